@@ -1,0 +1,89 @@
+"""The interface of every back end. B is environments, F functions, K argument types."""
+
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from envs.spec import MAX_UNITS, PLAYER, EnvSpec
+
+Array = TypeVar("Array")  # numpy arrays in a back end, tensors in a network
+
+
+class Observation(NamedTuple, Generic[Array]):
+    screen: Array  # [B, layers, y, x] int16
+    minimap: Array  # [B, layers, y, x] int16
+    units: Array  # [B, MAX_UNITS, features] float32, zero past the count
+    unit_count: Array  # [B] int32
+    player: Array  # [B, 11] int32
+    available: Array  # [B, F] bool
+    camera: Array  # [B, 4] float32: the view's left, top, width and height, as minimap fractions
+    clock: Array  # [B] float32: the fraction of the time limit that has passed
+    last_action: Array  # [B, 1 + K] int32: function, then arguments; -1 at an episode's start
+
+
+class Action(NamedTuple, Generic[Array]):
+    function: Array  # [B] int64, an index into the spec's functions
+    arguments: Array  # [B, K] int64, -1 where unused; points as `point_to_index` gives them
+
+
+class Step(NamedTuple):
+    """The result of a step, in arrays that the next step overwrites."""
+
+    observation: Observation[np.ndarray]  # the next episode's first, where one ended
+    reward: np.ndarray  # [B] float32
+    terminated: np.ndarray  # [B] bool: the game was lost
+    truncated: np.ndarray  # [B] bool: time ran out
+    final_observation: Observation[np.ndarray]  # valid where an episode ended
+    score: np.ndarray  # [B] int32: the score so far; the final one where an episode ended
+
+    @property
+    def done(self) -> np.ndarray:
+        return self.terminated | self.truncated
+
+
+class VecEnv(Protocol):
+    """Many games in step. An episode restarts in the step that ends it."""
+
+    spec: EnvSpec
+    count: int
+
+    def reset(self, seed: int) -> Observation[np.ndarray]:
+        """Start every game afresh. Game i depends on the seed and on i alone."""
+
+    def step(self, action: Action[np.ndarray]) -> Step:
+        """Act in every game. An unavailable or out-of-range action counts as `no_op`."""
+
+    def snapshot(self) -> dict[str, Any]:
+        """Plain data for `restore`; empty if the back end cannot save its games."""
+
+    def restore(self, snapshot: dict[str, Any]) -> Observation[np.ndarray] | None:
+        """Go on from a snapshot; None, with nothing changed, if it does not fit."""
+
+    def close(self) -> None: ...
+
+
+def allocate_observation(spec: EnvSpec, count: int) -> Observation[np.ndarray]:
+    size = spec.resolution
+    rows = MAX_UNITS if spec.unit_features else 0
+    return Observation(
+        screen=np.zeros((count, len(spec.screen_layers), size, size), np.int16),
+        minimap=np.zeros((count, len(spec.minimap_layers), size, size), np.int16),
+        units=np.zeros((count, rows, len(spec.unit_features)), np.float32),
+        unit_count=np.zeros(count, np.int32),
+        player=np.zeros((count, len(PLAYER)), np.int32),
+        available=np.zeros((count, len(spec.function_ids)), np.bool_),
+        camera=np.zeros((count, 4), np.float32),
+        clock=np.zeros(count, np.float32),
+        last_action=np.zeros((count, 1 + len(spec.argument_names)), np.int32),
+    )
+
+
+def allocate_step(spec: EnvSpec, count: int) -> Step:
+    return Step(
+        observation=allocate_observation(spec, count),
+        reward=np.zeros(count, np.float32),
+        terminated=np.zeros(count, np.bool_),
+        truncated=np.zeros(count, np.bool_),
+        final_observation=allocate_observation(spec, count),
+        score=np.zeros(count, np.int32),
+    )

@@ -1,0 +1,72 @@
+"""Makes pysc2 4.0.0 work on current Python and protobuf, without editing any installed file."""
+
+import ast
+import functools
+import importlib
+import importlib.util
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from absl import flags
+from google.protobuf import descriptor_pool
+from google.protobuf.internal import builder
+
+# Each comes after those that it imports.
+_PROTOCOL = ("common", "data", "debug", "error", "raw", "query", "score", "spatial", "ui", "sc2api")
+
+
+@functools.cache
+def mend_pysc2() -> None:
+    """Call before the first pysc2 import of a process. Later calls do nothing."""
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    for name in _PROTOCOL:
+        _load_protocol_module(f"{name}_pb2")
+    _replace_shuffled_palette()
+    if not flags.FLAGS.is_parsed():
+        flags.FLAGS.mark_as_parsed()
+
+
+def _load_protocol_module(name: str) -> None:
+    """Build a module from its descriptor, since protobuf 4 and later refuse to run its source."""
+    full_name = f"s2clientprotocol.{name}"
+    if full_name in sys.modules:
+        return
+    spec = importlib.util.find_spec(full_name)
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError(f"{full_name} is missing: reinstall s2clientprotocol")
+    serialized = _serialized_descriptor(Path(spec.origin).read_text(encoding="utf-8"))
+    if serialized is None:
+        importlib.import_module(full_name)
+        return
+    module = importlib.util.module_from_spec(spec)
+    descriptor = descriptor_pool.Default().AddSerializedFile(serialized)
+    vars(module)["DESCRIPTOR"] = descriptor
+    builder.BuildMessageAndEnumDescriptors(descriptor, vars(module))
+    builder.BuildTopDescriptorsAndMessages(descriptor, full_name, vars(module))
+    sys.modules[full_name] = module
+    setattr(sys.modules["s2clientprotocol"], name, module)
+
+
+def _serialized_descriptor(source: str) -> bytes | None:
+    """The literal given as `serialized_pb`; None for a module from a modern protoc."""
+    for line in source.splitlines():
+        if line.lstrip().startswith("serialized_pb="):
+            for node in ast.walk(ast.parse(line.strip())):
+                if isinstance(node, ast.Constant) and isinstance(node.value, bytes):
+                    return node.value
+                if isinstance(node, ast.Constant) and isinstance(node.value, str):
+                    return node.value.encode("latin-1")
+    return None
+
+
+def _replace_shuffled_palette() -> None:
+    """pysc2's own calls `random.shuffle` in a way that Python 3.11 dropped. Colours only."""
+    colors: Any = importlib.import_module("pysc2.lib.colors")
+
+    def shuffled_hue(scale: int) -> np.ndarray:
+        return np.random.default_rng(0).permutation(colors.smooth_hue_palette(scale))
+
+    colors.shuffled_hue = shuffled_hue

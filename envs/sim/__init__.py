@@ -1,0 +1,1 @@
+"""A simulator of the seven mini-games. docs/simulator.md describes its rules."""

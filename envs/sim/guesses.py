@@ -1,0 +1,58 @@
+"""Every constant that the game's data does not give, with the range that `--randomize` draws from.
+
+A rule reads one as `world.guesses[guess.SHARD_REACH]`. Distances are world units, times loops.
+"""
+
+from typing import NamedTuple
+
+
+class Guess(NamedTuple):
+    name: str
+    value: float
+    low: float
+    high: float
+
+
+GUESSES: list[Guess] = []
+
+
+def _guess(name: str, value: float, low: float, high: float) -> int:
+    GUESSES.append(Guess(name, value, low, high))
+    return len(GUESSES) - 1
+
+
+# Between centres; and how often a shard looks for a marine.
+SHARD_REACH = _guess("shard_reach", 1.875, 1.7, 2.0)
+SHARD_POLL = _guess("shard_poll", 8, 4, 10)
+
+# A unit walks once it faces its way to within this cosine.
+WALK_ALIGNMENT = _guess("walk_alignment", -1.0, -1.0, 0.5)
+# A group up to this wide keeps its shape, if sent this far outside its bounding box.
+FORMATION_WIDTH = _guess("formation_width", 6.0, 4.0, 7.0)
+FORMATION_MARGIN = _guess("formation_margin", 0.375, 0.0, 1.0)
+# The share of its offset from the group's centre that a unit then keeps.
+FORMATION_KEEP = _guess("formation_keep", 1.0, 0.7, 1.0)
+# The share of an overlap that one loop undoes, and the share of that which an idle friend takes.
+PUSH_RATE = _guess("push_rate", 0.7, 0.4, 1.0)
+IDLE_YIELD = _guess("idle_yield", 0.8, 0.5, 1.0)
+# Speed while sliding round a unit that will not give way, as a share of full speed.
+SLIDE_SPEED = _guess("slide_speed", 1.0, 0.6, 1.0)
+# A walker that gets no nearer for this long gives up.
+PATIENCE = _guess("patience", 16, 10, 24)
+FOLLOW_GAP = _guess("follow_gap", 0.1, 0.05, 0.5)
+
+# Added to weapon, scan and blast ranges, which are taken from edge to edge.
+RANGE_EXTRA = _guess("range_extra", 0.0, 0.0, 0.15)
+# How often a unit without a target looks for one.
+SCAN_PERIOD = _guess("scan_period", 1, 1, 6)
+# Added to the radius of a call for help, which is taken between centres.
+HELP_EXTRA = _guess("help_extra", 0.5, 0.0, 1.0)
+
+# The gap at which a worker can harvest, deliver or build.
+WORK_GAP = _guess("work_gap", 0.1, 0.05, 0.25)
+# A worker's braking, as a multiple of its acceleration.
+BRAKING = _guess("braking", 1.0, 0.8, 1.5)
+# How far a worker at a busy field looks for a free one.
+FIELD_SWITCH_RADIUS = _guess("field_switch_radius", 10.0, 4.0, 10.0)
+# How far a building may stick out of the playable area.
+BUILD_OVERHANG = _guess("build_overhang", 0.1, 0.0, 0.2)

@@ -1,0 +1,97 @@
+"""How the simulator is compiled. It leans on Numba's internals, so setup.py caps Numba's version."""
+
+import contextlib
+import hashlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching, codegen, compiler, event
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+_PACKAGE = Path(__file__).parent
+_SOURCES = [
+    *sorted(_PACKAGE.rglob("*.py")),
+    _PACKAGE.parent / "spec.py",
+    _PACKAGE.parent / "interface.py",
+]
+SOURCE_HASH = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()
+
+# The simulator allocates nothing, so it needs no reference counting.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _LinkOnlyLibrary(codegen.JITCodeLibrary):
+    """Code that runs only as part of a kernel, and so is optimised once, there.
+
+    Numba would optimise and assemble each rule again inside each of its callers, which doubles
+    the time that the first run waits.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        # Rules hold no Python objects, so there is no environment for them to be given.
+        return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
+
+
+class _RuleCompiler(compiler.Compiler):
+    def __init__(self, typing_context: Any, target: Any, library: Any, *rest: Any) -> None:
+        super().__init__(typing_context, target, _LinkOnlyLibrary(target.codegen(), "rule"), *rest)
+
+
+class _KernelCache(caching.FunctionCache):
+    """Numba watches a kernel's own file only, and would miss an edit to a rule that it calls."""
+
+    def _index_key(self, signature: object, codegen: object) -> tuple[object, ...]:
+        key = super()._index_key(signature, codegen)
+        return (*key, SOURCE_HASH, bool(numba.config.BOUNDSCHECK))
+
+    def save_overload(self, signature: object, data: object) -> None:
+        with contextlib.suppress(OSError):  # a full disk costs only a compilation next time
+            super().save_overload(signature, data)
+
+
+def rule(function: Function) -> Function:
+    """A function that kernels and other rules can call."""
+    return cast(Function, register_jitable(pipeline_class=_RuleCompiler, **_OPTIONS)(function))
+
+
+def kernel(function: Function) -> Function:
+    """An entry point from Python: compiled on first use, cached on disk, and free of the GIL."""
+    dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # nowhere to write: compile in every process
+        dispatcher._cache = _KernelCache(function)
+    return cast(Function, dispatcher)
+
+
+class _FirstCompilation(event.Listener):
+    def __init__(self, announce: Callable[[], None]) -> None:
+        self._pending = [announce]
+
+    def on_start(self, event: event.Event) -> None:
+        while self._pending:
+            self._pending.pop()()
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
+@contextlib.contextmanager
+def announcing_compilation(announce: Callable[[], None]) -> Iterator[None]:
+    """Calls `announce` once, if a kernel turns out not to be in the cache."""
+    with event.install_listener("numba:compile", _FirstCompilation(announce)):
+        yield

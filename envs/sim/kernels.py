@@ -1,0 +1,141 @@
+"""The compiled entry points. Each works on an array of worlds."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from envs.interface import Observation
+from envs.sim.actions import perform
+from envs.sim.behaviour import run_loop
+from envs.sim.cards import COMMAND_OF, update_offers
+from envs.sim.chance import uniform
+from envs.sim.jit import kernel, rule
+from envs.sim.layers import draw_minimap, draw_screen
+from envs.sim.maps import start_map, update_map
+from envs.sim.population import take_census
+from envs.sim.readouts import write_player, write_units
+from envs.sim.state import MAP_SIZE, NOBODY, World
+from envs.sim.view import HALF_SCREEN, update_sight
+from envs.spec import SCREEN_WIDTH
+
+_CAMERA_SOUTH = 3.0  # of the playable area's centre
+
+
+class SpecArrays(NamedTuple):
+    resolution: int
+    function_ids: np.ndarray  # [F]
+    uses: np.ndarray  # [F, K]
+    argument_sizes: np.ndarray  # [K]
+    screen_codes: np.ndarray
+    minimap_codes: np.ndarray
+
+
+@kernel
+def start_episodes(worlds: list[World], chosen: np.ndarray) -> None:
+    for index in range(len(worlds)):
+        if chosen[index]:
+            _clear(worlds[index])
+            start_map(worlds[index].map_index, worlds[index])
+            settle(worlds[index])
+
+
+@rule
+def _clear(world: World) -> None:
+    for index in range(len(world.guesses)):
+        world.guesses[index] = uniform(world, world.guess_low[index], world.guess_high[index])
+    world.loop = world.score = world.minerals = world.gas = world.collected = 0
+    world.marines_trained = world.missile_count = world.slots_used = 0
+    world.defeated = world.deaths_due = False
+    world.census_due = world.layout_changed = True
+    area = world.playable
+    world.camera_x = (area.left + area.right) / 2
+    world.camera_y = (area.bottom + area.top) / 2 - _CAMERA_SOUTH
+    world.last_idle_worker = NOBODY
+    world.last_action.fill(-1)
+    world.living.fill(0)
+    world.deaths.fill(0)
+    world.kills.fill(0)
+    world.explored.fill(0)
+
+
+@rule
+def settle(world: World) -> None:
+    """Bring up to date what the next observation and action depend on."""
+    take_census(world)
+    update_sight(world)
+    update_offers(world)
+
+
+@kernel
+def act(worlds: list[World], spec: SpecArrays, functions: np.ndarray, arguments: np.ndarray) -> None:
+    """Carry out `functions[B]` with `arguments[B, K]`; one that is not allowed becomes no_op."""
+    for index in range(len(worlds)):
+        world, function = worlds[index], functions[index]
+        if not _is_allowed(world, spec, function, arguments[index]):
+            function = 0
+        world.last_action[0] = function
+        for argument in range(len(spec.argument_sizes)):
+            used = spec.uses[function, argument]
+            world.last_action[1 + argument] = arguments[index, argument] if used else -1
+        command = COMMAND_OF[spec.function_ids[function]]
+        perform(world, command, world.last_action[1:], spec.resolution)
+
+
+@rule
+def _is_allowed(world: World, spec: SpecArrays, function: int, arguments: np.ndarray) -> bool:
+    if not 0 <= function < len(spec.function_ids):
+        return False
+    for argument, size in enumerate(spec.argument_sizes):
+        if spec.uses[function, argument] and not 0 <= arguments[argument] < size:
+            return False
+    return bool(world.offered & COMMAND_OF[spec.function_ids[function]])
+
+
+@kernel
+def advance(
+    worlds: list[World],
+    loops: int,
+    reward: np.ndarray,
+    terminated: np.ndarray,
+    truncated: np.ndarray,
+    score: np.ndarray,
+) -> int:
+    """Run up to `loops` game loops, fill the four `[B]` arrays, and count the finished games."""
+    finished = 0
+    for index in range(len(worlds)):
+        world = worlds[index]
+        before, last_loop = world.score, min(world.loop + loops, world.time_limit)
+        while world.loop < last_loop and not world.defeated:
+            run_loop(world)
+            update_map(world.map_index, world)
+        settle(world)
+        reward[index], score[index] = world.score - before, world.score
+        terminated[index] = world.defeated
+        truncated[index] = not world.defeated and world.loop >= world.time_limit
+        finished += terminated[index] or truncated[index]
+    return finished
+
+
+@kernel
+def observe(
+    worlds: list[World], spec: SpecArrays, out: Observation[np.ndarray], chosen: np.ndarray
+) -> None:
+    for index in range(len(worlds)):
+        if not chosen[index]:
+            continue
+        world = worlds[index]
+        for layer, code in enumerate(spec.screen_codes):
+            draw_screen(world, code, out.screen[index, layer])
+        for layer, code in enumerate(spec.minimap_codes):
+            draw_minimap(world, code, out.minimap[index, layer])
+        if out.units.shape[1] > 0:
+            out.unit_count[index] = write_units(world, out.units[index], out.unit_count[index])
+        write_player(world, out.player[index])
+        for function, function_id in enumerate(spec.function_ids):
+            out.available[index, function] = world.offered & COMMAND_OF[function_id] != 0
+        out.camera[index, 0] = (world.camera_x - HALF_SCREEN) / MAP_SIZE
+        out.camera[index, 1] = 1 - (world.camera_y + HALF_SCREEN) / MAP_SIZE
+        out.camera[index, 2] = out.camera[index, 3] = SCREEN_WIDTH / MAP_SIZE
+        out.clock[index] = world.loop / world.time_limit
+        for column, value in enumerate(world.last_action):
+            out.last_action[index, column] = value

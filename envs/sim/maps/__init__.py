@@ -1,0 +1,60 @@
+"""The maps. To add one, write a module like move_to_beacon.py and list it in `MAPS`."""
+
+from collections.abc import Callable, Sequence
+
+from envs.names import match_name
+from envs.sim.jit import rule
+from envs.sim.maps import (
+    build_marines,
+    collect_mineral_shards,
+    collect_minerals_and_gas,
+    defeat_roaches,
+    defeat_zerglings_and_banelings,
+    find_and_defeat_zerglings,
+    move_to_beacon,
+)
+from envs.sim.maps.mini_game import MapRule, MiniGame
+from envs.sim.state import World
+
+MAPS = (
+    move_to_beacon.MAP,
+    collect_mineral_shards.MAP,
+    find_and_defeat_zerglings.MAP,
+    defeat_roaches.MAP,
+    defeat_zerglings_and_banelings.MAP,
+    collect_minerals_and_gas.MAP,
+    build_marines.MAP,
+)
+
+
+def find_map(name: str) -> MiniGame:
+    by_name = {game.name: game for game in MAPS}
+    return by_name[match_name(name, by_name, "map")]
+
+
+def _switch(rules: Sequence[MapRule]) -> Callable[[int, World], None]:
+    """A rule that calls `rules[index]`. Compiled code cannot index a list of functions."""
+    if len(rules) == 1:
+        only = rules[0]
+
+        @rule
+        def call(index: int, world: World) -> None:
+            only(world)
+
+        return call
+
+    half = len(rules) // 2
+    lower, upper = _switch(rules[:half]), _switch(rules[half:])
+
+    @rule
+    def choose(index: int, world: World) -> None:
+        if index < half:
+            lower(index, world)
+        else:
+            upper(index - half, world)
+
+    return choose
+
+
+start_map = _switch([game.start for game in MAPS])
+update_map = _switch([game.update for game in MAPS])

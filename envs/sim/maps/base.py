@@ -1,0 +1,38 @@
+"""What CollectMineralsAndGas and BuildMarines share: a command centre, SCVs and mineral lines."""
+
+from envs.sim.chance import coin
+from envs.sim.jit import rule
+from envs.sim.population import spawn
+from envs.sim.state import Unit, World
+from envs.sim.unit_data import COMMAND_CENTER, MINERAL_FIELD, SCV
+from envs.spec import NEUTRAL, OWN
+
+PLAYABLE = (19.936, 45.936, 18.998, 36.998)
+_LEFT_FIELDS = (
+    (23.0, 26.5), (23.0, 28.5), (24.0, 29.5), (25.0, 22.5),
+    (25.0, 32.5), (24.0, 23.5), (24.0, 31.5), (24.0, 25.5),
+)  # fmt: skip
+_MIRROR = 66.0
+_FIELD_MINERALS = 1500
+_STARTING_MINERALS = 50
+_COMMAND_CENTER = (30.5, 27.5)
+_WORKERS_ANCHOR = (29.825, 28.008)
+
+
+@rule
+def add_mineral_line(world: World, on_left: bool) -> None:
+    for x, y in _LEFT_FIELDS:
+        field = spawn(world, MINERAL_FIELD, NEUTRAL, x if on_left else _MIRROR - x, y)
+        field.contents = _FIELD_MINERALS
+
+
+@rule
+def add_base(world: World) -> Unit:
+    """Add the command centre, which is returned, and twelve SCVs to one side of it."""
+    world.minerals = _STARTING_MINERALS
+    command_center = spawn(world, COMMAND_CENTER, OWN, *_COMMAND_CENTER)
+    side = 1.0 if coin(world) else -1.0
+    for dy in (2.5, 1.5, 0.5, -0.5, -1.5, -2.5):
+        for dx in (4.5, 3.5):
+            spawn(world, SCV, OWN, _WORKERS_ANCHOR[0] + side * dx, _WORKERS_ANCHOR[1] + dy)
+    return command_center

@@ -1,0 +1,32 @@
+from envs.sim.jit import rule
+from envs.sim.maps.base import PLAYABLE, add_base, add_mineral_line
+from envs.sim.maps.mini_game import MiniGame
+from envs.sim.orders import give_order, write_order
+from envs.sim.state import GATHER, World
+from envs.sim.unit_data import SCV
+
+
+@rule
+def start(world: World) -> None:
+    add_mineral_line(world, True)
+    field = world.units[0]
+    write_order(add_base(world).rally, GATHER, field.slot, field.x, field.y)
+    for slot in range(world.slots_used):
+        if world.units[slot].kind == SCV:
+            give_order(world, world.units[slot], GATHER, field.slot, field.x, field.y, False)
+
+
+@rule
+def update(world: World) -> None:
+    world.score = world.marines_trained
+
+
+MAP = MiniGame(
+    "BuildMarines",
+    "Mine, build depots and barracks, and train marines: +1 each.",
+    start,
+    update,
+    seconds=900,
+    playable=PLAYABLE,
+    stripped_cards=True,
+)

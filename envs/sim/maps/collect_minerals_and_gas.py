@@ -1,0 +1,34 @@
+from envs.sim.jit import rule
+from envs.sim.maps.base import PLAYABLE, add_base, add_mineral_line
+from envs.sim.maps.mini_game import MiniGame
+from envs.sim.population import spawn
+from envs.sim.state import World
+from envs.sim.unit_data import GEYSER
+from envs.spec import NEUTRAL
+
+_GEYSERS = ((26.5, 34.5), (26.5, 20.5), (39.5, 34.5), (39.5, 20.5))
+_GEYSER_GAS = 2000
+
+
+@rule
+def start(world: World) -> None:
+    add_mineral_line(world, True)
+    add_mineral_line(world, False)
+    for x, y in _GEYSERS:
+        spawn(world, GEYSER, NEUTRAL, x, y).contents = _GEYSER_GAS
+    add_base(world)
+
+
+@rule
+def update(world: World) -> None:
+    world.score = world.collected
+
+
+MAP = MiniGame(
+    "CollectMineralsAndGas",
+    "Put SCVs to work: +1 for each mineral or gas delivered.",
+    start,
+    update,
+    seconds=420,
+    playable=PLAYABLE,
+)

@@ -1,0 +1,35 @@
+from envs.sim.jit import rule
+from envs.sim.maps.mini_game import MiniGame
+from envs.sim.maps.waves import FIRST_MARINES, line_up
+from envs.sim.population import spawn
+from envs.sim.state import World
+from envs.sim.unit_data import MARINE, ROACH
+from envs.spec import ENEMY
+
+_RECRUITS = 5
+_POINTS = 10
+
+
+@rule
+def start(world: World) -> None:
+    _new_wave(world, FIRST_MARINES)
+
+
+@rule
+def update(world: World) -> None:
+    world.score = _POINTS * world.deaths[ROACH] - world.deaths[MARINE]
+    if world.living[ROACH] == 0:
+        _new_wave(world, _RECRUITS)
+    world.defeated = world.living[MARINE] == 0
+
+
+@rule
+def _new_wave(world: World, recruits: int) -> None:
+    x, y = line_up(world, recruits)
+    for offset in (0.5, 1.5, -0.5, -1.5):
+        spawn(world, ROACH, ENEMY, x, y + offset)
+
+
+MAP = MiniGame(
+    "DefeatRoaches", "Nine marines against waves of roaches: +10 a kill, -1 a loss.", start, update
+)

@@ -1,0 +1,41 @@
+from envs.sim.chance import random_point
+from envs.sim.geometry import distance_to, length
+from envs.sim.jit import rule
+from envs.sim.maps.mini_game import MiniGame
+from envs.sim.population import spawn
+from envs.sim.state import Unit, World
+from envs.sim.unit_data import BEACON, MARINE
+from envs.spec import NEUTRAL, OWN
+
+_REACH = 1.25
+_EDGE_MARGIN = 1.5
+_LEAST_FROM_MARINE = 5.0
+_CENTRE, _LEAST_FROM_CENTRE = (33.0, 28.0), 4.0
+
+
+@rule
+def start(world: World) -> None:
+    x, y = random_point(world, 0.0)
+    marine = spawn(world, MARINE, OWN, x, y)
+    _place(world, spawn(world, BEACON, NEUTRAL, x, y), marine)
+
+
+@rule
+def update(world: World) -> None:
+    marine, beacon = world.units[0], world.units[1]
+    if distance_to(marine, beacon.x, beacon.y) <= _REACH:
+        world.score += 1
+        _place(world, beacon, marine)
+
+
+@rule
+def _place(world: World, beacon: Unit, marine: Unit) -> None:
+    while True:
+        x, y = random_point(world, _EDGE_MARGIN)
+        off_centre = length(x - _CENTRE[0], y - _CENTRE[1]) >= _LEAST_FROM_CENTRE
+        if off_centre and distance_to(marine, x, y) >= _LEAST_FROM_MARINE:
+            beacon.x, beacon.y = x, y
+            return
+
+
+MAP = MiniGame("MoveToBeacon", "Walk a marine to a beacon: +1 each time.", start, update)

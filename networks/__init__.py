@@ -1,0 +1,1 @@
+"""Policy and value networks. They know a spec, and no back end."""

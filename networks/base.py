@@ -1,0 +1,41 @@
+"""What every network offers. T is time, B environments, F functions."""
+
+import abc
+from collections.abc import Callable
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from envs.interface import Observation
+from envs.spec import EnvSpec
+
+State = tuple[Tensor, ...]  # each [B, ...]; empty for a feed-forward network
+
+# (argument type, rows [R] of the flattened [T * B], their functions [R]) -> logits [R, size]
+ArgumentLogits = Callable[[int, Tensor, Tensor], Tensor]
+
+
+class Output(NamedTuple):
+    function_logits: Tensor  # [T, B, F], not masked
+    value: Tensor  # [T, B]
+    argument_logits: ArgumentLogits  # called only for the rows that use the argument
+
+
+class Network(nn.Module, abc.ABC):
+    # If so, running out of time is a true end. If not, the return goes on past it.
+    sees_clock = False
+
+    def __init__(self, spec: EnvSpec) -> None:
+        super().__init__()
+        self.spec = spec
+
+    def initial_state(self, count: int) -> State:
+        return ()
+
+    @abc.abstractmethod
+    def forward(
+        self, observation: Observation[Tensor], starts: Tensor, state: State
+    ) -> tuple[Output, State]:
+        """Read `[T, B]` observations. `starts[T, B]` marks an episode's first, where a
+        recurrent network resets its state. The unit list may be cut to its longest count.
+        """

@@ -1,0 +1,50 @@
+"""A spatial argument as a mixture of bumps: one on each unit, and a few that are free."""
+
+import torch
+from torch import Tensor, nn
+
+from envs.spec import SCREEN_WIDTH
+from networks.heads import mixture_logits, near_zero
+
+_FREE_STARTS = ((0.25, 0.25), (0.75, 0.25), (0.25, 0.75), (0.75, 0.75))
+_OUTPUTS = 4  # a bump's weight, its offset in x and y, and its sharpness
+# In fractions of the layer: how far an output of 1 moves a bump, and its width at the start.
+_UNIT_OFFSET, _UNIT_WIDTH = 1 / SCREEN_WIDTH, 2 / SCREEN_WIDTH
+_FREE_OFFSET, _FREE_WIDTH = 0.2, 0.25
+_LOG_SHARPNESS_RANGE = 3.0
+_ABSENT = -1e9
+
+
+class Pointer(nn.Module):
+    starts: Tensor
+
+    def __init__(self, unit_width: int, context_width: int, size: int) -> None:
+        super().__init__()
+        self.size = size
+        self.register_buffer("starts", torch.tensor(_FREE_STARTS), persistent=False)
+        self.from_unit = nn.Linear(unit_width, unit_width)
+        self.from_context = nn.Linear(context_width, unit_width)
+        self.anchored = near_zero(nn.Linear(unit_width, _OUTPUTS), 0.1)
+        self.free = near_zero(nn.Linear(context_width, len(_FREE_STARTS) * _OUTPUTS))
+
+    def forward(self, context: Tensor, features: Tensor, present: Tensor, anchors: Tensor) -> Tensor:
+        """Logits `[R, size * size]` from `context[R, width]`, `features[R, N, width]`,
+        `present[R, N]` and the units' places `anchors[R, N, 2]`, as fractions of the layer.
+        """
+        hidden = (self.from_unit(features) + self.from_context(context)[:, None]).relu()
+        anchored = self.anchored(hidden)
+        free = self.free(context).unflatten(1, (-1, _OUTPUTS))
+        bumps = (
+            _bumps(anchored, anchors, _UNIT_OFFSET, _UNIT_WIDTH),
+            _bumps(free, self.starts, _FREE_OFFSET, _FREE_WIDTH),
+        )
+        weights, centres, sharpness = (torch.cat(pair, 1) for pair in zip(*bumps, strict=True))
+        absent = nn.functional.pad(~present, (0, len(_FREE_STARTS)))
+        weights = weights.masked_fill(absent, _ABSENT).softmax(-1)
+        return mixture_logits(weights, centres, sharpness, self.size)
+
+
+def _bumps(outputs: Tensor, origins: Tensor, offset: float, width: float) -> tuple[Tensor, ...]:
+    weight, shift, narrowing = outputs.split([1, 2, 1], -1)
+    log_sharpness = _LOG_SHARPNESS_RANGE * (narrowing / _LOG_SHARPNESS_RANGE).tanh()
+    return weight.squeeze(-1), origins + shift * offset, log_sharpness.exp().squeeze(-1) / width

@@ -1,0 +1,71 @@
+"""Encodes each row of the unit list, relative to the selection. M is T * B, N units."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from envs.spec import ENEMY, NEUTRAL, OWN, SCREEN_WIDTH, UNIT, EnvSpec
+from networks.encoders import IdEmbedding
+
+_LENGTH_SCALE = 6.0  # world units that make an input of 1
+_COOLDOWN_SCALE = 15.0
+_INPUTS = 19
+
+
+class EncodedUnits(NamedTuple):
+    features: Tensor  # [M, N, width], not negative, and 0 in the padding
+    present: Tensor  # [M, N] bool
+    points: Tensor  # [M, N, 2]: (x, y) in world units on the screen
+    focus: Tensor  # [M, 2]: the selection's centre, or the screen's
+
+
+class UnitEncoder(nn.Module):
+    sides: Tensor
+
+    def __init__(self, spec: EnvSpec, width: int) -> None:
+        super().__init__()
+        self.register_buffer("sides", torch.tensor([OWN, NEUTRAL, ENEMY]), persistent=False)
+        self.unit_type = IdEmbedding(spec.unit_types, width)
+        self.order = IdEmbedding(spec.function_ids, width)
+        for embedding in (self.unit_type, self.order):
+            nn.init.normal_(embedding.table.weight, std=0.3)
+        self.first = nn.Linear(_INPUTS, width)
+        self.second = nn.Linear(width, width)
+
+    def forward(self, units: Tensor, count: Tensor) -> EncodedUnits:
+        """`units[M, N, features]` and `count[M]`."""
+        present = torch.arange(units.shape[1], device=units.device) < count[:, None]
+        points = _columns(units, UNIT.x, 2)
+        selected = _columns(units, UNIT.selected) * present[..., None]
+        total = selected.sum(1)
+        focus = torch.where(total > 0, (points * selected).sum(1) / total, SCREEN_WIDTH / 2)
+        offset = (points - focus[:, None]) / _LENGTH_SCALE
+        distance = offset.norm(dim=-1, keepdim=True)
+        inputs = [
+            _columns(units, UNIT.alliance) == self.sides,
+            (points - SCREEN_WIDTH / 2) / _LENGTH_SCALE,
+            offset,
+            distance,
+            1 / (0.5 + distance),
+            (_columns(units, UNIT.order_x, 2) - points) / _LENGTH_SCALE,
+            _columns(units, UNIT.health) / _columns(units, UNIT.health_max).clamp(min=1),
+            _columns(units, UNIT.cooldown) / _COOLDOWN_SCALE,
+            _columns(units, UNIT.order_count).log1p(),
+            _columns(units, UNIT.order_progress),
+            _columns(units, UNIT.build_progress),
+            _columns(units, UNIT.radius),
+            selected,
+            selected / total[:, None].clamp(min=1),
+        ]
+        hidden = (
+            self.first(torch.cat(inputs, -1))
+            + self.unit_type(units[..., UNIT.unit_type])
+            + self.order(units[..., UNIT.order_function])
+        )
+        features = self.second(hidden.relu()).relu() * present[..., None]
+        return EncodedUnits(features, present, points, focus)
+
+
+def _columns(units: Tensor, first: int, count: int = 1) -> Tensor:
+    return units.narrow(-1, first, count)

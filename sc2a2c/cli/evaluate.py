@@ -1,0 +1,32 @@
+"""`run.py eval`."""
+
+import dataclasses
+import json
+from collections.abc import Sequence
+
+from sc2a2c.cli.parsing import parse
+from sc2a2c.evaluation import EvalOptions, evaluate
+from sc2a2c.options import option
+
+_USAGE = "eval RUN_OR_CHECKPOINT | --agent random|scripted --map MAP [flags]"
+
+
+@dataclasses.dataclass(frozen=True)
+class OutputFlags:
+    json: bool = option(False, "Print one JSON object, and nothing else, on standard output.")
+
+
+def run(arguments: Sequence[str]) -> int:
+    (options, output), paths = parse(arguments, _USAGE, (EvalOptions, OutputFlags), most_paths=1)
+    result = evaluate(paths[0] if paths else None, EvalOptions(**options))
+    if OutputFlags(**output).json:
+        print(json.dumps(dataclasses.asdict(result)))
+        return 0
+    episodes = f"{result.episodes} episode{'s' * (result.episodes > 1)}"
+    print(f"{result.agent} on {result.map} (simulator), {episodes}")
+    print(f"  mean          {result.mean:.2f}")
+    if result.ci95:
+        print(f"  95% interval  {result.ci95[0]:.2f} to {result.ci95[1]:.2f}")
+        print(f"  std           {result.std:.2f}")
+        print(f"  range         {result.min} to {result.max}")
+    return 0

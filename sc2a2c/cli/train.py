@@ -1,0 +1,50 @@
+"""`run.py train`."""
+
+import dataclasses
+import datetime
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from sc2a2c.cli.parsing import command_line, optional_path, parse, tool_line
+from sc2a2c.config import Config, read_config_file
+from sc2a2c.options import option
+
+if TYPE_CHECKING:
+    from sc2a2c.training import Outcome
+
+
+@dataclasses.dataclass(frozen=True)
+class TrainFlags:
+    out: str = option("", "The run's folder; by default a new runs/<map>-<n>.")
+    config: str = option("", "A TOML file of settings. It overrides the preset; flags override it.")
+    resume: bool = option(False, "Continue the run in --out, or the latest run of --map.")
+    init_from: str = option("", "Start from the weights of this run or checkpoint.")
+
+
+def run(arguments: Sequence[str]) -> int:
+    (given, settings), _ = parse(arguments, "train --map MAP [flags]", (TrainFlags, Config))
+    flags = TrainFlags(**given)
+    config_file = optional_path(flags.config)
+    layers = [read_config_file(config_file) if config_file else {}, settings]
+
+    from sc2a2c.training import train  # after the checks, as torch is slow to load
+
+    outcome = train(layers, optional_path(flags.out), flags.resume, optional_path(flags.init_from))
+    _report(outcome)
+    return 0 if outcome.signal is None else 128 + outcome.signal
+
+
+def _report(outcome: "Outcome") -> None:
+    counters, folder = outcome.counters, outcome.run
+    time = datetime.timedelta(seconds=round(counters.seconds))
+    ending = "Finished" if outcome.signal is None else "Stopped and saved"
+    print(f"{ending} at {counters.steps:,} steps, after {time} of training.")
+    if counters.score is None:
+        print("No episode has ended yet, so there is no score.")
+    else:
+        episodes = len(counters.recent_scores)
+        print(f"Simulator score: {counters.score:.2f}, the mean of the last {episodes} episodes.")
+    print(f"Evaluate:     {command_line('eval', folder)}")
+    print(f"TensorBoard:  {tool_line('tensorboard', '--logdir', folder)}")
+    more = ["--minutes", round(counters.seconds / 60) + 5] if outcome.signal is None else []
+    print(f"Go on:        {command_line('train', '--resume', '--out', folder, *more)}")

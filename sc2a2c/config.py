@@ -1,0 +1,148 @@
+"""The settings of a training run: a map's preset, then a config file, then flags."""
+
+import codecs
+import dataclasses
+import tomllib
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from agents import ENTROPY_FORMS
+from envs.sim.maps import MAPS
+from envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
+from sc2a2c.errors import UserError
+from sc2a2c.options import option, read_options
+
+FORMAT_VERSION = 1
+MAX_CONFIG_BYTES = 2**18
+MAP_NAMES = tuple(game.name for game in MAPS)
+ENVS = ("sim",)
+DEVICES = ("auto", "cpu", "cuda")
+SEEDS = (0, 2**32 - 1)
+RESOLUTIONS = (8, 256)
+THREADS = (0, 1024)
+_COUNTS = (0, 10**15)
+_NO_NAMES: tuple[str, ...] = ()
+
+
+# fmt: off
+@dataclasses.dataclass(frozen=True)
+class Config:
+    map: str = option("", "The map to play.", choices=MAP_NAMES)
+    env: str = option("sim", "The back end.", choices=ENVS)
+    algo: str = option("a2c", "The learning algorithm.", choices=("a2c",))
+    network: str = option("units", "The network.", choices=("units", "fullyconv"))
+    steps: int = option(
+        0, "Stop after this many agent steps, over all games; 0 for no limit.", within=_COUNTS)
+    minutes: float = option(
+        0.0, "Stop after this much training time; 0 for no limit.", within=(0, 10**7))
+    seed: int = option(0, "Seeds the weights, the games and the actions.", within=SEEDS)
+    device: str = option("auto", "Where the network runs; auto prefers CUDA.", choices=DEVICES)
+    threads: int = option(1, "CPU threads; 0 for one a core.", within=THREADS)
+
+    envs: int = option(64, "Games played side by side.", within=(1, 16384))
+    res: int = option(32, "Pixels across the screen and the minimap.", within=RESOLUTIONS)
+    step_loops: int = option(8, "Game loops in one agent step.", within=(1, 256))
+    randomize: bool = option(False, "Redraw the simulator's guessed constants for each episode.")
+    functions: tuple[str, ...] = option(
+        ("all",), "The pysc2 functions that the agent may call, by name, or all.",
+        choices=("all", *FUNCTION_IDS), noun="function")
+    screen_layers: tuple[str, ...] = option(
+        _NO_NAMES, "The screen layers that fullyconv reads.",
+        choices=SCREEN_LAYERS, noun="screen layer")
+    minimap_layers: tuple[str, ...] = option(
+        _NO_NAMES, "The minimap layers that the network reads.",
+        choices=MINIMAP_LAYERS, noun="minimap layer")
+    width: int = option(32, "Features for each unit, in the units network.", within=(1, 1024))
+
+    rollout: int = option(8, "Steps of each game in one update.", within=(1, 4096))
+    discount: float = option(0.99, "Gamma of the returns.", within=(0, 1))
+    trace_decay: float = option(0.9, "Lambda of the returns; 1 for n-step returns.", within=(0, 1))
+    reward_scale: float = option(1.0, "Multiplies rewards, never scores.", within=(0, 10**6))
+    value_weight: float = option(0.25, "Weight of the value loss.", within=(0, 10**6))
+    normalize_advantages: bool = option(True, "Give each update's advantages mean 0, deviation 1.")
+    entropy_form: str = option("sampled", "How heads are averaged.", choices=ENTROPY_FORMS)
+    function_entropy: float = option(0.01, "Weight of the function's entropy.", within=(0, 1000))
+    argument_entropy: float = option(0.003, "Weight of each argument's entropy.", within=(0, 1000))
+    normalize_entropy: bool = option(False, "Divide each head's entropy by the log of its size.")
+
+    optimizer: str = option("adam", "The optimiser.", choices=("adam", "rmsprop"))
+    learning_rate: float = option(2e-3, "The learning rate at the start.", within=(0, 10**6))
+    optimizer_epsilon: float = option(1e-5, "Added outside the optimiser's root.", within=(0, 1))
+    max_gradient_norm: float = option(1.0, "Clip the gradient; 0 for never.", within=(0, 10**6))
+    anneal_steps: int = option(
+        0, "Steps over which the learning rate and the entropy weights fall linearly; 0 for never.",
+        within=_COUNTS)
+    anneal_to: float = option(0.1, "The share of them that is then left.", within=(0, 1))
+
+    log_steps: int = option(4096, "Steps between rows of metrics.", within=(1, _COUNTS[1]))
+    checkpoint_steps: int = option(50_000, "Steps between checkpoints.", within=(1, _COUNTS[1]))
+    keep_checkpoints: int = option(3, "Checkpoints kept beside the best.", within=(1, 10**6))
+    # fmt: on
+
+    def __post_init__(self) -> None:
+        if self.network == "fullyconv" and not (self.screen_layers and self.minimap_layers):
+            raise UserError("fullyconv needs at least one of screen_layers and of minimap_layers")
+        if self.network == "units" and self.screen_layers:
+            raise UserError("the units network reads no screen layers: leave screen_layers empty")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps({"format_version": FORMAT_VERSION, **self.to_dict()})
+
+
+def resolve(*layers: Mapping[str, Any]) -> Config:
+    """Lay checked settings over the preset of the map and network that they name."""
+    chosen = {name: value for layer in layers for name, value in layer.items()}
+    if "map" not in chosen:
+        raise UserError(f"say which map, with --map. The choices are {', '.join(MAP_NAMES)}.")
+    return override(preset(chosen["map"], chosen.get("network", Config.network)), *layers)
+
+
+def override(config: Config, *layers: Mapping[str, Any]) -> Config:
+    """A layer that limits steps or minutes replaces both limits: `--minutes 5` runs for five."""
+    values = dict(vars(config))
+    for layer in layers:
+        if "steps" in layer or "minutes" in layer:
+            values |= {"steps": 0, "minutes": 0.0}
+        values |= layer
+    return Config(**values)
+
+
+def preset(map_name: str, network: str = Config.network) -> Config:
+    """The network's table of presets.toml, then the map's, then the map's for that network."""
+    tables = tomllib.loads(resources.files("sc2a2c").joinpath("presets.toml").read_text("utf-8"))
+    for_map = tables.get(map_name, {})
+    shared = {name: value for name, value in for_map.items() if not isinstance(value, dict)}
+    values = tables[network] | shared | for_map.get(network, {})
+    return Config(map=map_name, network=network, **read_options(Config, values, "presets.toml"))
+
+
+def read_config_file(path: Path) -> dict[str, Any]:
+    """The checked settings of a TOML file."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_CONFIG_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"cannot read the config file {path}: {error.strerror}") from None
+    if len(data) > MAX_CONFIG_BYTES:
+        raise UserError(f"{path} is over the limit of {MAX_CONFIG_BYTES // 1024} KiB for a config")
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        raw = tomllib.loads(data.decode("utf-16" if is_utf16 else "utf-8-sig"))
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 or UTF-16 text: save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}") from None
+    for key in [key for key in raw if key.lower() == "format_version"]:
+        if (version := raw.pop(key)) != FORMAT_VERSION:
+            raise UserError(
+                f"{path} has format_version {version!r}, and this version of sc2a2c reads"
+                f" {FORMAT_VERSION}: upgrade sc2a2c"
+            )
+    return read_options(Config, raw, str(path))

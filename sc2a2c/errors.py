@@ -1,0 +1,5 @@
+"""Errors that the command line shows as a message, without a traceback."""
+
+
+class UserError(Exception):
+    """Its message names the cause and the mend."""

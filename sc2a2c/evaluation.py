@@ -1,0 +1,134 @@
+"""Plays a fixed number of episodes, on seeds that training never uses."""
+
+import dataclasses
+import statistics
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from agents.policy import Agent, Policy, PolicyAgent
+from agents.random_agent import RandomAgent
+from agents.scripted import make_scripted_agent
+from envs.interface import VecEnv
+from envs.spec import EnvSpec
+from envs.tables import make_spec
+from sc2a2c import assembly
+from sc2a2c.checkpoint import read_checkpoint
+from sc2a2c.config import DEVICES, ENVS, MAP_NAMES, RESOLUTIONS, SEEDS, THREADS, preset
+from sc2a2c.errors import UserError
+from sc2a2c.options import option
+from sc2a2c.run_folder import find_checkpoint
+
+_BASELINE_RESOLUTION = 64  # that of the published scores
+
+
+# fmt: off
+@dataclasses.dataclass(frozen=True)
+class EvalOptions:
+    agent: str = option("", "A built-in agent, in place of a run.", choices=("random", "scripted"))
+    map: str = option("", "The map to play; by default the checkpoint's.", choices=MAP_NAMES)
+    env: str = option("sim", "The back end.", choices=ENVS)
+    episodes: int = option(100, "Episodes to play.", within=(1, 10**6))
+    seed: int = option(0, "Picks the games, from seeds that training never uses.", within=SEEDS)
+    greedy: bool = option(False, "Take the likeliest action instead of sampling.")
+    envs: int = option(100, "Games played side by side, at most.", within=(1, 4096))
+    res: int = option(
+        0, f"Pixels across, for a built-in agent; by default {_BASELINE_RESOLUTION}.",
+        within=RESOLUTIONS)
+    randomize: bool = option(False, "Redraw the simulator's guessed constants for each episode.")
+    device: str = option("auto", "Where the network runs; auto prefers CUDA.", choices=DEVICES)
+    threads: int = option(1, "CPU threads; 0 for one a core.", within=THREADS)
+# fmt: on
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    map: str
+    env: str
+    agent: str
+    seed: int
+    episodes: int
+    mean: float
+    std: float
+    min: int
+    max: int
+    ci95: tuple[float, float] | None  # Student's interval for the mean; None for one episode
+    scores: list[int]
+
+
+def evaluate(source: Path | None, options: EvalOptions) -> Evaluation:
+    """Evaluate a run, a checkpoint, or the built-in agent that the options name."""
+    if (source is None) == (not options.agent):
+        raise UserError("give a run or a checkpoint, or else --agent random|scripted with --map")
+    assembly.use_threads(options.threads)
+    count, seed = min(options.envs, options.episodes), assembly.evaluation_seed(options.seed)
+    if source is None:
+        name = options.agent
+        map_name, spec, agent = _built_in_agent(options, count, seed)
+    else:
+        name = str(path := find_checkpoint(source))
+        map_name, spec, agent = _trained_agent(path, options, count, seed)
+    with assembly.open_env(map_name, spec, count, options.randomize) as env:
+        scores = play(env, agent, options.episodes, seed)
+    return Evaluation(map_name, options.env, name, options.seed, **summarise(scores))
+
+
+def play(env: VecEnv, agent: Agent, episodes: int, seed: int) -> list[int]:
+    """Each game plays a fixed quota. Taking the first to finish would favour short episodes."""
+    quotas = [len(range(game, episodes, env.count)) for game in range(env.count)]
+    scores: list[list[int]] = [[] for _ in quotas]
+    observation, starts = env.reset(seed), np.ones(env.count, np.bool_)
+    while episodes > 0:
+        step = env.step(agent.act(observation, starts))
+        observation, starts = step.observation, step.done
+        for game in np.flatnonzero(starts):
+            if len(scores[game]) < quotas[game]:
+                scores[game].append(int(step.score[game]))
+                episodes -= 1
+    return [score for of_one_game in scores for score in of_one_game]
+
+
+def summarise(scores: list[int]) -> dict[str, Any]:
+    count, mean = len(scores), statistics.fmean(scores)
+    std, interval = 0.0, None
+    if count > 1:
+        std = statistics.stdev(scores)
+        margin = float(stdtrit(count - 1, 0.975)) * std / count**0.5
+        interval = (mean - margin, mean + margin)
+    spread = {"std": std, "min": min(scores), "max": max(scores), "ci95": interval}
+    return {"episodes": count, "mean": mean, **spread, "scores": scores}
+
+
+def _built_in_agent(options: EvalOptions, count: int, seed: int) -> tuple[str, EnvSpec, Agent]:
+    if not options.map:
+        raise UserError(f"say which map, with --map. The choices are {', '.join(MAP_NAMES)}.")
+    if options.greedy:
+        raise UserError(f"--greedy is for a trained agent, not the {options.agent} one")
+    resolution = options.res or _BASELINE_RESOLUTION
+    if options.agent == "random":
+        spec = make_spec(resolution=resolution, unit_list=False)
+        return options.map, spec, RandomAgent(spec, seed)
+    return options.map, *make_scripted_agent(options.map, make_spec, resolution, count)
+
+
+def _trained_agent(
+    path: Path, options: EvalOptions, count: int, seed: int
+) -> tuple[str, EnvSpec, Agent]:
+    checkpoint = read_checkpoint(path)
+    spec, map_name = checkpoint.spec, options.map or checkpoint.config.map
+    if options.res not in (0, spec.resolution):
+        raise UserError(f"--res {options.res} does not fit {path}, which has {spec.resolution}")
+    if map_name != checkpoint.config.map:
+        needed = [name for name in preset(map_name).functions if name not in spec.function_names]
+        if needed:
+            raise UserError(
+                f"the spec of {path} does not fit {map_name}: it was trained on"
+                f" {checkpoint.config.map}, without {', '.join(needed)}. An agent trained with"
+                " --functions all can play any map."
+            )
+    network = assembly.make_network(checkpoint.config, spec)
+    checkpoint.load_into(network)
+    policy = Policy(network, assembly.pick_device(options.device))
+    return map_name, spec, PolicyAgent(policy, count, seed, greedy=options.greedy)

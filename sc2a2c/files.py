@@ -1,0 +1,34 @@
+"""Writes a file so that a crash or a full disk leaves the old one whole."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from sc2a2c.errors import UserError
+
+PARTIAL_SUFFIX = ".partial"
+
+
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Turns a failure to write into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"cannot write {path}: {error.strerror or error}. What was saved before is intact."
+        ) from None
+
+
+def write_atomically(path: Path, data: bytes | memoryview) -> None:
+    partial = path.with_name(path.name + PARTIAL_SUFFIX)
+    with writing(path):
+        try:
+            with partial.open("wb") as file:
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)

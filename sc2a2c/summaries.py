@@ -1,0 +1,55 @@
+"""Writes metrics to TensorBoard and to metrics.jsonl."""
+
+import contextlib
+import json
+import os
+import textwrap
+import time
+from collections.abc import Mapping
+from typing import Any
+
+from tensorboard.compat.proto.event_pb2 import Event, SessionLog
+from tensorboard.compat.proto.summary_pb2 import Summary
+from tensorboard.summary.writer.record_writer import RecordWriter
+from torch.utils.tensorboard.summary import text
+
+from sc2a2c.config import Config
+from sc2a2c.files import write_atomically, writing
+from sc2a2c.run_folder import RunFolder
+
+
+class Summaries:
+    """Writes at once. torch's writer has a thread of its own, where a full disk goes unreported."""
+
+    def __init__(self, run: RunFolder, config: Config, steps: int) -> None:
+        """What an earlier process logged after `steps` is dropped: those steps will be redone."""
+        self._run = run
+        seconds, fraction = divmod(time.time_ns(), 10**9)
+        self._events = run.path / f"events.out.tfevents.{seconds}.{fraction:09d}.{os.getpid()}"
+        self._drop_rows_after(steps)
+        self._write_event(file_version="brain.Event:2")
+        self._write_event(step=steps + 1, session_log=SessionLog(status=SessionLog.START))
+        as_code = textwrap.indent(config.to_toml(), "    ")
+        self._write_event(step=steps, summary=text("config", as_code))
+
+    def write(self, steps: int, seconds: float, metrics: Mapping[str, float]) -> None:
+        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in metrics.items()]
+        self._write_event(step=steps, summary=Summary(value=values))
+        row = json.dumps({"steps": steps, "seconds": round(seconds, 3), **metrics})
+        with writing(self._run.metrics), self._run.metrics.open("a", encoding="utf-8") as file:
+            file.write(row + "\n")
+
+    def _write_event(self, **fields: Any) -> None:
+        event = Event(wall_time=time.time(), **fields)
+        with writing(self._events), self._events.open("ab") as file:
+            RecordWriter(file).write(event.SerializeToString())
+
+    def _drop_rows_after(self, steps: int) -> None:
+        if not self._run.metrics.exists():
+            return
+        kept = []
+        for line in self._run.metrics.read_bytes().splitlines():
+            with contextlib.suppress(ValueError, KeyError, TypeError):  # a row torn by a kill
+                if json.loads(line)["steps"] <= steps:
+                    kept.append(line + b"\n")
+        write_atomically(self._run.metrics, b"".join(kept))
