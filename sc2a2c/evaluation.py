@@ -10,7 +10,8 @@ from scipy.special import stdtrit
 
 from agents.policy import Agent, Policy, PolicyAgent
 from agents.random_agent import RandomAgent
-from agents.scripted import make_scripted_agent
+from agents.scripted import SCRIPTS
+from agents.scripted.script import Script, ScriptedAgent
 from envs.interface import VecEnv
 from envs.spec import EnvSpec
 from envs.tables import make_spec
@@ -66,7 +67,7 @@ def evaluate(source: Path | None, options: EvalOptions) -> Evaluation:
     count, seed = min(options.envs, options.episodes), assembly.evaluation_seed(options.seed)
     if source is None:
         name = options.agent
-        map_name, spec, agent = _built_in_agent(options, count, seed)
+        map_name, spec, agent = _built_in_agent(options, seed)
     else:
         name = str(path := find_checkpoint(source))
         map_name, spec, agent = _trained_agent(path, options, count, seed)
@@ -101,7 +102,7 @@ def summarise(scores: list[int]) -> dict[str, Any]:
     return {"episodes": count, "mean": mean, **spread, "scores": scores}
 
 
-def _built_in_agent(options: EvalOptions, count: int, seed: int) -> tuple[str, EnvSpec, Agent]:
+def _built_in_agent(options: EvalOptions, seed: int) -> tuple[str, EnvSpec, Agent]:
     if not options.map:
         raise UserError(f"say which map, with --map. The choices are {', '.join(MAP_NAMES)}.")
     if options.greedy:
@@ -110,7 +111,16 @@ def _built_in_agent(options: EvalOptions, count: int, seed: int) -> tuple[str, E
     if options.agent == "random":
         spec = make_spec(resolution=resolution, unit_list=False)
         return options.map, spec, RandomAgent(spec, seed)
-    return options.map, *make_scripted_agent(options.map, make_spec, resolution, count)
+    spec = spec_for_script(SCRIPTS[options.map], resolution)
+    return options.map, spec, ScriptedAgent(SCRIPTS[options.map], spec)
+
+
+def spec_for_script(script: type[Script], resolution: int) -> EnvSpec:
+    return make_spec(
+        resolution=resolution,
+        screen_layers=script.screen_layers,
+        minimap_layers=script.minimap_layers,
+    )
 
 
 def _trained_agent(

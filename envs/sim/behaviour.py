@@ -61,7 +61,7 @@ def _take_turn(world: World, unit: Unit) -> None:
     unit.health = min(data.health, unit.health + data.regeneration)
     # A cooldown's fraction carries over to an attack made at once.
     unit.cooldown = unit.cooldown - 1 if unit.cooldown > 0 else 0.0
-    unit.backswing = max(0.0, unit.backswing - 1)
+    unit.standstill = max(0.0, unit.standstill - 1)
     unit.walking = unit.planted = False
     unit.ghost = order == GATHER or order == CONSTRUCT
     if unit.windup > 0:
@@ -118,7 +118,7 @@ def _stay_alert(world: World, unit: Unit) -> None:
             give_order(world, unit, MOVE, NOBODY, unit.home_x, unit.home_y, False)
         else:
             fight(world, unit)
-    elif (order.kind == ATTACK_MOVE or order.kind == PATROL) and unit.backswing <= 0:
+    elif (order.kind == ATTACK_MOVE or order.kind == PATROL) and unit.standstill <= 0:
         if walk_to_point(world, unit, order.x, order.y) != ON_THE_WAY:
             _end_leg(world, unit)
 

@@ -8,6 +8,7 @@ from envs.sim.state import CONSTRUCT, NOTHING, Unit, World
 from envs.sim.unit_data import (
     BARRACKS,
     COMMAND_CENTER,
+    KIND_COUNT,
     KINDS,
     MARINE,
     REFINERY,
@@ -118,7 +119,9 @@ def shows_selection(world: World) -> bool:
 
 @rule
 def update_offers(world: World) -> None:
+    """A mixed selection offers the card of its leading kind, as the game's panel shows it."""
     offered, selected, queued = _ALWAYS, 0, 0
+    card, leading_kind = 0, KIND_COUNT
     for index in range(world.own.count):
         unit = world.units[world.own.slots[index]]
         if unit.kind == MARINE:
@@ -126,11 +129,14 @@ def update_offers(world: World) -> None:
         elif is_idle_worker(unit):
             offered |= SELECT_IDLE_WORKER
         if unit.selected and shows_selection(world):
-            offered |= card_of(world, unit)
+            if unit.kind < leading_kind:
+                card, leading_kind = 0, unit.kind
+            if unit.kind == leading_kind:
+                card |= card_of(world, unit)
             selected += 1
             queued += unit.queue_length
     if selected > 1:
         offered |= SELECT_UNIT
     elif queued > 0:
         offered |= BUILD_QUEUE
-    world.offered = offered
+    world.offered = offered | card

@@ -53,7 +53,7 @@ def fight(world: World, unit: Unit) -> None:
     """Close in on `unit.target`, face it, and attack when the weapon is ready."""
     target = world.units[unit.target]
     if not in_range(world, unit, target.slot):
-        if unit.backswing <= 0:
+        if unit.standstill <= 0:
             walk_to_unit(world, unit, target, max(0.0, _reach(world, unit) - 0.05))
         return
     unit.planted = True
@@ -77,7 +77,7 @@ def wind_up(world: World, unit: Unit) -> None:
 @rule
 def _release_attack(world: World, unit: Unit) -> None:
     data, target = KINDS[unit.kind], world.units[unit.target]
-    unit.windup, unit.backswing = 0.0, data.backswing
+    unit.windup, unit.standstill = 0.0, data.backswing
     distance = gap(unit, target)
     if unit.kind == BANELING:
         kill(world, unit, BANELING)
@@ -119,14 +119,15 @@ def _hit(world: World, victim: Unit, weapon_kind: int, attacker: int) -> None:
     if victim.health <= 0:
         kill(world, victim, weapon_kind)
     if attacker != NOBODY and world.units[attacker].side != victim.side:
-        _provoke(victim, attacker)
+        _provoke(world, victim, attacker, world.guesses[guess.HIT_LAG])
         _call_for_help(world, victim, attacker)
 
 
 @rule
-def _provoke(unit: Unit, attacker: int) -> None:
+def _provoke(world: World, unit: Unit, attacker: int, most_lag: float) -> None:
     if unit.orders[0].kind == IDLE and unit.target == NOBODY and KINDS[unit.kind].damage > 0:
         unit.target = attacker
+        unit.standstill = max(unit.standstill, uniform(world, 0.0, most_lag))
 
 
 @rule
@@ -138,7 +139,7 @@ def _call_for_help(world: World, victim: Unit, attacker: int) -> None:
     for index in range(friends.count):
         friend = world.units[friends.slots[index]]
         if distance_to(friend, victim.x, victim.y) <= _HELP_RADIUS + world.guesses[guess.HELP_EXTRA]:
-            _provoke(friend, attacker)
+            _provoke(world, friend, attacker, world.guesses[guess.HELP_LAG])
 
 
 @rule

@@ -76,7 +76,7 @@ def give_order(
         clear_orders(world, unit)
         unit.route.planned = False
         unit.home_x, unit.home_y = unit.x, unit.y
-        unit.backswing = 0.0
+        unit.standstill = 0.0
         if not (kind == ATTACK_MOVE or (kind == ATTACK and target == unit.target)):
             unit.target, unit.windup = NOBODY, 0.0
     write_order(unit.orders[unit.order_count], kind, target, x, y)

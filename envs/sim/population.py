@@ -42,7 +42,7 @@ def _set_up(unit: Unit) -> None:
     unit.health = KINDS[unit.kind].health
     unit.home_x, unit.home_y = unit.x, unit.y
     unit.facing_x, unit.facing_y = 0.0, -1.0
-    unit.speed = unit.cooldown = unit.windup = unit.backswing = unit.timer = 0.0
+    unit.speed = unit.cooldown = unit.windup = unit.standstill = unit.timer = 0.0
     unit.target = unit.resource = unit.worker = NOBODY
     unit.groups = unit.next_call = unit.load = unit.contents = unit.progress = 0
     unit.queue_length = unit.order_count = unit.route.side = 0

@@ -69,7 +69,7 @@ class Unit:
     health: Real
     cooldown: Real
     windup: Real  # loops until a started attack lands
-    backswing: Real
+    standstill: Real  # loops until it walks unbidden: a backswing, or a slow reaction
     next_call: Whole  # the loop from which it may call for help again
     target: Small
     killer_kind: Small

@@ -39,9 +39,10 @@ class Kind:
     supply_given: Small
 
 
+# In a mixed selection, the earliest kind leads.
 (
     MARINE, SCV, ZERGLING, BANELING, ROACH,
-    COMMAND_CENTER, SUPPLY_DEPOT, BARRACKS, REFINERY,
+    COMMAND_CENTER, BARRACKS, SUPPLY_DEPOT, REFINERY,
     MINERAL_FIELD, GEYSER, BEACON, SHARD,
 ) = range(13)  # fmt: skip
 DRAW_RANKS = 5

@@ -1,0 +1,113 @@
+"""Runs a script on each game of a batch. A script sees and does just what a network can."""
+
+import abc
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from envs.interface import Action, Observation
+from envs.spec import ARGUMENT, SCREEN_WIDTH, UNIT, EnvSpec, Player, point_to_index
+
+# The game's unit type ids.
+MARINE, SCV, BANELING = 48, 45, 9
+COMMAND_CENTER, SUPPLY_DEPOT, REFINERY, BARRACKS = 18, 19, 20, 21
+MINERAL_FIELD, GEYSER = 341, 342
+
+_UNIT_RECORD = np.dtype([(name, np.float32) for name in UNIT._fields])
+
+
+class Call(NamedTuple):
+    function: str
+    arguments: dict[str, int]  # one that is left out is 0
+
+
+def call(function: str, **arguments: int) -> Call:
+    return Call(function, arguments)
+
+
+NO_OP = call("no_op")
+SELECT_ARMY = call("select_army")
+
+
+class View:
+    """One game's observation. Points are (x, y) in world units on the screen."""
+
+    def __init__(self, spec: EnvSpec, batch: Observation[np.ndarray], game: int) -> None:
+        self.spec, self._batch, self._game = spec, batch, game
+
+    @property
+    def units(self) -> np.ndarray:
+        """`[N]` records, with the unit features as fields."""
+        rows = self._batch.units[self._game, : self._batch.unit_count[self._game]]
+        return rows.view(_UNIT_RECORD)[:, 0]
+
+    @property
+    def player(self) -> Player:
+        return Player(*self._batch.player[self._game].tolist())
+
+    @property
+    def clock(self) -> float:
+        return float(self._batch.clock[self._game])
+
+    def screen(self, layer: str) -> np.ndarray:
+        return self._batch.screen[self._game, _place(layer, self.spec.screen_layers)]
+
+    def minimap(self, layer: str) -> np.ndarray:
+        return self._batch.minimap[self._game, _place(layer, self.spec.minimap_layers)]
+
+    def can(self, function: str) -> bool:
+        return bool(self._batch.available[self._game, self.spec.function_names.index(function)])
+
+    def pixel(self, point: Any) -> int:
+        """The screen argument nearest to a point."""
+        size = self.spec.resolution
+        x, y = (min(max(int(value * size / SCREEN_WIDTH), 0), size - 1) for value in point)
+        return point_to_index(x, y, size)
+
+    def at(self, unit: Any) -> int:
+        return self.pixel((unit["x"], unit["y"]))
+
+
+def _place(name: str, layers: tuple[Any, ...]) -> int:
+    return [layer.name for layer in layers].index(name)
+
+
+def points(units: np.ndarray) -> np.ndarray:
+    """`[N, 2]`."""
+    return np.stack([units["x"], units["y"]], -1)
+
+
+def distances(from_points: np.ndarray, to_points: np.ndarray) -> np.ndarray:
+    """`[N, 2]` and `[M, 2]` -> `[N, M]`."""
+    return np.sqrt(np.square(from_points[:, None] - to_points).sum(-1))
+
+
+class Script(abc.ABC):
+    """Plays one episode. The class names the layers that it reads."""
+
+    screen_layers: ClassVar[tuple[str, ...]] = ()
+    minimap_layers: ClassVar[tuple[str, ...]] = ()
+
+    @abc.abstractmethod
+    def act(self, view: View) -> Call: ...
+
+
+class ScriptedAgent:
+    def __init__(self, script: type[Script], spec: EnvSpec) -> None:
+        self._script, self._spec = script, spec
+        self._games: dict[int, Script] = {}
+        self._index = {name: index for index, name in enumerate(spec.function_names)}
+        self._defaults = np.where(spec.uses, 0, -1)
+
+    def act(self, observation: Observation[np.ndarray], starts: np.ndarray) -> Action[np.ndarray]:
+        self._games |= {game: self._script() for game in np.flatnonzero(starts).tolist()}
+        calls = [
+            self._games[game].act(View(self._spec, observation, game))
+            for game in range(len(starts))
+        ]
+        functions = np.array([self._index[chosen.function] for chosen in calls])
+        arguments = self._defaults[functions]
+        for game, chosen in enumerate(calls):
+            for name, value in chosen.arguments.items():
+                arguments[game, getattr(ARGUMENT, name)] = value
+        return Action(functions, arguments)

@@ -1,0 +1,1 @@
+"""Each benchmark prints a table that the docs show."""

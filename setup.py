@@ -1,0 +1,35 @@
+import re
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+
+setup(
+    name="sc2a2c",
+    version=re.findall(r'__version__ = "(.+)"', (HERE / "sc2a2c/__init__.py").read_text())[0],
+    description="A StarCraft II actor-critic agent, with a simulator of the mini-games",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    python_requires=">=3.11,<3.14",
+    packages=find_packages(include=["agents*", "envs*", "networks*", "sc2a2c*"]),
+    package_data={"sc2a2c": ["presets.toml"]},
+    entry_points={"console_scripts": ["sc2a2c = sc2a2c.cli:main"]},
+    install_requires=[
+        "absl-py>=2",
+        "filelock>=3.13",
+        "numba>=0.68,<0.69",  # envs/sim/jit.py extends its compiler
+        "numpy>=2",
+        "protobuf>=6.31.1,<8",
+        "psutil>=5.9",
+        "pysc2==4.0.0",
+        "rich>=13",
+        "s2clientprotocol>=5.0.17",
+        "scipy>=1.13",
+        "tensorboard>=2.22",
+        "tomli-w>=1",
+        "torch>=2.13",
+    ],
+    extras_require={"dev": ["build", "hypothesis", "import-linter", "mypy", "pytest", "ruff"]},
+)
