@@ -31,5 +31,7 @@ setup(
         "tomli-w>=1",
         "torch>=2.13",
     ],
-    extras_require={"dev": ["build", "hypothesis", "import-linter", "mypy", "pytest", "ruff"]},
+    extras_require={
+        "dev": ["build", "hypothesis", "import-linter", "mypy", "pytest", "ruff", "setuptools>=77"]
+    },
 )

@@ -1,4 +1,4 @@
-"""FullyConv, from Vinyals et al. 2017, "StarCraft II: A New Challenge for Reinforcement Learning"."""
+"""FullyConv, from the SC2LE paper (Vinyals et al. 2017)."""
 
 from collections.abc import Sequence
 
@@ -63,4 +63,6 @@ class FullyConv(Network):
             return self.flat[name](hidden.index_select(0, rows))
 
         function_logits = self.function(hidden).unflatten(0, starts.shape)
-        return Output(function_logits, self.value(hidden).view(starts.shape), argument_logits), state
+        return Output(
+            function_logits, self.value(hidden).view(starts.shape), argument_logits
+        ), state

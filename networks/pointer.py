@@ -24,18 +24,21 @@ class Pointer(nn.Module):
         self.register_buffer("starts", torch.tensor(_FREE_STARTS), persistent=False)
         self.from_unit = nn.Linear(unit_width, unit_width)
         self.from_context = nn.Linear(context_width, unit_width)
-        self.anchored = near_zero(nn.Linear(unit_width, _OUTPUTS), 0.1)
+        self.anchored = near_zero(nn.Linear(unit_width, _OUTPUTS + 1), 0.1)
         self.free = near_zero(nn.Linear(context_width, len(_FREE_STARTS) * _OUTPUTS))
 
-    def forward(self, context: Tensor, features: Tensor, present: Tensor, anchors: Tensor) -> Tensor:
-        """Logits `[R, size * size]` from `context[R, width]`, `features[R, N, width]`,
-        `present[R, N]` and the units' places `anchors[R, N, 2]`, as fractions of the layer.
+    def forward(
+        self, context: Tensor, features: Tensor, present: Tensor, anchors: Tensor, outward: Tensor
+    ) -> Tensor:
+        """Logits `[R, size * size]` from `context[R, width]`, `features[R, N, width]` and
+        `present[R, N]`. `anchors[R, N, 2]` are the units' places, as fractions of the layer.
+        One output moves a bump along `outward[R, N, 2]`: past its unit, or short of it.
         """
         hidden = (self.from_unit(features) + self.from_context(context)[:, None]).relu()
-        anchored = self.anchored(hidden)
+        anchored, beyond = self.anchored(hidden).split([_OUTPUTS, 1], -1)
         free = self.free(context).unflatten(1, (-1, _OUTPUTS))
         bumps = (
-            _bumps(anchored, anchors, _UNIT_OFFSET, _UNIT_WIDTH),
+            _bumps(anchored, anchors + beyond * outward * _UNIT_OFFSET, _UNIT_OFFSET, _UNIT_WIDTH),
             _bumps(free, self.starts, _FREE_OFFSET, _FREE_WIDTH),
         )
         weights, centres, sharpness = (torch.cat(pair, 1) for pair in zip(*bumps, strict=True))

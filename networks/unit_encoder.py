@@ -6,11 +6,12 @@ import torch
 from torch import Tensor, nn
 
 from envs.spec import ENEMY, NEUTRAL, OWN, SCREEN_WIDTH, UNIT, EnvSpec
+from networks.attention import NeighbourAttention
 from networks.encoders import IdEmbedding
 
 _LENGTH_SCALE = 6.0  # world units that make an input of 1
 _COOLDOWN_SCALE = 15.0
-_INPUTS = 19
+_INPUTS = 21
 
 
 class EncodedUnits(NamedTuple):
@@ -18,12 +19,13 @@ class EncodedUnits(NamedTuple):
     present: Tensor  # [M, N] bool
     points: Tensor  # [M, N, 2]: (x, y) in world units on the screen
     focus: Tensor  # [M, 2]: the selection's centre, or the screen's
+    outward: Tensor  # [M, N, 2]: the direction from the focus to each unit
 
 
 class UnitEncoder(nn.Module):
     sides: Tensor
 
-    def __init__(self, spec: EnvSpec, width: int) -> None:
+    def __init__(self, spec: EnvSpec, width: int, attention_layers: int) -> None:
         super().__init__()
         self.register_buffer("sides", torch.tensor([OWN, NEUTRAL, ENEMY]), persistent=False)
         self.unit_type = IdEmbedding(spec.unit_types, width)
@@ -32,6 +34,7 @@ class UnitEncoder(nn.Module):
             nn.init.normal_(embedding.table.weight, std=0.3)
         self.first = nn.Linear(_INPUTS, width)
         self.second = nn.Linear(width, width)
+        self.attention = nn.ModuleList(NeighbourAttention(width) for _ in range(attention_layers))
 
     def forward(self, units: Tensor, count: Tensor) -> EncodedUnits:
         """`units[M, N, features]` and `count[M]`."""
@@ -42,10 +45,12 @@ class UnitEncoder(nn.Module):
         focus = torch.where(total > 0, (points * selected).sum(1) / total, SCREEN_WIDTH / 2)
         offset = (points - focus[:, None]) / _LENGTH_SCALE
         distance = offset.norm(dim=-1, keepdim=True)
+        outward = offset / distance.clamp(min=0.05)
         inputs = [
             _columns(units, UNIT.alliance) == self.sides,
             (points - SCREEN_WIDTH / 2) / _LENGTH_SCALE,
             offset,
+            outward,
             distance,
             1 / (0.5 + distance),
             (_columns(units, UNIT.order_x, 2) - points) / _LENGTH_SCALE,
@@ -64,7 +69,9 @@ class UnitEncoder(nn.Module):
             + self.order(units[..., UNIT.order_function])
         )
         features = self.second(hidden.relu()).relu() * present[..., None]
-        return EncodedUnits(features, present, points, focus)
+        for layer in self.attention:
+            features = layer(features, points, present)
+        return EncodedUnits(features, present, points, focus, outward)
 
 
 def _columns(units: Tensor, first: int, count: int = 1) -> Tensor:

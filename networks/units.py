@@ -21,10 +21,10 @@ class UnitsNetwork(Network):
 
     sees_clock = True
 
-    def __init__(self, spec: EnvSpec, width: int) -> None:
+    def __init__(self, spec: EnvSpec, width: int, attention_layers: int = 0) -> None:
         super().__init__(spec)
         wide, functions = 2 * width, len(spec.function_ids)
-        self.units = UnitEncoder(spec, width)
+        self.units = UnitEncoder(spec, width, attention_layers)
         self.minimap = _coarse_minimap(spec, wide) if spec.minimap_layers else None
         self.summary = nn.Linear(2 * width + _SITUATION, wide)
         self.last_function = nn.Embedding(1 + functions, wide)
@@ -61,7 +61,8 @@ class UnitsNetwork(Network):
                 corner, extent = flat.camera[rows, None].chunk(2, -1)
                 anchors = corner + anchors * extent
             features = units.features.index_select(0, rows)
-            return self.spatial[name](context, features, units.present[rows], anchors)
+            present, outward = units.present[rows], units.outward[rows]
+            return self.spatial[name](context, features, present, anchors, outward)
 
         function_logits = self.function(hidden).unflatten(0, starts.shape)
         value = self.value(summary).view(starts.shape)
@@ -78,7 +79,9 @@ class UnitsNetwork(Network):
             flat.camera[:, :2],
             units.focus / SCREEN_WIDTH,
         ]
-        summary = self.summary(torch.cat(parts, -1)) + self.last_function(flat.last_action[:, 0] + 1)
+        summary = self.summary(torch.cat(parts, -1)) + self.last_function(
+            flat.last_action[:, 0] + 1
+        )
         if self.minimap is not None:
             summary = summary + self.minimap(flat.minimap)
         return summary.relu()

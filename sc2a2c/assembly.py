@@ -72,7 +72,9 @@ def open_env(map_name: str, spec: EnvSpec, count: int, randomize: bool) -> Itera
 def make_network(config: Config, spec: EnvSpec) -> Network:
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.seed)
-        return UnitsNetwork(spec, config.width) if config.network == "units" else FullyConv(spec)
+        if config.network == "units":
+            return UnitsNetwork(spec, config.width, config.attention)
+        return FullyConv(spec)
 
 
 def make_learner(config: Config, policy: Policy) -> Learner:

@@ -57,6 +57,7 @@ class Config:
         _NO_NAMES, "The minimap layers that the network reads.",
         choices=MINIMAP_LAYERS, noun="minimap layer")
     width: int = option(32, "Features for each unit, in the units network.", within=(1, 1024))
+    attention: int = option(0, "Layers in which units read their neighbours.", within=(0, 16))
 
     rollout: int = option(8, "Steps of each game in one update.", within=(1, 4096))
     discount: float = option(0.99, "Gamma of the returns.", within=(0, 1))

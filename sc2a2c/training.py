@@ -20,7 +20,8 @@ Settings = Sequence[Mapping[str, Any]]  # checked values; a later layer override
 
 # What gives the weights their meaning.
 _NETWORK_SETTINGS = (
-    "network", "width", "res", "step_loops", "functions", "screen_layers", "minimap_layers",
+    "network", "width", "attention", "res", "step_loops", "functions",
+    "screen_layers", "minimap_layers",
 )  # fmt: skip
 _FIXED_IN_A_RUN = ("map", "algo", "optimizer", "seed", *_NETWORK_SETTINGS)
 

@@ -30,7 +30,10 @@ class SplitMarines(Script):
 
     def act(self, view: View) -> Call:
         units = view.units
-        marines, shards = units[units["alliance"] == OWN], points(units[units["alliance"] == NEUTRAL])
+        marines, shards = (
+            units[units["alliance"] == OWN],
+            points(units[units["alliance"] == NEUTRAL]),
+        )
         chosen = marines["selected"] > 0
         if self._just_ordered or chosen.sum() != 1:
             self._just_ordered = False

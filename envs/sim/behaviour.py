@@ -119,13 +119,14 @@ def _stay_alert(world: World, unit: Unit) -> None:
         else:
             fight(world, unit)
     elif (order.kind == ATTACK_MOVE or order.kind == PATROL) and unit.standstill <= 0:
-        if walk_to_point(world, unit, order.x, order.y) != ON_THE_WAY:
-            _end_leg(world, unit)
+        _walk_leg(world, unit)
 
 
 @rule
-def _end_leg(world: World, unit: Unit) -> None:
+def _walk_leg(world: World, unit: Unit) -> None:
     order = unit.orders[0]
+    if walk_to_point(world, unit, order.x, order.y) == ON_THE_WAY:
+        return
     long_enough = distance_to(unit, unit.home_x, unit.home_y) >= _SHORTEST_PATROL
     if order.kind == PATROL and unit.order_count == 1 and long_enough:
         order.x, order.y, unit.home_x, unit.home_y = unit.home_x, unit.home_y, order.x, order.y

@@ -17,12 +17,13 @@ _MOST_RINGS = 40
 def resolve_collisions(world: World) -> None:
     for index in range(world.walkers.count):
         unit = world.units[world.walkers.slots[index]]
-        if not unit.jostled:
-            continue
-        unit.jostled = False
-        if not unit.ghost:
+        unit.displaced, unit.jostled = unit.jostled, False
+        if unit.displaced and not unit.ghost:
             _push_neighbours(world, unit)
-        if world.structures.count > 0:
+    # Buildings have the last word, so that no push leaves a unit inside one.
+    for index in range(world.walkers.count if world.structures.count > 0 else 0):
+        unit = world.units[world.walkers.slots[index]]
+        if unit.displaced or unit.jostled:
             _leave_footprints(world, unit)
 
 

@@ -119,15 +119,16 @@ def _hit(world: World, victim: Unit, weapon_kind: int, attacker: int) -> None:
     if victim.health <= 0:
         kill(world, victim, weapon_kind)
     if attacker != NOBODY and world.units[attacker].side != victim.side:
-        _provoke(world, victim, attacker, world.guesses[guess.HIT_LAG])
+        _provoke(world, victim, attacker)
         _call_for_help(world, victim, attacker)
 
 
 @rule
-def _provoke(world: World, unit: Unit, attacker: int, most_lag: float) -> None:
+def _provoke(world: World, unit: Unit, attacker: int) -> None:
     if unit.orders[0].kind == IDLE and unit.target == NOBODY and KINDS[unit.kind].damage > 0:
         unit.target = attacker
-        unit.standstill = max(unit.standstill, uniform(world, 0.0, most_lag))
+        reaction = uniform(world, 0.0, world.guesses[guess.REACTION])
+        unit.standstill = max(unit.standstill, reaction)
 
 
 @rule
@@ -138,8 +139,11 @@ def _call_for_help(world: World, victim: Unit, attacker: int) -> None:
     friends = world.enemies if victim.side == ENEMY else world.own
     for index in range(friends.count):
         friend = world.units[friends.slots[index]]
-        if distance_to(friend, victim.x, victim.y) <= _HELP_RADIUS + world.guesses[guess.HELP_EXTRA]:
-            _provoke(world, friend, attacker, world.guesses[guess.HELP_LAG])
+        if (
+            distance_to(friend, victim.x, victim.y)
+            <= _HELP_RADIUS + world.guesses[guess.HELP_EXTRA]
+        ):
+            _provoke(world, friend, attacker)
 
 
 @rule

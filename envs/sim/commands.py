@@ -130,7 +130,9 @@ def _act_at_once(
 
 
 @rule
-def _set_rally(world: World, building: Unit, workers: bool, target: int, x: float, y: float) -> None:
+def _set_rally(
+    world: World, building: Unit, workers: bool, target: int, x: float, y: float
+) -> None:
     if target == NOBODY:
         write_order(building.rally, MOVE, NOBODY, x, y)
     elif target == building.slot:

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -38,7 +38,7 @@ class SimEnv:
     ) -> None:
         self.spec, self.count = spec, count
         self.map = find_map(map_name)
-        self.worlds: Any = np.zeros(count, WORLD)
+        self.worlds = cast(Any, np.zeros(count, WORLD))
         self._set_map()
         self._set_guesses(randomize, guesses or {})
         self._arrays = kernels.SpecArrays(
@@ -58,7 +58,7 @@ class SimEnv:
         # Stepping no games compiles every kernel now, rather than in the first timed step.
         nothing = np.zeros((0, len(spec.argument_sizes)), np.int64)
         kernels.start_episodes(self.worlds[:0], self._everyone[:0])
-        self._step_share(*self._share(slice(0, 0)), nothing.ravel(), nothing)
+        self._step_share(self._share(slice(0, 0)), nothing.ravel(), nothing)
 
     def reset(self, seed: int) -> Observation[np.ndarray]:
         self.worlds["random_state"] = np.random.SeedSequence(seed).generate_state(
@@ -84,7 +84,7 @@ class SimEnv:
                 f" not {functions.shape} and {arguments.shape}"
             )
         run = self._pool.map if self._pool else map
-        list(run(lambda share: self._step_share(*share, functions, arguments), self._shares))
+        list(run(lambda share: self._step_share(share, functions, arguments), self._shares))
         return self._result
 
     def snapshot(self) -> dict[str, Any]:
@@ -127,8 +127,9 @@ class SimEnv:
         return rows, Step._make(parts)
 
     def _step_share(
-        self, rows: slice, out: Step, functions: np.ndarray, arguments: np.ndarray
+        self, share: tuple[slice, Step], functions: np.ndarray, arguments: np.ndarray
     ) -> None:
+        rows, out = share
         worlds, spec = self.worlds[rows], self._arrays
         kernels.act(worlds, spec, functions[rows], arguments[rows])
         loops = self.spec.step_loops

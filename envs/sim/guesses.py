@@ -44,12 +44,11 @@ FOLLOW_GAP = _guess("follow_gap", 0.1, 0.05, 0.5)
 # Added to weapon, scan and blast ranges, which are taken from edge to edge.
 RANGE_EXTRA = _guess("range_extra", 0.0, 0.0, 0.15)
 # How often a unit without a target looks for one.
-SCAN_PERIOD = _guess("scan_period", 1, 1, 6)
+SCAN_PERIOD = _guess("scan_period", 4, 1, 7)
 # Added to the radius of a call for help, which is taken between centres.
 HELP_EXTRA = _guess("help_extra", 0.5, 0.0, 1.0)
-# The longest that a unit takes to set off once it is hit, and once it is called.
-HIT_LAG = _guess("hit_lag", 6, 0, 8)
-HELP_LAG = _guess("help_lag", 16, 4, 24)
+# The longest that an idle unit takes to set off once it is hit or called.
+REACTION = _guess("reaction", 4, 0, 10)
 
 # The gap at which a worker can harvest, deliver or build.
 WORK_GAP = _guess("work_gap", 0.1, 0.05, 0.25)

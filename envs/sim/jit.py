@@ -1,4 +1,4 @@
-"""How the simulator is compiled. It leans on Numba's internals, so setup.py caps Numba's version."""
+"""How the simulator is compiled. It extends Numba's internals, so setup.py pins Numba."""
 
 import contextlib
 import hashlib

@@ -67,7 +67,9 @@ def settle(world: World) -> None:
 
 
 @kernel
-def act(worlds: list[World], spec: SpecArrays, functions: np.ndarray, arguments: np.ndarray) -> None:
+def act(
+    worlds: list[World], spec: SpecArrays, functions: np.ndarray, arguments: np.ndarray
+) -> None:
     """Carry out `functions[B]` with `arguments[B, K]`; one that is not allowed becomes no_op."""
     for index in range(len(worlds)):
         world, function = worlds[index], functions[index]

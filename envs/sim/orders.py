@@ -87,7 +87,9 @@ def give_order(
 @rule
 def _repeats_work(unit: Unit, kind: int, target: int) -> bool:
     current = unit.orders[0]
-    return (kind == GATHER or kind == CONSTRUCT) and current.kind == kind and current.target == target
+    return (
+        (kind == GATHER or kind == CONSTRUCT) and current.kind == kind and current.target == target
+    )
 
 
 @rule

@@ -21,7 +21,11 @@ class Scenario:
     """The map's own rules stay in force: it still scores, respawns and ends."""
 
     def __init__(
-        self, map_name: str, spec: EnvSpec, seed: int = 0, guesses: Mapping[str, float] | None = None
+        self,
+        map_name: str,
+        spec: EnvSpec,
+        seed: int = 0,
+        guesses: Mapping[str, float] | None = None,
     ) -> None:
         self.env = SimEnv(map_name, spec, 1, guesses=guesses)
         self.env.reset(seed)
@@ -85,5 +89,7 @@ def _remove(worlds: list[World], slot: int) -> None:
 
 
 @kernel
-def _issue(worlds: list[World], command: int, target: int, x: float, y: float, queued: bool) -> None:
+def _issue(
+    worlds: list[World], command: int, target: int, x: float, y: float, queued: bool
+) -> None:
     issue(worlds[0], command, target, x, y, queued)

@@ -55,6 +55,7 @@ class Unit:
     walking: Flag
     planted: Flag  # firing or holding: it cannot be pushed
     jostled: Flag  # may overlap a neighbour
+    displaced: Flag  # may overlap a building
     finished: Flag
     training: Flag  # the queue's first entry has its supply
     slot: Small

@@ -1,0 +1,30 @@
+"""Lets each unit read its neighbours. M is T * B, N units."""
+
+import torch
+from torch import Tensor, nn
+
+_LENGTH_SCALE = 3.0  # world units
+_ABSENT = -1e9
+
+
+class NeighbourAttention(nn.Module):
+    """One head, whose scores fall with distance. It also reports where what it read lies."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(width, width)
+        self.falloff = nn.Parameter(torch.ones(()))
+        self.out = nn.Linear(width + 3, width)
+
+    def forward(self, features: Tensor, points: Tensor, present: Tensor) -> Tensor:
+        """`features[M, N, width]`, `points[M, N, 2]`, `present[M, N]` -> `[M, N, width]`."""
+        points = points / _LENGTH_SCALE
+        x, y = points.unbind(-1)
+        squared = (x[:, None] - x[..., None]).square() + (y[:, None] - y[..., None]).square()
+        bias = (~present * _ABSENT)[:, None] - self.falloff * squared.sqrt() * 2
+        scale = features.shape[-1] ** -0.5
+        scores = torch.baddbmm(bias, self.query(features), features.mT, alpha=scale)
+        weights = scores.softmax(-1)
+        crowding = 1 - weights.diagonal(dim1=1, dim2=2)[..., None]
+        read = torch.cat([weights @ features, weights @ points - points, crowding], -1)
+        return (features + self.out(read)).relu() * present[..., None]

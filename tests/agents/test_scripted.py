@@ -1,0 +1,60 @@
+"""The rows of the fidelity table that need no recordings, on fewer episodes."""
+
+import statistics
+
+import pytest
+
+from agents.scripted import SCRIPTS
+from agents.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
+from agents.scripted.script import ScriptedAgent
+from envs.sim.env import SimEnv
+from sc2a2c.config import MAP_NAMES
+from sc2a2c.evaluation import EvalOptions, evaluate, play, spec_for_script
+
+
+@pytest.mark.parametrize(
+    ("map_name", "script", "resolution", "episodes", "low", "high"),
+    [
+        ("MoveToBeacon", WalkToBeacon, 16, 300, 25.17, 26.57),
+        ("CollectMineralShards", NearestShard, 84, 40, 85, 115),
+        ("DefeatRoaches", LowestRoach, 84, 400, 80, 125),
+    ],
+)
+def test_pysc2s_strategies_score_as_in_the_game(map_name, script, resolution, episodes, low, high):
+    spec = spec_for_script(script, resolution)
+    scores = play(SimEnv(map_name, spec, episodes), ScriptedAgent(script, spec), episodes, 1)
+    assert low <= statistics.fmean(scores) <= high
+
+
+@pytest.mark.parametrize(
+    ("map_name", "episodes", "low", "high"),
+    [
+        ("MoveToBeacon", 200, 0.5, 1.5),
+        ("CollectMineralShards", 200, 13.6, 20.4),
+        ("FindAndDefeatZerglings", 200, 1, 7),
+        ("DefeatRoaches", 400, -2, 4),
+        ("DefeatZerglingsAndBanelings", 2000, 18.4, 27.6),
+        ("CollectMineralsAndGas", 100, 0, 100),
+        ("BuildMarines", 200, 0, 4),
+    ],
+)
+def test_a_random_agent_scores_as_in_the_game(map_name, episodes, low, high):
+    assert low <= evaluate(None, EvalOptions("random", map_name, episodes=episodes)).mean <= high
+
+
+@pytest.mark.parametrize(
+    ("map_name", "episodes", "least"),
+    list(
+        zip(MAP_NAMES, (10, 10, 10, 40, 10, 2, 2), (24, 115, 45, 100, 150, 4500, 110), strict=True)
+    ),
+)
+@pytest.mark.parametrize("resolution", [32, 64])
+def test_our_scripts_play_well(map_name, episodes, least, resolution):
+    options = EvalOptions("scripted", map_name, episodes=episodes, res=resolution)
+    assert evaluate(None, options).mean >= least
+
+
+@pytest.mark.parametrize("map_name", SCRIPTS)
+def test_scripts_survive_a_coarse_screen_and_randomised_rules(map_name):
+    options = EvalOptions("scripted", map_name, episodes=2, res=8, randomize=True)
+    assert len(evaluate(None, options).scores) == 2

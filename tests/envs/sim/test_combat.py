@@ -1,0 +1,104 @@
+import numpy as np
+import pytest
+
+from envs.sim.unit_data import BANELING, MARINE, ROACH, ZERGLING
+from envs.spec import ENEMY, OWN
+
+
+def hits(game, slot, loops):
+    """(loop, damage) of each loop in which a unit loses health."""
+    found = []
+    for loop in range(1, loops + 1):
+        before = float(game.units["health"][slot])
+        game.run(1)
+        if game.units["health"][slot] < before:
+            found.append((loop, before - float(game.units["health"][slot])))
+    return found
+
+
+def hold(game, *slots):
+    game.select(slots)
+    game.command("HoldPosition_quick")
+
+
+@pytest.mark.parametrize(("distance", "fires"), [(5.85, True), (5.9, False)])
+def test_range_is_from_edge_to_edge(field, distance, fires):
+    hold(field, field.add(MARINE, OWN, 30, 28))
+    roach = field.add(ROACH, ENEMY, 30 + distance, 28)
+    field.units["standstill"][roach] = 1000
+    assert bool(hits(field, roach, 20)) == fires
+
+
+def test_armour_cooldown_and_regeneration(field):
+    marine = field.add(MARINE, OWN, 30, 28)
+    roach = field.add(ROACH, ENEMY, 35.5, 28)
+    field.units["standstill"][roach] = 1000
+    loops, damage = np.transpose(hits(field, roach, 500))
+    assert len(loops) > 29  # 29 on paper, but for regeneration
+    assert damage[1:-1] == pytest.approx(5 - 0.2734 / 16, abs=1e-3)
+    assert 12 <= np.diff(loops).min() < np.diff(loops).max() <= 16
+    assert np.diff(loops).mean() == pytest.approx(14.27, abs=0.5)
+    assert field.slots() == [marine]
+
+
+def test_a_roachs_missile_outlives_it(field):
+    marine = field.add(MARINE, OWN, 30, 28)
+    roach = field.add(ROACH, ENEMY, 34.8, 28)
+    while not field.world["missile_count"]:
+        field.run(1)
+    field.remove([roach])
+    assert hits(field, marine, 10) == [(4, 16)]
+
+
+def test_a_baneling_that_is_shot_dead_still_bursts(field):
+    near, far = field.add(MARINE, OWN, 32.5, 28), field.add(MARINE, OWN, 27.3, 28)
+    baneling, zergling = field.add(BANELING, ENEMY, 30, 28), field.add(ZERGLING, ENEMY, 30, 29)
+    field.units["health"][baneling], field.units["standstill"][[baneling, zergling]] = 1, 1000
+    field.select([near, far])
+    field.command("Attack_screen", target=baneling)
+    field.run(4)
+    assert field.units["health"][[near, far, zergling]].tolist() == [10, 45, 35]
+    assert field.world["kills"][MARINE, BANELING] == 1
+
+
+def test_a_baneling_runs_in_and_blows_itself_up(field):
+    marine = field.add(MARINE, OWN, 30, 28)
+    field.add(BANELING, ENEMY, 33, 28)
+    field.run(30)
+    assert field.units["health"][marine] == 10
+    assert field.world["kills"][BANELING, BANELING] == 1
+
+
+def test_a_hit_calls_near_friends_only(field):
+    hold(field, field.add(MARINE, OWN, 25, 28))
+    zerglings = [field.add(ZERGLING, ENEMY, x, 28) for x in (30.7, 34.5, 40)]
+    field.run(16)
+    assert (field.units["x"][zerglings] < [30.6, 34.4, 39.9]).tolist() == [True, True, False]
+
+
+@pytest.mark.parametrize(("function", "fires"), [("Move_screen", False), ("Attack_screen", True)])
+def test_only_an_attack_move_fires_on_the_way(field, function, fires):
+    field.select([field.add(MARINE, OWN, 22, 28)])
+    zergling = field.add(ZERGLING, ENEMY, 30, 33)
+    field.units["standstill"][zergling] = 1000
+    field.command(function, 40, 28)
+    assert bool(hits(field, zergling, 100)) == fires
+
+
+def test_a_marine_can_be_ordered_to_shoot_its_own_side(field):
+    shooter, victim = field.add(MARINE, OWN, 30, 28), field.add(MARINE, OWN, 33, 28)
+    field.select([shooter])
+    field.command("Attack_screen", target=victim)
+    field.run(130)
+    assert field.slots() == [shooter]
+    assert field.units[shooter][["health", "order_count"]].tolist() == (45, 0)
+
+
+def test_instant_shots_do_not_overkill(field):
+    marines = [field.add(MARINE, OWN, 30, y) for y in (27, 28, 29)]
+    zergling = field.add(ZERGLING, ENEMY, 30, 24)
+    field.units["health"][zergling] = 1
+    field.select(marines)
+    field.command("Attack_screen", target=zergling)
+    field.run(2)
+    assert (field.units["cooldown"][marines] > 0).sum() == 1

@@ -1,0 +1,105 @@
+import pytest
+import torch
+
+from agents.policy import Policy
+from agents.rollout import Collector
+from envs.interface import Observation
+from envs.sim.env import SimEnv
+from envs.spec import ARGUMENT, point_to_index
+from envs.tables import make_spec
+from networks.encoders import IdEmbedding
+from networks.fully_conv import FullyConv
+from networks.heads import mixture_logits
+from networks.units import UnitsNetwork
+
+LAYERS = {"screen_layers": ["unit_type", "unit_hit_points"], "minimap_layers": ["player_relative"]}
+
+
+def build(name, map_name="FindAndDefeatZerglings", device="cpu"):
+    torch.manual_seed(0)
+    spec = make_spec(resolution=12, **LAYERS)
+    network = UnitsNetwork(spec, 8, 1) if name == "units" else FullyConv(spec)
+    policy = Policy(network, torch.device(device))
+    return policy, Collector(SimEnv(map_name, spec, 3), policy, 0).collect(6)
+
+
+def outputs(network, observation, function=331):
+    shape = observation.clock.shape
+    output, _ = network(observation, torch.zeros(shape, dtype=torch.bool), ())
+    rows = torch.arange(shape.numel(), device=observation.clock.device)
+    heads = [output.argument_logits(k, rows, torch.full_like(rows, function)) for k in range(13)]
+    return [output.function_logits.flatten(0, 1), output.value.flatten(), *heads]
+
+
+@pytest.mark.parametrize("name", ["units", "fullyconv"])
+def test_all_573_functions_and_13_arguments_have_heads_and_gradients(name):
+    policy, rollout = build(name)
+    network = policy.network
+    results = outputs(network, rollout.observation)
+    sizes = [(18, size) for size in network.spec.argument_sizes]
+    assert [result.shape for result in results] == [(18, 573), (18,), *sizes]
+    sum(result.square().sum() for result in results).backward()
+    assert all(p.grad.isfinite().all() and p.grad.any() for p in network.parameters())
+
+
+@pytest.mark.parametrize("name", ["units", "fullyconv"])
+def test_a_step_alone_equals_the_same_step_in_a_batch(name):
+    policy, rollout = build(name)
+    alone = Observation(*(part[4:5, 1:2] for part in rollout.observation))
+    in_batch = [result[13:14] for result in outputs(policy.network, rollout.observation)]
+    torch.testing.assert_close(outputs(policy.network, alone), in_batch, atol=1e-4, rtol=1e-4)
+
+
+def test_units_ignore_order_and_padding_and_arguments_depend_on_the_function():
+    policy, rollout = build("units", "DefeatRoaches")
+    seen = Observation(*(part[:1] for part in rollout.observation))
+    expected = outputs(policy.network, seen)
+    changed = torch.cat([seen.units.flip(2), torch.full_like(seen.units, 7)], 2)
+    torch.testing.assert_close(outputs(policy.network, seen._replace(units=changed)), expected)
+    screen = 2 + ARGUMENT.screen
+    assert not torch.equal(outputs(policy.network, seen, function=12)[screen], expected[screen])
+
+
+def test_units_copes_with_an_empty_screen():
+    policy, rollout = build("units")
+    empty = rollout.observation._replace(unit_count=torch.zeros(6, 3, dtype=torch.int32))
+    assert all(result.isfinite().all() for result in outputs(policy.network, empty))
+
+
+def test_a_mixture_is_an_exact_categorical_with_x_across():
+    centres = torch.tensor([[[7.5, 1.5], [2.5, 4.5]]]) / 10
+    probabilities = mixture_logits(
+        torch.tensor([[0.7, 0.3]]), centres, torch.full((1, 2), 60), 10
+    ).exp()
+    assert probabilities.sum().item() == pytest.approx(1)
+    peaks = [point_to_index(7, 1, 10), point_to_index(2, 4, 10)]
+    assert probabilities[0, peaks].tolist() == pytest.approx([0.7, 0.3])
+
+
+def test_fullyconv_keeps_x_and_y_apart():
+    policy, rollout = build("fullyconv")
+    blank = Observation(*(torch.zeros_like(part[:1, :1]) for part in rollout.observation))
+    before = outputs(policy.network, blank)[2]
+    blank.screen[0, 0, 0, 1, 10] = 317
+    moved = (outputs(policy.network, blank)[2] != before).view(12, 12).nonzero()
+    assert (moved.amin(0).tolist(), moved.amax(0).tolist()) == ([0, 7], [4, 11])
+
+
+def test_fullyconv_has_the_published_size():
+    network = FullyConv(make_spec(resolution=32, **LAYERS))
+    assert sum(p.numel() for p in network.parameters()) == pytest.approx(20e6, rel=0.02)
+
+
+def test_unknown_ids_share_a_row():
+    rows = IdEmbedding([48, 317], 4)(torch.tensor([48, 317, 47, 2005, -3]))
+    assert len(rows.unique(dim=0)) == 3
+    assert torch.equal(rows[2], rows[3])
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.parametrize("name", ["units", "fullyconv"])
+def test_cuda_agrees_with_the_cpu(name):
+    policy, rollout = build(name, device="cuda")
+    on_gpu = [result.cpu() for result in outputs(policy.network, rollout.observation)]
+    on_cpu = outputs(policy.network.cpu(), Observation(*(p.cpu() for p in rollout.observation)))
+    torch.testing.assert_close(on_gpu, on_cpu, atol=1e-2, rtol=1e-2)

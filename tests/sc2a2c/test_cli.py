@@ -1,0 +1,126 @@
+import json
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from envs.interface import Step
+from sc2a2c.config import MAP_NAMES
+from sc2a2c.evaluation import play, summarise
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("trian", "Did you mean 'train'"),
+        ("train", "--map"),
+        ("train --map MoveToBacon", "Did you mean 'MoveToBeacon'"),
+        ("train --map MoveToBeacon --step 5", "Did you mean 'steps'"),
+        ("train --map MoveToBeacon --envs 0", "envs must be a whole number from 1"),
+        ("train --map MoveToBeacon --steps", "Missing value"),
+        ("train --map MoveToBeacon --config absent.toml", "absent.toml"),
+        ("train --map MoveToBeacon --network fullyconv --res 256 --envs 9999", "GB of memory"),
+        ("train --map MoveToBeacon --device CUDA", "--device cpu"),
+        ("train --resume --out absent", "no run to resume"),
+        ("eval", "give a run"),
+        ("eval absent", "no run or checkpoint"),
+        ("eval .", "holds no checkpoint"),
+        ("eval --agent random", "--map"),
+        ("maps extra", "unexpected 'extra'"),
+    ],
+)
+def test_mistakes_get_a_message_and_leave_nothing(cli, arguments, message, tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    result = cli(*arguments.split())
+    assert (result.status, result.out) == (1, "")
+    assert message in result.err
+    assert not list(tmp_path.iterdir())
+
+
+def test_maps_lists_all(cli):
+    assert tuple(line.split()[0] for line in cli("MAPS").out.splitlines()) == MAP_NAMES
+
+
+def test_eval_prints_one_json_object_and_follows_its_seed(cli, run):
+    first, again, other = (
+        json.loads(cli("eval", run, "--JSON", "--episodes", 7, "--envs", 3, "--seed", seed).out)
+        for seed in (1, 1, 2)
+    )
+    assert first == again
+    assert first["scores"] != other["scores"]
+    assert (first["map"], first["env"], len(first["scores"])) == ("MoveToBeacon", "sim", 7)
+    assert "(simulator)" in cli("eval", run / "checkpoints/best.pt", "--greedy").out
+
+
+def test_the_summary_has_students_interval():
+    summary = summarise([1, 2, 3, 6])
+    assert (summary["mean"], summary["min"], summary["max"]) == (3, 1, 6)
+    assert summary["std"] == pytest.approx(2.160247)
+    assert summary["ci95"] == pytest.approx((3 - 3.43743, 3 + 3.43743), abs=1e-4)
+    assert summarise([4])["ci95"] is None
+
+
+def test_a_game_with_short_episodes_does_not_crowd_out_the_others():
+    class Games:
+        count, steps = 2, 0
+
+        def reset(self, seed):
+            return None
+
+        def act(self, observation, starts):
+            return None
+
+        def step(self, action):
+            self.steps += 1
+            done = np.array([True, self.steps % 10 == 0])
+            return Step(None, None, done, done, None, np.array([1, 100]))
+
+    assert play(Games(), Games(), 5, 0) == [1, 1, 1, 100, 100]
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("unpickled"),)
+
+
+def edited(change):
+    def write(good, bad):
+        saved = torch.load(good)
+        change(saved)
+        torch.save(saved, bad)
+
+    return write
+
+
+def flip_a_bit(good, bad):
+    data = bytearray(good.read_bytes())
+    data[data.index(torch.load(good)["weights"]["trunk.weight"].numpy().tobytes())] ^= 1
+    bad.write_bytes(data)
+
+
+@pytest.mark.parametrize(
+    ("write", "message"),
+    [
+        (lambda good, bad: bad.write_bytes(good.read_bytes()[:-100]), "truncated"),
+        (lambda good, bad: bad.write_bytes(b""), "truncated"),
+        (flip_a_bit, "damaged"),
+        (lambda good, bad: bad.write_bytes(pickle.dumps(Trap())), "not an sc2a2c checkpoint"),
+        (lambda good, bad: torch.save(Trap(), bad), "not an sc2a2c checkpoint"),
+        (lambda good, bad: torch.save({"w": torch.ones(2)}, bad), "not an sc2a2c checkpoint"),
+        (edited(lambda saved: saved.update(format_version=2)), "upgrade"),
+        (edited(lambda saved: saved.pop("counters")), "missing"),
+        (edited(lambda saved: saved["spec"].update(function_ids=[0, 7, 9])), "does not fit"),
+        (edited(lambda saved: saved["weights"].popitem()), "do not fit"),
+    ],
+)
+def test_bad_checkpoints_name_the_cause(cli, run, write, message):
+    write(run / "checkpoints/best.pt", Path("bad.pt"))
+    result = cli("eval", "bad.pt")
+    assert (result.status, message in result.err) == (1, True), result.err
+    assert not Path("unpickled").exists()
+
+
+def test_a_checkpoint_that_lacks_a_maps_functions_is_refused(cli, run):
+    assert "Attack_screen" in cli("eval", run, "--map", "DefeatRoaches").err

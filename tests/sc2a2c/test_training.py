@@ -1,0 +1,163 @@
+import errno
+import json
+import os
+import shlex
+from pathlib import Path
+
+import pytest
+import torch
+
+from sc2a2c.assembly import evaluation_seed, training_seed
+from sc2a2c.checkpoint import read_checkpoint
+from sc2a2c.config import MAP_NAMES
+from sc2a2c.run_folder import RunFolder
+
+
+def latest(folder):
+    return read_checkpoint(RunFolder(Path(folder)).checkpoints()[-1])
+
+
+def same_weights(first, second):
+    first, second = latest(first).weights, latest(second).weights
+    return all(torch.equal(first[name], second[name]) for name in first)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def rows(folder):
+    return [json.loads(line) for line in Path(folder, "metrics.jsonl").read_text().splitlines()]
+
+
+def test_a_few_seconds_of_training_learn(cli):
+    assert cli("train", "--map", "movetobeacon", "--steps", "6e4", "--out", "a").status == 0
+    assert json.loads(cli("eval", "a", "--json").out)["mean"] > 20
+
+
+@pytest.mark.parametrize("map_name", MAP_NAMES)
+def test_every_preset_trains(cli, map_name):
+    assert cli("train", "--map", map_name, "--envs", 2, "--steps", 200).status == 0
+    assert latest(f"runs/{map_name}-1").counters.steps >= 200
+
+
+def test_the_same_seed_gives_the_same_run(cli, tiny, run):
+    for seed in (0, 1):
+        cli("train", *tiny, "--steps", 1280, "--seed", seed, "--out", seed)
+    assert same_weights(run, "0")
+    assert not same_weights(run, "1")
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        [],
+        ["--network", "fullyconv", "--optimizer", "rmsprop", "--threads", 1],
+        ["--map", "DefeatRoaches", "--functions", "all", "--randomize"],
+    ],
+)
+def test_resuming_gives_the_weights_of_an_unbroken_run(cli, tiny, more):
+    cli("train", *tiny, *more, "--steps", 1280, "--out", "whole")
+    cli("train", *tiny, *more, "--steps", 400, "--out", "parts")
+    assert cli("train", "--resume", "--steps", 1280, "--out", "parts").status == 0
+    assert same_weights("whole", "parts")
+    assert latest("whole").counters.recent_scores == latest("parts").counters.recent_scores
+
+
+def test_the_run_folder_keeps_the_best_and_the_last_few(run):
+    names = sorted(path.name for path in (run / "checkpoints").iterdir())
+    assert names == ["best.pt", *(f"step-{steps:010d}.pt" for steps in (768, 1024, 1280))]
+    assert [row["steps"] for row in rows(run)] == list(range(128, 1281, 128))
+
+
+def test_a_worse_score_does_not_replace_the_best(cli, run):
+    path = RunFolder(run).checkpoints()[-1]
+    saved = torch.load(path)
+    saved["counters"]["best_score"] = 99.0
+    torch.save(saved, path)
+    best = RunFolder(run).best.read_bytes()
+    cli("train", "--resume", "--out", run, "--steps", 2000)
+    assert RunFolder(run).best.read_bytes() == best
+
+
+def test_the_closing_commands_work(cli, run):
+    lines = cli("train", "--resume", "--out", run).out.splitlines()
+    command = shlex.split(next(line for line in lines if line.startswith("Evaluate:")))
+    assert "Simulator score" in lines[1]
+    assert cli(*command[command.index("eval") :], "--episodes", 1).status == 0
+
+
+def test_default_folders_are_new_and_resume_finds_the_latest(cli, tiny):
+    for _ in range(2):
+        cli("train", *tiny, "--steps", 32)
+    cli("train", "--map", "MoveToBeacon", "--resume", "--steps", 64)
+    assert [latest(f"runs/MoveToBeacon-{n}").counters.steps for n in (1, 2)] == [32, 64]
+
+
+def test_init_from_takes_the_weights_and_their_settings(cli, run):
+    result = cli("train", "--init_from", run, "--steps", 1, "--learning_rate", 0, "--out", "new")
+    assert result.status == 0
+    best = read_checkpoint(RunFolder(run).best).weights
+    assert all(torch.equal(best[name], value) for name, value in latest("new").weights.items())
+    assert "resolution differ" in cli("train", "--init_from", run, "--res", 16).err
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--map", "MoveToBeacon"], "add --resume"),
+        (["--resume", "--res", 16], "res = 16 does not fit"),
+        (["--resume", "--network", "fullyconv"], "does not fit"),
+        (["--resume", "--map", "DefeatRoaches"], "does not fit"),
+    ],
+)
+def test_an_existing_run_is_never_harmed(cli, run, flags, message):
+    before = contents(run)
+    result = cli("train", "--out", run, *flags)
+    assert (result.status, message in result.err) == (1, True)
+    assert contents(run) == before
+
+
+def test_a_folder_of_other_files_is_refused(cli, tiny, tmp_path):
+    Path("notes.txt").write_text("mine")
+    assert "not empty" in cli("train", *tiny, "--out", ".").err
+    assert "is a file" in cli("train", *tiny, "--out", "notes.txt").err
+    assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_resume_passes_over_a_damaged_checkpoint_and_a_torn_row(cli, tiny, run):
+    newest = RunFolder(run).checkpoints()[-1]
+    newest.write_bytes(newest.read_bytes()[:1000])
+    with (run / "metrics.jsonl").open("a") as file:
+        file.write('{"steps": 14')
+    assert "Going back" in cli("train", "--resume", "--out", run, "--steps", 1536).err
+    cli("train", *tiny, "--steps", 1536, "--out", "whole")
+    assert same_weights(run, "whole")
+    assert [row["steps"] for row in rows(run)] == list(range(128, 1537, 128))
+
+
+def test_divergence_stops_the_run_and_keeps_the_checkpoints(cli, run, monkeypatch):
+    before = contents(run / "checkpoints")
+    monkeypatch.setattr("agents.losses.value_loss", lambda values, _: values.sum() * torch.nan)
+    result = cli("train", "--resume", "--out", run, "--steps", 9999)
+    assert (result.status, "diverged" in result.err) == (1, True)
+    assert contents(run / "checkpoints") == before
+
+
+def test_a_full_disk_gets_a_message_and_loses_nothing(cli, run, monkeypatch):
+    before, sync = contents(run / "checkpoints"), os.fsync
+
+    def full_for_checkpoints(descriptor):
+        if list(run.glob("checkpoints/*.partial")):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        sync(descriptor)
+
+    monkeypatch.setattr(os, "fsync", full_for_checkpoints)
+    result = cli("train", "--resume", "--out", run, "--steps", 9999)
+    assert (result.status, "No space left" in result.err) == (1, True)
+    assert contents(run / "checkpoints") == before
+
+
+def test_evaluation_never_uses_a_training_seed():
+    assert {training_seed(seed, steps) % 2 for seed in range(50) for steps in (0, 512)} == {0}
+    assert {evaluation_seed(seed) % 2 for seed in range(50)} == {1}
