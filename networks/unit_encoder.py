@@ -11,7 +11,8 @@ from networks.encoders import IdEmbedding
 
 _LENGTH_SCALE = 6.0  # world units that make an input of 1
 _COOLDOWN_SCALE = 15.0
-_INPUTS = 21
+_RANGES = (1.0, 2.0, 4.0, 6.0)
+_INPUTS = 24 + len(_RANGES)
 
 
 class EncodedUnits(NamedTuple):
@@ -24,10 +25,12 @@ class EncodedUnits(NamedTuple):
 
 class UnitEncoder(nn.Module):
     sides: Tensor
+    ranges: Tensor
 
     def __init__(self, spec: EnvSpec, width: int, attention_layers: int) -> None:
         super().__init__()
         self.register_buffer("sides", torch.tensor([OWN, NEUTRAL, ENEMY]), persistent=False)
+        self.register_buffer("ranges", torch.tensor(_RANGES), persistent=False)
         self.unit_type = IdEmbedding(spec.unit_types, width)
         self.order = IdEmbedding(spec.function_ids, width)
         for embedding in (self.unit_type, self.order):
@@ -46,8 +49,15 @@ class UnitEncoder(nn.Module):
         offset = (points - focus[:, None]) / _LENGTH_SCALE
         distance = offset.norm(dim=-1, keepdim=True)
         outward = offset / distance.clamp(min=0.05)
+        sides = ((_columns(units, UNIT.alliance) == self.sides) & present[..., None]).float()
+        side_centres = sides.mT @ points / sides.sum(1).clamp(min=1)[..., None]
+        from_side = (points - sides @ side_centres) / _LENGTH_SCALE
         inputs = [
-            _columns(units, UNIT.alliance) == self.sides,
+            sides,
+            from_side,
+            2 * from_side.norm(dim=-1, keepdim=True),
+            # Steps at several distances, to tell "in reach" from "nearly" at a glance.
+            (self.ranges - _to_nearest_selected(points, selected)).clamp(-1, 1),
             (points - SCREEN_WIDTH / 2) / _LENGTH_SCALE,
             offset,
             outward,
@@ -76,3 +86,11 @@ class UnitEncoder(nn.Module):
 
 def _columns(units: Tensor, first: int, count: int = 1) -> Tensor:
     return units.narrow(-1, first, count)
+
+
+def _to_nearest_selected(points: Tensor, selected: Tensor) -> Tensor:
+    """`[M, N, 1]` distances, from `points[M, N, 2]` and `selected[M, N, 1]`; far if none is."""
+    is_selected, rows = selected.topk(max(1, int(selected.sum(1).max())), 1)
+    origins = points.gather(1, rows.expand(-1, -1, 2)) + (1 - is_selected) * 4 * SCREEN_WIDTH
+    across, down = (points[:, None] - origins[:, :, None]).unbind(-1)
+    return (across.square() + down.square()).amin(1).sqrt()[..., None]

@@ -73,7 +73,10 @@ class Sweep(Script):
         if not view.can("Attack_minimap"):
             return SELECT_ARMY
         size, sides = view.spec.resolution, view.minimap("player_relative")
-        here = (np.argwhere(sides == OWN)[:, ::-1].mean(0) + 0.5) / size
+        marines = np.argwhere(sides == OWN)[:, ::-1]
+        if not len(marines):  # on a coarse minimap, a zergling can cover them
+            return NO_OP
+        here = (marines.mean(0) + 0.5) / size
         seen = (np.argwhere(sides == ENEMY)[:, ::-1] + 0.5) / size
         if np.linalg.norm(here - self._TOUR[self._stop]) < max(self._REACHED, 1 / size):
             self._stop = (self._stop + 1) % len(self._TOUR)

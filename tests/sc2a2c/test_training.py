@@ -99,7 +99,10 @@ def test_init_from_takes_the_weights_and_their_settings(cli, run):
     assert result.status == 0
     best = read_checkpoint(RunFolder(run).best).weights
     assert all(torch.equal(best[name], value) for name, value in latest("new").weights.items())
-    assert "resolution differ" in cli("train", "--init_from", run, "--res", 16).err
+    assert (
+        "does not fit these settings: resolution"
+        in cli("train", "--init_from", run, "--res", 16).err
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,136 @@
+"""Prints the simulator beside the real game: `python -m benchmarks.fidelity [RECORDINGS]`."""
+
+import argparse
+import collections
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from agents.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
+from agents.scripted.script import ScriptedAgent
+from benchmarks import recorded_games as recorded
+from benchmarks.table import print_table
+from envs.sim.env import SimEnv
+from sc2a2c.config import MAP_NAMES
+from sc2a2c.evaluation import EvalOptions, evaluate, play, spec_for_script
+
+Row = tuple[str, str, str]  # the check, the real game, the simulator
+
+# From Table 1 of the SC2LE paper, and public logs of scripted agents.
+_RANDOM = ("1", "17", "4", "1", "23", "12", "under 1")
+_STRATEGIES = (
+    ("walk to the beacon, 16 px", "MoveToBeacon", WalkToBeacon, 16, "25.87"),
+    ("nearest shard, 84 px", "CollectMineralShards", NearestShard, 84, "about 94"),
+    ("lowest roach, 84 px", "DefeatRoaches", LowestRoach, 84, "97 to 108"),
+)
+_RULE_AGENTS = {"CollectMineralsAndGas": "4,802", "BuildMarines": "127"}
+_EPISODES = 1000
+_REPEATS = 4  # of each recorded fight, as its starting places are known only to a cell
+_INCOME_LOOPS = (6400, 14400)
+
+
+def _mean(values: Iterable[float | None], digits: int = 1) -> str:
+    """With the half-width of its 95% interval."""
+    known = np.array([value for value in values if value is not None])
+    return f"{known.mean():,.{digits}f} ± {1.96 * known.std() / len(known) ** 0.5:.{digits}f}"
+
+
+def agent_rows() -> Iterator[Row]:
+    for name, real in zip(MAP_NAMES, _RANDOM, strict=True):
+        result = evaluate(None, EvalOptions("random", name, episodes=_EPISODES, envs=250))
+        yield f"Random agent, {name}", real, _mean(result.scores)
+    for title, name, script, resolution, real in _STRATEGIES:
+        spec = spec_for_script(script, resolution)
+        scores = play(SimEnv(name, spec, 250), ScriptedAgent(script, spec), _EPISODES, 1)
+        yield f"pysc2's strategy: {title}", real, _mean(scores, 2 if resolution == 16 else 1)
+    for name in MAP_NAMES:
+        result = evaluate(None, EvalOptions("scripted", name, episodes=100))
+        real = f"{_RULE_AGENTS[name]} (another script)" if name in _RULE_AGENTS else ""
+        yield f"Our script, {name}", real, _mean(result.scores)
+
+
+def _waves(
+    map_name: str, episodes: list[list[recorded.Event]], finish_targets: bool = True
+) -> list[recorded.Wave]:
+    return [
+        recorded.simulated_first_wave(map_name, events, seed, None, finish_targets=finish_targets)
+        for seed, events in enumerate(episodes * _REPEATS)
+    ]
+
+
+def roach_rows(folder: Path) -> Iterator[Row]:
+    episodes = recorded.load_episodes(folder, "DefeatRoaches_2019")
+    real = [recorded.real_first_wave(events) for events in episodes]
+    ours, blind = _waves("DefeatRoaches", episodes), _waves("DefeatRoaches", episodes, False)
+    for title, field, digits, waves in (
+        ("loop cleared", "cleared_at", 1, ours),
+        ("marines lost", "marines_lost", 2, ours),
+        ("first roach dies", "first_kill", 1, ours),
+        ("first marine dies", "first_loss", 1, ours),
+        ("loop cleared, commands on the clock", "cleared_at", 1, blind),
+        ("marines lost, commands on the clock", "marines_lost", 2, blind),
+    ):
+        first, second = (_mean((getattr(w, field) for w in s), digits) for s in (real, waves))
+        yield f"Recorded roaches, first wave: {title}", first, second
+    shares = [f"{np.mean([w.cleared_at is not None for w in s]):.0%}" for s in (real, ours, blind)]
+    yield "... waves cleared", shares[0], f"{shares[1]}; {shares[2]} on the clock"
+
+
+def baneling_rows(folder: Path) -> Iterator[Row]:
+    episodes = recorded.load_episodes(folder, "DefeatZerglingsAndBanelings_2019")
+    real, ours = (
+        sum((wave.deaths for wave in waves), collections.Counter())
+        for waves in (
+            map(recorded.real_first_wave, episodes),
+            _waves("DefeatZerglingsAndBanelings", episodes),
+        )
+    )
+    title = "Recorded banelings, first waves"
+    yield _count_row(f"{title}: all deaths", real.total(), ours.total() / _REPEATS)
+    for cause in sorted(real):
+        yield _count_row(f"... {cause[1]} by {cause[0]}", real[cause], ours[cause] / _REPEATS)
+
+
+def _count_row(title: str, real: int, ours: float) -> Row:
+    return title, f"{real:,}", f"{ours:,.0f} ({ours / real - 1:+.0%})"
+
+
+def shard_rows(folder: Path) -> Iterator[Row]:
+    episodes = recorded.load_episodes(folder, "CollectMineralShards_2019")
+    games = [recorded.shard_pickups(events, seed, None) for seed, events in enumerate(episodes)]
+    real, ours = (sum(len(game[side]) for game in games) for side in (0, 1))
+    yield _count_row("Recorded shards: picked up", real, ours)
+    late = np.array(
+        [sim[tag] - loop for seen, sim in games for tag, loop in seen.items() if tag in sim]
+    )
+    errors = f"{np.median(late):+.0f}; {np.median(abs(late)):.0f}"
+    yield "... loops late, median; either way, median", "", errors
+
+
+def economy_rows(folder: Path) -> Iterator[Row]:
+    (events,) = recorded.load_episodes(folder, "BuildMarines_2018")
+    real_bank = {event["loop"]: event["minerals"] for event in events if event["ev"] == "stats"}
+    bank, marines = recorded.build_marines(events, 0, None)
+    first, last = _INCOME_LOOPS
+    real, ours = (f"{(b[last] - b[first]) / (last - first):.3f}" for b in (real_bank, bank))
+    yield "Recorded BuildMarines: minerals a loop", real, ours
+    born = sum(event["ev"] == "born" and event["type"] == "Marine" for event in events)
+    yield "... marines", str(born), str(marines)
+    frames = [recorded.frame_agreement(path) for path in folder.glob("frames/buildmarines*.npz")]
+    for layer in frames[0]:
+        worst = min(frame[layer] for frame in frames)
+        yield f"Recorded frames: unit pixels equal in `{layer}`, worse of two", "", f"{worst:.1%}"
+
+
+def all_rows(folder: Path | None) -> Iterator[Row]:
+    if folder:
+        for rows in (roach_rows, shard_rows, baneling_rows, economy_rows):
+            yield from rows(folder)
+    yield from agent_rows()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recordings", nargs="?", type=Path, help="without it, agents' rows only")
+    print_table(("Check", "Real game", "Simulator"), all_rows(parser.parse_args().recordings))
