@@ -89,7 +89,11 @@ def _peak_gigabytes(settings: dict[str, Any]) -> float:
 
 def memory_rows() -> Iterator[tuple[str, str]]:
     for network in ("units", "fullyconv"):
-        settings: dict[str, Any] = {"map": "MoveToBeacon", "network": network, "functions": ("all",)}
+        settings: dict[str, Any] = {
+            "map": "MoveToBeacon",
+            "network": network,
+            "functions": ("all",),
+        }
         settings |= {"res": 32, "envs": 32, "rollout": 16}
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh_process:
             yield f"`{network}`", f"{fresh_process.submit(_peak_gigabytes, settings).result():.2f}"

@@ -111,6 +111,8 @@ def _built_in_agent(options: EvalOptions, seed: int) -> tuple[str, EnvSpec, Agen
     if options.agent == "random":
         spec = make_spec(resolution=resolution, unit_list=False)
         return options.map, spec, RandomAgent(spec, seed)
+    if options.map not in SCRIPTS:
+        raise UserError(f"{options.map} has no scripted agent: try --agent random")
     spec = spec_for_script(SCRIPTS[options.map], resolution)
     return options.map, spec, ScriptedAgent(SCRIPTS[options.map], spec)
 
@@ -131,11 +133,12 @@ def _trained_agent(
     if options.res not in (0, spec.resolution):
         raise UserError(f"--res {options.res} does not fit {path}, which has {spec.resolution}")
     if map_name != checkpoint.config.map:
-        needed = [name for name in preset(map_name).functions if name not in spec.function_names]
+        wanted = assembly.spec_of(preset(map_name)).function_names
+        needed = [name for name in wanted if name not in spec.function_names]
         if needed:
             raise UserError(
                 f"the spec of {path} does not fit {map_name}: it was trained on"
-                f" {checkpoint.config.map}, without {', '.join(needed)}. An agent trained with"
+                f" {checkpoint.config.map}, without {', '.join(needed[:8])}. An agent trained with"
                 " --functions all can play any map."
             )
     network = assembly.make_network(checkpoint.config, spec)

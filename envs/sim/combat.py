@@ -31,16 +31,20 @@ def in_range(world: World, unit: Unit, slot: int) -> bool:
 
 @rule
 def acquire_target(world: World, unit: Unit) -> None:
-    """Stay on a target that is in range; otherwise take the nearest enemy in scan range."""
+    """Stay on a target that is in range; otherwise take the nearest enemy in scan range.
+
+    Only an idle unit chases one that is farther off.
+    """
+    nearest = KINDS[unit.kind].scan_range + world.guesses[guess.RANGE_EXTRA]
     if unit.target != NOBODY:
-        if world.units[unit.target].health <= 0:
+        target = world.units[unit.target]
+        if target.health <= 0 or (unit.order_count > 0 and gap(unit, target) > nearest):
             unit.target = NOBODY
         elif in_range(world, unit, unit.target):
             return
     foes = world.own if unit.side == ENEMY else world.enemies
     if foes.count == 0 or (world.loop + unit.slot) % int(world.guesses[guess.SCAN_PERIOD]) != 0:
         return
-    nearest = KINDS[unit.kind].scan_range + world.guesses[guess.RANGE_EXTRA]
     for index in range(foes.count):
         other = world.units[foes.slots[index]]
         distance = gap(unit, other)

@@ -77,11 +77,19 @@ def give_order(
         unit.route.planned = False
         unit.home_x, unit.home_y = unit.x, unit.y
         unit.standstill = 0.0
-        if not (kind == ATTACK_MOVE or (kind == ATTACK and target == unit.target)):
+        if not _keeps_target(world, unit, kind, target):
             unit.target, unit.windup = NOBODY, 0.0
     write_order(unit.orders[unit.order_count], kind, target, x, y)
     unit.order_count += 1
     return True
+
+
+@rule
+def _keeps_target(world: World, unit: Unit, kind: int, target: int) -> bool:
+    """Repeating an attack does not interrupt it."""
+    if kind == ATTACK_MOVE and unit.target != NOBODY:
+        return world.units[unit.target].side != unit.side
+    return kind == ATTACK and target == unit.target
 
 
 @rule

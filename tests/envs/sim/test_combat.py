@@ -102,3 +102,13 @@ def test_instant_shots_do_not_overkill(field):
     field.command("Attack_screen", target=zergling)
     field.run(2)
     assert (field.units["cooldown"][marines] > 0).sum() == 1
+
+
+@pytest.mark.parametrize(("kind", "side", "x"), [(MARINE, OWN, 33), (ZERGLING, ENEMY, 44)])
+def test_an_attack_move_forgets_a_friendly_or_distant_target(field, kind, side, x):
+    field.select([marine := field.add(MARINE, OWN, 30, 28)])
+    field.command("Attack_screen", target=field.add(kind, side, x, 28))
+    field.run(4)
+    field.command("Attack_screen", 25, 28)
+    field.run(50)
+    assert field.units["x"][marine] == pytest.approx(25, abs=0.02)
