@@ -1,4 +1,4 @@
-"""Prints the simulator beside the real game: `python -m benchmarks.fidelity [RECORDINGS]`."""
+"""Prints the simulator beside the real game: `python benchmarks/fidelity.py [RECORDINGS]`."""
 
 import argparse
 import collections
@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+import recorded_games as recorded
 from agents.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
 from agents.scripted.script import ScriptedAgent
-from benchmarks import recorded_games as recorded
-from benchmarks.table import print_table
 from envs.sim.env import SimEnv
 from sc2a2c.config import MAP_NAMES
 from sc2a2c.evaluation import EvalOptions, evaluate, play, spec_for_script
+from table import print_table
 
 Row = tuple[str, str, str]  # the check, the real game, the simulator
 

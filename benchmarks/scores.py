@@ -1,4 +1,4 @@
-"""Trains as a user would and scores each run: `python -m benchmarks.scores [CASE ...]`."""
+"""Trains as a user would and scores each run: `python benchmarks/scores.py [CASE ...]`."""
 
 import argparse
 import json
@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.table import print_table
+from table import print_table
 
 _RUN = [sys.executable, str(Path(__file__).parents[1] / "run.py")]
 _CASES = {

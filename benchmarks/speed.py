@@ -17,13 +17,13 @@ import torch
 from agents.policy import Policy
 from agents.random_agent import RandomAgent
 from agents.rollout import Collector
-from benchmarks.table import print_table
 from envs.interface import Action, Step
 from envs.sim.cards import MODELLED_FUNCTIONS
 from envs.sim.env import SimEnv
 from envs.tables import make_spec
 from sc2a2c import assembly
 from sc2a2c.config import MAP_NAMES, Config, resolve
+from table import print_table
 
 _GAMES = 128
 _TRAINING_SECONDS = 5.0

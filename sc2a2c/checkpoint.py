@@ -12,7 +12,7 @@ from envs.names import UnknownNameError
 from envs.spec import EnvSpec, SpecError
 from envs.tables import check_spec
 from networks.base import Network
-from sc2a2c.config import Config
+from sc2a2c.config import Config, preset
 from sc2a2c.errors import UserError
 from sc2a2c.options import read_options
 
@@ -61,6 +61,18 @@ class Checkpoint:
         }
         torch.save({"format": FORMAT, "format_version": FORMAT_VERSION, **contents}, buffer)
         return buffer.getbuffer()
+
+    def check_can_play(self, map_name: str) -> None:
+        """On another map than its own, it needs the functions of that map's preset."""
+        if map_name == self.config.map or "all" in self.config.functions:
+            return
+        missing = [f for f in preset(map_name).functions if f not in self.spec.function_names]
+        if missing:
+            raise UserError(
+                f"the checkpoint's spec does not fit {map_name}: it was trained on"
+                f" {self.config.map}, without {', '.join(missing)}. An agent trained with"
+                " --functions all can play any map."
+            )
 
     def load_into(self, network: Network) -> None:
         if differences := self.spec.differences(network.spec):

@@ -17,7 +17,7 @@ from envs.spec import EnvSpec
 from envs.tables import make_spec
 from sc2a2c import assembly
 from sc2a2c.checkpoint import read_checkpoint
-from sc2a2c.config import DEVICES, ENVS, MAP_NAMES, RESOLUTIONS, SEEDS, THREADS, preset
+from sc2a2c.config import DEVICES, ENVS, MAP_NAMES, RESOLUTIONS, SEEDS, THREADS
 from sc2a2c.errors import UserError
 from sc2a2c.options import option
 from sc2a2c.run_folder import find_checkpoint
@@ -132,15 +132,7 @@ def _trained_agent(
     spec, map_name = checkpoint.spec, options.map or checkpoint.config.map
     if options.res not in (0, spec.resolution):
         raise UserError(f"--res {options.res} does not fit {path}, which has {spec.resolution}")
-    if map_name != checkpoint.config.map:
-        wanted = assembly.spec_of(preset(map_name)).function_names
-        needed = [name for name in wanted if name not in spec.function_names]
-        if needed:
-            raise UserError(
-                f"the spec of {path} does not fit {map_name}: it was trained on"
-                f" {checkpoint.config.map}, without {', '.join(needed[:8])}. An agent trained with"
-                " --functions all can play any map."
-            )
+    checkpoint.check_can_play(map_name)
     network = assembly.make_network(checkpoint.config, spec)
     checkpoint.load_into(network)
     policy = Policy(network, assembly.pick_device(options.device))

@@ -1,6 +1,7 @@
 """Writes a file so that a crash or a full disk leaves the old one whole."""
 
 import contextlib
+import errno
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,9 +17,10 @@ def writing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise UserError(
-            f"cannot write {path}: {error.strerror or error}. What was saved before is intact."
-        ) from None
+        mend = "Choose a folder that you can write to, with --out."
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            mend = "What was saved before is intact: free some space, then add --resume."
+        raise UserError(f"cannot write {path}: {error.strerror or error}. {mend}") from None
 
 
 def write_atomically(path: Path, data: bytes | memoryview) -> None:

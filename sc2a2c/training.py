@@ -57,6 +57,7 @@ def train(
         check_memory(config, spec)
     network = assembly.make_network(config, spec)
     if first:
+        first.check_can_play(config.map)
         first.load_into(network)
 
     run = RunFolder(out or new_run_path(config.map))

@@ -124,3 +124,5 @@ def test_bad_checkpoints_name_the_cause(cli, run, write, message):
 
 def test_a_checkpoint_that_lacks_a_maps_functions_is_refused(cli, run):
     assert "Attack_screen" in cli("eval", run, "--map", "DefeatRoaches").err
+    assert "Attack_screen" in cli("train", "--init_from", run, "--map", "DefeatRoaches").err
+    assert cli("eval", run, "--map", "CollectMineralShards", "--episodes", 1).status == 0

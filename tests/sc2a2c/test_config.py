@@ -88,6 +88,14 @@ def test_every_map_has_a_preset_and_a_script(map_name, network):
     assert map_name in SCRIPTS
 
 
+@pytest.mark.parametrize("page", ["commands.md", "design.md"])
+def test_the_config_in_the_docs_trains(cli, page):
+    text = (DOCS / page).read_text(encoding="utf-8")
+    Path("a.toml").write_text(text.split("```toml")[1].split("```")[0], encoding="utf-8")
+    small = ["--map", "MoveToBeacon", "--res", 8, "--envs", 2, "--steps", 1, "--threads", 1]
+    assert cli("train", "--config", "a.toml", *small).status == 0
+
+
 def test_the_docs_list_every_setting_and_function():
     commands = (DOCS / "commands.md").read_text(encoding="utf-8")
     for field in dataclasses.fields(Config) + dataclasses.fields(EvalOptions):

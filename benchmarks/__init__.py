@@ -1,1 +1,0 @@
-"""Each benchmark prints a table that the docs show."""
