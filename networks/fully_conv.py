@@ -15,13 +15,19 @@ _STREAM_CHANNELS = 32
 _DENSE_WIDTH = 256
 
 
+def _keeping_scale(layer: nn.Conv2d) -> nn.Conv2d:
+    """With torch's smaller default, a unit barely shows in the spatial logits."""
+    nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+    return layer
+
+
 def _stream(spec: EnvSpec, layers: Sequence[Layer]) -> nn.Module:
     encoder = LayerEncoder(spec, layers)
     return nn.Sequential(
         encoder,
-        nn.Conv2d(encoder.channels, 16, 5, padding=2),
+        _keeping_scale(nn.Conv2d(encoder.channels, 16, 5, padding=2)),
         nn.ReLU(inplace=True),
-        nn.Conv2d(16, _STREAM_CHANNELS, 3, padding=1),
+        _keeping_scale(nn.Conv2d(16, _STREAM_CHANNELS, 3, padding=1)),
         nn.ReLU(inplace=True),
     )
 
@@ -54,7 +60,9 @@ class FullyConv(Network):
         minimap = self.minimap(observation.minimap.flatten(0, 1)).flatten(2).transpose(1, 2)
         player = log_scale(observation.player.flatten(0, 1))[:, None]
         joined = torch.cat([screen, minimap, player.expand(-1, screen.shape[1], -1)], -1)
-        hidden = self.dense(joined.flatten(1)).relu()
+        # Adam moves every weight about as far, so unscaled, tens of thousands of inputs would
+        # swing the hidden units, and their noise would drown the spatial heads' gradient.
+        hidden = (self.dense(joined.flatten(1)) / self.spec.resolution).relu()
 
         def argument_logits(argument: int, rows: Tensor, functions: Tensor) -> Tensor:
             name = self.spec.argument_names[argument]
