@@ -16,7 +16,7 @@ _RUN = [sys.executable, str(Path(__file__).parents[1] / "run.py")]
 _CASES = {
     "beacon": "--map MoveToBeacon",
     "shards": "--map CollectMineralShards",
-    "fullyconv": "--map MoveToBeacon --network fullyconv --res 16 --steps 110000",
+    "fullyconv": "--map MoveToBeacon --network fullyconv --res 16",
 }
 
 
