@@ -3,7 +3,7 @@
 log pi(a) = log pi_0(f) + sum_k uses[f, k] log pi_k(a_k | f)
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import torch
@@ -23,18 +23,76 @@ class Heads(NamedTuple):
     used: Tensor  # bool
 
 
+class Choice(NamedTuple):
+    """One head's distribution and what was picked from it, for R rows of the flat `[T * B]`."""
+
+    head: int  # 0 for the function, 1 + k for argument k
+    rows: Tensor  # [R]
+    log_probs: Tensor  # [R, size], 0 where not allowed, since 0 * -inf is NaN
+    probs: Tensor  # [R, size]
+    allowed: Tensor | None  # [R, size] bool; None if everything is
+    picked: Tensor  # [R]
+
+    def at_picked(self, scores: Tensor) -> Tensor:
+        """`[R, size]` -> `[R]`."""
+        return _pick(scores, self.picked)
+
+
 class ActionDistribution:
-    def __init__(self, output: Output, available: Tensor, uses: Tensor) -> None:
-        """`available[T, B, F]` has at least one function in each row. `uses` is `[F, K]`."""
+    def __init__(
+        self, output: Output, available: Tensor, uses: Tensor, dense: Sequence[int] | None = None
+    ) -> None:
+        """`available[T, B, F]` has at least one function in each row. `uses` is `[F, K]`.
+
+        An argument is computed only for the rows that use it. Finding those would make the host
+        wait for a GPU, so `dense` can list the arguments to compute for every row instead.
+        """
         self._shape = available.shape[:-1]
-        self._unavailable = ~available.flatten(0, -2)
-        self._uses = uses
+        self._available = available.flatten(0, -2)
+        self._unavailable = ~self._available
+        self._uses, self._dense = uses, dense
         self._argument_logits = output.argument_logits
         # Logits, never probabilities: renormalising fails once the legal mass underflows.
         logits = output.function_logits.flatten(0, -2).float()
         self._log_probs = logits.masked_fill(self._unavailable, -torch.inf).log_softmax(-1)
 
     def sample(self, generator: torch.Generator | None = None) -> Action[Tensor]:
+        return self._sample(generator, None)
+
+    def sample_with_log_probs(
+        self, generator: torch.Generator | None = None
+    ) -> tuple[Action[Tensor], Tensor]:
+        """An action, and `heads(action).log_prob` without a second pass through the heads."""
+        log_probs = self._log_probs.new_zeros(len(self._log_probs), 1 + self._uses.shape[1])
+        action = self._sample(generator, log_probs)
+        return action, log_probs.unflatten(0, self._shape) * heads_used(action)
+
+    def mode(self) -> Action[Tensor]:
+        """The likeliest function, with its likeliest arguments."""
+        return self._choose(self._log_probs, lambda logits: logits.argmax(-1), None)
+
+    def choices(self, action: Action[Tensor]) -> list[Choice]:
+        function, arguments = action.function.flatten(), action.arguments.flatten(0, -2)
+        every_row = torch.arange(len(function), device=function.device)
+        finite = self._log_probs.masked_fill(self._unavailable, 0.0)
+        choices = [Choice(0, every_row, finite, self._log_probs.exp(), self._available, function)]
+        for argument, rows, logits in self._used_arguments(function):
+            log_probs, picked = logits.log_softmax(-1), arguments[rows, argument].clamp(min=0)
+            choices.append(Choice(1 + argument, rows, log_probs, log_probs.exp(), None, picked))
+        return choices
+
+    def heads(self, action: Action[Tensor]) -> Heads:
+        return describe_heads(self.choices(action), heads_used(action))
+
+    def log_prob(self, action: Action[Tensor]) -> Tensor:
+        """`[T, B]`."""
+        return self.heads(action).log_prob.sum(-1)
+
+    def entropy(self, action: Action[Tensor]) -> Tensor:
+        """`[T, B]`: H(pi_0) + sum_k uses[f, k] H(pi_k). Its mean over f is the joint entropy."""
+        return self.heads(action).entropy.sum(-1)
+
+    def _sample(self, generator: torch.Generator | None, record: Tensor | None) -> Action[Tensor]:
         def uniform(*shape: int) -> Tensor:
             return torch.rand(shape, generator=generator, device=self._log_probs.device)
 
@@ -46,46 +104,32 @@ class ActionDistribution:
 
         tiny = torch.finfo(torch.float32).tiny
         gumbel = -(-uniform(*self._log_probs.shape).clamp(min=tiny).log()).log()
-        return self._choose(self._log_probs + gumbel, by_inverse_cdf)
+        return self._choose(self._log_probs + gumbel, by_inverse_cdf, record)
 
-    def mode(self) -> Action[Tensor]:
-        """The likeliest function, with its likeliest arguments."""
-        return self._choose(self._log_probs, lambda logits: logits.argmax(-1))
-
-    def heads(self, action: Action[Tensor]) -> Heads:
-        function, arguments = action.function.flatten(), action.arguments.flatten(0, -2)
-        zeros = self._log_probs.new_zeros(len(function))
-        log_probs, entropies = ([zeros] * (1 + arguments.shape[1]) for _ in range(2))
-        log_probs[0] = _pick(self._log_probs, function)
-        finite = self._log_probs.masked_fill(self._unavailable, 0.0)  # 0 * -inf is NaN
-        entropies[0] = -(self._log_probs.exp() * finite).sum(-1)
-        for argument, rows, logits in self._used_arguments(function):
-            head = logits.log_softmax(-1)
-            chosen = _pick(head, arguments[rows, argument])
-            log_probs[1 + argument] = zeros.index_copy(0, rows, chosen)
-            entropies[1 + argument] = zeros.index_copy(0, rows, -(head.exp() * head).sum(-1))
-        used = torch.nn.functional.pad(self._uses[function], (1, 0), value=True)
-        parts = torch.stack(log_probs, -1), torch.stack(entropies, -1), used
-        return Heads(*(part.unflatten(0, self._shape) for part in parts))
-
-    def log_prob(self, action: Action[Tensor]) -> Tensor:
-        """`[T, B]`."""
-        return self.heads(action).log_prob.sum(-1)
-
-    def entropy(self, action: Action[Tensor]) -> Tensor:
-        """`[T, B]`: H(pi_0) + sum_k uses[f, k] H(pi_k). Its mean over f is the joint entropy."""
-        return self.heads(action).entropy.sum(-1)
-
-    def _choose(self, scores: Tensor, choose: Callable[[Tensor], Tensor]) -> Action[Tensor]:
+    def _choose(
+        self, scores: Tensor, choose: Callable[[Tensor], Tensor], record: Tensor | None
+    ) -> Action[Tensor]:
+        """Writes each head's log-probability into `record[T * B, 1 + K]`, if given."""
         # Masked again, so that not even NaN logits pick an unavailable function.
         function = scores.masked_fill(self._unavailable, -torch.inf).argmax(-1)
         arguments = function.new_full((len(function), self._uses.shape[1]), UNUSED)
+        if record is not None:
+            record[:, 0] = _pick(self._log_probs, function)
         for argument, rows, logits in self._used_arguments(function):
-            arguments[rows, argument] = choose(logits)
+            arguments[rows, argument] = picked = choose(logits)
+            if record is not None:
+                record[rows, 1 + argument] = _pick(logits.log_softmax(-1), picked)
+        if self._dense is not None:
+            arguments = arguments.where(self._uses[function], UNUSED)
         return Action(function.view(self._shape), arguments.unflatten(0, self._shape))
 
     def _used_arguments(self, function: Tensor) -> Iterator[tuple[int, Tensor, Tensor]]:
-        """Each argument that a row uses, with those rows `[R]` and their logits `[R, size]`."""
+        """Each argument to compute, with its rows `[R]` and their logits `[R, size]`."""
+        if self._dense is not None:
+            rows = torch.arange(len(function), device=function.device)
+            for argument in self._dense:
+                yield argument, rows, self._argument_logits(argument, rows, function).float()
+            return
         used = self._uses[function]
         for argument, is_used in enumerate(used.any(0).tolist()):
             if is_used:
@@ -93,5 +137,25 @@ class ActionDistribution:
                 yield argument, rows, self._argument_logits(argument, rows, function[rows]).float()
 
 
-def _pick(log_probs: Tensor, index: Tensor) -> Tensor:
-    return log_probs.gather(-1, index[:, None]).squeeze(-1)
+def heads_used(action: Action[Tensor]) -> Tensor:
+    """`[T, B, 1 + K]` bool."""
+    return torch.nn.functional.pad(action.arguments != UNUSED, (1, 0), value=True)
+
+
+def describe_heads(choices: Sequence[Choice], used: Tensor) -> Heads:
+    log_probs = [choice.at_picked(choice.log_probs) for choice in choices]
+    entropies = [-(choice.probs * choice.log_probs).sum(-1) for choice in choices]
+    return Heads(by_head(choices, log_probs, used), by_head(choices, entropies, used), used)
+
+
+def by_head(choices: Sequence[Choice], values: Sequence[Tensor], used: Tensor) -> Tensor:
+    """Lay an `[R]` for each choice out like `used[T, B, 1 + K]`, with 0 where that is false."""
+    zeros = torch.zeros_like(values[0])
+    columns = [zeros] * used.shape[-1]
+    for choice, value in zip(choices, values, strict=True):
+        columns[choice.head] = zeros.index_copy(0, choice.rows, value)
+    return torch.stack(columns, -1).view(used.shape) * used
+
+
+def _pick(scores: Tensor, index: Tensor) -> Tensor:
+    return scores.gather(-1, index[:, None]).squeeze(-1)

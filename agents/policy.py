@@ -1,15 +1,19 @@
 """Lets a network act on a back end's arrays."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Callable
+from typing import ParamSpec, Protocol, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from agents.distribution import ActionDistribution
+from agents.transfer import to_arrays, to_tensors, upload
 from envs.interface import Action, Observation
-from networks.base import Network, State
+from networks.base import ActionValues, Network, Output, State
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 class Agent(Protocol):
@@ -17,46 +21,40 @@ class Agent(Protocol):
         """One action for each of B games. `starts[B]` marks an episode's first observation."""
 
 
-def to_tensors(observation: Observation[np.ndarray], device: torch.device) -> Observation[Tensor]:
-    """A copy with a time axis, `[1, B]`, and the unit list cut to its longest count."""
-    longest = max(1, int(observation.unit_count.max()))
-    cut = observation._replace(units=observation.units[:, :longest])
-    return Observation(*(torch.from_numpy(part[None].copy()).to(device) for part in cut))
-
-
-def join_in_time(observations: Sequence[Observation[Tensor]]) -> Observation[Tensor]:
-    longest = max(step.units.shape[2] for step in observations)
-    padded = [
-        step._replace(units=torch.nn.functional.pad(step.units, (0, 0, 0, missing)))
-        if (missing := longest - step.units.shape[2])
-        else step
-        for step in observations
-    ]
-    return Observation(*(torch.cat(parts) for parts in zip(*padded, strict=True)))
-
-
-def to_arrays(action: Action[Tensor]) -> Action[np.ndarray]:
-    """`[1, B]` tensors -> `[B]` arrays."""
-    return Action(action.function[0].cpu().numpy(), action.arguments[0].cpu().numpy())
-
-
 class Policy:
     """A network, on a device, read as a distribution and a value."""
 
-    def __init__(self, network: Network, device: torch.device) -> None:
+    def __init__(self, network: Network, device: torch.device, *, bfloat16: bool = False) -> None:
+        """With `bfloat16` the layers run under autocast; the distribution stays in float32."""
+        spec = network.spec
         self.network = network.to(device)
-        self.device = device
-        self._uses = torch.tensor(network.spec.uses, device=device)
+        self.device, self.bfloat16 = device, bfloat16
+        sizes = torch.tensor([len(spec.function_ids), *spec.argument_sizes], device=device)
+        self.log_sizes = sizes.clamp(min=2).log()  # [1 + K]
+        self._uses = torch.tensor(spec.uses, device=device)
+        self._dense = None if device.type == "cpu" else spec.used_arguments
 
     def __call__(
         self, observation: Observation[Tensor], starts: Tensor, state: State
-    ) -> tuple[ActionDistribution, Tensor, State]:
-        """The distribution, the values `[T, B]` and the next state."""
-        output, state = self.network(observation, starts, state)
-        return ActionDistribution(output, observation.available, self._uses), output.value, state
+    ) -> tuple[ActionDistribution, Output, State]:
+        output, state = self._cast(self.network)(observation, starts, state)
+        output = output._replace(argument_logits=self._cast(output.argument_logits))
+        distribution = ActionDistribution(output, observation.available, self._uses, self._dense)
+        return distribution, output, state
+
+    def action_values(self, output: Output, detach: bool) -> ActionValues:
+        if output.critic is None:
+            raise ValueError("this network has no action-value critic")
+        values = self._cast(output.critic)(detach)
+        return values._replace(argument=self._cast(values.argument))
 
     def initial_state(self, count: int) -> State:
         return tuple(part.to(self.device) for part in self.network.initial_state(count))
+
+    def _cast(self, function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+        if not self.bfloat16:
+            return function
+        return torch.autocast(self.device.type, torch.bfloat16)(function)
 
 
 class PolicyAgent:
@@ -71,7 +69,7 @@ class PolicyAgent:
     def act(self, observation: Observation[np.ndarray], starts: np.ndarray) -> Action[np.ndarray]:
         device = self._policy.device
         distribution, _, self._state = self._policy(
-            to_tensors(observation, device), torch.tensor(starts[None], device=device), self._state
+            to_tensors(observation, device), upload(starts[None], device), self._state
         )
         return to_arrays(
             distribution.mode() if self._greedy else distribution.sample(self._generator)

@@ -1,7 +1,17 @@
 """Discounted returns. T is time, B environments."""
 
+from collections.abc import Callable
+
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
+
+Total = Callable[[Tensor], Tensor]  # sums a tensor over the processes that train together
+_EPSILON = 1e-8
+
+
+def alone(tensor: Tensor) -> Tensor:
+    return tensor
 
 
 def lambda_returns(
@@ -13,10 +23,69 @@ def lambda_returns(
     observation at a truncation. Where `ends[t]`, and at the last step, G_{t+1} is that value too,
     so no return crosses an episode's end. A `trace_decay` of 1 gives n-step returns.
     """
-    carried = discount * trace_decay * ~ends
+    carried = discount * trace_decay * (~ends).to(rewards.dtype)
     immediate = rewards + (discount - carried) * next_values
     returns = torch.empty_like(immediate)
     later = next_values[-1]
     for t in reversed(range(len(rewards))):
         returns[t] = later = immediate[t] + carried[t] * later
     return returns
+
+
+def discount_rewards(
+    rewards: ArrayLike, lengths: ArrayLike, discount: float = 1.0, *, normalize: bool = False
+) -> Tensor:
+    """The return from each step of B whole episodes, as `[B, T]`, with 0 past `lengths[B]`.
+
+    `rewards` is `[B, T]`, whose padding is ignored, or `[B]`: one final reward R for each episode
+    of length L, which gives discount^(L - 1 - t) R, with T the longest length. `normalize` gives
+    the steps within the lengths mean 0 and deviation 1.
+    """
+    given = torch.as_tensor(rewards)
+    given = given if given.is_floating_point() else given.float()
+    counts = torch.as_tensor(lengths, device=given.device)
+    if given.ndim not in (1, 2) or counts.shape != given.shape[:1]:
+        raise ValueError(
+            "rewards must be [B] or [B, T], and lengths [B], not"
+            f" {list(given.shape)} and {list(counts.shape)}"
+        )
+    longest = max(counts.tolist(), default=0)
+    width = int(longest) if given.ndim == 1 else given.shape[1]
+    if longest > width or (counts < 0).any() or (counts % 1).any():
+        raise ValueError(f"lengths must be whole numbers from 0 to {width}")
+    if not 0 <= discount <= 1:
+        raise ValueError(f"discount must be from 0 to 1, not {discount}")
+    steps = torch.arange(width, device=given.device)[:, None]
+    valid = steps < counts
+    per_step = given.T if given.ndim == 2 else given.where(steps == counts - 1, 0)
+    returns = returns_to_go(per_step, valid, discount)
+    if normalize:
+        mean, deviation = moments(returns, valid)
+        returns = (returns - mean) / deviation * valid
+    return returns.T
+
+
+def returns_to_go(rewards: Tensor, valid: Tensor, discount: float) -> Tensor:
+    """G_t = r_t + discount * G_{t+1} for whole episodes, with 0 in the padding. All `[T, B]`."""
+    rewards = rewards.where(valid, 0)
+    if not len(rewards):
+        return rewards
+    return lambda_returns(rewards, torch.zeros_like(rewards), ~valid, discount, 1.0)
+
+
+def leave_one_out(returns: Tensor, valid: Tensor, total: Total = alone) -> Tensor:
+    """`[T, B]`: the mean return at time t of the other episodes still running; 0 without any.
+
+    Counting an episode in its own baseline would shrink the gradient by (B - 1) / B.
+    """
+    own = returns * valid
+    sums, counts = total(torch.stack([own.sum(1, True), valid.sum(1, True)]))
+    return (sums - own) / (counts - 1).clamp(min=1)
+
+
+def moments(values: Tensor, valid: Tensor, total: Total = alone) -> tuple[Tensor, Tensor]:
+    """The mean of the valid values, and their standard deviation, kept above 0."""
+    summed, count = total(torch.stack([(values * valid).sum(), valid.sum()]))
+    mean = summed / count.clamp(min=1)
+    variance = total(((values - mean) * valid).square().sum()) / count.clamp(min=1)
+    return mean, variance.sqrt() + _EPSILON

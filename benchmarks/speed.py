@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from agents.objectives.base import Progress
 from agents.policy import Policy
 from agents.random_agent import RandomAgent
 from agents.rollout import Collector
@@ -69,7 +70,7 @@ def _train(config: Config, seconds: float) -> tuple[float, float]:
     collector, learner = Collector(env, policy, 0), assembly.make_learner(config, policy)
     began, steps = time.perf_counter(), 0
     while (elapsed := time.perf_counter() - began) < seconds:
-        learner.update(collector.collect(config.rollout), config.learning_rate)
+        learner.update(collector.collect(config.rollout), Progress())
         steps += config.envs * config.rollout
     return steps / elapsed, env.seconds / elapsed
 

@@ -35,9 +35,16 @@ class Step(NamedTuple):
     truncated: np.ndarray  # [B] bool: time ran out
     final_observation: Observation[np.ndarray]  # valid where an episode ended
     score: np.ndarray  # [B] int32: the score so far; the final one where an episode ended
+    broken: np.ndarray  # [B] bool: the game failed and was replaced, so this step never happened
 
     @property
     def done(self) -> np.ndarray:
+        """Where the observation is a new episode's first."""
+        return self.terminated | self.truncated | self.broken
+
+    @property
+    def scored(self) -> np.ndarray:
+        """Where an episode was played to its end."""
         return self.terminated | self.truncated
 
 
@@ -86,4 +93,5 @@ def allocate_step(spec: EnvSpec, count: int) -> Step:
         truncated=np.zeros(count, np.bool_),
         final_observation=allocate_observation(spec, count),
         score=np.zeros(count, np.int32),
+        broken=np.zeros(count, np.bool_),
     )

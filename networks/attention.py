@@ -3,8 +3,9 @@
 import torch
 from torch import Tensor, nn
 
+from networks.heads import ABSENT, in_float32
+
 _LENGTH_SCALE = 3.0  # world units
-_ABSENT = -1e9
 
 
 class NeighbourAttention(nn.Module):
@@ -21,10 +22,12 @@ class NeighbourAttention(nn.Module):
         points = points / _LENGTH_SCALE
         x, y = points.unbind(-1)
         squared = (x[:, None] - x[..., None]).square() + (y[:, None] - y[..., None]).square()
-        bias = (~present * _ABSENT)[:, None] - self.falloff * squared.sqrt() * 2
+        bias = (~present * ABSENT)[:, None] - self.falloff * squared.sqrt() * 2
         scale = features.shape[-1] ** -0.5
         scores = torch.baddbmm(bias, self.query(features), features.mT, alpha=scale)
         weights = scores.softmax(-1)
         crowding = 1 - weights.diagonal(dim1=1, dim2=2)[..., None]
-        read = torch.cat([weights @ features, weights @ points - points, crowding], -1)
+        with in_float32(points):
+            toward = weights.float() @ points - points
+        read = torch.cat([weights @ features, toward, crowding], -1)
         return (features + self.out(read)).relu() * present[..., None]

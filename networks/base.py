@@ -15,10 +15,20 @@ State = tuple[Tensor, ...]  # each [B, ...]; empty for a feed-forward network
 ArgumentLogits = Callable[[int, Tensor, Tensor], Tensor]
 
 
+class ActionValues(NamedTuple):
+    """The parts of an additive critic, shaped like the logits and not yet centred."""
+
+    function: Tensor  # [T, B, F]
+    value: Tensor  # [T, B]
+    argument: ArgumentLogits
+
+
 class Output(NamedTuple):
     function_logits: Tensor  # [T, B, F], not masked
     value: Tensor  # [T, B]
     argument_logits: ArgumentLogits  # called only for the rows that use the argument
+    # For `qcritic`. Given True, no gradient reaches the features that the actor reads.
+    critic: Callable[[bool], ActionValues] | None = None
 
 
 class Network(nn.Module, abc.ABC):
@@ -31,6 +41,10 @@ class Network(nn.Module, abc.ABC):
 
     def initial_state(self, count: int) -> State:
         return ()
+
+    def compilable_parts(self) -> list[nn.Module]:
+        """Modules from tensors to tensors, which `--compile` hands to `torch.compile`."""
+        return []
 
     @abc.abstractmethod
     def forward(

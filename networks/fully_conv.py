@@ -1,6 +1,7 @@
 """FullyConv, from the SC2LE paper (Vinyals et al. 2017)."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -8,26 +9,23 @@ from torch import Tensor, nn
 from envs.interface import Observation
 from envs.spec import PLAYER, SPATIAL_ARGUMENTS, EnvSpec, Layer
 from networks.base import Network, Output, State
+from networks.critic import ActionCritic
 from networks.encoders import LayerEncoder, log_scale
-from networks.heads import flat_heads, near_zero
+from networks.heads import estimate_value, flat_heads, keeping_scale, near_zero, spatial_heads
+from networks.recurrent import ConvLSTM
 
 _STREAM_CHANNELS = 32
+_MEMORY_CHANNELS = 16
 _DENSE_WIDTH = 256
-
-
-def _keeping_scale(layer: nn.Conv2d) -> nn.Conv2d:
-    """With torch's smaller default, a unit barely shows in the spatial logits."""
-    nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
-    return layer
 
 
 def _stream(spec: EnvSpec, layers: Sequence[Layer]) -> nn.Module:
     encoder = LayerEncoder(spec, layers)
     return nn.Sequential(
         encoder,
-        _keeping_scale(nn.Conv2d(encoder.channels, 16, 5, padding=2)),
+        keeping_scale(nn.Conv2d(encoder.channels, 16, 5, padding=2)),
         nn.ReLU(inplace=True),
-        _keeping_scale(nn.Conv2d(16, _STREAM_CHANNELS, 3, padding=1)),
+        keeping_scale(nn.Conv2d(16, _STREAM_CHANNELS, 3, padding=1)),
         nn.ReLU(inplace=True),
     )
 
@@ -35,9 +33,12 @@ def _stream(spec: EnvSpec, layers: Sequence[Layer]) -> nn.Module:
 class FullyConv(Network):
     """Reads the feature layers and the player vector. Arguments do not depend on the function."""
 
-    def __init__(self, spec: EnvSpec) -> None:
+    def __init__(
+        self, spec: EnvSpec, *, recurrent: bool = False, action_values: bool = False
+    ) -> None:
         super().__init__(spec)
-        channels = 2 * _STREAM_CHANNELS + len(PLAYER)
+        joined = 2 * _STREAM_CHANNELS + len(PLAYER)
+        channels = joined + _MEMORY_CHANNELS * recurrent
         self.screen = _stream(spec, spec.screen_layers)
         self.minimap = _stream(spec, spec.minimap_layers)
         self.dense = nn.Linear(channels * spec.resolution**2, _DENSE_WIDTH)
@@ -45,21 +46,28 @@ class FullyConv(Network):
         self.value = nn.Linear(_DENSE_WIDTH, 1)
         self.flat = flat_heads(spec, _DENSE_WIDTH)
         # With the channels last, a 1x1 convolution is a linear layer.
-        self.spatial = nn.ModuleDict(
-            {
-                spec.argument_names[k]: nn.Linear(channels, 1)
-                for k in spec.used_arguments
-                if k in SPATIAL_ARGUMENTS
-            }
-        )
+        self.spatial = spatial_heads(spec, lambda: nn.Linear(channels, 1))
+        self.memory = ConvLSTM(joined, _MEMORY_CHANNELS, spec.resolution) if recurrent else None
+        self.critic = None
+        if action_values:
+            self.critic = ActionCritic(spec, _DENSE_WIDTH, lambda: _PixelValues(channels))
+
+    def initial_state(self, count: int) -> State:
+        return self.memory.initial_state(count) if self.memory else ()
+
+    def compilable_parts(self) -> list[nn.Module]:
+        return [self.screen, self.minimap]
 
     def forward(
         self, observation: Observation[Tensor], starts: Tensor, state: State
     ) -> tuple[Output, State]:
         screen = self.screen(observation.screen.flatten(0, 1)).flatten(2).transpose(1, 2)
         minimap = self.minimap(observation.minimap.flatten(0, 1)).flatten(2).transpose(1, 2)
-        player = log_scale(observation.player.flatten(0, 1))[:, None]
+        player = log_scale(observation.player.flatten(0, 1))[:, None].to(screen.dtype)
         joined = torch.cat([screen, minimap, player.expand(-1, screen.shape[1], -1)], -1)
+        if self.memory:
+            recalled, state = self.memory(joined, starts, state)
+            joined = torch.cat([joined, recalled.to(joined.dtype)], -1)
         # Adam moves every weight about as far, so unscaled, tens of thousands of inputs would
         # swing the hidden units, and their noise would drown the spatial heads' gradient.
         hidden = (self.dense(joined.flatten(1)) / self.spec.resolution).relu()
@@ -70,7 +78,22 @@ class FullyConv(Network):
                 return self.spatial[name](joined).squeeze(-1).index_select(0, rows)
             return self.flat[name](hidden.index_select(0, rows))
 
+        def places(argument: int, rows: Tensor) -> tuple[Tensor, ...]:
+            return (joined.index_select(0, rows),)
+
         function_logits = self.function(hidden).unflatten(0, starts.shape)
-        return Output(
-            function_logits, self.value(hidden).view(starts.shape), argument_logits
-        ), state
+        value = estimate_value(self.value, hidden, starts.shape)
+        critic = self.critic and partial(self.critic, hidden, places, self.value, starts.shape)
+        return Output(function_logits, value, argument_logits, critic), state
+
+
+class _PixelValues(nn.Module):
+    """A 1x1 convolution whose weights come from the context."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.weights = near_zero(nn.Linear(_DENSE_WIDTH, channels))
+
+    def forward(self, context: Tensor, pixels: Tensor) -> Tensor:
+        """`context[R, width]` and `pixels[R, pixels, channels]` -> `[R, pixels]`."""
+        return (pixels @ self.weights(context)[..., None]).squeeze(-1) / _DENSE_WIDTH**0.5

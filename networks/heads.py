@@ -1,5 +1,7 @@
 """Output layers that networks share."""
 
+import contextlib
+from collections.abc import Callable
 from typing import TypeVar
 
 import torch
@@ -8,6 +10,8 @@ from torch import Tensor, nn
 from envs.spec import SPATIAL_ARGUMENTS, EnvSpec
 
 _Layer = TypeVar("_Layer", nn.Linear, nn.Conv2d)
+
+ABSENT = -1e9  # the logit of padding: finite, so that a row of padding alone gives no NaN
 
 # Far tails are cut off, since products of them would be denormal numbers, which are slow.
 _LOWEST_EXPONENT = -20.0
@@ -20,6 +24,33 @@ def near_zero(layer: _Layer, gain: float = 0.01) -> _Layer:
         for parameter in layer.parameters():
             parameter.mul_(gain)
     return layer
+
+
+def keeping_scale(layer: _Layer) -> _Layer:
+    """For use before a ReLU. With torch's smaller default, a unit barely shows in the logits."""
+    nn.init.kaiming_normal_(layer.weight, nonlinearity="relu")
+    return layer
+
+
+def in_float32(like: Tensor) -> contextlib.AbstractContextManager[object]:
+    """Suspends autocast. bfloat16 is too coarse for positions and values."""
+    device = like.device.type
+    if torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device):
+        return torch.autocast(device, enabled=False)
+    return contextlib.nullcontext()
+
+
+def estimate_value(head: nn.Module, features: Tensor, shape: torch.Size) -> Tensor:
+    """`features[T * B, width]` -> float32 `[T, B]`."""
+    with in_float32(features):
+        return head(features.float()).view(shape)
+
+
+def spatial_heads(spec: EnvSpec, make: Callable[[], nn.Module]) -> nn.ModuleDict:
+    """A module, by name, for each spatial argument that some function takes."""
+    return nn.ModuleDict(
+        {spec.argument_names[k]: make() for k in spec.used_arguments if k in SPATIAL_ARGUMENTS}
+    )
 
 
 def flat_heads(spec: EnvSpec, width: int) -> nn.ModuleDict:
@@ -40,9 +71,21 @@ def mixture_logits(weights: Tensor, centres: Tensor, sharpness: Tensor, size: in
     pixels' centres. `weights[R, N]` sum to 1; `centres[R, N, 2]` are (x, y) and, like
     1 / `sharpness[R, N]`, are fractions of the layer's width.
     """
-    pixels = (torch.arange(size, device=weights.device) + 0.5) / size
-    exponent = -((pixels - centres[..., None]) * sharpness[..., None, None]).square()
-    along = exponent.log_softmax(-1).clamp(min=_LOWEST_EXPONENT).exp()
-    along_x, along_y = along.unbind(2)
-    mixed = torch.bmm((along_y * weights[..., None]).transpose(1, 2), along_x)
-    return (mixed.flatten(1) + _FLOOR).log()
+    along = _exponents(centres, sharpness, size).log_softmax(-1)
+    return (_sum_of_bumps(weights, along) + _FLOOR).log()
+
+
+def relief(heights: Tensor, centres: Tensor, sharpness: Tensor, size: int) -> Tensor:
+    """`[R, size * size]`: the sum of N round bumps, whose peaks are `heights[R, N]`."""
+    return _sum_of_bumps(heights, _exponents(centres, sharpness, size))
+
+
+def _exponents(centres: Tensor, sharpness: Tensor, size: int) -> Tensor:
+    pixels = (torch.arange(size, device=centres.device) + 0.5) / size
+    return -((pixels - centres[..., None]) * sharpness[..., None, None]).square()
+
+
+def _sum_of_bumps(weights: Tensor, exponents: Tensor) -> Tensor:
+    along_x, along_y = exponents.clamp(min=_LOWEST_EXPONENT).exp().unbind(2)
+    with in_float32(weights):
+        return torch.bmm((along_y * weights[..., None]).transpose(1, 2), along_x).flatten(1)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from envs.spec import SCREEN_WIDTH
-from networks.heads import mixture_logits, near_zero
+from networks.heads import ABSENT, mixture_logits, near_zero, relief
 
 _FREE_STARTS = ((0.25, 0.25), (0.75, 0.25), (0.25, 0.75), (0.75, 0.75))
 _OUTPUTS = 4  # a bump's weight, its offset in x and y, and its sharpness
@@ -12,7 +12,6 @@ _OUTPUTS = 4  # a bump's weight, its offset in x and y, and its sharpness
 _UNIT_OFFSET, _UNIT_WIDTH = 1 / SCREEN_WIDTH, 2 / SCREEN_WIDTH
 _FREE_OFFSET, _FREE_WIDTH = 0.2, 0.25
 _LOG_SHARPNESS_RANGE = 3.0
-_ABSENT = -1e9
 
 
 class Pointer(nn.Module):
@@ -35,16 +34,26 @@ class Pointer(nn.Module):
         One output moves a bump along `outward[R, N, 2]`: past its unit, or short of it.
         """
         hidden = (self.from_unit(features) + self.from_context(context)[:, None]).relu()
-        anchored, beyond = self.anchored(hidden).split([_OUTPUTS, 1], -1)
-        free = self.free(context).unflatten(1, (-1, _OUTPUTS))
+        anchored, beyond = self.anchored(hidden).float().split([_OUTPUTS, 1], -1)
+        free = self.free(context).float().unflatten(1, (-1, _OUTPUTS))
         bumps = (
             _bumps(anchored, anchors + beyond * outward * _UNIT_OFFSET, _UNIT_OFFSET, _UNIT_WIDTH),
             _bumps(free, self.starts, _FREE_OFFSET, _FREE_WIDTH),
         )
         weights, centres, sharpness = (torch.cat(pair, 1) for pair in zip(*bumps, strict=True))
         absent = nn.functional.pad(~present, (0, len(_FREE_STARTS)))
-        weights = weights.masked_fill(absent, _ABSENT).softmax(-1)
-        return mixture_logits(weights, centres, sharpness, self.size)
+        return self._draw(weights, absent, centres, sharpness)
+
+    def _draw(self, weights: Tensor, absent: Tensor, centres: Tensor, sharpness: Tensor) -> Tensor:
+        shares = weights.masked_fill(absent, ABSENT).softmax(-1)
+        return mixture_logits(shares, centres, sharpness, self.size)
+
+
+class Relief(Pointer):
+    """The same bumps for a critic: they add up, and may point down."""
+
+    def _draw(self, weights: Tensor, absent: Tensor, centres: Tensor, sharpness: Tensor) -> Tensor:
+        return relief(weights * ~absent, centres, sharpness, self.size)
 
 
 def _bumps(outputs: Tensor, origins: Tensor, offset: float, width: float) -> tuple[Tensor, ...]:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from envs.spec import ENEMY, NEUTRAL, OWN, SCREEN_WIDTH, UNIT, EnvSpec
 from networks.attention import NeighbourAttention
 from networks.encoders import IdEmbedding
+from networks.heads import in_float32
 
 _LENGTH_SCALE = 6.0  # world units that make an input of 1
 _COOLDOWN_SCALE = 15.0
@@ -50,8 +51,9 @@ class UnitEncoder(nn.Module):
         distance = offset.norm(dim=-1, keepdim=True)
         outward = offset / distance.clamp(min=0.05)
         sides = ((_columns(units, UNIT.alliance) == self.sides) & present[..., None]).float()
-        side_centres = sides.mT @ points / sides.sum(1).clamp(min=1)[..., None]
-        from_side = (points - sides @ side_centres) / _LENGTH_SCALE
+        with in_float32(points):
+            side_centres = sides.mT @ points / sides.sum(1).clamp(min=1)[..., None]
+            from_side = (points - sides @ side_centres) / _LENGTH_SCALE
         inputs = [
             sides,
             from_side,
@@ -90,7 +92,9 @@ def _columns(units: Tensor, first: int, count: int = 1) -> Tensor:
 
 def _to_nearest_selected(points: Tensor, selected: Tensor) -> Tensor:
     """`[M, N, 1]` distances, from `points[M, N, 2]` and `selected[M, N, 1]`; far if none is."""
-    is_selected, rows = selected.topk(max(1, int(selected.sum(1).max())), 1)
-    origins = points.gather(1, rows.expand(-1, -1, 2)) + (1 - is_selected) * 4 * SCREEN_WIDTH
+    origins = points + (1 - selected) * 4 * SCREEN_WIDTH
+    if points.is_cpu and not torch.compiler.is_compiling():  # elsewhere, counting means waiting
+        rows = selected.topk(max(1, int(selected.sum(1).max())), 1).indices
+        origins = origins.gather(1, rows.expand(-1, -1, 2))
     across, down = (points[:, None] - origins[:, :, None]).unbind(-1)
     return (across.square() + down.square()).amin(1).sqrt()[..., None]

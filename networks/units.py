@@ -1,14 +1,18 @@
 """The `units` network: reads the list of units on screen, and points at them."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 
 from envs.interface import Observation
 from envs.spec import ARGUMENT, PLAYER, SCREEN_WIDTH, SPATIAL_ARGUMENTS, EnvSpec
 from networks.base import Network, Output, State
+from networks.critic import ActionCritic
 from networks.encoders import LayerEncoder, log_scale
-from networks.heads import flat_heads, near_zero
-from networks.pointer import Pointer
+from networks.heads import estimate_value, flat_heads, near_zero, spatial_heads
+from networks.pointer import Pointer, Relief
+from networks.recurrent import FlatLSTM
 from networks.unit_encoder import EncodedUnits, UnitEncoder
 
 _MINIMAP_CELLS = 8  # across, after pooling
@@ -21,7 +25,15 @@ class UnitsNetwork(Network):
 
     sees_clock = True
 
-    def __init__(self, spec: EnvSpec, width: int, attention_layers: int = 0) -> None:
+    def __init__(
+        self,
+        spec: EnvSpec,
+        width: int,
+        attention_layers: int = 0,
+        *,
+        recurrent: bool = False,
+        action_values: bool = False,
+    ) -> None:
         super().__init__(spec)
         wide, functions = 2 * width, len(spec.function_ids)
         self.units = UnitEncoder(spec, width, attention_layers)
@@ -35,13 +47,17 @@ class UnitsNetwork(Network):
         for embedding in (self.last_function, self.chosen_function):
             nn.init.normal_(embedding.weight, std=0.3)
         self.flat = flat_heads(spec, wide)
-        self.spatial = nn.ModuleDict(
-            {
-                spec.argument_names[k]: Pointer(width, wide, spec.resolution)
-                for k in spec.used_arguments
-                if k in SPATIAL_ARGUMENTS
-            }
-        )
+        self.spatial = spatial_heads(spec, lambda: Pointer(width, wide, spec.resolution))
+        self.memory = FlatLSTM(wide) if recurrent else None
+        self.critic = None
+        if action_values:
+            self.critic = ActionCritic(spec, wide, lambda: Relief(width, wide, spec.resolution))
+
+    def initial_state(self, count: int) -> State:
+        return self.memory.initial_state(count) if self.memory else ()
+
+    def compilable_parts(self) -> list[nn.Module]:
+        return [self.units, *self.spatial.values()]
 
     def forward(
         self, observation: Observation[Tensor], starts: Tensor, state: State
@@ -49,24 +65,30 @@ class UnitsNetwork(Network):
         flat = Observation(*(part.flatten(0, 1) for part in observation))
         units = self.units(flat.units, flat.unit_count)
         summary = self._summarise(flat, units)
+        if self.memory:
+            recalled, state = self.memory(summary, starts, state)
+            summary = summary + recalled
         hidden = self.trunk(summary).relu()
 
-        def argument_logits(argument: int, rows: Tensor, functions: Tensor) -> Tensor:
-            name = self.spec.argument_names[argument]
-            context = hidden.index_select(0, rows) + self.chosen_function(functions)
-            if argument not in SPATIAL_ARGUMENTS:
-                return self.flat[name](context)
+        def places(argument: int, rows: Tensor) -> tuple[Tensor, ...]:
             anchors = units.points[rows] / SCREEN_WIDTH
             if argument == ARGUMENT.minimap:
                 corner, extent = flat.camera[rows, None].chunk(2, -1)
                 anchors = corner + anchors * extent
             features = units.features.index_select(0, rows)
-            present, outward = units.present[rows], units.outward[rows]
-            return self.spatial[name](context, features, present, anchors, outward)
+            return features, units.present[rows], anchors, units.outward[rows]
+
+        def argument_logits(argument: int, rows: Tensor, functions: Tensor) -> Tensor:
+            name = self.spec.argument_names[argument]
+            context = hidden.index_select(0, rows) + self.chosen_function(functions)
+            if argument in SPATIAL_ARGUMENTS:
+                return self.spatial[name](context, *places(argument, rows))
+            return self.flat[name](context)
 
         function_logits = self.function(hidden).unflatten(0, starts.shape)
-        value = self.value(summary).view(starts.shape)
-        return Output(function_logits, value, argument_logits), state
+        value = estimate_value(self.value, summary, starts.shape)
+        critic = self.critic and partial(self.critic, summary, places, self.value, starts.shape)
+        return Output(function_logits, value, argument_logits, critic), state
 
     def _summarise(self, flat: Observation[Tensor], units: EncodedUnits) -> Tensor:
         """`[M, 2 * width]`, from `[M]` observations."""

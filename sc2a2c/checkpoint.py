@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +18,9 @@ from sc2a2c.errors import UserError
 from sc2a2c.options import read_options
 
 FORMAT = "sc2a2c checkpoint"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_CHECKPOINT_BYTES = 8 * 2**30
+_CRITIC = "critic."
 _ZIP_MAGIC = b"PK\x03\x04"
 
 
@@ -31,6 +33,7 @@ class Counters:
     steps: int = 0
     updates: int = 0
     episodes: int = 0
+    restarts: int = 0
     seconds: float = 0.0
     recent_scores: list[int] = dataclasses.field(default_factory=list)
     best_score: float | None = None
@@ -48,16 +51,16 @@ class Checkpoint:
     counters: Counters
     weights: dict[str, torch.Tensor]
     optimizer: dict[str, Any]
-    collector: dict[str, Any]  # the games in progress, and the random state
+    target: dict[str, torch.Tensor]  # the weights of qcritic's slow copy; else empty
+    collectors: list[dict[str, Any]]  # for each rank: the games in progress, and the random state
 
     def to_bytes(self) -> memoryview:
         buffer = io.BytesIO()
-        games = {k: _pack(v) for k, v in self.collector["env"].items()}
         contents = vars(self) | {
             "config": self.config.to_dict(),
             "spec": self.spec.to_dict(),
             "counters": dataclasses.asdict(self.counters),
-            "collector": self.collector | {"env": games},
+            "collectors": [_convert_games(saved, _pack) for saved in self.collectors],
         }
         torch.save({"format": FORMAT, "format_version": FORMAT_VERSION, **contents}, buffer)
         return buffer.getbuffer()
@@ -80,11 +83,19 @@ class Checkpoint:
                 f"the checkpoint's spec does not fit these settings: {', '.join(differences)}"
                 " differ. Use the settings that it was trained with."
             )
+        # qcritic can start from an actor that was trained without its critic, and the reverse.
+        own = network.state_dict()
+        weights = {k: v for k, v in own.items() if k.startswith(_CRITIC)}
+        weights |= {k: v for k, v in self.weights.items() if k in own or not k.startswith(_CRITIC)}
         try:
-            network.load_state_dict(self.weights)
+            network.load_state_dict(weights)
         except (RuntimeError, TypeError) as error:
             detail = str(error).splitlines()[-1].strip()[:200]
             raise UserError(f"the checkpoint's weights do not fit the network: {detail}") from None
+
+
+def _convert_games(collector: dict[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
+    return collector | {"env": {name: convert(value) for name, value in collector["env"].items()}}
 
 
 def _pack(value: Any) -> Any:
@@ -100,22 +111,24 @@ def read_checkpoint(path: Path) -> Checkpoint:
     saved = _read_archive(path)
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         raise DamagedCheckpointError(f"{path} is not an sc2a2c checkpoint")
-    if saved.get("format_version") != FORMAT_VERSION:
+    if saved.get("format_version") not in (1, FORMAT_VERSION):
         raise UserError(
             f"{path} has format version {saved.get('format_version')}, and this version of sc2a2c"
-            f" reads {FORMAT_VERSION}: upgrade sc2a2c"
+            f" reads up to {FORMAT_VERSION}: upgrade sc2a2c"
         )
     try:
+        if saved["format_version"] == 1:
+            saved |= {"target": {}, "collectors": [saved["collector"]]}
         spec = EnvSpec.from_dict(saved["spec"])
         check_spec(spec)
-        games = {k: _unpack(v) for k, v in saved["collector"]["env"].items()}
         return Checkpoint(
             config=Config(**read_options(Config, saved["config"], str(path))),
             spec=spec,
             counters=Counters(**saved["counters"]),
-            weights=saved["weights"],
+            weights=dict(saved["weights"].items()),
             optimizer=saved["optimizer"],
-            collector=saved["collector"] | {"env": games},
+            target=saved["target"],
+            collectors=[_convert_games(collector, _unpack) for collector in saved["collectors"]],
         )
     except (SpecError, UnknownNameError) as error:
         raise UserError(f"the spec of {path} does not fit: {error}") from None

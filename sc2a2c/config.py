@@ -10,7 +10,6 @@ from typing import Any
 
 import tomli_w
 
-from agents import ENTROPY_FORMS
 from envs.sim.maps import MAPS
 from envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
 from sc2a2c.errors import UserError
@@ -19,7 +18,10 @@ from sc2a2c.options import option, read_options
 FORMAT_VERSION = 1
 MAX_CONFIG_BYTES = 2**18
 MAP_NAMES = tuple(game.name for game in MAPS)
+NO_MAP = f"say which map, with --map. The choices are {', '.join(MAP_NAMES)}."
 ENVS = ("sim",)
+ALGORITHMS = ("a2c", "ppo", "reinforce", "qcritic")
+NETWORKS = ("units", "fullyconv", "atari")
 DEVICES = ("auto", "cpu", "cuda")
 SEEDS = (0, 2**32 - 1)
 RESOLUTIONS = (8, 256)
@@ -33,8 +35,9 @@ _NO_NAMES: tuple[str, ...] = ()
 class Config:
     map: str = option("", "The map to play.", choices=MAP_NAMES)
     env: str = option("sim", "The back end.", choices=ENVS)
-    algo: str = option("a2c", "The learning algorithm.", choices=("a2c",))
-    network: str = option("units", "The network.", choices=("units", "fullyconv"))
+    algo: str = option("a2c", "The learning algorithm.", choices=ALGORITHMS)
+    network: str = option("units", "The network.", choices=NETWORKS)
+    recurrent: bool = option(False, "Give the network a memory: an LSTM.")
     steps: int = option(
         0, "Stop after this many agent steps, over all games; 0 for no limit.", within=_COUNTS)
     minutes: float = option(
@@ -42,8 +45,12 @@ class Config:
     seed: int = option(0, "Seeds the weights, the games and the actions.", within=SEEDS)
     device: str = option("auto", "Where the network runs; auto prefers CUDA.", choices=DEVICES)
     threads: int = option(1, "CPU threads; 0 for one a core.", within=THREADS)
+    precision: str = option(
+        "auto", "Of the network's layers; auto is bfloat16 on a GPU that has it.",
+        choices=("auto", "float32", "bfloat16"))
+    compile: bool = option(False, "Run the network's encoders through torch.compile.")
 
-    envs: int = option(64, "Games played side by side.", within=(1, 16384))
+    envs: int = option(64, "Games played side by side, on each rank.", within=(1, 16384))
     res: int = option(32, "Pixels across the screen and the minimap.", within=RESOLUTIONS)
     step_loops: int = option(8, "Game loops in one agent step.", within=(1, 256))
     randomize: bool = option(False, "Redraw the simulator's guessed constants for each episode.")
@@ -51,7 +58,7 @@ class Config:
         ("all",), "The pysc2 functions that the agent may call, by name, or all.",
         choices=("all", *FUNCTION_IDS), noun="function")
     screen_layers: tuple[str, ...] = option(
-        _NO_NAMES, "The screen layers that fullyconv reads.",
+        _NO_NAMES, "The screen layers that fullyconv and atari read.",
         choices=SCREEN_LAYERS, noun="screen layer")
     minimap_layers: tuple[str, ...] = option(
         _NO_NAMES, "The minimap layers that the network reads.",
@@ -60,15 +67,47 @@ class Config:
     attention: int = option(0, "Layers in which units read their neighbours.", within=(0, 16))
 
     rollout: int = option(8, "Steps of each game in one update.", within=(1, 4096))
+    whole_episodes: bool = option(
+        False, "Learn from one whole episode of each game, read `rollout` steps at a time.")
+    burn_in: int = option(0, "Steps at a rollout's start that have no weight.", within=(0, 4095))
+    epochs: int = option(1, "Passes through each rollout.", within=(1, 1000))
+    minibatches: int = option(1, "Gradient steps in each pass.", within=(1, 16384))
     discount: float = option(0.99, "Gamma of the returns.", within=(0, 1))
     trace_decay: float = option(0.9, "Lambda of the returns; 1 for n-step returns.", within=(0, 1))
     reward_scale: float = option(1.0, "Multiplies rewards, never scores.", within=(0, 10**6))
     value_weight: float = option(0.25, "Weight of the value loss.", within=(0, 10**6))
     normalize_advantages: bool = option(True, "Give each update's advantages mean 0, deviation 1.")
-    entropy_form: str = option("sampled", "How heads are averaged.", choices=ENTROPY_FORMS)
+    entropy_form: str = option("sampled", "How heads are averaged.", choices=("sampled", "per_use"))
     function_entropy: float = option(0.01, "Weight of the function's entropy.", within=(0, 1000))
     argument_entropy: float = option(0.003, "Weight of each argument's entropy.", within=(0, 1000))
     normalize_entropy: bool = option(False, "Divide each head's entropy by the log of its size.")
+
+    likelihood: str = option("ratio", "ppo: what is clipped.", choices=("ratio", "log"))
+    clip: float = option(0.2, "ppo: epsilon for the ratio; 0 for no clip.", within=(0, 1))
+    log_clip: float = option(0.0, "ppo: epsilon for the log; 0 for no clip.", within=(0, 1000))
+    clip_bounds: str = option(
+        "symmetric", "ppo: the ratio's lower bound, 1 - epsilon or 1 / (1 + epsilon).",
+        choices=("symmetric", "reciprocal"))
+    clip_reduce: str = option(
+        "early", "ppo: clip the whole action, or each head.", choices=("early", "late"))
+    anneal_clip: bool = option(False, "ppo: epsilon falls with the learning rate.")
+
+    estimator: str = option(
+        "all_actions", "qcritic: how the critic trains the actor.",
+        choices=("all_actions", "one_action", "one_action_unbiased"))
+    critic_target: str = option(
+        "expected_sarsa", "qcritic: what the critic predicts.",
+        choices=("expected_sarsa", "monte_carlo", "reward"))
+    target_rate: float = option(
+        0.1, "qcritic: how far the slow copy follows at each update.", within=(1e-9, 1))
+    value_penalty: float = option(
+        0.0, "qcritic: weight of the variance of the critic's outputs.", within=(0, 10**6))
+    cross_entropy: float = option(
+        0.0, "qcritic: weight of the pull toward the critic's softmax.", within=(0, 10**6))
+    critic_sharpness: float = option(1.0, "qcritic: tau of that softmax.", within=(0, 10**6))
+    detach_critic: bool = option(False, "qcritic: the critic does not train the shared features.")
+    freeze_actor: int = option(0, "qcritic: first updates that skip the actor.", within=_COUNTS)
+    freeze_critic: int = option(0, "qcritic: first updates that skip the critic.", within=_COUNTS)
 
     optimizer: str = option("adam", "The optimiser.", choices=("adam", "rmsprop"))
     learning_rate: float = option(2e-3, "The learning rate at the start.", within=(0, 10**6))
@@ -85,10 +124,31 @@ class Config:
     # fmt: on
 
     def __post_init__(self) -> None:
-        if self.network == "fullyconv" and not (self.screen_layers and self.minimap_layers):
-            raise UserError("fullyconv needs at least one of screen_layers and of minimap_layers")
+        if self.network != "units" and not (self.screen_layers and self.minimap_layers):
+            raise UserError(
+                f"{self.network} needs at least one of screen_layers and of minimap_layers"
+            )
         if self.network == "units" and self.screen_layers:
             raise UserError("the units network reads no screen layers: leave screen_layers empty")
+        if self.algo == "qcritic" and self.network == "atari":
+            raise UserError(
+                "qcritic cannot train atari: each step tells its critic about one pixel, so the"
+                " critic must share weights across pixels, and atari keeps no map of them. Use"
+                " --network units or fullyconv."
+            )
+        if self.burn_in >= self.rollout:
+            raise UserError(f"burn_in must be below rollout, which is {self.rollout}")
+        if self.algo == "reinforce" and self.envs < 2:
+            raise UserError("reinforce needs envs of 2 or more: its baseline is the other games")
+        keeps_sequences = self.recurrent or self.plays_whole_episodes
+        if self.minibatches > (most := self.envs * (1 if keeps_sequences else self.rollout)):
+            shared = "games, which stay whole" if keeps_sequences else "steps in an update"
+            raise UserError(f"minibatches must be at most {most}, the number of {shared}")
+
+    @property
+    def plays_whole_episodes(self) -> bool:
+        monte_carlo = self.algo == "qcritic" and self.critic_target == "monte_carlo"
+        return self.whole_episodes or monte_carlo or self.algo == "reinforce"
 
     def to_dict(self) -> dict[str, Any]:
         return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
@@ -98,11 +158,12 @@ class Config:
 
 
 def resolve(*layers: Mapping[str, Any]) -> Config:
-    """Lay checked settings over the preset of the map and network that they name."""
+    """Lay checked settings over the preset of the map, network and algorithm that they name."""
     chosen = {name: value for layer in layers for name, value in layer.items()}
     if "map" not in chosen:
-        raise UserError(f"say which map, with --map. The choices are {', '.join(MAP_NAMES)}.")
-    return override(preset(chosen["map"], chosen.get("network", Config.network)), *layers)
+        raise UserError(NO_MAP)
+    traits = (chosen.get(name, getattr(Config, name)) for name in ("network", "algo", "recurrent"))
+    return override(preset(chosen["map"], *traits), *layers)
 
 
 def override(config: Config, *layers: Mapping[str, Any]) -> Config:
@@ -115,13 +176,23 @@ def override(config: Config, *layers: Mapping[str, Any]) -> Config:
     return Config(**values)
 
 
-def preset(map_name: str, network: str = Config.network) -> Config:
-    """The network's table of presets.toml, then the map's, then the map's for that network."""
+def preset(
+    map_name: str, network: str = Config.network, algo: str = Config.algo, recurrent: bool = False
+) -> Config:
+    """The tables of presets.toml that apply, in the order that its first lines give."""
     tables = tomllib.loads(resources.files("sc2a2c").joinpath("presets.toml").read_text("utf-8"))
-    for_map = tables.get(map_name, {})
-    shared = {name: value for name, value in for_map.items() if not isinstance(value, dict)}
-    values = tables[network] | shared | for_map.get(network, {})
-    return Config(map=map_name, network=network, **read_options(Config, values, "presets.toml"))
+    family = [network] if network == "units" else ["layers", network]
+    traits = [*family, *["with_memory"] * recurrent, algo, map_name]
+    values = read_options(Config, _applying(tables, traits), "presets.toml")
+    return Config(map=map_name, network=network, algo=algo, recurrent=recurrent, **values)
+
+
+def _applying(table: Mapping[str, Any], traits: list[str]) -> dict[str, Any]:
+    values = {name: value for name, value in table.items() if not isinstance(value, dict)}
+    for trait in traits:
+        if trait in table:
+            values |= _applying(table[trait], traits)
+    return values
 
 
 def read_config_file(path: Path) -> dict[str, Any]:

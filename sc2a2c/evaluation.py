@@ -17,7 +17,7 @@ from envs.spec import EnvSpec
 from envs.tables import make_spec
 from sc2a2c import assembly
 from sc2a2c.checkpoint import read_checkpoint
-from sc2a2c.config import DEVICES, ENVS, MAP_NAMES, RESOLUTIONS, SEEDS, THREADS
+from sc2a2c.config import DEVICES, ENVS, MAP_NAMES, NO_MAP, RESOLUTIONS, SEEDS, THREADS
 from sc2a2c.errors import UserError
 from sc2a2c.options import option
 from sc2a2c.run_folder import find_checkpoint
@@ -84,7 +84,7 @@ def play(env: VecEnv, agent: Agent, episodes: int, seed: int) -> list[int]:
     while episodes > 0:
         step = env.step(agent.act(observation, starts))
         observation, starts = step.observation, step.done
-        for game in np.flatnonzero(starts):
+        for game in np.flatnonzero(step.scored):
             if len(scores[game]) < quotas[game]:
                 scores[game].append(int(step.score[game]))
                 episodes -= 1
@@ -104,7 +104,7 @@ def summarise(scores: list[int]) -> dict[str, Any]:
 
 def _built_in_agent(options: EvalOptions, seed: int) -> tuple[str, EnvSpec, Agent]:
     if not options.map:
-        raise UserError(f"say which map, with --map. The choices are {', '.join(MAP_NAMES)}.")
+        raise UserError(NO_MAP)
     if options.greedy:
         raise UserError(f"--greedy is for a trained agent, not the {options.agent} one")
     resolution = options.res or _BASELINE_RESOLUTION

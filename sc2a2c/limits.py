@@ -11,15 +11,15 @@ _FLOAT = 4
 # Low estimates, in floats for each pixel, so that what can run is never refused.
 _FULLYCONV_ACTIVATIONS = 250
 _FULLYCONV_DENSE = 75 * 256 * 3  # its weights, their gradient and the optimiser's state
-_POINTER_ACTIVATIONS = 3
+_HEAD_ACTIVATIONS = 3
 
 
 def check_memory(config: Config, spec: EnvSpec) -> None:
-    pixels, samples = spec.resolution**2, config.envs * config.rollout
+    pixels, samples = spec.resolution**2, config.envs * config.rollout // config.minibatches
     if config.network == "fullyconv":
         floats = pixels * (samples * _FULLYCONV_ACTIVATIONS + _FULLYCONV_DENSE)
     else:
-        floats = pixels * samples * _POINTER_ACTIVATIONS
+        floats = pixels * samples * _HEAD_ACTIVATIONS
     needed, present = floats * _FLOAT + config.envs * WORLD.itemsize, psutil.virtual_memory().total
     if needed > present:
         raise UserError(

@@ -22,6 +22,7 @@ class RunFolder:
         self.path = path
         self.config = path / "config.toml"
         self.metrics = path / "metrics.jsonl"
+        self.launch = path / ".launch"  # names the torchrun that may restart into this folder
         self.best = path / "checkpoints" / "best.pt"
 
     @contextlib.contextmanager
@@ -40,6 +41,9 @@ class RunFolder:
             yield
         finally:
             lock.release()
+
+    def was_launched_by(self, launch_id: str) -> bool:
+        return self.launch.is_file() and self.launch.read_text("utf-8") == launch_id
 
     def is_empty(self) -> bool:
         """But for hidden files, and what a run leaves if it is killed before it has saved any."""

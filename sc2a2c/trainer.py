@@ -1,13 +1,16 @@
-"""The training loop."""
+"""The training loop. Every rank runs it with the same counters, and rank 0 alone writes."""
 
+import contextlib
 import time
+from typing import NamedTuple
 
 from agents.learner import NonFiniteError
 from agents.metrics import describe
+from agents.objectives.base import Progress
 from agents.policy import Policy
-from agents.rollout import Collector
+from agents.ranks import Ranks
 from envs.interface import VecEnv
-from sc2a2c.assembly import make_learner, training_seed
+from sc2a2c import assembly, cluster
 from sc2a2c.checkpoint import Checkpoint, Counters
 from sc2a2c.config import Config
 from sc2a2c.errors import UserError
@@ -20,58 +23,81 @@ SCORE_WINDOW = 100  # episodes
 _MOST_UNSAVED_SECONDS = 300.0
 
 
+class _News(NamedTuple):
+    """What a rank tells the others after an update."""
+
+    steps: int
+    scores: list[int]
+    restarts: int
+    seconds: float
+    signal: int | None
+
+
 class Trainer:
     def __init__(
-        self, config: Config, run: RunFolder, env: VecEnv, policy: Policy, saved: Checkpoint | None
+        self,
+        config: Config,
+        run: RunFolder,
+        env: VecEnv,
+        policy: Policy,
+        saved: Checkpoint | None,
+        ranks: Ranks,
     ) -> None:
-        self._config, self._run, self._spec = config, run, env.spec
-        self.counters = saved.counters if saved else Counters()
-        self._learner = make_learner(config, policy)
-        self._collector = Collector(env, policy, training_seed(config.seed, self.counters.steps))
+        self._config, self._run, self._spec, self._ranks = config, run, env.spec, ranks
+        self.counters = counters = saved.counters if saved else Counters()
+        self._learner = assembly.make_learner(config, policy, ranks)
+        seed = assembly.training_seed(config.seed, counters.steps, ranks.rank)
+        self._collector = assembly.make_collector(config, env, self._learner, seed)
         if saved:
-            optimizer = self._learner.optimizer
-            settings = optimizer.state_dict()["param_groups"]  # the config's, not the saved ones
-            optimizer.load_state_dict(saved.optimizer | {"param_groups": settings})
-            if not self._collector.load_state_dict(saved.collector):
-                notify("The saved games do not fit these settings or rules, so new ones start.")
-        self._first_steps, self._first_seconds = self.counters.steps, self.counters.seconds
-        self._logged_steps, self._logged_seconds = self.counters.steps, self.counters.seconds
-        self._saved_seconds = self.counters.seconds
+            self._restore(saved)
+        self._first_steps, self._first_seconds = counters.steps, counters.seconds
+        self._logged_steps, self._logged_seconds = counters.steps, counters.seconds
+        self._saved_seconds = counters.seconds
         self._unlogged_scores: list[int] = []
+        self._steps_before = counters.steps  # the latest update
+        self._signal: int | None = None
 
     def run(self) -> int | None:
         """Train to the config's limit. Returns the signal that stopped it sooner, if one did."""
-        summaries = Summaries(self._run, self._config, self.counters.steps)
+        leads = self._ranks.leads
+        summaries = Summaries(self._run, self._config, self.counters.steps) if leads else None
+        showing = ProgressDisplay() if leads else contextlib.nullcontext()
         try:
-            with StopRequest() as stop, ProgressDisplay() as display:
-                self._loop(summaries, stop, display)
+            with StopRequest() as stop, showing as display:
+                self._loop(stop, summaries, display)
         except NonFiniteError as error:
             raise UserError(
                 f"training diverged after {self.counters.steps:,} steps: {error}. The checkpoints"
                 " saved before are intact. Try a lower --learning_rate."
             ) from None
-        return stop.signal
+        return self._signal
 
-    def _loop(self, summaries: Summaries, stop: StopRequest, display: ProgressDisplay) -> None:
+    def _loop(
+        self, stop: StopRequest, summaries: Summaries | None, display: ProgressDisplay | None
+    ) -> None:
         config, counters = self._config, self.counters
         began = time.monotonic() - counters.seconds
         is_last = self._is_finished()
         while not is_last:
-            rollout = self._collector.collect(config.rollout)
-            scale = self._annealing()
-            update = self._learner.update(rollout, config.learning_rate * scale, scale)
-            self._count(rollout.scores, time.monotonic() - began)
+            rollout = assembly.collect(config, self._collector)
+            update = self._learner.update(rollout, Progress(counters.updates, self._annealing()))
+            seconds = time.monotonic() - began
+            news = _News(rollout.steps, rollout.scores, rollout.restarts, seconds, stop.signal)
+            self._count(self._ranks.gather(news))
 
-            is_last = self._is_finished() or stop.signal is not None
+            is_last = self._is_finished() or self._signal is not None
             if is_last or self._just_passed(config.log_steps):
-                metrics = describe(update, rollout, self._spec) | self._since_last_row()
-                summaries.write(counters.steps, counters.seconds, metrics)
+                self._learner.check()
+                if summaries:
+                    metrics = describe(update, rollout, self._spec) | self._since_last_row()
+                    summaries.write(counters.steps, counters.seconds, metrics)
             # Only saves at fixed steps compete for the best, so that a seed always gives the same.
             if self._is_finished() or self._just_passed(config.checkpoint_steps):
                 self.save(may_be_best=True)
             elif is_last or counters.seconds - self._saved_seconds > _MOST_UNSAVED_SECONDS:
                 self.save(may_be_best=False)
-            display.show(self._status(), is_last)
+            if display:
+                display.show(self._status(), is_last)
 
     def _annealing(self) -> float:
         """Depends on no limit, so a run that is extended equals one that was longer at first."""
@@ -79,17 +105,21 @@ class Trainer:
         done = min(1.0, self.counters.steps / config.anneal_steps) if config.anneal_steps else 0.0
         return 1 - done * (1 - config.anneal_to)
 
-    def _count(self, scores: list[int], seconds: float) -> None:
-        counters = self.counters
-        counters.steps += self._config.envs * self._config.rollout
+    def _count(self, everyone: list[_News]) -> None:
+        counters, scores = self.counters, [score for news in everyone for score in news.scores]
+        self._steps_before = counters.steps
+        counters.steps += sum(news.steps for news in everyone)
         counters.updates += 1
         counters.episodes += len(scores)
-        counters.seconds = seconds
+        counters.restarts += sum(news.restarts for news in everyone)
+        counters.seconds = everyone[0].seconds
         counters.recent_scores = (counters.recent_scores + scores)[-SCORE_WINDOW:]
-        self._unlogged_scores += scores
+        if self._ranks.leads:
+            self._unlogged_scores += scores
+        self._signal = next((news.signal for news in everyone if news.signal), None)
 
     def _just_passed(self, interval: int) -> bool:
-        return self.counters.steps % interval < self._config.envs * self._config.rollout
+        return self.counters.steps // interval > self._steps_before // interval
 
     def _is_finished(self) -> bool:
         config, counters = self._config, self.counters
@@ -121,22 +151,31 @@ class Trainer:
         )
 
     def save(self, may_be_best: bool = False) -> None:
-        self._learner.check_weights()
+        self._learner.check()
         counters = self.counters
         score, best = counters.score, counters.best_score
         is_best = may_be_best and score is not None and (best is None or score >= best)
         if is_best:
             counters.best_score = score
+        learner = self._learner
         checkpoint = Checkpoint(
             config=self._config,
             spec=self._spec,
             counters=counters,
-            weights=self._learner.policy.network.state_dict(),
-            optimizer=self._learner.optimizer.state_dict(),
-            collector=self._collector.state_dict(),
+            weights=learner.policy.network.state_dict(),
+            optimizer=learner.optimizer.state_dict(),
+            target=learner.target.network.state_dict() if learner.target else {},
+            collectors=self._ranks.gather(self._collector.state_dict()),
         )
-        self._run.save(checkpoint, self._config.keep_checkpoints, is_best)
+        keep = self._config.keep_checkpoints
+        cluster.on_leader(self._ranks, lambda: self._run.save(checkpoint, keep, is_best))
         self._saved_seconds = counters.seconds
+
+    def _restore(self, saved: Checkpoint) -> None:
+        self._learner.restore(saved.optimizer, saved.target)
+        rank, games = self._ranks.rank, saved.collectors
+        if rank < len(games) and not self._collector.load_state_dict(games[rank]) and rank == 0:
+            notify("The saved games do not fit these settings or rules, so new ones start.")
 
 
 def _rate(steps: int, seconds: float) -> float:

@@ -1,26 +1,27 @@
 """Starts or resumes a run: settles its folder and its settings before anything is written."""
 
+import contextlib
 import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from agents.policy import Policy
-from sc2a2c import assembly
+from networks.base import Network
+from sc2a2c import assembly, cluster
 from sc2a2c.checkpoint import Checkpoint, Counters, read_checkpoint
 from sc2a2c.config import Config, override, read_config_file, resolve
 from sc2a2c.errors import UserError
 from sc2a2c.files import write_atomically
 from sc2a2c.limits import check_memory
 from sc2a2c.progress import notify
-from sc2a2c.run_folder import RunFolder, find_checkpoint, latest_run_path, new_run_path
+from sc2a2c.run_folder import RUNS, RunFolder, find_checkpoint, latest_run_path, new_run_path
 from sc2a2c.trainer import Trainer
 
 Settings = Sequence[Mapping[str, Any]]  # checked values; a later layer overrides an earlier one
 
 # What gives the weights their meaning.
 _NETWORK_SETTINGS = (
-    "network", "width", "attention", "res", "step_loops", "functions",
+    "network", "recurrent", "width", "attention", "res", "step_loops", "functions",
     "screen_layers", "minimap_layers",
 )  # fmt: skip
 _FIXED_IN_A_RUN = ("map", "algo", "optimizer", "seed", *_NETWORK_SETTINGS)
@@ -32,17 +33,59 @@ class Outcome:
     config: Config
     counters: Counters
     signal: int | None  # the one that stopped the run early
+    leads: bool  # false on every rank but the first
+
+
+class _Plan(NamedTuple):
+    """What rank 0 settles and sends to the others, which need not share its disk."""
+
+    config: Config
+    out: Path | None
+    resume: bool
+    continues: bool  # the folder holds a run already
+    first: Checkpoint | None  # of --init_from
 
 
 def train(
     settings: Settings, out: Path | None = None, resume: bool = False, init_from: Path | None = None
 ) -> Outcome:
+    with cluster.joined() as ranks, contextlib.ExitStack() as stack:
+        plan = cluster.on_leader(ranks, lambda: _make_plan(settings, out, resume, init_from))
+        config = plan.config
+        device = assembly.pick_device(config.device)
+        assembly.use_threads(config.threads)
+        spec = assembly.spec_of(config)
+        if device.type == "cpu":
+            check_memory(config, spec)
+        network = assembly.make_network(config, spec)
+        if plan.first:
+            plan.first.check_can_play(config.map)
+            plan.first.load_into(network)
+
+        run, saved = cluster.on_leader(ranks, lambda: _claim_folder(plan, network, stack))
+        if saved:
+            saved.load_into(network)
+        if ranks.leads:
+            where = f"simulator, {device}" + f", {ranks.size} ranks" * (ranks.size > 1)
+            notify(f"Training {config.network} on {config.map} ({where}) in {run.path}")
+        with assembly.open_env(config.map, spec, config.envs, config.randomize) as env:
+            policy = assembly.make_policy(config, network, device)
+            trainer = Trainer(config, run, env, policy, saved, ranks)
+            if plan.first and not saved:
+                trainer.save()  # or a resumed run would lose the first weights
+            signal = trainer.run()
+    return Outcome(run.path, config, trainer.counters, signal, ranks.leads)
+
+
+def _make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Path | None) -> _Plan:
+    if restarted := _run_of_this_launch(out):
+        out, resume = restarted, True
     if resume and out is None:
         out = _run_to_resume(settings)
     continues = resume and out is not None and RunFolder(out).config.exists()
     if out is not None and not continues:
         _require_empty(RunFolder(out))
-        if resume and not any("map" in layer for layer in settings):
+        if resume and not init_from and not any("map" in layer for layer in settings):
             raise UserError(f"there is no run to resume in {out}")
 
     first = read_checkpoint(find_checkpoint(init_from)) if init_from else None
@@ -50,35 +93,36 @@ def train(
         config = _resumed_config(RunFolder(out), settings)
     else:
         config = _new_config(settings, first)
-    device = assembly.pick_device(config.device)
-    assembly.use_threads(config.threads)
-    spec = assembly.spec_of(config)
-    if device.type == "cpu":
-        check_memory(config, spec)
-    network = assembly.make_network(config, spec)
-    if first:
-        first.check_can_play(config.map)
-        first.load_into(network)
+    return _Plan(config, out, resume, continues, first)
 
-    run = RunFolder(out or new_run_path(config.map))
-    with run.locked():
-        if not continues:
-            _require_empty(run)  # again, now that no other process can be writing
-        saved = run.read_latest()
-        if saved:
-            _refuse_changes(vars(saved.config), vars(config), run)
-            saved.load_into(network)
-            notify(f"Resuming {run.path} from step {saved.counters.steps:,}.")
-        elif resume:
-            notify(f"{run.path} has no checkpoint yet, so training starts from the beginning.")
-        write_atomically(run.config, config.to_toml().encode())
-        notify(f"Training {config.network} on {config.map} (simulator, {device}) in {run.path}")
-        with assembly.open_env(config.map, spec, config.envs, config.randomize) as env:
-            trainer = Trainer(config, run, env, Policy(network, device), saved)
-            if first and not saved:
-                trainer.save()  # or a resumed run would lose the first weights
-            signal = trainer.run()
-    return Outcome(run.path, config, trainer.counters, signal)
+
+def _claim_folder(
+    plan: _Plan, network: Network, stack: contextlib.ExitStack
+) -> tuple[RunFolder, Checkpoint | None]:
+    """Locks the folder until `stack` closes, and finds the checkpoint to go on from."""
+    run = RunFolder(plan.out or new_run_path(plan.config.map))
+    stack.enter_context(run.locked())
+    if not plan.continues:
+        _require_empty(run)  # again, now that no other process can be writing
+    saved = run.read_latest()
+    if saved:
+        _refuse_changes(vars(saved.config), vars(plan.config), run)
+        saved.load_into(network)  # refuses a misfit before the config is written over
+        notify(f"Resuming {run.path} from step {saved.counters.steps:,}.")
+    elif plan.resume:
+        notify(f"{run.path} has no checkpoint yet, so training starts from the beginning.")
+    if launch_id := cluster.launch_id():
+        write_atomically(run.launch, launch_id.encode())
+    write_atomically(run.config, plan.config.to_toml().encode())
+    return run, saved
+
+
+def _run_of_this_launch(out: Path | None) -> Path | None:
+    """After a failure torchrun runs the same command again, which must go on with its own run."""
+    if not (launch_id := cluster.launch_id()):
+        return None
+    folders = [out] if out else RUNS.glob("*")
+    return next((path for path in folders if RunFolder(path).was_launched_by(launch_id)), None)
 
 
 def _run_to_resume(settings: Settings) -> Path:

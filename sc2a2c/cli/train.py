@@ -30,7 +30,8 @@ def run(arguments: Sequence[str]) -> int:
     from sc2a2c.training import train  # after the checks, as torch is slow to load
 
     outcome = train(layers, optional_path(flags.out), flags.resume, optional_path(flags.init_from))
-    _report(outcome)
+    if outcome.leads:
+        _report(outcome)
     return 0 if outcome.signal is None else 128 + outcome.signal
 
 

@@ -3,10 +3,10 @@ import itertools
 import pytest
 import torch
 
-from agents.distribution import ActionDistribution
-from agents.losses import entropy_terms
+from agents.action_values import assess
+from agents.distribution import ActionDistribution, heads_used
 from envs.interface import Action
-from networks.base import Output
+from networks.base import ActionValues, Output
 
 USES = torch.tensor([[0, 0], [1, 0], [1, 1], [0, 1]], dtype=torch.bool)
 SIZES = (3, 2)
@@ -20,9 +20,9 @@ def make_logits(scale=1.0, seed=0):
     return [(scale * torch.randn(s, generator=generator)).requires_grad_() for s in shapes]
 
 
-def distribution(logits, rows, available=AVAILABLE):
+def distribution(logits, rows, available=AVAILABLE, dense=None):
     output = Output(logits[0].expand(1, rows, -1), None, lambda k, _, f: logits[1 + k][f])
-    return ActionDistribution(output, available.expand(1, rows, -1), USES)
+    return ActionDistribution(output, available.expand(1, rows, -1), USES, dense)
 
 
 def enumerate_actions(logits):
@@ -103,10 +103,49 @@ def test_nan_logits_still_give_a_legal_action():
     assert (action.arguments < torch.tensor(SIZES)).all()
 
 
-def test_entropy_forms():
-    logits = [torch.zeros(4), torch.zeros(4, 3), torch.zeros(4, 2)]
-    action = Action(torch.tensor([[0, 0, 0, 1]]), torch.tensor([[[-1, -1]] * 3 + [[2, -1]]]))
-    heads = distribution(logits, 4).heads(action)
-    log3 = 1.0986123
-    assert entropy_terms(heads, "per_use").tolist() == pytest.approx([log3, log3, 0])
-    assert entropy_terms(heads, "sampled").tolist() == pytest.approx([log3, log3 / 4, 0])
+def test_computing_every_head_for_every_row_changes_nothing():
+    logits = make_logits()
+    actions, probabilities = enumerate_actions(logits)
+    sparse, dense = (distribution(logits, len(probabilities), dense=d) for d in (None, (0, 1)))
+    torch.testing.assert_close(dense.heads(actions), sparse.heads(actions))
+    assert_same_value_and_gradients(
+        dense.log_prob(actions).sum(), sparse.log_prob(actions).sum(), logits
+    )
+    for policy in (sparse, dense):
+        action, log_probs = policy.sample_with_log_probs(torch.Generator().manual_seed(0))
+        assert torch.equal(action.arguments >= 0, USES[action.function])
+        torch.testing.assert_close(log_probs, sparse.heads(action).log_prob)
+
+
+def assess_every_action(logits, raw):
+    actions, probabilities = enumerate_actions(logits)
+    rows = len(probabilities)
+    critic = ActionValues(raw[0].expand(1, rows, -1), None, lambda k, _, f: raw[1 + k][f])
+    choices = distribution(logits, rows).choices(actions)
+    return assess(choices, heads_used(actions), critic, 2.0), probabilities
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_all_actions_gradient_equals_enumeration(seed):
+    logits, raw = make_logits(seed=seed), make_logits(seed=seed + 10)
+    judged, probabilities = assess_every_action(logits, raw)
+    exact = (probabilities * judged.advantage[0].detach()).sum()
+    assert exact.item() == pytest.approx(0, abs=1e-6)  # the policy's mean of Q is V
+    assert_same_value_and_gradients(
+        (probabilities.detach() * judged.expected[0]).sum(), exact, logits
+    )
+    assert torch.autograd.grad(exact, logits)[0].abs().max() > 0.01
+    assert torch.autograd.grad(judged.advantage.sum(), logits, allow_unused=True) == (None,) * 3
+
+
+def test_the_critic_terms_skip_the_unavailable_and_attract_the_actor():
+    logits = [torch.zeros(shape, requires_grad=True) for shape in [(4,), (4, 3), (4, 2)]]
+    raw = [torch.tensor([1.0, 2, 6, 99]), torch.tensor([[0.0, 0, 3]] * 4), torch.zeros(4, 2)]
+    judged, _ = assess_every_action(logits, raw)
+    # The first action is function 0 alone; the next is function 1 with its argument at 0.
+    assert judged.advantage[0, :2].tolist() == pytest.approx([-2, -1 - 1])
+    assert judged.variance[0, :2].tolist() == pytest.approx([14 / 3, 14 / 3 + 2])
+    assert judged.largest[0, :2].tolist() == pytest.approx([3, 3])
+    (gradient,) = torch.autograd.grad(judged.cross_entropy[0, 0], logits[0])
+    toward = (2 * raw[0][:3]).softmax(0)
+    assert gradient.tolist() == pytest.approx([*(1 / 3 - toward).tolist(), 0], abs=1e-6)

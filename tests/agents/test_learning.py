@@ -3,8 +3,9 @@ import dataclasses
 import pytest
 import torch
 
-from agents.learner import Learner, NonFiniteError
+from agents.learner import Learner, NonFiniteError, Regimen
 from agents.objectives import A2C
+from agents.objectives.base import Progress
 from agents.policy import Policy
 from agents.rollout import Collector
 from envs.sim.env import SimEnv
@@ -12,7 +13,11 @@ from envs.tables import make_spec
 from networks.base import Network, Output
 
 CPU = torch.device("cpu")
-PLAIN = A2C(0.5, 1.0, 1.0, 0.25, False, "sampled", 0.1, 0.0, False)
+PLAIN = A2C(
+    discount=0.5, trace_decay=1.0, reward_scale=1.0, value_weight=0.25, burn_in=0,
+    normalize_advantages=False, entropy_form="sampled", function_entropy=0.1,
+    argument_entropy=0.0, normalize_entropy=False,
+)  # fmt: skip
 
 
 class ClockReader(Network):
@@ -38,12 +43,24 @@ class ClockReader(Network):
         return Output(logits, self.value + observation.clock, flat), (age,)
 
 
-def setup(sees_clock=False):
+class Faulty(SimEnv):
+    """Each step pays 1. The first game fails in the third step."""
+
+    steps = 0
+
+    def step(self, action):
+        result = super().step(action)
+        self.steps += 1
+        result.reward[:], result.broken[0] = 1, self.steps == 3
+        return result
+
+
+def setup(sees_clock=False, env=SimEnv):
     spec = make_spec(step_loops=480, functions=["select_army"])  # four steps an episode
     network = ClockReader(spec)
     network.sees_clock = sees_clock
     policy = Policy(network, CPU)
-    return policy, Collector(SimEnv("MoveToBeacon", spec, 3), policy, 0)
+    return policy, Collector(env("MoveToBeacon", spec, 3), policy, 0)
 
 
 @pytest.mark.parametrize(("sees_clock", "at_the_end"), [(False, 11), (True, 0)])
@@ -57,6 +74,11 @@ def test_the_timer_bootstraps_from_the_final_observation_unless_it_is_seen(sees_
     assert collector.collect(1).state[0].tolist() == [2, 2, 2]
 
 
+def loss_of(policy, rollout, **changes):
+    objective = dataclasses.replace(PLAIN, **changes)
+    return objective(policy, objective.prepare(rollout), Progress())
+
+
 def test_the_a2c_loss_and_its_gradient():
     policy, collector = setup()
     rollout = collector.collect(1)._replace(rewards=torch.tensor([[1.0, 2, 6]]))
@@ -66,22 +88,61 @@ def test_the_a2c_loss_and_its_gradient():
     log2 = 0.6931472
     expected = (advantages * torch.tensor([1, 1, 2]) * log2).mean()
     expected += 0.25 * advantages.square().mean() - 0.1 * log2
-    loss = PLAIN(policy, rollout, 1.0).total
+    loss = loss_of(policy, rollout).total
     assert loss.item() == pytest.approx(expected.item())
     loss.backward()
     assert policy.network.value.grad.item() == pytest.approx(-0.5 * advantages.mean().item())
     toward_no_op = (advantages * torch.tensor([0.5, 0.5, -0.5])).mean().item()
     assert policy.network.logits.grad.tolist() == pytest.approx([-toward_no_op, toward_no_op])
 
-    normalized = dataclasses.replace(PLAIN, normalize_entropy=True)(policy, rollout, 1.0).total
+    normalized = loss_of(policy, rollout, normalize_entropy=True).total
     assert normalized.item() == pytest.approx(expected.item() + 0.1 * log2 - 0.1)
+    # One row of three used select_add, whose two values are equally likely.
+    for form, heads in (("sampled", 1 + 1 / 3), ("per_use", 2)):
+        entropy = loss_of(policy, rollout, entropy_form=form).logged["entropy"]
+        assert entropy.mean().item() == pytest.approx(heads * log2)
 
 
 def test_a_non_finite_loss_leaves_the_weights_alone():
     policy, collector = setup()
-    learner = Learner(policy, PLAIN, torch.optim.SGD(policy.network.parameters()), 1.0)
+    optimizer = torch.optim.SGD(policy.network.parameters())
+    learner = Learner(policy, PLAIN, optimizer, Regimen(learning_rate=0.1))
     rollout = collector.collect(2)
     rollout.rewards[0, 0] = torch.inf
     with pytest.raises(NonFiniteError):
-        learner.update(rollout, 0.1)
+        learner.update(rollout, Progress())
     assert policy.network.value.item() == 10
+
+
+def test_a_broken_game_is_no_terminal_and_its_step_has_no_weight():
+    _, collector = setup(sees_clock=True, env=Faulty)
+    rollout = collector.collect(3)
+    samples = PLAIN.prepare(rollout).samples
+    assert samples.returns[:2, 0].tolist() == [1 + 0.5 * (1 + 0.5 * 10.5), 1 + 0.5 * 10.5]
+    assert (samples.weights * 8).tolist() == [[1, 1, 1], [1, 1, 1], [0, 1, 1]]
+    assert (rollout.scores, rollout.restarts) == ([], 1)
+
+
+def test_whole_episodes_leave_out_a_broken_one_and_start_together_again():
+    _, collector = setup(env=Faulty)
+    rollout = collector.collect_episodes(2)
+    assert rollout.valid.T.tolist() == [[False] * 4, [True] * 4, [True] * 4]
+    assert (len(rollout.scores), rollout.steps) == (2, 11)
+    collector.collect(1)
+    assert collector.collect_episodes(2).starts.T.tolist() == [[True, False, False, False]] * 3
+
+
+def test_burn_in_steps_have_no_weight():
+    rollout = setup()[1].collect(3)
+    weights = dataclasses.replace(PLAIN, burn_in=2).prepare(rollout).samples.weights
+    assert (weights * 3).tolist() == [[0] * 3, [0] * 3, [1] * 3]
+
+
+def test_returns_bootstrap_from_the_target_if_there_is_one():
+    policy, _ = setup()
+    target, _ = setup()
+    target.network.value.data += 10
+    env = SimEnv("MoveToBeacon", policy.network.spec, 1)
+    rollout = Collector(env, policy, 0, target=target).collect(5)
+    assert rollout.next_values[:, 0].tolist() == [20.25, 20.5, 20.75, 21, 20.25]
+    assert rollout.values[:, 0].tolist() == [10, 10.25, 10.5, 10.75, 10]

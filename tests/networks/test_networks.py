@@ -3,10 +3,11 @@ import torch
 
 from agents.policy import Policy
 from agents.rollout import Collector
-from envs.interface import Observation
+from envs.interface import Action, Observation
 from envs.sim.env import SimEnv
 from envs.spec import ARGUMENT, point_to_index
 from envs.tables import make_spec
+from networks.atari import AtariNet
 from networks.encoders import IdEmbedding
 from networks.fully_conv import FullyConv
 from networks.heads import mixture_logits
@@ -15,11 +16,17 @@ from networks.units import UnitsNetwork
 LAYERS = {"screen_layers": ["unit_type", "unit_hit_points"], "minimap_layers": ["player_relative"]}
 
 
-def build(name, map_name="FindAndDefeatZerglings", device="cpu"):
+NETWORKS = {
+    "units": lambda spec, **parts: UnitsNetwork(spec, 8, 1, **parts),
+    "fullyconv": FullyConv,
+    "atari": AtariNet,
+}
+
+
+def build(name, map_name="FindAndDefeatZerglings", **parts):
     torch.manual_seed(0)
     spec = make_spec(resolution=12, **LAYERS)
-    network = UnitsNetwork(spec, 8, 1) if name == "units" else FullyConv(spec)
-    policy = Policy(network, torch.device(device))
+    policy = Policy(NETWORKS[name](spec, **parts), torch.device("cpu"))
     return policy, Collector(SimEnv(map_name, spec, 3), policy, 0).collect(6)
 
 
@@ -31,7 +38,7 @@ def outputs(network, observation, function=331):
     return [output.function_logits.flatten(0, 1), output.value.flatten(), *heads]
 
 
-@pytest.mark.parametrize("name", ["units", "fullyconv"])
+@pytest.mark.parametrize("name", NETWORKS)
 def test_all_573_functions_and_13_arguments_have_heads_and_gradients(name):
     policy, rollout = build(name)
     network = policy.network
@@ -42,7 +49,7 @@ def test_all_573_functions_and_13_arguments_have_heads_and_gradients(name):
     assert all(p.grad.isfinite().all() and p.grad.any() for p in network.parameters())
 
 
-@pytest.mark.parametrize("name", ["units", "fullyconv"])
+@pytest.mark.parametrize("name", NETWORKS)
 def test_a_step_alone_equals_the_same_step_in_a_batch(name):
     policy, rollout = build(name)
     alone = Observation(*(part[4:5, 1:2] for part in rollout.observation))
@@ -96,10 +103,33 @@ def test_unknown_ids_share_a_row():
     assert torch.equal(rows[2], rows[3])
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("name", ["units", "fullyconv"])
-def test_cuda_agrees_with_the_cpu(name):
-    policy, rollout = build(name, device="cuda")
-    on_gpu = [result.cpu() for result in outputs(policy.network, rollout.observation)]
-    on_cpu = outputs(policy.network.cpu(), Observation(*(p.cpu() for p in rollout.observation)))
-    torch.testing.assert_close(on_gpu, on_cpu, atol=1e-2, rtol=1e-2)
+def test_atari_chooses_x_and_y_apart():
+    policy, rollout = build("atari")
+    policy.network.spatial["screen"].bias.data[[7, 12 + 1]] = 50
+    joint = outputs(policy.network, rollout.observation)[2][0].softmax(0)
+    assert joint.argmax() == point_to_index(7, 1, 12)
+    joint = outputs(policy.network, rollout.observation)[3][0].softmax(0).view(12, 12)
+    torch.testing.assert_close(joint, joint.sum(1, True) * joint.sum(0))
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_stepping_a_recurrent_network_equals_unrolling_it(name):
+    policy, rollout = build(name, recurrent=True)
+    starts = torch.zeros(6, 3, dtype=torch.bool)
+    starts[0], starts[3, 1] = True, True
+
+    def read(steps, state):
+        observation = Observation(*(part[steps] for part in rollout.observation))
+        distribution, output, state = policy(observation, starts[steps], state)
+        action = Action(*(part[steps] for part in rollout.action))
+        return torch.stack([output.value, distribution.log_prob(action)], -1), state
+
+    unrolled, last = read(slice(6), rollout.state)
+    state = rollout.state
+    for t in range(6):
+        alone, state = read(slice(t, t + 1), state)
+        torch.testing.assert_close(alone[0], unrolled[t], atol=1e-5, rtol=1e-4)
+    torch.testing.assert_close(state, last, atol=1e-5, rtol=1e-4)
+    # Without the past, only the game whose episode starts there is as it was.
+    afresh, _ = read(slice(3, 6), rollout.state)
+    assert ((afresh - unrolled[3:]).abs().amax((0, 2)) < 1e-5).tolist() == [False, True, False]

@@ -78,7 +78,7 @@ def test_one_limit_replaces_both():
     assert (config.steps, config.minutes) == (0, 5)
 
 
-@pytest.mark.parametrize("network", ["units", "fullyconv"])
+@pytest.mark.parametrize("network", ["units", "fullyconv", "atari"])
 @pytest.mark.parametrize("map_name", MAP_NAMES)
 def test_every_map_has_a_preset_and_a_script(map_name, network):
     config = preset(map_name, network)

@@ -2,6 +2,7 @@ import errno
 import json
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import torch
 
 from sc2a2c.assembly import evaluation_seed, training_seed
 from sc2a2c.checkpoint import read_checkpoint
-from sc2a2c.config import MAP_NAMES
+from sc2a2c.config import ALGORITHMS, MAP_NAMES, NETWORKS
 from sc2a2c.run_folder import RunFolder
 
 
@@ -54,6 +55,9 @@ def test_the_same_seed_gives_the_same_run(cli, tiny, run):
         [],
         ["--network", "fullyconv", "--optimizer", "rmsprop", "--threads", 1],
         ["--map", "DefeatRoaches", "--functions", "all", "--randomize"],
+        ["--algo", "ppo", "--recurrent"],
+        ["--algo", "qcritic"],
+        ["--algo", "reinforce", "--map", "DefeatRoaches"],
     ],
 )
 def test_resuming_gives_the_weights_of_an_unbroken_run(cli, tiny, more):
@@ -141,7 +145,7 @@ def test_resume_passes_over_a_damaged_checkpoint_and_a_torn_row(cli, tiny, run):
 
 def test_divergence_stops_the_run_and_keeps_the_checkpoints(cli, run, monkeypatch):
     before = contents(run / "checkpoints")
-    monkeypatch.setattr("agents.losses.value_loss", lambda values, _: values.sum() * torch.nan)
+    monkeypatch.setattr("agents.losses.value_loss", lambda values, _: values * torch.nan)
     result = cli("train", "--resume", "--out", run, "--steps", 9999)
     assert (result.status, "diverged" in result.err) == (1, True)
     assert contents(run / "checkpoints") == before
@@ -159,6 +163,39 @@ def test_a_full_disk_gets_a_message_and_loses_nothing(cli, run, monkeypatch):
     result = cli("train", "--resume", "--out", run, "--steps", 9999)
     assert (result.status, "No space left" in result.err) == (1, True)
     assert contents(run / "checkpoints") == before
+
+
+@pytest.mark.parametrize("memory", ["--recurrent", "--norecurrent"])
+@pytest.mark.parametrize("network", NETWORKS)
+@pytest.mark.parametrize("algo", ALGORITHMS)
+def test_every_algorithm_trains_every_network_or_says_why_not(cli, tiny, algo, network, memory):
+    parts = "--algo", algo, "--network", network, memory
+    result = cli("train", *tiny, *parts, "--step_loops", 192, "--steps", 1, "--out", "a")
+    if (algo, network) == ("qcritic", "atari"):
+        assert "share weights across pixels" in result.err
+        assert not Path("a").exists()
+    else:
+        assert rows("a")[-1]["train/gradient_norm"] > 0
+        assert cli("eval", "a", "--episodes", 1).status == 0
+
+
+def test_qcritic_starts_from_an_actor_without_a_critic(cli, run):
+    flags = "--algo", "qcritic", "--freeze_actor", 9, "--steps", 64
+    assert cli("train", "--init_from", run, *flags, "--out", "new").status == 0
+    before, after = read_checkpoint(RunFolder(run).best).weights, latest("new").weights
+    changed = {name for name in before if not torch.equal(before[name], after[name])}
+    assert {name.split(".")[0] for name in changed} == {"value"}
+
+
+def test_a_run_of_the_first_format_evaluates_and_resumes(cli):
+    run = shutil.copytree(Path(__file__).parent / "stored/run-v1", "old")
+    stored = torch.load(Path(run, "checkpoints/step-0000000480.pt"))
+    assert stored["format_version"] == 1
+    torch.testing.assert_close(latest(run).weights, stored["weights"])
+    assert cli("eval", run, "--episodes", 1).status == 0
+    assert cli("train", "--resume", "--out", run, "--steps", 496).status == 0
+    assert [row["steps"] for row in rows(run)] == [480, 496]
+    assert latest(run).optimizer["state"][0]["step"] == 31
 
 
 def test_evaluation_never_uses_a_training_seed():

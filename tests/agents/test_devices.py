@@ -1,0 +1,97 @@
+"""What a GPU needs. The tests that take one skip without it; the others run anywhere."""
+
+import pytest
+import torch
+from torch.utils._pytree import tree_map_only
+
+from agents.learner import Learner, NonFiniteError
+from agents.objectives.base import Progress
+from agents.policy import Policy
+from sc2a2c.cli import main
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+CASES = [
+    {"algo": "a2c", "attention": 1, "functions": ("all",)},
+    {"algo": "ppo", "network": "atari"},
+    {"algo": "ppo", "network": "fullyconv", "recurrent": True},
+    {"algo": "reinforce", "recurrent": True, "optimizer": "rmsprop"},
+    {"algo": "qcritic"},
+    {"algo": "qcritic", "network": "fullyconv"},
+]
+every_case = pytest.mark.parametrize("case", CASES, ids=lambda c: "-".join(map(str, c.values())))
+
+
+def move(rollout, device):
+    return tree_map_only(torch.Tensor, lambda part: part.to(device), rollout)
+
+
+def gradient(learner, rollout):
+    learner.update(rollout, Progress())
+    parameters = learner.policy.network.parameters()
+    parts = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
+    return torch.cat([part.flatten().cpu() for part in parts])
+
+
+@every_case
+def test_an_update_off_the_cpu_reads_no_value(learning, case):
+    """Meta tensors hold no values, so whatever would wait for a GPU raises on them."""
+    on_cpu, rollout = learning(**case)
+    policy = Policy(on_cpu.policy.network, torch.device("meta"))
+    optimizer = torch.optim.Adam(policy.network.parameters())
+    learner = Learner(policy, on_cpu._objective, optimizer, on_cpu._regimen)
+    assert learner.update(move(rollout, "meta"), Progress()).gradient_norm.is_meta
+    assert len(optimizer.state) > 10
+
+
+@every_case
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_cuda)])
+def test_bfloat16_gives_nearly_the_gradient_of_float32(learning, case, device):
+    case = case | {"epochs": 1, "minibatches": 1}
+    exact, rollout = learning(device, **case)
+    coarse, its_rollout = learning(device, **case, precision="bfloat16")
+    assert its_rollout.values.dtype == its_rollout.log_probs.dtype == torch.float32
+    first, second = gradient(exact, rollout), gradient(coarse, rollout)
+    assert 0 < (first - second).norm() < 0.2 * first.norm()
+
+
+@needs_cuda
+@every_case
+@pytest.mark.parametrize("compiled", [False, True])
+def test_cuda_gives_the_gradient_of_the_cpu(learning, case, compiled):
+    case = case | {"epochs": 1, "minibatches": 1}
+    on_cpu, rollout = learning(**case)
+    on_gpu, _ = learning("cuda", **case, compile=compiled)
+    first, second = gradient(on_cpu, rollout), gradient(on_gpu, move(rollout, "cuda"))
+    assert (first - second).norm() < 0.02 * first.norm()  # convolutions run in TF32
+
+
+@needs_cuda
+@every_case
+def test_an_update_never_waits_for_the_gpu(learning, case):
+    learner, rollout = learning("cuda", **case, precision="auto")
+    learner.update(rollout, Progress())
+    torch.cuda.set_sync_debug_mode("error")
+    try:
+        update = learner.update(rollout, Progress(1))
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert update.gradient_norm > 0
+
+
+@needs_cuda
+def test_divergence_on_the_gpu_spares_the_weights_and_is_reported(learning):
+    learner, rollout = learning("cuda")
+    rollout.rewards[0, 0] = torch.inf
+    learner.update(rollout, Progress())
+    assert all(parameter.isfinite().all() for parameter in learner.policy.network.parameters())
+    with pytest.raises(NonFiniteError):
+        learner.check()
+
+
+@needs_cuda
+def test_a_run_moves_between_the_cpu_and_the_gpu(tmp_path):
+    flags = ["--map", "MoveToBeacon", "--algo", "qcritic", "--recurrent", "--out", str(tmp_path)]
+    for turn, device in enumerate(["cpu", "cuda", "cpu"], 1):
+        assert main(["train", *flags, "--resume", f"--device={device}", f"--steps={turn}e3"]) == 0
+        for other in ("cpu", "cuda"):
+            assert main(["eval", str(tmp_path), "--device", other, "--episodes", "2"]) == 0

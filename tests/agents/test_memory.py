@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+import torch
+
+from agents.objectives.base import Progress
+from envs.interface import allocate_step
+from envs.spec import PLAYER
+from sc2a2c import assembly
+from sc2a2c.config import resolve
+
+
+class Recall:
+    """The first of four steps shows one of two cues. The last pays for the function it names."""
+
+    def __init__(self, spec, count):
+        self.spec, self.count, self.result = spec, count, allocate_step(spec, count)
+        self.result.observation.available[:] = True
+
+    def reset(self, seed):
+        self.random = np.random.default_rng(seed)
+        self.start()
+        return self.result.observation
+
+    def start(self):
+        self.time, self.cue = 0, self.random.integers(2, size=self.count)
+        self.result.observation.player[:, PLAYER.minerals] = 5000 * self.cue
+        self.result.observation.player[:, PLAYER.vespene] = 5000 * (1 - self.cue)
+
+    def step(self, action):
+        self.time += 1
+        self.result.observation.player[:] = 0
+        self.result.terminated[:] = over = self.time == 4
+        self.result.reward[:] = self.result.score[:] = over * (action.function == self.cue)
+        if over:
+            self.start()
+        return self.result
+
+
+@pytest.mark.parametrize(("recurrent", "expected"), [(True, 1.0), (False, 0.5)])
+def test_only_a_recurrent_network_recalls_a_cue(recurrent, expected):
+    settings = {"functions": ("Stop_quick",), "width": 16, "rollout": 4, "learning_rate": 5e-3}
+    config = resolve({"map": "MoveToBeacon", "recurrent": recurrent, **settings})
+    spec = assembly.spec_of(config)
+    policy = assembly.make_policy(config, assembly.make_network(config, spec), torch.device("cpu"))
+    learner = assembly.make_learner(config, policy)
+    collector = assembly.make_collector(config, Recall(spec, 64), learner, 0)
+    for _ in range(80):
+        learner.update(collector.collect(4), Progress())
+    assert np.mean(collector.collect(40).scores) == pytest.approx(expected, abs=0.07)
