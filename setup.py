@@ -18,7 +18,9 @@ setup(
     entry_points={"console_scripts": ["sc2a2c = sc2a2c.cli:main"]},
     install_requires=[
         "absl-py>=2",
+        "distlib>=0.3.8; sys_platform == 'win32'",  # writes the stand-in's .exe
         "filelock>=3.13",
+        "mpyq>=0.2.5",
         "numba>=0.68,<0.69",  # envs/sim/jit.py extends its compiler
         "numpy>=2",
         "protobuf>=6.31.1,<8",
@@ -30,6 +32,7 @@ setup(
         "tensorboard>=2.22",
         "tomli-w>=1",
         "torch>=2.13",
+        "websockets>=14",
     ],
     extras_require={
         "dev": ["build", "hypothesis", "import-linter", "mypy", "pytest", "ruff", "setuptools>=77"]

@@ -38,14 +38,14 @@ def _mean(values: Iterable[float | None], digits: int = 1) -> str:
 
 def agent_rows() -> Iterator[Row]:
     for name, real in zip(MAP_NAMES, _RANDOM, strict=True):
-        result = evaluate(None, EvalOptions("random", name, episodes=_EPISODES, envs=250))
+        result = evaluate(None, EvalOptions(agent="random", map=name, episodes=_EPISODES, envs=250))
         yield f"Random agent, {name}", real, _mean(result.scores)
     for title, name, script, resolution, real in _STRATEGIES:
         spec = spec_for_script(script, resolution)
         scores = play(SimEnv(name, spec, 250), ScriptedAgent(script, spec), _EPISODES, 1)
         yield f"pysc2's strategy: {title}", real, _mean(scores, 2 if resolution == 16 else 1)
     for name in MAP_NAMES:
-        result = evaluate(None, EvalOptions("scripted", name, episodes=100))
+        result = evaluate(None, EvalOptions(agent="scripted", map=name, episodes=100))
         real = f"{_RULE_AGENTS[name]} (another script)" if name in _RULE_AGENTS else ""
         yield f"Our script, {name}", real, _mean(result.scores)
 

@@ -1,5 +1,6 @@
 """The interface of every back end. B is environments, F functions, K argument types."""
 
+from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from envs.spec import MAX_UNITS, PLAYER, EnvSpec
 
 Array = TypeVar("Array")  # numpy arrays in a back end, tensors in a network
+Zeros = Callable[[Any, Any], np.ndarray]  # (shape, dtype)
 
 
 class Observation(NamedTuple, Generic[Array]):
@@ -53,6 +55,7 @@ class VecEnv(Protocol):
 
     spec: EnvSpec
     count: int
+    simulated: bool  # its scores are the simulator's, even if they come through pysc2
 
     def reset(self, seed: int) -> Observation[np.ndarray]:
         """Start every game afresh. Game i depends on the seed and on i alone."""
@@ -69,29 +72,52 @@ class VecEnv(Protocol):
     def close(self) -> None: ...
 
 
-def allocate_observation(spec: EnvSpec, count: int) -> Observation[np.ndarray]:
+def check_action(
+    action: Action[np.ndarray], spec: EnvSpec, count: int, was_reset: bool
+) -> Action[np.ndarray]:
+    """The action as contiguous int64 arrays, if a back end can take it now."""
+    if not was_reset:
+        raise RuntimeError("call reset before step")
+    functions, arguments = (np.ascontiguousarray(part, np.int64) for part in action)
+    shape = (count, len(spec.argument_sizes))
+    if functions.shape != shape[:1] or arguments.shape != shape:
+        raise ValueError(
+            f"an action needs shapes {shape[:1]} and {shape},"
+            f" not {functions.shape} and {arguments.shape}"
+        )
+    return Action(functions, arguments)
+
+
+def game_seeds(seed: int, count: int) -> np.ndarray:
+    """`[count]` seeds of 32 bits, which is what the game takes, with the parity of `seed`."""
+    return np.random.SeedSequence(seed).generate_state(count) >> 1 << 1 | seed % 2
+
+
+def allocate_observation(
+    spec: EnvSpec, count: int, zeros: Zeros = np.zeros
+) -> Observation[np.ndarray]:
     size = spec.resolution
     rows = MAX_UNITS if spec.unit_features else 0
     return Observation(
-        screen=np.zeros((count, len(spec.screen_layers), size, size), np.int16),
-        minimap=np.zeros((count, len(spec.minimap_layers), size, size), np.int16),
-        units=np.zeros((count, rows, len(spec.unit_features)), np.float32),
-        unit_count=np.zeros(count, np.int32),
-        player=np.zeros((count, len(PLAYER)), np.int32),
-        available=np.zeros((count, len(spec.function_ids)), np.bool_),
-        camera=np.zeros((count, 4), np.float32),
-        clock=np.zeros(count, np.float32),
-        last_action=np.zeros((count, 1 + len(spec.argument_names)), np.int32),
+        screen=zeros((count, len(spec.screen_layers), size, size), np.int16),
+        minimap=zeros((count, len(spec.minimap_layers), size, size), np.int16),
+        units=zeros((count, rows, len(spec.unit_features)), np.float32),
+        unit_count=zeros(count, np.int32),
+        player=zeros((count, len(PLAYER)), np.int32),
+        available=zeros((count, len(spec.function_ids)), np.bool_),
+        camera=zeros((count, 4), np.float32),
+        clock=zeros(count, np.float32),
+        last_action=zeros((count, 1 + len(spec.argument_names)), np.int32),
     )
 
 
-def allocate_step(spec: EnvSpec, count: int) -> Step:
+def allocate_step(spec: EnvSpec, count: int, zeros: Zeros = np.zeros) -> Step:
     return Step(
-        observation=allocate_observation(spec, count),
-        reward=np.zeros(count, np.float32),
-        terminated=np.zeros(count, np.bool_),
-        truncated=np.zeros(count, np.bool_),
-        final_observation=allocate_observation(spec, count),
-        score=np.zeros(count, np.int32),
-        broken=np.zeros(count, np.bool_),
+        observation=allocate_observation(spec, count, zeros),
+        reward=zeros(count, np.float32),
+        terminated=zeros(count, np.bool_),
+        truncated=zeros(count, np.bool_),
+        final_observation=allocate_observation(spec, count, zeros),
+        score=zeros(count, np.int32),
+        broken=zeros(count, np.bool_),
     )

@@ -4,12 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from envs.names import match_name
-from envs.sc2.compat import mend_pysc2
+from envs.sc2.protocol import actions, features, static_data
 from envs.spec import ARGUMENT, SPATIAL_ARGUMENTS, UNIT, EnvSpec, Layer, SpecError
-
-mend_pysc2()
-
-from pysc2.lib import actions, features, static_data  # noqa: E402
 
 FUNCTION_IDS: dict[str, int] = {function.name: int(function.id) for function in actions.FUNCTIONS}
 _BEACON, _MINERAL_SHARD = 317, 1680  # missing from pysc2's list

@@ -20,6 +20,7 @@ _DENSE_WIDTH = 256
 
 def _stream(spec: EnvSpec, layers: Sequence[Layer]) -> nn.Module:
     encoder, missing = LayerEncoder(spec, layers), -spec.resolution % _STRIDE
+    encoder.blank_the_background()
     return nn.Sequential(
         encoder,
         nn.ZeroPad2d((0, missing, 0, missing)) if missing else nn.Identity(),

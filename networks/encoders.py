@@ -46,6 +46,13 @@ class LayerEncoder(nn.Module):
                 self.embeddings[layer.name] = IdEmbedding(range(layer.scale), width)
             self.channels += width
 
+    def blank_the_background(self) -> None:
+        """Start id 0 at zero, so that a dense layer sees the units and not the empty ground."""
+        with torch.no_grad():
+            for embedding in self.modules():
+                if isinstance(embedding, IdEmbedding):
+                    embedding.table.weight[embedding.rows[0]] = 0
+
     def forward(self, planes: Tensor) -> Tensor:
         """`[N, layers, y, x]` -> `[N, channels, y, x]`, channels last in memory."""
         parts = [

@@ -1,8 +1,6 @@
 """Builds the parts that a config describes."""
 
-import contextlib
 import dataclasses
-from collections.abc import Iterator
 
 import numpy as np
 import torch
@@ -14,8 +12,6 @@ from agents.policy import Policy
 from agents.ranks import ALONE, Ranks
 from agents.rollout import Collector, Rollout
 from envs.interface import VecEnv
-from envs.sim.env import SimEnv
-from envs.sim.jit import announcing_compilation
 from envs.spec import EnvSpec
 from envs.tables import FUNCTION_IDS, make_spec
 from networks.atari import AtariNet
@@ -25,9 +21,7 @@ from networks.units import UnitsNetwork
 from sc2a2c import cluster
 from sc2a2c.config import Config
 from sc2a2c.errors import UserError
-from sc2a2c.progress import notify
 
-_GAMES_PER_THREAD = 256  # with fewer, handing them out costs more than it saves
 _RMSPROP_DECAY = 0.99
 _CORES = torch.get_num_threads()
 
@@ -72,17 +66,6 @@ def pick_device(name: str) -> torch.device:
 
 def use_threads(threads: int) -> None:
     torch.set_num_threads(threads or _CORES)
-
-
-@contextlib.contextmanager
-def open_env(map_name: str, spec: EnvSpec, count: int, randomize: bool) -> Iterator[VecEnv]:
-    threads = max(1, min(torch.get_num_threads(), count // _GAMES_PER_THREAD))
-    with announcing_compilation(
-        lambda: notify("Compiling the simulator. This takes up to a minute, the first time only.")
-    ):
-        env = SimEnv(map_name, spec, count, threads=threads, randomize=randomize)
-    with contextlib.closing(env):
-        yield env
 
 
 def make_network(config: Config, spec: EnvSpec) -> Network:

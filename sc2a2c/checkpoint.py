@@ -69,7 +69,8 @@ class Checkpoint:
         """On another map than its own, it needs the functions of that map's preset."""
         if map_name == self.config.map or "all" in self.config.functions:
             return
-        missing = [f for f in preset(map_name).functions if f not in self.spec.function_names]
+        needed = preset(map_name, env="sc2").functions  # that back end has every map
+        missing = [f for f in needed if f not in (*self.spec.function_names, "all")]
         if missing:
             raise UserError(
                 f"the checkpoint's spec does not fit {map_name}: it was trained on"

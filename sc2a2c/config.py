@@ -10,6 +10,7 @@ from typing import Any
 
 import tomli_w
 
+from envs.sc2.match import DIFFICULTIES, MAP_SUFFIX, PYSC2_MAPS, RACES
 from envs.sim.maps import MAPS
 from envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
 from sc2a2c.errors import UserError
@@ -19,7 +20,7 @@ FORMAT_VERSION = 1
 MAX_CONFIG_BYTES = 2**18
 MAP_NAMES = tuple(game.name for game in MAPS)
 NO_MAP = f"say which map, with --map. The choices are {', '.join(MAP_NAMES)}."
-ENVS = ("sim",)
+ENVS = ("sim", "sc2")
 ALGORITHMS = ("a2c", "ppo", "reinforce", "qcritic")
 NETWORKS = ("units", "fullyconv", "atari")
 DEVICES = ("auto", "cpu", "cuda")
@@ -31,10 +32,37 @@ _NO_NAMES: tuple[str, ...] = ()
 
 
 # fmt: off
-@dataclasses.dataclass(frozen=True)
-class Config:
-    map: str = option("", "The map to play.", choices=MAP_NAMES)
-    env: str = option("sim", "The back end.", choices=ENVS)
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Venue:
+    """Where games are played: the settings that training and evaluation share."""
+
+    map: str = option(
+        "", f"The map to play; with --env sc2, also any that pysc2 knows, or a {MAP_SUFFIX} file.",
+        choices=(*MAP_NAMES, *PYSC2_MAPS), file_suffix=MAP_SUFFIX)
+    env: str = option("sim", "The back end: the simulator, or the game.", choices=ENVS)
+    randomize: bool = option(False, "Redraw the simulator's guessed constants for each episode.")
+    race: str = option("terran", "sc2: the agent's race, on a melee map.", choices=RACES)
+    opponent: str = option(
+        "auto", "sc2: the bot's race; auto is random on pysc2's melee maps, and no bot on others.",
+        choices=("auto", *RACES))
+    difficulty: str = option("very_easy", "sc2: the bot's difficulty.", choices=DIFFICULTIES)
+    game_timeout: float = option(
+        60.0, "sc2: seconds without an answer before a game is replaced.", within=(0.1, 10**5))
+
+    def __post_init__(self) -> None:
+        if self.env == "sim" and self.map and self.map not in MAP_NAMES:
+            raise UserError(
+                f"the simulator does not have {self.map}: add --env sc2, or choose one of"
+                f" {', '.join(MAP_NAMES)}"
+            )
+        if self.env == "sim" and self.opponent != "auto":
+            raise UserError("the simulator has no opponent: add --env sc2 and a melee map")
+        if self.env == "sc2" and self.randomize:
+            raise UserError("randomize is for the simulator's guessed constants: use --env sim")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Config(Venue):
     algo: str = option("a2c", "The learning algorithm.", choices=ALGORITHMS)
     network: str = option("units", "The network.", choices=NETWORKS)
     recurrent: bool = option(False, "Give the network a memory: an LSTM.")
@@ -53,7 +81,6 @@ class Config:
     envs: int = option(64, "Games played side by side, on each rank.", within=(1, 16384))
     res: int = option(32, "Pixels across the screen and the minimap.", within=RESOLUTIONS)
     step_loops: int = option(8, "Game loops in one agent step.", within=(1, 256))
-    randomize: bool = option(False, "Redraw the simulator's guessed constants for each episode.")
     functions: tuple[str, ...] = option(
         ("all",), "The pysc2 functions that the agent may call, by name, or all.",
         choices=("all", *FUNCTION_IDS), noun="function")
@@ -124,6 +151,7 @@ class Config:
     # fmt: on
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.network != "units" and not (self.screen_layers and self.minimap_layers):
             raise UserError(
                 f"{self.network} needs at least one of screen_layers and of minimap_layers"
@@ -162,7 +190,8 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
     chosen = {name: value for layer in layers for name, value in layer.items()}
     if "map" not in chosen:
         raise UserError(NO_MAP)
-    traits = (chosen.get(name, getattr(Config, name)) for name in ("network", "algo", "recurrent"))
+    names = "network", "algo", "recurrent", "env"
+    traits = (chosen.get(name, getattr(Config, name)) for name in names)
     return override(preset(chosen["map"], *traits), *layers)
 
 
@@ -177,14 +206,18 @@ def override(config: Config, *layers: Mapping[str, Any]) -> Config:
 
 
 def preset(
-    map_name: str, network: str = Config.network, algo: str = Config.algo, recurrent: bool = False
+    map_name: str,
+    network: str = Config.network,
+    algo: str = Config.algo,
+    recurrent: bool = False,
+    env: str = Config.env,
 ) -> Config:
     """The tables of presets.toml that apply, in the order that its first lines give."""
     tables = tomllib.loads(resources.files("sc2a2c").joinpath("presets.toml").read_text("utf-8"))
     family = [network] if network == "units" else ["layers", network]
-    traits = [*family, *["with_memory"] * recurrent, algo, map_name]
+    traits = [*family, *["with_memory"] * recurrent, algo, map_name, env]
     values = read_options(Config, _applying(tables, traits), "presets.toml")
-    return Config(map=map_name, network=network, algo=algo, recurrent=recurrent, **values)
+    return Config(map=map_name, network=network, algo=algo, recurrent=recurrent, env=env, **values)
 
 
 def _applying(table: Mapping[str, Any], traits: list[str]) -> dict[str, Any]:

@@ -2,10 +2,13 @@
 
 import dataclasses
 import statistics
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 from scipy.special import stdtrit
 
 from agents.policy import Agent, Policy, PolicyAgent
@@ -15,30 +18,32 @@ from agents.scripted.script import Script, ScriptedAgent
 from envs.interface import VecEnv
 from envs.spec import EnvSpec
 from envs.tables import make_spec
-from sc2a2c import assembly
+from sc2a2c import assembly, venues
 from sc2a2c.checkpoint import read_checkpoint
-from sc2a2c.config import DEVICES, ENVS, MAP_NAMES, NO_MAP, RESOLUTIONS, SEEDS, THREADS
+from sc2a2c.config import DEVICES, NO_MAP, RESOLUTIONS, SEEDS, THREADS, Venue
 from sc2a2c.errors import UserError
 from sc2a2c.options import option
+from sc2a2c.replay_folder import ReplayFolder
 from sc2a2c.run_folder import find_checkpoint
 
 _BASELINE_RESOLUTION = 64  # that of the published scores
+_MATCH_SETTINGS = ("race", "opponent", "difficulty")
+_USUAL_GAMES = {"sim": 100, "sc2": 4}
 
 
 # fmt: off
-@dataclasses.dataclass(frozen=True)
-class EvalOptions:
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class EvalOptions(Venue):
     agent: str = option("", "A built-in agent, in place of a run.", choices=("random", "scripted"))
-    map: str = option("", "The map to play; by default the checkpoint's.", choices=MAP_NAMES)
-    env: str = option("sim", "The back end.", choices=ENVS)
     episodes: int = option(100, "Episodes to play.", within=(1, 10**6))
     seed: int = option(0, "Picks the games, from seeds that training never uses.", within=SEEDS)
     greedy: bool = option(False, "Take the likeliest action instead of sampling.")
-    envs: int = option(100, "Games played side by side, at most.", within=(1, 4096))
+    envs: int = option(
+        0, "Games side by side, at most; by default 100, or 4 of the real game.", within=(1, 4096))
     res: int = option(
         0, f"Pixels across, for a built-in agent; by default {_BASELINE_RESOLUTION}.",
         within=RESOLUTIONS)
-    randomize: bool = option(False, "Redraw the simulator's guessed constants for each episode.")
+    replays: str = option("", "A folder in which to save a replay of each episode.")
     device: str = option("auto", "Where the network runs; auto prefers CUDA.", choices=DEVICES)
     threads: int = option(1, "CPU threads; 0 for one a core.", within=THREADS)
 # fmt: on
@@ -48,6 +53,7 @@ class EvalOptions:
 class Evaluation:
     map: str
     env: str
+    simulated: bool  # also for `sc2` on the stand-in
     agent: str
     seed: int
     episodes: int
@@ -64,20 +70,34 @@ def evaluate(source: Path | None, options: EvalOptions) -> Evaluation:
     if (source is None) == (not options.agent):
         raise UserError("give a run or a checkpoint, or else --agent random|scripted with --map")
     assembly.use_threads(options.threads)
-    count, seed = min(options.envs, options.episodes), assembly.evaluation_seed(options.seed)
+    count = min(options.envs or _USUAL_GAMES[options.env], options.episodes)
+    seed = assembly.evaluation_seed(options.seed)
     if source is None:
         name = options.agent
-        map_name, spec, agent = _built_in_agent(options, seed)
+        options, spec, agent = _built_in_agent(options, seed)
     else:
         name = str(path := find_checkpoint(source))
-        map_name, spec, agent = _trained_agent(path, options, count, seed)
-    with assembly.open_env(map_name, spec, count, options.randomize) as env:
-        scores = play(env, agent, options.episodes, seed)
-    return Evaluation(map_name, options.env, name, options.seed, **summarise(scores))
+        options, spec, agent = _trained_agent(path, options, count, seed)
+    folder = ReplayFolder(Path(options.replays).expanduser(), options) if options.replays else None
+    threads = torch.get_num_threads()
+    with venues.open_env(options, spec, count, threads=threads, record=bool(folder)) as env:
+        save = partial(folder.save, env) if folder else None
+        scores = play(env, agent, options.episodes, seed, save)
+    summary = summarise(scores)
+    return Evaluation(options.map, options.env, env.simulated, name, options.seed, **summary)
 
 
-def play(env: VecEnv, agent: Agent, episodes: int, seed: int) -> list[int]:
-    """Each game plays a fixed quota. Taking the first to finish would favour short episodes."""
+def play(
+    env: VecEnv,
+    agent: Agent,
+    episodes: int,
+    seed: int,
+    on_episode: Callable[[int, int], None] | None = None,
+) -> list[int]:
+    """Each game plays a fixed quota. Taking the first to finish would favour short episodes.
+
+    `on_episode` is given the game, and the episode's place among the scores.
+    """
     quotas = [len(range(game, episodes, env.count)) for game in range(env.count)]
     scores: list[list[int]] = [[] for _ in quotas]
     observation, starts = env.reset(seed), np.ones(env.count, np.bool_)
@@ -86,6 +106,8 @@ def play(env: VecEnv, agent: Agent, episodes: int, seed: int) -> list[int]:
         observation, starts = step.observation, step.done
         for game in np.flatnonzero(step.scored):
             if len(scores[game]) < quotas[game]:
+                if on_episode:
+                    on_episode(int(game), sum(quotas[:game]) + len(scores[game]))
                 scores[game].append(int(step.score[game]))
                 episodes -= 1
     return [score for of_one_game in scores for score in of_one_game]
@@ -102,7 +124,7 @@ def summarise(scores: list[int]) -> dict[str, Any]:
     return {"episodes": count, "mean": mean, **spread, "scores": scores}
 
 
-def _built_in_agent(options: EvalOptions, seed: int) -> tuple[str, EnvSpec, Agent]:
+def _built_in_agent(options: EvalOptions, seed: int) -> tuple[EvalOptions, EnvSpec, Agent]:
     if not options.map:
         raise UserError(NO_MAP)
     if options.greedy:
@@ -110,11 +132,11 @@ def _built_in_agent(options: EvalOptions, seed: int) -> tuple[str, EnvSpec, Agen
     resolution = options.res or _BASELINE_RESOLUTION
     if options.agent == "random":
         spec = make_spec(resolution=resolution, unit_list=False)
-        return options.map, spec, RandomAgent(spec, seed)
+        return options, spec, RandomAgent(spec, seed)
     if options.map not in SCRIPTS:
         raise UserError(f"{options.map} has no scripted agent: try --agent random")
     spec = spec_for_script(SCRIPTS[options.map], resolution)
-    return options.map, spec, ScriptedAgent(SCRIPTS[options.map], spec)
+    return options, spec, ScriptedAgent(SCRIPTS[options.map], spec)
 
 
 def spec_for_script(script: type[Script], resolution: int) -> EnvSpec:
@@ -127,13 +149,17 @@ def spec_for_script(script: type[Script], resolution: int) -> EnvSpec:
 
 def _trained_agent(
     path: Path, options: EvalOptions, count: int, seed: int
-) -> tuple[str, EnvSpec, Agent]:
+) -> tuple[EvalOptions, EnvSpec, Agent]:
     checkpoint = read_checkpoint(path)
     spec, map_name = checkpoint.spec, options.map or checkpoint.config.map
     if options.res not in (0, spec.resolution):
         raise UserError(f"--res {options.res} does not fit {path}, which has {spec.resolution}")
     checkpoint.check_can_play(map_name)
+    if not options.map:  # the checkpoint's match, but for what the flags change
+        unchanged = [n for n in _MATCH_SETTINGS if getattr(options, n) == getattr(Venue, n)]
+        inherited = {name: getattr(checkpoint.config, name) for name in unchanged}
+        options = dataclasses.replace(options, map=map_name, **inherited)
     network = assembly.make_network(checkpoint.config, spec)
     checkpoint.load_into(network)
     policy = Policy(network, assembly.pick_device(options.device))
-    return map_name, spec, PolicyAgent(policy, count, seed, greedy=options.greedy)
+    return options, spec, PolicyAgent(policy, count, seed, greedy=options.greedy)

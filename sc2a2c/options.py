@@ -3,6 +3,7 @@
 import dataclasses
 import decimal
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any, TypeVar
 
 from envs.names import UnknownNameError, match_name
@@ -20,9 +21,14 @@ def option(
     within: tuple[float, float] | None = None,
     choices: Collection[str] = (),
     noun: str = "",
+    file_suffix: str = "",
 ) -> Value:
-    """A dataclass field of its default's type. `noun` is what an error calls one of the choices."""
+    """A dataclass field of its default's type. `noun` is what an error calls one of the choices.
+
+    A value that ends in `file_suffix` is taken as a path, beside the choices.
+    """
     metadata = {"help": text, "within": within, "choices": choices, "noun": noun}
+    metadata["file_suffix"] = file_suffix.lower()
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -59,7 +65,9 @@ def _convert(field: dataclasses.Field[Any], value: Any) -> Any:
 def _name(field: dataclasses.Field[Any], value: Any) -> str:
     if not isinstance(value, str):
         raise _refusal(field, "a name", value)
-    choices = field.metadata["choices"]
+    choices, suffix = field.metadata["choices"], field.metadata["file_suffix"]
+    if suffix and value.lower().endswith(suffix):
+        return str(Path(value).expanduser().absolute())
     return match_name(value, choices, field.metadata["noun"] or field.name) if choices else value
 
 

@@ -8,7 +8,8 @@ from agents.learner import NonFiniteError
 from agents.metrics import describe
 from agents.objectives.base import Progress
 from agents.policy import Policy
-from agents.ranks import Ranks
+from agents.ranks import ALONE, Ranks
+from envs.errors import GameError
 from envs.interface import VecEnv
 from sc2a2c import assembly, cluster
 from sc2a2c.checkpoint import Checkpoint, Counters
@@ -44,6 +45,7 @@ class Trainer:
         ranks: Ranks,
     ) -> None:
         self._config, self._run, self._spec, self._ranks = config, run, env.spec, ranks
+        self._simulated = env.simulated
         self.counters = counters = saved.counters if saved else Counters()
         self._learner = assembly.make_learner(config, policy, ranks)
         seed = assembly.training_seed(config.seed, counters.steps, ranks.rank)
@@ -69,6 +71,14 @@ class Trainer:
             raise UserError(
                 f"training diverged after {self.counters.steps:,} steps: {error}. The checkpoints"
                 " saved before are intact. Try a lower --learning_rate."
+            ) from None
+        except GameError as error:
+            if not leads:
+                raise
+            self._ranks = ALONE  # the others are waiting in an update, and cannot join in
+            self.save()
+            raise GameError(
+                f"{error} Training was saved at step {self.counters.steps:,}: go on with --resume."
             ) from None
         return self._signal
 
@@ -129,6 +139,8 @@ class Trainer:
         counters, scores = self.counters, self._unlogged_scores
         rate = _rate(counters.steps - self._logged_steps, counters.seconds - self._logged_seconds)
         metrics = {"train/steps_per_second": rate, "sc2/episodes": counters.episodes}
+        if self._config.env == "sc2":
+            metrics |= {"sc2/restarts": counters.restarts, "sc2/simulated": float(self._simulated)}
         if scores:
             metrics["sc2/episode_score"] = sum(scores) / len(scores)
         self._logged_steps, self._logged_seconds = counters.steps, counters.seconds
@@ -174,7 +186,8 @@ class Trainer:
     def _restore(self, saved: Checkpoint) -> None:
         self._learner.restore(saved.optimizer, saved.target)
         rank, games = self._ranks.rank, saved.collectors
-        if rank < len(games) and not self._collector.load_state_dict(games[rank]) and rank == 0:
+        has_games = rank < len(games) and games[rank]["env"]  # the real game's cannot be saved
+        if has_games and not self._collector.load_state_dict(games[rank]) and rank == 0:
             notify("The saved games do not fit these settings or rules, so new ones start.")
 
 

@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import torch
+
 from networks.base import Network
-from sc2a2c import assembly, cluster
+from sc2a2c import assembly, cluster, venues
 from sc2a2c.checkpoint import Checkpoint, Counters, read_checkpoint
-from sc2a2c.config import Config, override, read_config_file, resolve
+from sc2a2c.config import MAP_NAMES, Config, override, read_config_file, resolve
 from sc2a2c.errors import UserError
 from sc2a2c.files import write_atomically
 from sc2a2c.limits import check_memory
@@ -24,7 +26,7 @@ _NETWORK_SETTINGS = (
     "network", "recurrent", "width", "attention", "res", "step_loops", "functions",
     "screen_layers", "minimap_layers",
 )  # fmt: skip
-_FIXED_IN_A_RUN = ("map", "algo", "optimizer", "seed", *_NETWORK_SETTINGS)
+_FIXED_IN_A_RUN = ("map", "env", "algo", "optimizer", "seed", *_NETWORK_SETTINGS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -32,6 +34,7 @@ class Outcome:
     run: Path
     config: Config
     counters: Counters
+    simulated: bool
     signal: int | None  # the one that stopped the run early
     leads: bool  # false on every rank but the first
 
@@ -61,20 +64,23 @@ def train(
         if plan.first:
             plan.first.check_can_play(config.map)
             plan.first.load_into(network)
+        if config.env == "sc2":
+            venues.match_for(config)  # so that a missing game or map leaves no run folder
 
         run, saved = cluster.on_leader(ranks, lambda: _claim_folder(plan, network, stack))
         if saved:
             saved.load_into(network)
-        if ranks.leads:
-            where = f"simulator, {device}" + f", {ranks.size} ranks" * (ranks.size > 1)
-            notify(f"Training {config.network} on {config.map} ({where}) in {run.path}")
-        with assembly.open_env(config.map, spec, config.envs, config.randomize) as env:
+        with venues.open_env(config, spec, config.envs, threads=torch.get_num_threads()) as env:
+            if ranks.leads:
+                where = f"{venues.label(config.env, env.simulated)}, {device}"
+                where += f", {ranks.size} ranks" * (ranks.size > 1)
+                notify(f"Training {config.network} on {config.map} ({where}) in {run.path}")
             policy = assembly.make_policy(config, network, device)
             trainer = Trainer(config, run, env, policy, saved, ranks)
             if plan.first and not saved:
                 trainer.save()  # or a resumed run would lose the first weights
             signal = trainer.run()
-    return Outcome(run.path, config, trainer.counters, signal, ranks.leads)
+    return Outcome(run.path, config, trainer.counters, env.simulated, signal, ranks.leads)
 
 
 def _make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Path | None) -> _Plan:
@@ -100,7 +106,7 @@ def _claim_folder(
     plan: _Plan, network: Network, stack: contextlib.ExitStack
 ) -> tuple[RunFolder, Checkpoint | None]:
     """Locks the folder until `stack` closes, and finds the checkpoint to go on from."""
-    run = RunFolder(plan.out or new_run_path(plan.config.map))
+    run = RunFolder(plan.out or new_run_path(Path(plan.config.map).stem))
     stack.enter_context(run.locked())
     if not plan.continues:
         _require_empty(run)  # again, now that no other process can be writing
@@ -129,7 +135,7 @@ def _run_to_resume(settings: Settings) -> Path:
     maps = [layer["map"] for layer in settings if "map" in layer]
     if not maps:
         raise UserError("say which run to resume, with --out DIR or --map NAME")
-    if (path := latest_run_path(maps[-1])) is None:
+    if (path := latest_run_path(Path(maps[-1]).stem)) is None:
         raise UserError(f"there is no run of {maps[-1]} under runs/: give its folder with --out")
     return path
 
@@ -149,6 +155,8 @@ def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
     if first is None:
         return resolve(*settings)
     inherited = {name: getattr(first.config, name) for name in ("map", *_NETWORK_SETTINGS)}
+    if first.config.map not in MAP_NAMES:
+        inherited["env"] = first.config.env
     return resolve(inherited, *settings)
 
 

@@ -1,1 +1,1 @@
-"""What it takes to work with pysc2."""
+"""The real game, through pysc2."""

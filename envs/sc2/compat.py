@@ -6,6 +6,7 @@ import importlib
 import importlib.util
 import os
 import sys
+import types
 from pathlib import Path
 from typing import Any
 
@@ -70,3 +71,11 @@ def _replace_shuffled_palette() -> None:
         return np.random.default_rng(0).permutation(colors.smooth_hue_palette(scale))
 
     colors.shuffled_hue = shuffled_hue
+
+
+def import_without_renderer() -> Any:
+    """`pysc2.env.sc2_env` without pygame, sk-video and SciPy: 40 MB a process instead of 126."""
+    mend_pysc2()
+    name = "pysc2.lib.renderer_human"
+    sys.modules.setdefault(name, types.ModuleType(name))
+    return importlib.import_module("pysc2.env.sc2_env")

@@ -8,12 +8,11 @@ from typing import Any, cast
 
 import numpy as np
 
-from envs.interface import Action, Observation, Step, allocate_step
+from envs.interface import Action, Observation, Step, allocate_step, check_action, game_seeds
 from envs.names import match_name
 from envs.sim import kernels
 from envs.sim.guesses import GUESSES
 from envs.sim.jit import SOURCE_HASH
-from envs.sim.layers import layer_codes
 from envs.sim.maps import MAPS, find_map
 from envs.sim.state import WORLD
 from envs.sim.unit_data import SECOND
@@ -25,6 +24,8 @@ class SimEnv:
 
     `randomize` redraws the guessed constants for each episode; `guesses` fixes some, by name.
     """
+
+    simulated = True
 
     def __init__(
         self,
@@ -41,14 +42,7 @@ class SimEnv:
         self.worlds = cast(Any, np.zeros(count, WORLD))
         self._set_map()
         self._set_guesses(randomize, guesses or {})
-        self._arrays = kernels.SpecArrays(
-            spec.resolution,
-            np.array(spec.function_ids, np.int64),
-            np.array(spec.uses, np.bool_),
-            np.array(spec.argument_sizes, np.int64),
-            layer_codes(spec.screen_layers),
-            layer_codes(spec.minimap_layers),
-        )
+        self._arrays = kernels.spec_arrays(spec)
         self._result = allocate_step(spec, count)
         self._everyone = np.ones(count, np.bool_)
         self._started = False
@@ -61,9 +55,7 @@ class SimEnv:
         self._step_share(self._share(slice(0, 0)), nothing.ravel(), nothing)
 
     def reset(self, seed: int) -> Observation[np.ndarray]:
-        self.worlds["random_state"] = np.random.SeedSequence(seed).generate_state(
-            self.count, np.uint64
-        )
+        self.worlds["random_state"] = game_seeds(seed, self.count)
         kernels.start_episodes(self.worlds, self._everyone)
         return self.observe()
 
@@ -73,16 +65,7 @@ class SimEnv:
         return self._result.observation
 
     def step(self, action: Action[np.ndarray]) -> Step:
-        if not self._started:
-            raise RuntimeError("call reset before step")
-        functions = np.ascontiguousarray(action.function, np.int64)
-        arguments = np.ascontiguousarray(action.arguments, np.int64)
-        shape = (self.count, len(self.spec.argument_sizes))
-        if functions.shape != shape[:1] or arguments.shape != shape:
-            raise ValueError(
-                f"an action needs shapes {shape[:1]} and {shape},"
-                f" not {functions.shape} and {arguments.shape}"
-            )
+        functions, arguments = check_action(action, self.spec, self.count, self._started)
         run = self._pool.map if self._pool else map
         list(run(lambda share: self._step_share(share, functions, arguments), self._shares))
         return self._result

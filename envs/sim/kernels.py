@@ -10,13 +10,13 @@ from envs.sim.behaviour import run_loop
 from envs.sim.cards import COMMAND_OF, update_offers
 from envs.sim.chance import uniform
 from envs.sim.jit import kernel, rule
-from envs.sim.layers import draw_minimap, draw_screen
+from envs.sim.layers import draw_minimap, draw_screen, layer_codes
 from envs.sim.maps import start_map, update_map
 from envs.sim.population import take_census
 from envs.sim.readouts import write_player, write_units
 from envs.sim.state import MAP_SIZE, NOBODY, World
 from envs.sim.view import HALF_SCREEN, update_sight
-from envs.spec import SCREEN_WIDTH
+from envs.spec import SCREEN_WIDTH, EnvSpec
 
 _CAMERA_SOUTH = 3.0  # of the playable area's centre
 
@@ -28,6 +28,17 @@ class SpecArrays(NamedTuple):
     argument_sizes: np.ndarray  # [K]
     screen_codes: np.ndarray
     minimap_codes: np.ndarray
+
+
+def spec_arrays(spec: EnvSpec) -> SpecArrays:
+    return SpecArrays(
+        spec.resolution,
+        np.array(spec.function_ids, np.int64),
+        np.array(spec.uses, np.bool_),
+        np.array(spec.argument_sizes, np.int64),
+        layer_codes(spec.screen_layers),
+        layer_codes(spec.minimap_layers),
+    )
 
 
 @kernel

@@ -11,7 +11,7 @@ from envs.sim.state import GAS, MAP_SIZE, MINERALS, NOBODY, Unit, World
 from envs.sim.unit_data import DRAW_RANKS, KINDS
 from envs.spec import ENEMY, OWN, SCREEN_WIDTH, Layer
 
-_DRAWN = (
+DRAWN_LAYERS = (
     "player_id", "player_relative", "unit_type", "selected", "unit_hit_points",
     "unit_hit_points_ratio", "buffs", "active", "build_progress", "unit_density",
     "unit_density_aa", "visibility_map", "pathable", "buildable", "camera",
@@ -21,15 +21,17 @@ _DRAWN = (
     _HIT_POINTS_RATIO, _BUFFS, _ACTIVE, _BUILD_PROGRESS, _DENSITY,
     _DENSITY_AA, _VISIBILITY, _PATHABLE, _BUILDABLE, _CAMERA,
     _BLANK,
-) = range(len(_DRAWN) + 1)  # fmt: skip
+) = range(len(DRAWN_LAYERS) + 1)  # fmt: skip
 
-_MINERALS_BUFF, _GAS_BUFF = 271, 273
+MINERALS_BUFF, GAS_BUFF = 271, 273
 _STORED_X, _STORED_Y = (11, 54), (9, 44)  # what the minimap shows as pathable
 _SUBPIXELS = 4
 
 
 def layer_codes(layers: tuple[Layer, ...]) -> np.ndarray:
-    codes = [_DRAWN.index(layer.name) if layer.name in _DRAWN else _BLANK for layer in layers]
+    codes = [
+        DRAWN_LAYERS.index(layer.name) if layer.name in DRAWN_LAYERS else _BLANK for layer in layers
+    ]
     return np.array(codes, np.int64)
 
 
@@ -120,7 +122,7 @@ def _value(unit: Unit, code: int) -> int:
     if code == _HIT_POINTS_RATIO:
         return int(255.0 * unit.health / data.health)
     if code == _BUFFS:
-        return _MINERALS_BUFF if unit.carrying == MINERALS else _GAS_BUFF * (unit.carrying == GAS)
+        return MINERALS_BUFF if unit.carrying == MINERALS else GAS_BUFF * (unit.carrying == GAS)
     if code == _ACTIVE:
         return int(unit.order_count + unit.queue_length > 0)
     if code == _BUILD_PROGRESS:

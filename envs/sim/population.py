@@ -26,6 +26,7 @@ def spawn(world: World, kind: int, side: int, x: float, y: float) -> Unit:
     world.slots_used = max(world.slots_used, slot + 1)
     unit = world.units[slot]
     unit.slot, unit.kind, unit.side = slot, kind, side
+    world.spawned = unit.serial = world.spawned + 1
     unit.x, unit.y = into_playable(world, x, y, 0.0)
     _set_up(unit)
     world.living[kind] += 1

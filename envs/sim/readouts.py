@@ -110,31 +110,46 @@ def _write_unit(world: World, unit: Unit, row: np.ndarray) -> None:
     row[UNIT.health_max] = data.health
     row[UNIT.selected] = unit.selected and shows_selection(world)
     row[UNIT.cooldown] = max(0.0, unit.cooldown) if is_own else 0.0
-    row[UNIT.build_progress] = 1.0 if unit.finished else unit.progress / data.build_loops
-    row[UNIT.order_count] = unit.order_count + unit.queue_length if is_own else 0
-    function, x, y = _current_order(world, unit)
+    row[UNIT.build_progress] = build_progress(unit)
+    row[UNIT.order_count] = reported_orders(unit)
+    function, _, x, y = describe_order(world, unit, 0)
     row[UNIT.order_function] = function
     row[UNIT.order_x], row[UNIT.order_y] = to_screen(world, x, y)
-    training_loops = KINDS[product_of(unit)].build_loops
-    row[UNIT.order_progress] = unit.progress / training_loops if unit.training else 0.0
+    row[UNIT.order_progress] = training_progress(unit)
 
 
 @rule
-def _current_order(world: World, unit: Unit) -> tuple[int, float, float]:
+def build_progress(unit: Unit) -> float:
+    return 1.0 if unit.finished else unit.progress / KINDS[unit.kind].build_loops
+
+
+@rule
+def training_progress(unit: Unit) -> float:
+    return unit.progress / KINDS[product_of(unit)].build_loops if unit.training else 0.0
+
+
+@rule
+def reported_orders(unit: Unit) -> int:
+    return unit.order_count + unit.queue_length if unit.side == OWN else 0
+
+
+@rule
+def describe_order(world: World, unit: Unit, index: int) -> tuple[int, int, float, float]:
+    """Its pysc2 function, its target if that is in sight, and its point, or else the unit's."""
     if unit.queue_length > 0:
-        return _FUNCTION_THAT_MAKES[product_of(unit)], unit.x, unit.y
-    if unit.side != OWN or unit.order_count == 0:
-        return 0, unit.x, unit.y
-    order = unit.orders[0]
+        return _FUNCTION_THAT_MAKES[product_of(unit)], NOBODY, unit.x, unit.y
+    if index >= reported_orders(unit):
+        return 0, NOBODY, unit.x, unit.y
+    order = unit.orders[index]
     function, target = _FUNCTION_OF_ORDER[order.kind], order.target
     if order.kind == BUILD:
         function = _FUNCTION_THAT_MAKES[order.product]
     elif order.kind == CONSTRUCT:
         function = _FUNCTION_THAT_MAKES[world.units[target].kind]
-    elif order.kind == GATHER and unit.phase == RETURNING:
+    elif order.kind == GATHER and index == 0 and unit.phase == RETURNING:
         function, target = _FUNCTION_OF_ORDER[RETURN], nearest_command_center(world, unit)
     if target != NOBODY and is_visible(world, world.units[target]):
-        return function, world.units[target].x, world.units[target].y
+        return function, target, world.units[target].x, world.units[target].y
     if target != NOBODY or order.kind == HOLD or order.kind == RETURN:
-        return function, unit.x, unit.y
-    return function, order.x, order.y
+        return function, NOBODY, unit.x, unit.y
+    return function, NOBODY, order.x, order.y

@@ -59,6 +59,7 @@ class Unit:
     finished: Flag
     training: Flag  # the queue's first entry has its supply
     slot: Small
+    serial: Whole  # unlike a slot, never given again
     kind: Small
     side: Small  # OWN, NEUTRAL or ENEMY
     groups: Small  # a bit for each control group
@@ -135,6 +136,7 @@ class World:
     guess_high: _Guesses
 
     random_state: Annotated[np.uint64, np.uint64]
+    spawned: Whole
     guesses: _Guesses
     loop: Whole
     score: Whole

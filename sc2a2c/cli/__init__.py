@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
+from envs.errors import GameError
 from envs.names import UnknownNameError, match_name
 from sc2a2c import __version__
 from sc2a2c.errors import UserError
@@ -15,7 +16,10 @@ from sc2a2c.errors import UserError
 _COMMANDS = {
     "train": ("train", "Train an agent on a map."),
     "eval": ("evaluate", "Score a run, a checkpoint or a built-in agent."),
+    "replay": ("replay", "Report what a replay holds, and play it back."),
     "maps": ("maps", "List the maps."),
+    "doctor": ("doctor", "Check Python, torch, pysc2 and the game."),
+    "install-sim": ("install_sim", "Make a folder in which pysc2 finds the simulator as the game."),
 }
 _OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory")
 
@@ -28,7 +32,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or exiting fails again
         return 1
-    except (UserError, UnknownNameError, OSError) as error:
+    except (UserError, GameError, UnknownNameError, OSError) as error:
         return _fail(str(error))
     except (MemoryError, RuntimeError) as error:
         if isinstance(error, MemoryError) or any(text in str(error) for text in _OUT_OF_MEMORY):
@@ -43,7 +47,7 @@ def _dispatch(arguments: list[str]) -> int:
     elif first in ("help", "-h", "--help"):
         print("Train and evaluate StarCraft II agents. Each command takes --help.\n")
         for name, (_, summary) in _COMMANDS.items():
-            print(f"  {name:7}{summary}")
+            print(f"  {name:13}{summary}")
     else:
         module, _ = _COMMANDS[match_name(arguments[0], _COMMANDS, "command")]
         return importlib.import_module(f"{__name__}.{module}").run(arguments[1:])

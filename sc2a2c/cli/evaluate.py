@@ -4,16 +4,11 @@ import dataclasses
 import json
 from collections.abc import Sequence
 
-from sc2a2c.cli.parsing import parse
+from sc2a2c.cli.parsing import OutputFlags, parse
 from sc2a2c.evaluation import EvalOptions, evaluate
-from sc2a2c.options import option
+from sc2a2c.venues import label
 
 _USAGE = "eval RUN_OR_CHECKPOINT | --agent random|scripted --map MAP [flags]"
-
-
-@dataclasses.dataclass(frozen=True)
-class OutputFlags:
-    json: bool = option(False, "Print one JSON object, and nothing else, on standard output.")
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -23,7 +18,7 @@ def run(arguments: Sequence[str]) -> int:
         print(json.dumps(dataclasses.asdict(result)))
         return 0
     episodes = f"{result.episodes} episode{'s' * (result.episodes > 1)}"
-    print(f"{result.agent} on {result.map} (simulator), {episodes}")
+    print(f"{result.agent} on {result.map} ({label(result.env, result.simulated)}), {episodes}")
     print(f"  mean          {result.mean:.2f}")
     if result.ci95:
         print(f"  95% interval  {result.ci95[0]:.2f} to {result.ci95[1]:.2f}")

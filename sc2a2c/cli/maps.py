@@ -1,7 +1,9 @@
 """`run.py maps`."""
 
+import textwrap
 from collections.abc import Sequence
 
+from envs.sc2.match import MAP_SUFFIX, PYSC2_MAPS
 from envs.sim.maps import MAPS
 from sc2a2c.cli.parsing import parse
 
@@ -11,4 +13,7 @@ def run(arguments: Sequence[str]) -> int:
     width = max(len(game.name) for game in MAPS)
     for game in MAPS:
         print(f"{game.name:{width}}  {game.seconds:3} s  {game.summary}")
+    print(f"\nWith --env sc2, also a {MAP_SUFFIX} file, or one of pysc2's melee maps:")
+    melee = sorted(name for name, known in PYSC2_MAPS.items() if known.players > 1)
+    print(textwrap.fill(", ".join(melee), 100))
     return 0

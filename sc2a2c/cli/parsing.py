@@ -14,9 +14,14 @@ from absl import flags
 
 from envs.names import match_name
 from sc2a2c.errors import UserError
-from sc2a2c.options import read_options
+from sc2a2c.options import option, read_options
 
 _MOST_CHOICES_SHOWN = 8
+
+
+@dataclasses.dataclass(frozen=True)
+class OutputFlags:
+    json: bool = option(False, "Print one JSON object, and nothing else, on standard output.")
 
 
 def parse(

@@ -44,8 +44,10 @@ def _report(outcome: "Outcome") -> None:
         print("No episode has ended yet, so there is no score.")
     else:
         episodes = len(counters.recent_scores)
-        print(f"Simulator score: {counters.score:.2f}, the mean of the last {episodes} episodes.")
-    print(f"Evaluate:     {command_line('eval', folder)}")
+        source = "Simulator" if outcome.simulated else "Real-game"
+        print(f"{source} score: {counters.score:.2f}, the mean of the last {episodes} episodes.")
+    where = ["--env", "sc2"] if outcome.config.env == "sc2" else []
+    print(f"Evaluate:     {command_line('eval', folder, *where)}")
     print(f"TensorBoard:  {tool_line('tensorboard', '--logdir', folder)}")
     more = ["--minutes", round(counters.seconds / 60) + 5] if outcome.signal is None else []
     print(f"Go on:        {command_line('train', '--resume', '--out', folder, *more)}")

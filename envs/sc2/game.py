@@ -1,0 +1,167 @@
+"""One `SC2Env` in pass-through mode, which fills one row of a `Step`."""
+
+import random
+from typing import Any
+
+import numpy as np
+
+from envs.interface import Observation, Step
+from envs.sc2.calls import write_action
+from envs.sc2.compat import import_without_renderer
+from envs.sc2.decoding import Decoder
+from envs.sc2.install import STAND_IN_NAME
+from envs.sc2.launching import launch
+from envs.sc2.match import Match
+from envs.sc2.protocol import api, maps
+from envs.spec import SCREEN_WIDTH, EnvSpec
+
+sc2_env = import_without_renderer()
+
+_TIMER_SLACK = 16  # loops by which a map's timer and our count may differ
+_OUTCOMES = {api.Victory: 1, api.Defeat: -1}
+
+
+class _Map(maps.lib.Map):
+    def __init__(self, match: Match) -> None:
+        self._match, self.players = match, 2 if match.opponent else 1
+
+    @property
+    def path(self) -> str:
+        return self._match.path_in_game
+
+    def data(self, run_config: Any) -> bytes:
+        return self._match.file.read_bytes()
+
+
+class _Env(sc2_env.SC2Env):  # type: ignore[name-defined]
+    """Reaches into pysc2 4.0.0, which has no way to change its seed or to return a replay."""
+
+    def _launch_game(self) -> None:
+        self._ports: list[int] = []
+        self._sc2_procs = [launch(self._run_config)]
+        self._controllers = [self._sc2_procs[0].controller]
+
+    def new_game(self, seed: int) -> None:
+        self._random_seed, self._episode_count = seed, 0
+        self._create_join()
+
+    def replay(self) -> bytes:
+        return self._controllers[0].save_replay()
+
+
+class Game:
+    def __init__(
+        self, match: Match, spec: EnvSpec, result: Step, row: int, most_loops: int, record: bool
+    ) -> None:
+        """`most_loops` is how long one game may run, over all its episodes."""
+        self._match, self._spec, self._result, self._row = match, spec, result, row
+        self._most_loops, self._record = most_loops, record
+        self._score = self._first_loop = self._game_loops = 0
+        players = [sc2_env.Agent(sc2_env.Race[match.race], "sc2a2c")]
+        if match.opponent:
+            difficulty = sc2_env.Difficulty[match.difficulty]
+            players.append(sc2_env.Bot(sc2_env.Race[match.opponent], difficulty))
+        # A map's own timer starts a little late. Should it never fire, we end the episode.
+        grace = 4 * _TIMER_SLACK * match.has_own_timer
+        self._env = _Env(
+            map_name=_Map(match),
+            players=players,
+            agent_interface_format=_interface(spec),
+            step_mul=spec.step_loops,
+            game_steps_per_episode=0,
+        )
+        self._last_loop = match.time_limit + grace
+        info = self._env.game_info[0]
+        self.simulated = STAND_IN_NAME in info.mod_names
+        self._decoder = Decoder(spec, (info.start_raw.map_size.x, info.start_raw.map_size.y))
+
+    def reset(self, seed: int) -> None:
+        self._seeds, self._parity = random.Random(seed), seed % 2
+        self._result.observation.units[self._row] = 0  # a killed worker may have left half a list
+        self._start_episode(seed)
+
+    def step(self, function: int, arguments: list[int]) -> bytes | None:
+        """Returns the replay, if an episode has ended and they are being recorded."""
+        spec, result, row = self._spec, self._result, self._row
+        if not self._is_allowed(function, arguments):
+            function = 0
+        arguments = [
+            a if used else -1 for a, used in zip(arguments, spec.uses[function], strict=True)
+        ]
+        action = write_action(spec.function_ids[function], arguments, spec.resolution)
+        (timestep,) = self._env.step([action])
+        message = timestep.observation
+        loops = message.observation.game_loop - self._first_loop
+        player = message.observation.player_common.player_id
+        outcome = sum(
+            _OUTCOMES.get(r.result, 0) for r in message.player_result if r.player_id == player
+        )
+
+        # pysc2's own reward drops what is scored in the first step.
+        score = outcome if self._match.opponent else message.observation.score.score
+        result.reward[row], result.score[row], self._score = score - self._score, score, score
+        is_over = timestep.last() or loops >= self._last_loop
+        timed_out = is_over and self._has_timed_out(loops, outcome)
+        result.terminated[row], result.truncated[row] = is_over and not timed_out, timed_out
+        out = result.final_observation if is_over else result.observation
+        self._write(message, out, [function, *arguments])
+        if not is_over:
+            return None
+        replay = self._env.replay() if self._record else None
+        self._game_loops += loops
+        self._start_episode(self._next_seed())
+        return replay
+
+    def close(self) -> None:
+        self._env.close()
+
+    def _has_timed_out(self, loops: int, outcome: int) -> bool:
+        """A mini-game's timer ends it with a result, just as a defeat does."""
+        limit = self._match.time_limit
+        if not self._match.has_own_timer:
+            return loops >= limit and outcome == 0
+        is_near = loops >= limit - self._spec.step_loops - _TIMER_SLACK
+        return loops >= limit or (is_near and outcome >= 0)
+
+    def _next_seed(self) -> int | None:
+        """None to restart the same game. A replay holds all of a game, and melee cannot restart."""
+        is_old = self._game_loops + self._last_loop > self._most_loops
+        if is_old or self._record or self._match.opponent:
+            return self._seeds.getrandbits(31) << 1 | self._parity
+        return None
+
+    def _start_episode(self, seed: int | None) -> None:
+        if seed is not None:
+            self._env.new_game(seed)
+            self._game_loops = 0
+        message = self._env.reset()[0].observation
+        self._first_loop = message.observation.game_loop
+        self._score = 0 if self._match.opponent else message.observation.score.score
+        self._write(message, self._result.observation, -1)
+
+    def _write(self, message: Any, out: Observation[np.ndarray], last_action: Any) -> None:
+        observation, row = message.observation, self._row
+        if not observation.HasField("player_common"):
+            raise ValueError("the game sent an empty observation")
+        self._decoder.decode(observation, out, row)
+        out.clock[row] = min(
+            1.0, (observation.game_loop - self._first_loop) / self._match.time_limit
+        )
+        out.last_action[row] = last_action
+
+    def _is_allowed(self, function: int, arguments: list[int]) -> bool:
+        spec = self._spec
+        if not 0 <= function < len(spec.function_ids):
+            return False
+        limits = zip(spec.uses[function], arguments, spec.argument_sizes, strict=True)
+        in_range = all(0 <= value < size for used, value, size in limits if used)
+        return in_range and bool(self._result.observation.available[self._row, function])
+
+
+def _interface(spec: EnvSpec) -> Any:
+    options = api.InterfaceOptions(raw=True, score=True, raw_affects_selection=True)
+    layers = options.feature_layer
+    layers.width = SCREEN_WIDTH
+    for size in (layers.resolution, layers.minimap_resolution):
+        size.x = size.y = spec.resolution
+    return options

@@ -1,0 +1,70 @@
+"""What is played: a map that pysc2 knows or a user's file, and perhaps an opponent."""
+
+import dataclasses
+from pathlib import Path
+
+from envs.errors import GameError
+from envs.sc2.install import MINI_GAMES_URL, Install
+from envs.sc2.protocol import maps
+
+MAP_SUFFIX = ".SC2Map"
+MAX_MAP_BYTES = 2**26
+RACES = ("terran", "zerg", "protoss", "random")
+DIFFICULTIES = (
+    "very_easy", "easy", "medium", "medium_hard", "hard", "harder", "very_hard",
+    "cheat_vision", "cheat_money", "cheat_insane",
+)  # fmt: skip
+PYSC2_MAPS = {name: known() for name, known in maps.get_maps().items() if known.filename}
+_LONGEST_LOOPS = 30 * 60 * 16  # pysc2's limit for melee maps
+
+
+@dataclasses.dataclass(frozen=True)
+class Match:
+    file: Path
+    path_in_game: str  # a replay names its map by this
+    time_limit: int  # loops
+    has_own_timer: bool  # otherwise we end the episode at the limit
+    race: str
+    opponent: str  # the bot's race; empty for none. With one, the score is the outcome.
+    difficulty: str
+
+
+def plan_match(
+    install: Install,
+    map_name: str,
+    timer_loops: int | None = None,
+    *,
+    race: str = "terran",
+    opponent: str = "auto",
+    difficulty: str = "very_easy",
+) -> Match:
+    """An `auto` opponent is of a random race on pysc2's melee maps, and absent on all others."""
+    file, known = find_map_file(install, map_name), PYSC2_MAPS.get(map_name)
+    is_melee = known is not None and known.players > 1
+    if opponent == "auto":
+        opponent = "random" if is_melee else ""
+    elif known and not is_melee:
+        raise GameError(f"{map_name} is for one player: leave out --opponent")
+    limit = timer_loops or (known and known.game_steps_per_episode) or _LONGEST_LOOPS
+    path = known.path if known else str(file)
+    return Match(file, path, limit, timer_loops is not None, race, opponent, difficulty)
+
+
+def find_map_file(install: Install, map_name: str) -> Path:
+    if known := PYSC2_MAPS.get(map_name):
+        file = install.folder / "Maps" / known.path
+        numbered = file.with_name(f"({known.players}){file.name}")  # as in older map packs
+        file = numbered if numbered.is_file() and not file.is_file() else file
+        source = MINI_GAMES_URL if known.directory == "mini_games" else known.download
+        mend = f"Unpack {source} so that the file is there."
+        if install.is_stand_in:
+            mend = "This install is the stand-in, with the mini-games that install-sim writes."
+    elif map_name.lower().endswith(MAP_SUFFIX.lower()):
+        file, mend = Path(map_name).absolute(), "Check its path."
+    else:
+        raise GameError(f"pysc2 does not know {map_name}: give the path of its {MAP_SUFFIX} file")
+    if not file.is_file():
+        raise GameError(f"the map {file} is missing. {mend}")
+    if file.stat().st_size > MAX_MAP_BYTES:
+        raise GameError(f"{file} is over the limit of {MAX_MAP_BYTES >> 20} MiB for a map")
+    return file

@@ -1,0 +1,17 @@
+"""pysc2's light modules and the game's messages, importable in any order."""
+
+from envs.sc2.compat import mend_pysc2
+
+mend_pysc2()
+
+from pysc2 import maps, run_configs  # noqa: E402
+from pysc2.lib import actions, features, remote_controller, sc_process, static_data  # noqa: E402
+from s2clientprotocol import common_pb2 as common  # noqa: E402
+from s2clientprotocol import error_pb2 as error  # noqa: E402
+from s2clientprotocol import raw_pb2 as raw  # noqa: E402
+from s2clientprotocol import sc2api_pb2 as api  # noqa: E402
+
+__all__ = [
+    "actions", "api", "common", "error", "features", "maps", "raw", "remote_controller",
+    "run_configs", "sc_process", "static_data",
+]  # fmt: skip

@@ -1,0 +1,83 @@
+"""One simulated game, at the two resolutions that a client asks for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from envs.interface import Observation, allocate_step
+from envs.sim import kernels
+from envs.sim.cards import COMMAND_OF
+from envs.sim.env import SimEnv
+from envs.sim.layers import DRAWN_LAYERS
+from envs.sim.raw_units import RawOrder, RawUnit, list_units
+from envs.sim.records import dtype_of
+from envs.sim.state import MAX_ORDERS
+from envs.spec import ARGUMENT, MAX_UNITS
+from envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
+
+
+class View:
+    """The screen or the minimap. Only the layers that the simulator draws are in `spec`."""
+
+    def __init__(self, size: int, **layers: Sequence[str]) -> None:
+        drawn: Any = {key: [n for n in names if n in DRAWN_LAYERS] for key, names in layers.items()}
+        self.spec = make_spec(resolution=size, unit_list=False, **drawn)
+        self.arrays = kernels.spec_arrays(self.spec)
+        self.result = allocate_step(self.spec, 1)
+
+
+class Game:
+    def __init__(self, map_name: str, seed: int, screen_size: int, minimap_size: int) -> None:
+        self.screen = View(screen_size, screen_layers=list(SCREEN_LAYERS))
+        self.minimap = View(minimap_size, minimap_layers=list(MINIMAP_LAYERS))
+        env = SimEnv(map_name, self.screen.spec, 1)
+        self.map, self._worlds, self.world = env.map, env.worlds, env.worlds[0]
+        self._worlds["random_state"] = seed
+        self._chosen = np.ones(1, np.bool_)
+        self._units: Any = np.zeros(MAX_UNITS, dtype_of(RawUnit))
+        self._orders: Any = np.zeros(MAX_UNITS * MAX_ORDERS, dtype_of(RawOrder))
+        self._has_acted = False
+        self.restart()
+
+    @property
+    def loop(self) -> int:
+        return int(self.world["loop"])
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.world["defeated"]) or self.loop >= self.world["time_limit"]
+
+    def restart(self) -> None:
+        kernels.start_episodes(self._worlds, self._chosen)
+
+    def act(self, function: int, arguments: Sequence[int]) -> bool:
+        """Call a pysc2 function with `arguments[K]`. False if it is not available."""
+        self._settle()
+        if not self.world["offered"] & COMMAND_OF[function]:
+            return False
+        view = self.minimap if arguments[ARGUMENT.minimap] >= 0 else self.screen
+        call = np.array([function], np.int64), np.array([arguments], np.int64)
+        kernels.act(self._worlds, view.arrays, *call)
+        self._has_acted = True
+        return True
+
+    def advance(self, loops: int) -> None:
+        out = self.screen.result
+        kernels.advance(self._worlds, loops, out.reward, out.terminated, out.truncated, out.score)
+        self._has_acted = False
+
+    def look(self, view: View) -> Observation[np.ndarray]:
+        self._settle()
+        kernels.observe(self._worlds, view.arrays, view.result.observation, self._chosen)
+        return view.result.observation
+
+    def units_and_orders(self) -> tuple[list[tuple[Any, ...]], list[tuple[Any, ...]]]:
+        """Rows with the fields of `RawUnit` and of `RawOrder`."""
+        units, orders = list_units(self._worlds, self._units, self._orders)
+        return self._units[:units].tolist(), self._orders[:orders].tolist()
+
+    def _settle(self) -> None:
+        """What one action selects decides what the next may do, even in the same loop."""
+        if self._has_acted:
+            self.advance(0)

@@ -1,0 +1,61 @@
+"""Writes a folder that pysc2 takes for an install of the game."""
+
+import json
+import shlex
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from envs.errors import GameError
+from envs.sc2.install import STAND_IN_BUILD, STAND_IN_MARKER, executable_in
+
+FORMAT_VERSION = 1
+MAP_SIGNATURE = b"sc2a2c simulator map, format 1\n"
+_ROOT = str(Path(__file__).parents[2])
+
+
+def install(folder: Path, map_names: Iterable[str]) -> None:
+    """Writes into a new or empty folder, or over an earlier stand-in."""
+    _refuse_others_files(folder)
+    executable = executable_in(folder, STAND_IN_BUILD)
+    maps = folder / "Maps" / "mini_games"
+    folder.mkdir(parents=True, exist_ok=True)
+    note = "This is the sc2a2c simulator, not StarCraft II."
+    marker = json.dumps({"format_version": FORMAT_VERSION, "note": note})
+    (folder / STAND_IN_MARKER).write_text(marker + "\n", encoding="utf-8")
+    for path in (executable.parent, maps):
+        path.mkdir(parents=True, exist_ok=True)
+    for name in map_names:
+        (maps / f"{name}.SC2Map").write_bytes(MAP_SIGNATURE + name.encode())
+    if sys.platform == "win32":
+        (folder / "Support64").mkdir(exist_ok=True)  # pysc2 starts the game from there
+        _write_windows_program(executable)
+    else:
+        write_script(executable, "from envs.server.launch import main; main()")
+
+
+def write_script(path: Path, code: str) -> None:
+    """An executable that runs `code` in this Python, with this copy of sc2a2c."""
+    find_us = f"import sys; {_ROOT!r} in sys.path or sys.path.insert(0, {_ROOT!r})"
+    command = shlex.join([sys.executable, "-P", "-c", f"{find_us}; {code}"])
+    path.write_text(f'#!/bin/sh\nexec {command} "$@"\n', encoding="utf-8")
+    path.chmod(0o755)
+
+
+def _write_windows_program(path: Path) -> None:
+    from distlib.scripts import ScriptMaker
+
+    maker = ScriptMaker(None, str(path.parent))
+    maker.clobber, maker.variants = True, {""}
+    maker.make(f"{path.stem} = envs.server.launch:main")
+
+
+def _refuse_others_files(folder: Path) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise GameError(f"{folder} is a file: give a new or empty folder")
+    is_ours = (folder / STAND_IN_MARKER).exists()
+    builds = {path.name for path in folder.glob("Versions/*")}
+    if builds - ({f"Base{STAND_IN_BUILD}"} if is_ours else set()) or (folder / "SC2Data").exists():
+        raise GameError(f"{folder} holds a real install of the game: give a new or empty folder")
+    if not is_ours and any(not path.name.startswith(".") for path in folder.glob("*")):
+        raise GameError(f"{folder} is not empty: give a new or empty folder")

@@ -1,0 +1,56 @@
+"""What pysc2 starts in place of the game's executable."""
+
+import argparse
+import ipaddress
+import os
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+import psutil
+
+from envs.server.transport import Answer, serve
+
+
+def _new_session() -> Answer:
+    from envs.server.session import Session  # only once the port is open, as it loads slowly
+
+    return Session().answer
+
+
+def main(new_session: Callable[[], Answer] = _new_session) -> None:
+    parser = argparse.ArgumentParser(allow_abbrev=False, add_help=False)
+    parser.add_argument("-listen", default="127.0.0.1")
+    parser.add_argument("-port", type=int, required=True)
+    flags, _ = parser.parse_known_args()
+    host = "127.0.0.1" if flags.listen == "localhost" else flags.listen
+    if not _is_loopback(host):
+        sys.exit(f"The sc2a2c simulator listens on loopback only, not on {host}.")
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, flags.port), family=family)
+    except OSError as error:
+        sys.exit(f"The sc2a2c simulator cannot listen on port {flags.port}: {error.strerror}")
+    print(
+        "The sc2a2c simulator stands in for the game: scores are the simulator's.", file=sys.stderr
+    )
+    threading.Thread(target=_end_with, args=[psutil.Process().parent()], daemon=True).start()
+    try:
+        serve(listener, new_session())
+    except KeyboardInterrupt:
+        sys.exit(1)
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def _end_with(parent: psutil.Process | None) -> None:
+    while parent is None or (parent.is_running() and os.getppid() == parent.pid):
+        time.sleep(0.5)
+    os._exit(1)
