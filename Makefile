@@ -10,7 +10,7 @@ demo: $(INSTALLED)
 	$(BIN)/python run.py eval $(DEMO) --episodes 100
 
 test: $(INSTALLED)
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -35,6 +35,15 @@ setup(
         "websockets>=14",
     ],
     extras_require={
-        "dev": ["build", "hypothesis", "import-linter", "mypy", "pytest", "ruff", "setuptools>=77"]
+        "dev": [
+            "build",
+            "hypothesis",
+            "import-linter",
+            "mypy",
+            "pytest",
+            "pytest-xdist",
+            "ruff",
+            "setuptools>=77",
+        ]
     },
 )

@@ -17,15 +17,28 @@ _CASES = {
     "beacon": "--map MoveToBeacon",
     "shards": "--map CollectMineralShards",
     "fullyconv": "--map MoveToBeacon --network fullyconv --res 16",
+    "recurrent": "--map MoveToBeacon --network fullyconv --res 16 --recurrent",
+    "atari": "--map MoveToBeacon --network atari --res 16",
+    "stand-in": "--map MoveToBeacon --env sc2 --envs 4",
 }
+for _algo in ("a2c", "ppo", "reinforce", "qcritic"):
+    _CASES[f"beacon-{_algo}"] = f"--map MoveToBeacon --algo {_algo}"
+    _CASES[f"roaches-{_algo}"] = (
+        f"--map DefeatRoaches --algo {_algo} --steps 5e5 --anneal_steps 5e5"
+    )
+_FROM_A_COLD_START = ("beacon", "shards")
 
 
 def rows(cases: list[str], seeds: list[int]) -> Iterator[tuple[object, ...]]:
     for case in cases:
         for seed in seeds:
             with tempfile.TemporaryDirectory() as folder:
-                # An empty cache, so that the time includes compilation.
-                environment = os.environ | {"NUMBA_CACHE_DIR": str(Path(folder, "cache"))}
+                environment = os.environ | {"SC2PATH": str(Path(folder, "game"))}
+                if case in _FROM_A_COLD_START:  # the time then includes compilation
+                    environment["NUMBA_CACHE_DIR"] = str(Path(folder, "cache"))
+                else:
+                    install = [*_RUN, "install-sim", environment["SC2PATH"]]
+                    subprocess.run(install, check=True, stdout=sys.stderr)
                 run, began = Path(folder, "run"), time.perf_counter()
                 train = ["train", *_CASES[case].split(), f"--seed={seed}", f"--out={run}"]
                 subprocess.run([*_RUN, *train], env=environment, check=True, stdout=sys.stderr)

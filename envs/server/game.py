@@ -39,6 +39,7 @@ class Game:
         self._orders: Any = np.zeros(MAX_UNITS * MAX_ORDERS, dtype_of(RawOrder))
         self._has_acted = False
         self.restart()
+        self.units_and_orders()  # compiles it while the game loads, rather than in a timed step
 
     @property
     def loop(self) -> int:

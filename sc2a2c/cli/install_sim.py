@@ -24,7 +24,7 @@ def run(arguments: Sequence[str]) -> int:
             f"cannot write {folder}: {error.strerror}. Choose another folder."
         ) from None
     with announcing_compilation(announce_compilation):  # now, rather than in every game at once
-        Game(MAP_NAMES[0], 0, 1, 1).units_and_orders()
+        Game(MAP_NAMES[0], 0, 1, 1)
     print(f"{folder} now stands in for the game. Scores from it are simulator scores. To use it:")
     print(f'set "SC2PATH={folder}"' if os.name == "nt" else f"export SC2PATH={shell_words(folder)}")
     return 0

@@ -1,0 +1,102 @@
+"""The commands that use the game, on its stand-in."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from sc2a2c.run_folder import RunFolder
+
+ROOT = Path(__file__).parents[2]
+ONE_GAME = ["--env", "sc2", "--envs", 1, "--rollout", 4, "--step_loops", 240, "--log_steps", 4]
+
+
+def test_a_simulator_checkpoint_scores_the_same_through_pysc2_and_trains_on(cli, stand_in, run):
+    flags = "--episodes", 3, "--envs", 2, "--json"
+    ours, theirs = (json.loads(cli("eval", run, *flags, "--env", e).out) for e in ("sim", "sc2"))
+    assert theirs == ours | {"env": "sc2"}
+    assert (theirs["simulated"], sum(theirs["scores"]) > 0) == (True, True)
+    result = cli("train", "--init_from", run, "--env", "sc2", "--envs", 1, "--steps", 256)
+    assert "simulator, through pysc2" in result.err
+    assert "Simulator score" in result.out
+
+
+def test_training_outlives_a_fault_and_is_saved_when_they_keep_coming(cli, stand_in, tiny):
+    stand_in.inject("crash", "crash", *["launch"] * 3, at_step=10)
+    result = cli("train", *tiny, *ONE_GAME, "--out", "run")
+    assert result.status == 1
+    assert all(text in result.err.splitlines()[-1] for text in ("libstdc++", "saved at step 16"))
+    run = RunFolder(Path("run"))
+    last_row = json.loads(run.metrics.read_text().splitlines()[-1])
+    assert [last_row[f"sc2/{tag}"] for tag in ("restarts", "episodes", "simulated")] == [1, 1, 1]
+    assert cli("train", "--resume", "--out", "run", "--steps", 32).status == 0
+    assert (run.read_latest().counters.episodes, stand_in.leftovers()) == (3, [])
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_no_game_outlives_a_stopped_run(stand_in, tiny, name):
+    stand_in.inject("hang" if name == "SIGKILL" else None, at_step=5)
+    command = [sys.executable, ROOT / "run.py", "train", *tiny, *ONE_GAME, "--out", "run"]
+    run, deadline = RunFolder(Path("run")), time.monotonic() + 180
+    with subprocess.Popen(list(map(str, command)), start_new_session=True) as process:
+        while not run.metrics.exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        os.killpg(process.pid, getattr(signal, name))  # the whole group, as a terminal does
+    assert (len(stand_in.log("launches")), stand_in.leftovers()) == (1, [])
+    if name != "SIGKILL":
+        assert run.read_latest().counters.restarts == 0
+
+
+def test_each_episode_gets_a_replay_that_plays_back_to_its_score(cli, stand_in, monkeypatch):
+    own_map = shutil.copy(stand_in.folder / "Maps/mini_games/DefeatRoaches.SC2Map", "Mine.sc2map")
+    flags = "--agent", "random", "--map", own_map, "--res", 16, "--env", "sc2", "--envs", 1
+    Path("replays").mkdir()
+    Path("replays/Mine-0007.SC2Replay").touch()
+    result = json.loads(cli("eval", *flags, "--episodes", 2, "--replays", "replays", "--json").out)
+    files = sorted(Path("replays").glob("*-simulator.SC2Replay"))
+    assert [file.name[:9] for file in files] == ["Mine-0008", "Mine-0009"]
+    played = json.loads(cli("replay", files[1], "--json").out)
+    assert (played["played_back"], played["simulated"], played["loops"] <= 1920) == (True,) * 3
+    assert played["score"] == result["scores"][1]
+
+    monkeypatch.setenv("SC2PATH", "nowhere")
+    result = cli("replay", files[1])
+    assert f"{played['score']}, as recorded" in result.out
+    assert "not installed" in result.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--map", "simple64"], "add --env sc2"),
+        (["--map", "Simple64", "--env", "sc2"], "Simple64.SC2Map is missing"),
+        (["--map", "absent.SC2Map", "--env", "sc2"], "absent.SC2Map is missing"),
+        (["--map", "MoveToBeacon", "--env", "sc2", "--opponent", "zerg"], "for one player"),
+        (["--map", "MoveToBeacon", "--env", "sc2", "--randomize"], "use --env sim"),
+    ],
+)
+def test_a_mistake_leaves_no_run_folder(cli, stand_in, flags, message):
+    assert message in cli("train", *flags).err
+    assert not Path("runs").exists()
+
+
+def test_doctor_follows_an_install_from_nothing_to_whole(cli, monkeypatch):
+    monkeypatch.setenv("SC2PATH", "game")
+    result = cli("doctor")
+    assert (result.status, "PROBLEM game" in result.out) == (1, True)
+    for _ in range(2):
+        assert "SC2PATH=" in cli("install-sim", "game").out
+    result = cli("doctor")
+    assert (result.status, "stand-in" in result.out, "7 mini-games" in result.out) == (0, 1, 1)
+
+    Path("game/Versions/Base75689").rename("game/Versions/Base56787")
+    Path("game/Maps/mini_games/BuildMarines.SC2Map").unlink()
+    report = cli("doctor").out
+    assert all(text in report for text in ("3.17.0", "4.10 or newer", "mini_games.zip"))
+    assert "real install" in cli("install-sim", "game").err
