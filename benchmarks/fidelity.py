@@ -10,9 +10,10 @@ import numpy as np
 import recorded_games as recorded
 from agents.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
 from agents.scripted.script import ScriptedAgent
-from envs.sim.env import SimEnv
-from sc2a2c.config import MAP_NAMES
+from envs.sc2.install import find_install
+from sc2a2c.config import MAP_NAMES, Venue
 from sc2a2c.evaluation import EvalOptions, evaluate, play, spec_for_script
+from sc2a2c.venues import open_env
 from table import print_table
 
 Row = tuple[str, str, str]  # the check, the real game, the simulator
@@ -36,18 +37,27 @@ def _mean(values: Iterable[float | None], digits: int = 1) -> str:
     return f"{known.mean():,.{digits}f} ± {1.96 * known.std() / len(known) ** 0.5:.{digits}f}"
 
 
-def agent_rows() -> Iterator[Row]:
+def agent_rows(env: str = "sim", episodes: int = _EPISODES) -> Iterator[Row]:
+    games = min(episodes, 250 if env == "sim" else 4)
     for name, real in zip(MAP_NAMES, _RANDOM, strict=True):
-        result = evaluate(None, EvalOptions(agent="random", map=name, episodes=_EPISODES, envs=250))
-        yield f"Random agent, {name}", real, _mean(result.scores)
+        options = EvalOptions(agent="random", map=name, env=env, episodes=episodes, envs=games)
+        yield f"Random agent, {name}", real, _mean(evaluate(None, options).scores)
     for title, name, script, resolution, real in _STRATEGIES:
         spec = spec_for_script(script, resolution)
-        scores = play(SimEnv(name, spec, 250), ScriptedAgent(script, spec), _EPISODES, 1)
+        with open_env(Venue(map=name, env=env), spec, games) as opened:
+            scores = play(opened, ScriptedAgent(script, spec), episodes, 1)
         yield f"pysc2's strategy: {title}", real, _mean(scores, 2 if resolution == 16 else 1)
     for name in MAP_NAMES:
-        result = evaluate(None, EvalOptions(agent="scripted", map=name, episodes=100))
+        options = EvalOptions(agent="scripted", map=name, env=env, episodes=min(episodes, 100))
         real = f"{_RULE_AGENTS[name]} (another script)" if name in _RULE_AGENTS else ""
-        yield f"Our script, {name}", real, _mean(result.scores)
+        yield f"Our script, {name}", real, _mean(evaluate(None, options).scores)
+
+
+def print_beside_own_game(episodes: int) -> None:
+    column = "The stand-in (simulator)" if find_install().is_stand_in else "Your game"
+    pairs = zip(agent_rows("sim", episodes), agent_rows("sc2", episodes), strict=True)
+    header = "Check", "Real game, published", "Simulator", column
+    print_table(header, ((*ours, theirs[-1]) for ours, theirs in pairs))
 
 
 def _waves(
@@ -133,4 +143,11 @@ def all_rows(folder: Path | None) -> Iterator[Row]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recordings", nargs="?", type=Path, help="without it, agents' rows only")
-    print_table(("Check", "Real game", "Simulator"), all_rows(parser.parse_args().recordings))
+    parser.add_argument(
+        "--game", type=int, metavar="EPISODES", help="play the agents' rows on your own game too"
+    )
+    flags = parser.parse_args()
+    if flags.game:
+        print_beside_own_game(flags.game)
+    else:
+        print_table(("Check", "Real game", "Simulator"), all_rows(flags.recordings))

@@ -1,5 +1,6 @@
-"""Prints compilation time, the simulator's speed on one core, and the memory of an update."""
+"""Prints compilation time, speed on one core, and memory; or, with --device cuda, a GPU's speed."""
 
+import argparse
 import os
 import resource
 import subprocess
@@ -15,9 +16,7 @@ import numpy as np
 import torch
 
 from agents.objectives.base import Progress
-from agents.policy import Policy
 from agents.random_agent import RandomAgent
-from agents.rollout import Collector
 from envs.interface import Action, Step
 from envs.sim.cards import MODELLED_FUNCTIONS
 from envs.sim.env import SimEnv
@@ -27,7 +26,7 @@ from sc2a2c.config import MAP_NAMES, Config, resolve
 from table import print_table
 
 _GAMES = 128
-_TRAINING_SECONDS = 5.0
+_TRAINING_SECONDS, _DEVICE_SECONDS = 5.0, 3.0
 _START = (
     "from envs.sim.env import SimEnv; from envs.tables import make_spec;"
     " SimEnv('MoveToBeacon', make_spec(), 1).reset(0)"
@@ -66,19 +65,39 @@ def _train(config: Config, seconds: float) -> tuple[float, float]:
     """Steps a second, and the simulator's share of the time."""
     assembly.use_threads(config.threads)
     env = _TimedEnv(config.map, assembly.spec_of(config), config.envs)
-    policy = Policy(assembly.make_network(config, env.spec), torch.device("cpu"))
-    collector, learner = Collector(env, policy, 0), assembly.make_learner(config, policy)
-    began, steps = time.perf_counter(), 0
-    while (elapsed := time.perf_counter() - began) < seconds:
-        learner.update(collector.collect(config.rollout), Progress())
-        steps += config.envs * config.rollout
+    device = assembly.pick_device(config.device)
+    policy = assembly.make_policy(config, assembly.make_network(config, env.spec), device)
+    learner = assembly.make_learner(config, policy)
+    collector = assembly.make_collector(config, env, learner, 0)
+    for duration in (seconds / 5, seconds):  # the first warms up, and compiles
+        began, steps, env.seconds = time.perf_counter(), 0, 0.0
+        while time.perf_counter() - began < duration:
+            learner.update(rollout := assembly.collect(config, collector), Progress())
+            steps += rollout.steps
+        learner.check()  # waits for a GPU
+        elapsed = time.perf_counter() - began
     return steps / elapsed, env.seconds / elapsed
+
+
+def device_rows(device: str) -> Iterator[tuple[str, ...]]:
+    """Each beside the CPU, in the same run. A GPU needs more games than the presets have."""
+    for network, games in (("units", 1024), ("fullyconv", 128), ("atari", 256)):
+        base: dict[str, Any] = {"map": "DefeatRoaches", "network": network, "envs": games}
+        variants: list[dict[str, Any]] = [
+            {"device": "cpu", "threads": 0},
+            {"device": device, "precision": "float32"},
+            {"device": device, "precision": "bfloat16"},
+            {"device": device, "compile": True},
+        ]
+        cpu, *others = (_train(resolve(base, variant), _DEVICE_SECONDS)[0] for variant in variants)
+        cells = (f"{rate:,.0f} ({rate / cpu:.1f}x)" for rate in others)
+        yield f"`{network}`, {games} games", f"{cpu:,.0f}", *cells
 
 
 def map_rows() -> Iterator[tuple[str, ...]]:
     for name in MAP_NAMES:
         alone = _simulator_rate(name)
-        rate, share = _train(resolve({"map": name}), _TRAINING_SECONDS)
+        rate, share = _train(resolve({"map": name, "device": "cpu"}), _TRAINING_SECONDS)
         yield name, f"{round(alone, -3):,.0f}", f"{round(rate, -2):,.0f}", f"{share:.0%}"
 
 
@@ -95,13 +114,26 @@ def memory_rows() -> Iterator[tuple[str, str]]:
             "network": network,
             "functions": ("all",),
         }
-        settings |= {"res": 32, "envs": 32, "rollout": 16}
+        settings |= {"res": 32, "envs": 32, "rollout": 16, "device": "cpu"}
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh_process:
             yield f"`{network}`", f"{fresh_process.submit(_peak_gigabytes, settings).result():.2f}"
 
 
-if __name__ == "__main__":
+def print_cpu_tables() -> None:
     print_table(("Start of the simulator", "Seconds"), start_up_rows())
     print_table(("512 samples at 32 px, all functions", "Peak of the process, GB"), memory_rows())
     header = "Map", "Simulator, steps/s", "Training, steps/s", "Simulator's share of training"
     print_table(header, map_rows())
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
+    if parser.parse_args().device == "cpu":
+        print_cpu_tables()
+    elif torch.cuda.is_available():
+        gpu = torch.cuda.get_device_name()
+        titles = "DefeatRoaches, steps/s", "CPU", f"{gpu}, float32", "bfloat16", "and `--compile`"
+        print_table(titles, device_rows("cuda"))
+    else:
+        parser.error("torch finds no usable GPU")

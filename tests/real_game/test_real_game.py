@@ -1,0 +1,72 @@
+"""Runs where the real game is installed. With ALLOW_STAND_IN=1 it runs on the stand-in too."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from envs.errors import GameError
+from envs.interface import Action
+from envs.sc2.install import find_install
+from envs.spec import OWN, UNIT
+from envs.tables import make_spec
+from sc2a2c.cli import main
+from sc2a2c.config import MAP_NAMES, Venue
+from sc2a2c.evaluation import EvalOptions, evaluate
+from sc2a2c.venues import open_env
+
+ROOT = Path(__file__).parents[2]
+
+
+def has_the_game():
+    try:
+        return not find_install().is_stand_in or os.environ.get("ALLOW_STAND_IN") == "1"
+    except GameError:
+        return False
+
+
+pytestmark = pytest.mark.skipif(not has_the_game(), reason="needs StarCraft II")
+
+
+def own_units(observation):
+    units = observation.units[0, : observation.unit_count[0]]
+    return units[units[:, UNIT.alliance] == OWN]
+
+
+@pytest.mark.parametrize("map_name", MAP_NAMES)
+def test_a_map_starts_as_in_the_simulator(map_name):
+    spec, seen = make_spec(screen_layers=["unit_type"]), {}
+    for env_name in ("sim", "sc2"):
+        with open_env(Venue(map=map_name, env=env_name), spec, 1) as env:
+            env.reset(0)
+            for _ in range(2):
+                observation = env.step(Action(np.zeros(1, int), np.zeros((1, 13), int))).observation
+            units = own_units(observation)
+            bodies = units[:, [UNIT.unit_type, UNIT.radius, UNIT.health_max]]
+            seen[env_name] = sorted(bodies.tolist()), observation.camera.round(2).tolist()
+            # The list and the layers agree on where things are.
+            x, y = (units[:, [UNIT.x, UNIT.y]] * spec.resolution / 24).astype(int).T
+            assert (observation.screen[0, 0, y, x] > 0).mean() > 0.5
+    assert seen["sc2"] == seen["sim"]
+
+
+def test_a_script_scores_and_its_replay_plays_back(tmp_path, capsys):
+    options = {"agent": "scripted", "map": "MoveToBeacon", "env": "sc2", "envs": 1}
+    result = evaluate(None, EvalOptions(**options, episodes=2, replays=str(tmp_path)))
+    assert min(result.scores) >= 18
+    assert main(["replay", str(max(tmp_path.glob("*.SC2Replay"))), "--json"]) == 0
+    played = json.loads(capsys.readouterr().out)
+    assert (played["played_back"], played["score"]) == (True, result.scores[1])
+
+
+def test_the_fidelity_table_for_this_game(capsys):
+    command = [sys.executable, ROOT / "benchmarks/fidelity.py", "--game", "4"]
+    table = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    with capsys.disabled():
+        print(f"\n{table}")
+    (beacon,) = (line for line in table.splitlines() if "walk to the beacon" in line)
+    assert float(beacon.split("|")[-2].split()[0]) == pytest.approx(25.87, abs=4)
