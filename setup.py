@@ -4,6 +4,7 @@ from pathlib import Path
 from setuptools import find_packages, setup
 
 HERE = Path(__file__).parent
+EXTRAS = {"gym": ["gymnasium>=1.1"], "plot": ["matplotlib>=3.8"], "video": ["imageio-ffmpeg>=0.5"]}
 
 setup(
     name="sc2a2c",
@@ -14,7 +15,7 @@ setup(
     license="MIT",
     python_requires=">=3.11,<3.14",
     packages=find_packages(include=["agents*", "envs*", "networks*", "sc2a2c*"]),
-    package_data={"sc2a2c": ["presets.toml"]},
+    package_data={"sc2a2c": ["presets.toml", "py.typed"], "sc2a2c.rendering": ["page.*"]},
     entry_points={"console_scripts": ["sc2a2c = sc2a2c.cli:main"]},
     install_requires=[
         "absl-py>=2",
@@ -23,6 +24,7 @@ setup(
         "mpyq>=0.2.5",
         "numba>=0.68,<0.69",  # envs/sim/jit.py extends its compiler
         "numpy>=2",
+        "pillow>=10.4",
         "protobuf>=6.31.1,<8",
         "psutil>=5.9",
         "pysc2==4.0.0",
@@ -35,7 +37,9 @@ setup(
         "websockets>=14",
     ],
     extras_require={
+        **EXTRAS,
         "dev": [
+            *(package for packages in EXTRAS.values() for package in packages),
             "build",
             "hypothesis",
             "import-linter",
@@ -44,6 +48,6 @@ setup(
             "pytest-xdist",
             "ruff",
             "setuptools>=77",
-        ]
+        ],
     },
 )

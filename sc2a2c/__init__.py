@@ -4,12 +4,34 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agents.returns import discount_rewards
+    from agents.returns import discount_rewards as discount_rewards
+    from envs.interface import Action as Action
+    from envs.interface import Observation as Observation
+    from envs.spec import EnvSpec as EnvSpec
+    from networks.base import Network as Network
+    from networks.base import Output as Output
+    from sc2a2c.api import Run as Run
+    from sc2a2c.api import evaluate as evaluate
+    from sc2a2c.api import load as load
+    from sc2a2c.api import train as train
+    from sc2a2c.errors import UserError as UserError
+    from sc2a2c.evaluation import Evaluation as Evaluation
+    from sc2a2c.trained import Agent as Agent
 
 __version__ = "0.1.0"
-__all__ = ["discount_rewards"]
 
-_HOMES = {"discount_rewards": "agents.returns"}
+_PUBLIC = {
+    "agents.returns": ["discount_rewards"],
+    "envs.interface": ["Action", "Observation"],
+    "envs.spec": ["EnvSpec"],
+    "networks.base": ["Network", "Output"],
+    "sc2a2c.api": ["Run", "evaluate", "load", "train"],
+    "sc2a2c.errors": ["UserError"],
+    "sc2a2c.evaluation": ["Evaluation"],
+    "sc2a2c.trained": ["Agent"],
+}
+_HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
@@ -17,3 +39,7 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

@@ -1,6 +1,7 @@
 """Builds the parts that a config describes."""
 
 import dataclasses
+from collections.abc import Callable
 
 import numpy as np
 import torch
@@ -21,6 +22,8 @@ from networks.units import UnitsNetwork
 from sc2a2c import cluster
 from sc2a2c.config import Config
 from sc2a2c.errors import UserError
+
+NetworkFactory = Callable[[EnvSpec], Network]
 
 _RMSPROP_DECAY = 0.99
 _CORES = torch.get_num_threads()
@@ -43,7 +46,7 @@ def spec_of(config: Config) -> EnvSpec:
         functions=FUNCTION_IDS if "all" in config.functions else config.functions,
         screen_layers=config.screen_layers,
         minimap_layers=config.minimap_layers,
-        unit_list=config.network == "units",
+        unit_list=config.network in ("units", "custom"),
     )
 
 
@@ -68,10 +71,21 @@ def use_threads(threads: int) -> None:
     torch.set_num_threads(threads or _CORES)
 
 
-def make_network(config: Config, spec: EnvSpec) -> Network:
+def make_network(config: Config, spec: EnvSpec, own: NetworkFactory | None = None) -> Network:
+    if own is None and config.network == "custom":
+        raise UserError(
+            "a custom network is code, which a checkpoint does not hold: from Python, pass it as"
+            " network= to sc2a2c.train, evaluate or load"
+        )
+    if own is not None and config.network != "custom":
+        raise UserError(f"this run has the built-in network {config.network}: leave out network=")
     parts = {"recurrent": config.recurrent, "action_values": config.algo == "qcritic"}
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.seed)
+        if own is not None:
+            if not isinstance(network := own(spec), Network):
+                raise UserError("network= must build an sc2a2c.Network from an EnvSpec")
+            return network
         if config.network == "units":
             return UnitsNetwork(spec, config.width, config.attention, **parts)
         if config.network == "atari":

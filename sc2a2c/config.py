@@ -27,6 +27,7 @@ DEVICES = ("auto", "cpu", "cuda")
 SEEDS = (0, 2**32 - 1)
 RESOLUTIONS = (8, 256)
 THREADS = (0, 1024)
+_READ_LAYERS = ("fullyconv", "atari")
 _COUNTS = (0, 10**15)
 _NO_NAMES: tuple[str, ...] = ()
 
@@ -64,7 +65,8 @@ class Venue:
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Config(Venue):
     algo: str = option("a2c", "The learning algorithm.", choices=ALGORITHMS)
-    network: str = option("units", "The network.", choices=NETWORKS)
+    network: str = option(
+        "units", "The network; custom is one given from Python.", choices=(*NETWORKS, "custom"))
     recurrent: bool = option(False, "Give the network a memory: an LSTM.")
     steps: int = option(
         0, "Stop after this many agent steps, over all games; 0 for no limit.", within=_COUNTS)
@@ -147,12 +149,14 @@ class Config(Venue):
 
     log_steps: int = option(4096, "Steps between rows of metrics.", within=(1, _COUNTS[1]))
     checkpoint_steps: int = option(50_000, "Steps between checkpoints.", within=(1, _COUNTS[1]))
+    eval_seconds: float = option(
+        20.0, "The least time between evaluations in training; 0 for none.", within=(0, 10**9))
     keep_checkpoints: int = option(3, "Checkpoints kept beside the best.", within=(1, 10**6))
     # fmt: on
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.network != "units" and not (self.screen_layers and self.minimap_layers):
+        if self.network in _READ_LAYERS and not (self.screen_layers and self.minimap_layers):
             raise UserError(
                 f"{self.network} needs at least one of screen_layers and of minimap_layers"
             )
@@ -164,6 +168,8 @@ class Config(Venue):
                 " critic must share weights across pixels, and atari keeps no map of them. Use"
                 " --network units or fullyconv."
             )
+        if self.algo == "qcritic" and self.network == "custom":
+            raise UserError("qcritic needs a critic's heads, which only units and fullyconv have")
         if self.burn_in >= self.rollout:
             raise UserError(f"burn_in must be below rollout, which is {self.rollout}")
         if self.algo == "reinforce" and self.envs < 2:
@@ -214,7 +220,7 @@ def preset(
 ) -> Config:
     """The tables of presets.toml that apply, in the order that its first lines give."""
     tables = tomllib.loads(resources.files("sc2a2c").joinpath("presets.toml").read_text("utf-8"))
-    family = [network] if network == "units" else ["layers", network]
+    family = ["layers", network] if network in _READ_LAYERS else ["units"]
     traits = [*family, *["with_memory"] * recurrent, algo, map_name, env]
     values = read_options(Config, _applying(tables, traits), "presets.toml")
     return Config(map=map_name, network=network, algo=algo, recurrent=recurrent, env=env, **values)

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from scipy.special import stdtrit
 
-from agents.policy import Agent, Policy, PolicyAgent
+from agents.policy import Agent, PolicyAgent
 from agents.random_agent import RandomAgent
 from agents.scripted import SCRIPTS
 from agents.scripted.script import Script, ScriptedAgent
@@ -19,15 +19,17 @@ from envs.interface import VecEnv
 from envs.spec import EnvSpec
 from envs.tables import make_spec
 from sc2a2c import assembly, venues
-from sc2a2c.checkpoint import read_checkpoint
+from sc2a2c.assembly import NetworkFactory
 from sc2a2c.config import DEVICES, NO_MAP, RESOLUTIONS, SEEDS, THREADS, Venue
 from sc2a2c.errors import UserError
 from sc2a2c.options import option
-from sc2a2c.replay_folder import ReplayFolder
-from sc2a2c.run_folder import find_checkpoint
+from sc2a2c.published import published_scores
+from sc2a2c.replays.folder import ReplayFolder
+from sc2a2c.replays.recorder import Recorder
+from sc2a2c.trained import Trained, read_trained
 
 _BASELINE_RESOLUTION = 64  # that of the published scores
-_MATCH_SETTINGS = ("race", "opponent", "difficulty")
+_MATCH_SETTINGS = ("map", "race", "opponent", "difficulty")
 _USUAL_GAMES = {"sim": 100, "sc2": 4}
 
 
@@ -63,9 +65,12 @@ class Evaluation:
     max: int
     ci95: tuple[float, float] | None  # Student's interval for the mean; None for one episode
     scores: list[int]
+    published: dict[str, int]  # others' means on this map, from the real game
 
 
-def evaluate(source: Path | None, options: EvalOptions) -> Evaluation:
+def evaluate(
+    source: Path | None, options: EvalOptions, own: NetworkFactory | None = None
+) -> Evaluation:
     """Evaluate a run, a checkpoint, or the built-in agent that the options name."""
     if (source is None) == (not options.agent):
         raise UserError("give a run or a checkpoint, or else --agent random|scripted with --map")
@@ -76,14 +81,20 @@ def evaluate(source: Path | None, options: EvalOptions) -> Evaluation:
         name = options.agent
         options, spec, agent = _built_in_agent(options, seed)
     else:
-        name = str(path := find_checkpoint(source))
-        options, spec, agent = _trained_agent(path, options, count, seed)
+        trained = read_trained(source, options.device, own)
+        name, spec = str(trained.path), trained.checkpoint.spec
+        options = _fit_to(trained, options)
+        agent = PolicyAgent(trained.policy, count, seed, greedy=options.greedy)
     folder = ReplayFolder(Path(options.replays).expanduser(), options) if options.replays else None
     threads = torch.get_num_threads()
     with venues.open_env(options, spec, count, threads=threads, record=bool(folder)) as env:
-        save = partial(folder.save, env) if folder else None
-        scores = play(env, agent, options.episodes, seed, save)
-    summary = summarise(scores)
+        if folder:
+            recorder = Recorder(env, options, _short_name(name))
+            scores = play(recorder, agent, options.episodes, seed, partial(folder.save, recorder))
+        else:
+            scores = play(env, agent, options.episodes, seed)
+    summary: dict[str, Any] = summarise(scores)
+    summary |= {"published": published_scores(options.map)}
     return Evaluation(options.map, options.env, env.simulated, name, options.seed, **summary)
 
 
@@ -147,19 +158,21 @@ def spec_for_script(script: type[Script], resolution: int) -> EnvSpec:
     )
 
 
-def _trained_agent(
-    path: Path, options: EvalOptions, count: int, seed: int
-) -> tuple[EvalOptions, EnvSpec, Agent]:
-    checkpoint = read_checkpoint(path)
-    spec, map_name = checkpoint.spec, options.map or checkpoint.config.map
-    if options.res not in (0, spec.resolution):
-        raise UserError(f"--res {options.res} does not fit {path}, which has {spec.resolution}")
-    checkpoint.check_can_play(map_name)
-    if not options.map:  # the checkpoint's match, but for what the flags change
-        unchanged = [n for n in _MATCH_SETTINGS if getattr(options, n) == getattr(Venue, n)]
-        inherited = {name: getattr(checkpoint.config, name) for name in unchanged}
-        options = dataclasses.replace(options, map=map_name, **inherited)
-    network = assembly.make_network(checkpoint.config, spec)
-    checkpoint.load_into(network)
-    policy = Policy(network, assembly.pick_device(options.device))
-    return options, spec, PolicyAgent(policy, count, seed, greedy=options.greedy)
+def _fit_to(trained: Trained, options: EvalOptions) -> EvalOptions:
+    checkpoint, size = trained.checkpoint, trained.checkpoint.spec.resolution
+    if options.res not in (0, size):
+        raise UserError(f"--res {options.res} does not fit {trained.path}, which has {size}")
+    if options.map:
+        checkpoint.check_can_play(options.map)
+        return options
+    unchanged = [name for name in _MATCH_SETTINGS if getattr(options, name) == getattr(Venue, name)]
+    return dataclasses.replace(options, **{n: getattr(checkpoint.config, n) for n in unchanged})
+
+
+def _short_name(agent: str) -> str:
+    """A replay is for sharing, so it holds the run's name and not its whole path."""
+    return (
+        "/".join(Path(agent).parts[-3:])
+        if Path(agent).parent.name == "checkpoints"
+        else Path(agent).name
+    )

@@ -1,13 +1,16 @@
 """Writes metrics to TensorBoard and to metrics.jsonl."""
 
 import contextlib
+import io
 import json
 import os
 import textwrap
 import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
+from PIL import Image
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
@@ -39,17 +42,32 @@ class Summaries:
         with writing(self._run.metrics), self._run.metrics.open("a", encoding="utf-8") as file:
             file.write(row + "\n")
 
+    def write_pictures(self, steps: int, pictures: Mapping[str, bytes]) -> None:
+        """Each a PNG or a GIF file."""
+        for tag, data in pictures.items():
+            width, height = Image.open(io.BytesIO(data)).size
+            image = Summary.Image(width=width, height=height, encoded_image_string=data)
+            self._write_event(
+                step=steps, summary=Summary(value=[Summary.Value(tag=tag, image=image)])
+            )
+
     def _write_event(self, **fields: Any) -> None:
         event = Event(wall_time=time.time(), **fields)
         with writing(self._events), self._events.open("ab") as file:
             RecordWriter(file).write(event.SerializeToString())
 
     def _drop_rows_after(self, steps: int) -> None:
-        if not self._run.metrics.exists():
-            return
-        kept = []
-        for line in self._run.metrics.read_bytes().splitlines():
-            with contextlib.suppress(ValueError, KeyError, TypeError):  # a row torn by a kill
-                if json.loads(line)["steps"] <= steps:
-                    kept.append(line + b"\n")
-        write_atomically(self._run.metrics, b"".join(kept))
+        if self._run.metrics.exists():
+            kept = [row for row in read_metrics(self._run.metrics) if row["steps"] <= steps]
+            write_atomically(
+                self._run.metrics, "".join(f"{json.dumps(r)}\n" for r in kept).encode()
+            )
+
+
+def read_metrics(path: Path) -> list[dict[str, Any]]:
+    rows = []
+    for line in path.read_bytes().splitlines() if path.exists() else ():
+        with contextlib.suppress(ValueError, KeyError, TypeError):  # a row torn by a kill
+            if (row := json.loads(line))["steps"] >= 0:
+                rows.append(row)
+    return rows

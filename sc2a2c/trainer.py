@@ -15,6 +15,7 @@ from sc2a2c import assembly, cluster
 from sc2a2c.checkpoint import Checkpoint, Counters
 from sc2a2c.config import Config
 from sc2a2c.errors import UserError
+from sc2a2c.preview import Previewer
 from sc2a2c.progress import ProgressDisplay, Status, notify
 from sc2a2c.run_folder import RunFolder
 from sc2a2c.signals import StopRequest
@@ -52,6 +53,7 @@ class Trainer:
         self._collector = assembly.make_collector(config, env, self._learner, seed)
         if saved:
             self._restore(saved)
+        self._previewer = Previewer(config, policy, counters.seconds)
         self._first_steps, self._first_seconds = counters.steps, counters.seconds
         self._logged_steps, self._logged_seconds = counters.steps, counters.seconds
         self._saved_seconds = counters.seconds
@@ -99,8 +101,7 @@ class Trainer:
             if is_last or self._just_passed(config.log_steps):
                 self._learner.check()
                 if summaries:
-                    metrics = describe(update, rollout, self._spec) | self._since_last_row()
-                    summaries.write(counters.steps, counters.seconds, metrics)
+                    self._log(summaries, describe(update, rollout, self._spec))
             # Only saves at fixed steps compete for the best, so that a seed always gives the same.
             if self._is_finished() or self._just_passed(config.checkpoint_steps):
                 self.save(may_be_best=True)
@@ -108,6 +109,14 @@ class Trainer:
                 self.save(may_be_best=False)
             if display:
                 display.show(self._status(), is_last)
+
+    def _log(self, summaries: Summaries, metrics: dict[str, float]) -> None:
+        counters = self.counters
+        metrics |= self._since_last_row()
+        if not self._signal and (preview := self._previewer.preview_if_due(counters.seconds)):
+            metrics["eval/simulator_score"] = preview.score
+            summaries.write_pictures(counters.steps, preview.pictures)
+        summaries.write(counters.steps, counters.seconds, metrics)
 
     def _annealing(self) -> float:
         """Depends on no limit, so a run that is extended equals one that was longer at first."""

@@ -50,7 +50,11 @@ class _Plan(NamedTuple):
 
 
 def train(
-    settings: Settings, out: Path | None = None, resume: bool = False, init_from: Path | None = None
+    settings: Settings,
+    out: Path | None = None,
+    resume: bool = False,
+    init_from: Path | None = None,
+    own: assembly.NetworkFactory | None = None,
 ) -> Outcome:
     with cluster.joined() as ranks, contextlib.ExitStack() as stack:
         plan = cluster.on_leader(ranks, lambda: _make_plan(settings, out, resume, init_from))
@@ -60,7 +64,7 @@ def train(
         spec = assembly.spec_of(config)
         if device.type == "cpu":
             check_memory(config, spec)
-        network = assembly.make_network(config, spec)
+        network = assembly.make_network(config, spec, own)
         if plan.first:
             plan.first.check_can_play(config.map)
             plan.first.load_into(network)

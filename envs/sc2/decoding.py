@@ -69,7 +69,9 @@ class Decoder:
         left, top = camera.x - _HALF_SCREEN, self._map_height - (camera.y + _HALF_SCREEN)
         out.camera[row] = [part / self._map_span for part in (left, top, *[SCREEN_WIDTH] * 2)]
         if spec.unit_features:
-            units = _read_units(message.raw_data.units, camera.x, camera.y)
+            everyone = message.raw_data.units
+            listed = [unit for unit in everyone if is_listed(unit, camera)]
+            units = unit_rows(listed[:MAX_UNITS], everyone, camera)
             out.units[row, len(units) : out.unit_count[row]] = 0
             out.unit_count[row] = len(units)
             if units:
@@ -92,24 +94,35 @@ def _read_layers(planes: Any, layers: Sequence[Layer], out: np.ndarray) -> None:
         target[:] = values.reshape(target.shape)
 
 
-def _read_units(units: Sequence[Any], camera_x: float, camera_y: float) -> list[tuple[float, ...]]:
-    """Rows as `UnitFeatures` orders them. `is_on_screen` is of no use: it is for the 3D view."""
+def is_known(unit: Any) -> bool:
+    """In sight, or a resource, which is known even in fog."""
+    return unit.display_type == raw.Visible or unit.alliance == NEUTRAL
+
+
+def is_listed(unit: Any, camera: Any) -> bool:
+    """The game's `is_on_screen` is of no use here: it is for the 3D view."""
+    position, reach = unit.pos, _HALF_SCREEN + unit.radius
+    in_view = abs(position.x - camera.x) < reach and abs(position.y - camera.y) < reach
+    return in_view and is_known(unit)
+
+
+def unit_rows(
+    units: Sequence[Any], everyone: Sequence[Any], camera: Any
+) -> list[tuple[float, ...]]:
+    """Rows as `UnitFeatures` orders them. An order's target is looked for among `everyone`."""
     rows: list[tuple[float, ...]] = []
     by_tag: dict[int, Any] = {}
+    camera_x, camera_y = camera.x, camera.y
     for unit in units:
         position, radius, side = unit.pos, unit.radius, unit.alliance
-        x, y, reach = position.x, position.y, _HALF_SCREEN + radius
-        if not (abs(x - camera_x) < reach and abs(y - camera_y) < reach):
-            continue
-        if unit.display_type != raw.Visible and side != NEUTRAL:  # resources are known in fog
-            continue
+        x, y = position.x, position.y
         orders = unit.orders if side == OWN else ()
         function, goal, progress = 0, position, 0.0
         if orders:
             order = orders[0]
             function, progress = _ORDER_FUNCTION.get(order.ability_id, 0), order.progress
             if tag := order.target_unit_tag:
-                by_tag = by_tag or {other.tag: other for other in units}
+                by_tag = by_tag or {other.tag: other for other in everyone}
                 goal = by_tag.get(tag, unit).pos
             elif order.HasField("target_world_space_pos"):
                 goal = order.target_world_space_pos
@@ -120,4 +133,4 @@ def _read_units(units: Sequence[Any], camera_x: float, camera_y: float) -> list[
             len(orders), function,
             _HALF_SCREEN + goal.x - camera_x, _HALF_SCREEN - goal.y + camera_y, progress,
         ))  # fmt: skip
-    return rows[:MAX_UNITS]
+    return rows

@@ -9,6 +9,7 @@ import numpy as np
 
 from envs.errors import GameError
 from envs.interface import Action, Observation, Step, check_action, game_seeds
+from envs.sc2.film import Film
 from envs.sc2.match import Match
 from envs.sc2.shared_arrays import SharedStep
 from envs.sc2.worker import Worker
@@ -35,10 +36,10 @@ class RealEnv:
     ) -> None:
         """A game that takes `timeout` seconds over a step is replaced, and `notify` is told.
 
-        With `record`, `replays[i]` holds game i's latest whole episode as an `.SC2Replay`.
+        With `record`, `replays[i]` holds game i's latest episode: its `.SC2Replay` and its film.
         """
         self.spec, self.count, self.simulated = spec, count, False
-        self.replays = [b""] * count
+        self.replays: dict[int, tuple[bytes, Film]] = {}
         self._timeout, self._notify = timeout, notify
         shared = SharedStep(spec, count)
         self._result, self._settings = shared.arrays(), (match, spec, shared, most_loops, record)
@@ -80,7 +81,9 @@ class RealEnv:
                 result.broken[row] = True
                 continue
             if result.terminated[row] or result.truncated[row]:
-                self._failures[row], self.replays[row] = 0, replay or b""
+                self._failures[row] = 0
+            if replay:
+                self.replays[row] = replay
         return result
 
     def snapshot(self) -> dict[str, Any]:

@@ -13,25 +13,34 @@ from envs.sim.layers import DRAWN_LAYERS
 from envs.sim.raw_units import RawOrder, RawUnit, list_units
 from envs.sim.records import dtype_of
 from envs.sim.state import MAX_ORDERS
-from envs.spec import ARGUMENT, MAX_UNITS
+from envs.spec import ARGUMENT, MAX_UNITS, EnvSpec
 from envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
 
 
 class View:
-    """The screen or the minimap. Only the layers that the simulator draws are in `spec`."""
+    """What a spec sees of one game."""
 
-    def __init__(self, size: int, **layers: Sequence[str]) -> None:
-        drawn: Any = {key: [n for n in names if n in DRAWN_LAYERS] for key, names in layers.items()}
-        self.spec = make_spec(resolution=size, unit_list=False, **drawn)
-        self.arrays = kernels.spec_arrays(self.spec)
-        self.result = allocate_step(self.spec, 1)
+    def __init__(self, spec: EnvSpec) -> None:
+        self.spec, self.arrays, self.result = (
+            spec,
+            kernels.spec_arrays(spec),
+            allocate_step(spec, 1),
+        )
 
 
 class Game:
-    def __init__(self, map_name: str, seed: int, screen_size: int, minimap_size: int) -> None:
-        self.screen = View(screen_size, screen_layers=list(SCREEN_LAYERS))
-        self.minimap = View(minimap_size, minimap_layers=list(MINIMAP_LAYERS))
-        env = SimEnv(map_name, self.screen.spec, 1)
+    def __init__(
+        self, map_name: str, seed: int, screen_size: int, minimap_size: int, randomize: bool = False
+    ) -> None:
+        screen, minimap = (
+            [name for name in layers if name in DRAWN_LAYERS]
+            for layers in (SCREEN_LAYERS, MINIMAP_LAYERS)
+        )
+        self.screen = View(make_spec(resolution=screen_size, screen_layers=screen, unit_list=False))
+        self.minimap = View(
+            make_spec(resolution=minimap_size, minimap_layers=minimap, unit_list=False)
+        )
+        env = SimEnv(map_name, self.screen.spec, 1, randomize=randomize)
         self.map, self._worlds, self.world = env.map, env.worlds, env.worlds[0]
         self._worlds["random_state"] = seed
         self._chosen = np.ones(1, np.bool_)
@@ -51,6 +60,10 @@ class Game:
 
     def restart(self) -> None:
         kernels.start_episodes(self._worlds, self._chosen)
+
+    def become(self, world: Any) -> None:
+        """Take on the state of a game of the same map."""
+        self._worlds[0] = world
 
     def act(self, function: int, arguments: Sequence[int]) -> bool:
         """Call a pysc2 function with `arguments[K]`. False if it is not available."""

@@ -10,8 +10,9 @@ from envs.sc2.protocol import actions, api, raw
 from envs.server.game import Game
 from envs.sim import cards
 from envs.sim.layers import GAS_BUFF, MINERALS_BUFF
+from envs.sim.maps.mini_game import MiniGame
 from envs.sim.raw_units import RawOrder, RawUnit
-from envs.sim.state import GAS, MINERALS
+from envs.sim.state import GAS, MAP_SIZE, MINERALS
 from envs.sim.unit_data import BARRACKS, KINDS, MARINE, MINERAL_FIELD, SCV
 from envs.spec import ENEMY, NEUTRAL, OWN, PLAYER
 from envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
@@ -55,7 +56,7 @@ class ObservationWriter:
             size = view.spec.resolution
             for name, layer in layers.items():
                 bits = 32 if name in _WIDE_LAYERS else 1 if layer.scale == 2 else 8
-                write_plane(getattr(planes, name), np.zeros((size, size), np.int16), bits)
+                _write_plane(getattr(planes, name), np.zeros((size, size), np.int16), bits)
 
     def write(self, message: Any) -> None:
         """Fill a `ResponseObservation`."""
@@ -98,7 +99,19 @@ class ObservationWriter:
         return self._game.look(self._game.minimap).minimap[0]
 
 
-def write_plane(plane: Any, values: np.ndarray, bits: int) -> None:
+def write_ground(start: Any, game: MiniGame) -> None:
+    """Fill a `StartRaw`."""
+    start.map_size.x = start.map_size.y = MAP_SIZE
+    left, right, bottom, top = map(round, game.playable)
+    area = start.playable_area
+    area.p0.x, area.p0.y, area.p1.x, area.p1.y = left, bottom, right, top
+    ground = np.zeros((MAP_SIZE, MAP_SIZE), np.uint8)
+    ground[bottom:top, left:right] = 1
+    for grid in (start.pathing_grid, start.placement_grid):
+        _write_plane(grid, ground, 1)
+
+
+def _write_plane(plane: Any, values: np.ndarray, bits: int) -> None:
     plane.size.y, plane.size.x = values.shape
     plane.bits_per_pixel, plane.data = bits, _pack(values, bits)
 

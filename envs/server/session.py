@@ -5,7 +5,6 @@ import random
 from pathlib import PureWindowsPath
 from typing import Any
 
-import numpy as np
 from google.protobuf.message import DecodeError
 
 from envs.names import UnknownNameError
@@ -14,10 +13,9 @@ from envs.sc2.install import STAND_IN_BUILD, STAND_IN_NAME, STAND_IN_VERSION
 from envs.sc2.protocol import api, common, error
 from envs.server.game import Game
 from envs.server.installation import MAP_SIGNATURE
-from envs.server.observations import PLAYER_ID, ObservationWriter, write_plane
+from envs.server.observations import PLAYER_ID, ObservationWriter, write_ground
 from envs.server.recording import ACT, RESTART, SIZES, STEP, Recording
 from envs.sim.maps import MAPS, find_map
-from envs.sim.state import MAP_SIZE
 from envs.spec import SCREEN_WIDTH
 
 _MOST_LOOPS = 2**19  # in one game, over all its episodes, as in the real one
@@ -114,19 +112,12 @@ class Session:
         self._status = api.launched
 
     def _game_info(self, request: Any, response: Any) -> None:
-        game, start = self._game.map, response.start_raw
+        game = self._game.map
         response.map_name, response.local_map_path = game.name, _map_path(game.name)
         response.mod_names.append(STAND_IN_NAME)
         response.options.CopyFrom(self._options)
         _describe_player(response.player_info.add())
-        start.map_size.x = start.map_size.y = MAP_SIZE
-        left, right, bottom, top = map(round, game.playable)
-        area = start.playable_area
-        area.p0.x, area.p0.y, area.p1.x, area.p1.y = left, bottom, right, top
-        ground = np.zeros((MAP_SIZE, MAP_SIZE), np.uint8)
-        ground[bottom:top, left:right] = 1
-        for grid in (start.pathing_grid, start.placement_grid):
-            write_plane(grid, ground, 1)
+        write_ground(response.start_raw, game)
 
     def _action(self, request: Any, response: Any) -> None:
         if any(a.HasField("action_raw") or a.HasField("action_render") for a in request.actions):

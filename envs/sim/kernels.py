@@ -52,6 +52,7 @@ def start_episodes(worlds: list[World], chosen: np.ndarray) -> None:
 
 @rule
 def _clear(world: World) -> None:
+    world.episode_seed = world.random_state
     for index in range(len(world.guesses)):
         world.guesses[index] = uniform(world, world.guess_low[index], world.guess_high[index])
     world.loop = world.score = world.minerals = world.gas = world.collected = 0

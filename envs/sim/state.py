@@ -136,6 +136,7 @@ class World:
     guess_high: _Guesses
 
     random_state: Annotated[np.uint64, np.uint64]
+    episode_seed: Annotated[np.uint64, np.uint64]  # the random state that this episode began with
     spawned: Whole
     guesses: _Guesses
     loop: Whole

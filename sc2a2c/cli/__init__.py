@@ -16,7 +16,8 @@ from sc2a2c.errors import UserError
 _COMMANDS = {
     "train": ("train", "Train an agent on a map."),
     "eval": ("evaluate", "Score a run, a checkpoint or a built-in agent."),
-    "replay": ("replay", "Report what a replay holds, and play it back."),
+    "replay": ("replay", "Report on a replay, check it, or draw it."),
+    "compare": ("compare", "Compare runs, with the seeds of the same settings grouped."),
     "maps": ("maps", "List the maps."),
     "doctor": ("doctor", "Check Python, torch, pysc2 and the game."),
     "install-sim": ("install_sim", "Make a folder in which pysc2 finds the simulator as the game."),

@@ -24,4 +24,8 @@ def run(arguments: Sequence[str]) -> int:
         print(f"  95% interval  {result.ci95[0]:.2f} to {result.ci95[1]:.2f}")
         print(f"  std           {result.std:.2f}")
         print(f"  range         {result.min} to {result.max}")
+    if result.published:
+        print("Published means (real game)")
+        for agent, score in result.published.items():
+            print(f"  {agent:18}{score:,}")
     return 0

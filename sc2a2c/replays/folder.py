@@ -3,17 +3,15 @@
 import re
 from pathlib import Path
 
-from envs.interface import VecEnv
-from envs.sc2.env import RealEnv
 from sc2a2c.config import Venue
 from sc2a2c.errors import UserError
-from sc2a2c.files import write_atomically
+from sc2a2c.files import write_output
+from sc2a2c.replays.file import SUFFIX
+from sc2a2c.replays.recorder import Recorder
 
 
 class ReplayFolder:
     def __init__(self, path: Path, venue: Venue) -> None:
-        if venue.env != "sc2":
-            raise UserError("--replays saves the game's own replays: add --env sc2")
         self._path, self._map = path, Path(venue.map).stem
         try:
             path.mkdir(parents=True, exist_ok=True)
@@ -23,7 +21,10 @@ class ReplayFolder:
         pattern = re.compile(rf"{re.escape(self._map)}-(\d+)\b", re.IGNORECASE)
         self._first = 1 + max((int(m[1]) for n in names if (m := pattern.match(n))), default=0)
 
-    def save(self, env: VecEnv, game: int, episode: int) -> None:
-        if isinstance(env, RealEnv):
-            name = f"{self._map}-{self._first + episode:04d}{'-simulator' * env.simulated}"
-            write_atomically(self._path / f"{name}.SC2Replay", env.replays[game])
+    def save(self, recorder: Recorder, game: int, episode: int) -> None:
+        name = f"{self._map}-{self._first + episode:04d}"
+        if games_own := recorder.games_own_replay(game):
+            write_output(
+                self._path / f"{name}{'-simulator' * recorder.simulated}.SC2Replay", games_own
+            )
+        write_output(self._path / f"{name}{SUFFIX}", recorder.replay(game).to_bytes())

@@ -1,0 +1,108 @@
+"""The functions of the Python API. docs/python.md describes them."""
+
+import contextlib
+import dataclasses
+import os
+import signal
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from envs.errors import GameError
+from envs.names import UnknownNameError
+from sc2a2c import evaluation, training
+from sc2a2c.assembly import NetworkFactory
+from sc2a2c.config import Config, read_config_file
+from sc2a2c.errors import UserError
+from sc2a2c.evaluation import EvalOptions, Evaluation
+from sc2a2c.options import read_options
+from sc2a2c.trained import Agent, read_trained
+
+Location = str | os.PathLike[str]
+
+
+@dataclasses.dataclass(frozen=True)
+class Run:
+    """A run as training left it. It can be given wherever a path can."""
+
+    path: Path
+    steps: int
+    seconds: float
+    score: float | None  # the mean of the last 100 training episodes
+    simulated: bool
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+
+def train(
+    map: Location | None = None,
+    *,
+    out: Location | None = None,
+    config: Location | None = None,
+    resume: bool = False,
+    init_from: Location | None = None,
+    network: str | NetworkFactory | None = None,
+    **settings: Any,
+) -> Run:
+    """Train as the `train` command does; each of its settings is a keyword.
+
+    `network` is a built-in one's name, or builds your own `Network` from an `EnvSpec`. If it is
+    interrupted, the run is saved before the interruption is passed on.
+    """
+    own = network if callable(network) else None
+    named = {"map": map and os.fspath(map), "network": "custom" if own else network}
+    with _as_a_library():
+        given = read_options(Config, settings | {k: v for k, v in named.items() if v is not None})
+        layers = [read_config_file(file) if (file := _path(config)) else {}, given]
+        outcome = training.train(layers, _path(out), resume, _path(init_from), own)
+    if outcome.signal is not None:
+        signal.raise_signal(outcome.signal)
+    counters = outcome.counters
+    return Run(outcome.run, counters.steps, counters.seconds, counters.score, outcome.simulated)
+
+
+def evaluate(
+    source: Location | None = None, *, network: NetworkFactory | None = None, **options: Any
+) -> Evaluation:
+    """Score a run, a checkpoint or a built-in `agent`; each flag of `eval` is a keyword.
+
+    `network` is needed for a run that trained a network of your own.
+    """
+    plain = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
+    with _as_a_library():
+        checked = EvalOptions(**read_options(EvalOptions, plain))
+        return evaluation.evaluate(_path(source), checked, network)
+
+
+def load(
+    source: Location,
+    *,
+    network: NetworkFactory | None = None,
+    device: str = "auto",
+    seed: int = 0,
+    greedy: bool = False,
+) -> Agent:
+    """The agent of a checkpoint, or of a run's best one. `seed` is for sampling its actions."""
+    with _as_a_library():
+        checked = read_options(EvalOptions, {"device": device, "seed": seed})
+        trained = read_trained(Path(source).expanduser(), checked["device"], network)
+    return Agent(trained, checked["seed"], greedy)
+
+
+def _path(location: Location | None) -> Path | None:
+    return None if location is None else Path(location).expanduser()
+
+
+@contextlib.contextmanager
+def _as_a_library() -> Iterator[None]:
+    """One kind of error for the caller to catch, and their thread count left as it was."""
+    threads = torch.get_num_threads()
+    try:
+        yield
+    except (UnknownNameError, GameError) as error:
+        raise UserError(str(error)) from None
+    finally:
+        torch.set_num_threads(threads)

@@ -1,0 +1,62 @@
+"""Evaluates a run while it trains, on the simulator, with a clip and a heat map."""
+
+import io
+import statistics
+import time
+from typing import NamedTuple
+
+from agents.policy import Policy, PolicyAgent
+from envs.sim.env import SimEnv
+from envs.sim.maps import find_map
+from envs.sim.unit_data import SECOND
+from sc2a2c.assembly import training_seed
+from sc2a2c.config import MAP_NAMES, Config, Venue
+from sc2a2c.evaluation import play
+from sc2a2c.rendering.movies import to_gif
+from sc2a2c.rendering.painter import Painter
+from sc2a2c.rendering.storyboard import storyboard_of
+from sc2a2c.replays.analysis import analyse
+from sc2a2c.replays.recorder import Recorder
+
+_EPISODES, _CLIP_STEPS, _CLIP_RATE, _WIDTH = 4, 48, 5, 384
+_SHARE_OF_TIME = 0.04
+_FIRST_COST = 0.003  # seconds for each step of an episode, until one has been timed
+_NO_RANK = 2**20  # so that its seeds are not those of any games in training
+
+
+class Preview(NamedTuple):
+    score: float
+    pictures: dict[str, bytes]  # by summary tag
+
+
+class Previewer:
+    def __init__(self, config: Config, policy: Policy, seconds: float) -> None:
+        """`seconds` is how long the run has trained so far."""
+        self._config, self._policy, self._last = config, policy, seconds
+        self._cost = float("inf")
+        if config.eval_seconds and config.map in MAP_NAMES:
+            self._cost = _FIRST_COST * find_map(config.map).seconds * SECOND / config.step_loops
+
+    def preview_if_due(self, seconds: float) -> Preview | None:
+        if seconds - self._last < max(self._config.eval_seconds, self._cost / _SHARE_OF_TIME):
+            return None
+        began = time.monotonic()
+        preview = self._preview()
+        self._last, self._cost = seconds, time.monotonic() - began
+        return preview
+
+    def _preview(self) -> Preview:
+        config, policy = self._config, self._policy
+        seed = training_seed(config.seed, rank=_NO_RANK)
+        env = Recorder(
+            SimEnv(config.map, policy.network.spec, _EPISODES), Venue(map=config.map), ""
+        )
+        scores = play(env, PolicyAgent(policy, _EPISODES, seed), _EPISODES, seed)
+        replay = env.replay(0, _CLIP_STEPS)
+        board, heat = storyboard_of(replay), analyse(replay, policy, config, True).heat
+        middle, still = len(heat) // 2, io.BytesIO()
+        Painter(board, _WIDTH).paint(middle, heat[middle]).save(still, "PNG")
+        clip = to_gif(board, None, _WIDTH, _CLIP_RATE)
+        return Preview(
+            statistics.fmean(scores), {"eval/clip": clip, "eval/heat_map": still.getvalue()}
+        )

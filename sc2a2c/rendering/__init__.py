@@ -1,0 +1,1 @@
+"""Shows a replay: as a picture, a movie or a web page."""

@@ -1,0 +1,1 @@
+"""Replays of our own: recorded on either back end, checked, and analysed."""

@@ -1,0 +1,133 @@
+"""What a policy makes of a recorded game. T is steps, F the policy's functions."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from agents.distribution import UNUSED, ActionDistribution
+from agents.policy import Policy
+from agents.returns import discount_rewards
+from agents.transfer import upload
+from envs.interface import Action, Observation
+from envs.sc2.film import LISTED
+from envs.spec import ARGUMENT, MAX_UNITS, SPATIAL_ARGUMENTS, UNIT, EnvSpec
+from sc2a2c.config import Config
+from sc2a2c.errors import UserError
+from sc2a2c.replays.file import Replay
+from sc2a2c.replays.simulation import layers_again
+
+_CHUNK = 32  # steps in one pass
+
+
+class Analysis(NamedTuple):
+    log_probs: np.ndarray  # [T]: -inf for an action that the policy cannot take
+    values: np.ndarray | None  # [T], in the map's own rewards; None for a policy without a critic
+    returns: np.ndarray  # [T]: the discounted rewards that followed
+    function_names: tuple[str, ...]  # [F]
+    function_probs: np.ndarray  # [T, F]
+    heat: np.ndarray  # [T, y, x]: where on the screen it would click; 0 if it cannot
+
+
+@torch.no_grad()
+def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) -> Analysis:
+    """`can_simulate` says that the simulator still plays this episode as it was recorded."""
+    spec, steps, device = policy.network.spec, len(replay.rewards), policy.device
+    if spec.step_loops != replay.header.step_loops:
+        raise UserError(
+            f"the agent acts every {spec.step_loops} loops, and the replay every"
+            f" {replay.header.step_loops}: give an agent with the same step_loops"
+        )
+    actions, is_known = _in_terms_of(spec, replay)
+    observations = _observations(replay, spec, actions, can_simulate)
+    is_known &= observations.available[np.arange(steps), actions[:, 0]]
+    state, parts = policy.initial_state(1), []
+    for first in range(0, steps, _CHUNK):
+        *seen, taken, starts = (
+            upload(np.ascontiguousarray(part[first : first + _CHUNK, None]), device)
+            for part in (*observations, actions, np.arange(steps) == 0)
+        )
+        distribution, output, state = policy(Observation(*seen), starts, state)
+        action = Action(taken[..., 0], taken[..., 1:])
+        probs = distribution.choices(action)[0].probs
+        heat = _heat(distribution, probs, action.function, spec)
+        parts.append((distribution.log_prob(action)[:, 0], output.value[:, 0], probs, heat))
+    log_probs, values, function_probs, heat_maps = (
+        torch.cat(part).cpu().numpy() for part in zip(*parts, strict=True)
+    )
+    has_critic = config.algo != "reinforce" and config.reward_scale > 0
+    return Analysis(
+        log_probs=np.where(is_known, log_probs, -np.inf),
+        values=values / config.reward_scale if has_critic else None,
+        returns=discount_rewards(replay.rewards[None].copy(), [steps], config.discount)[0].numpy(),
+        function_names=spec.function_names,
+        function_probs=function_probs,
+        heat=heat_maps.reshape(steps, spec.resolution, spec.resolution),
+    )
+
+
+def _in_terms_of(spec: EnvSpec, replay: Replay) -> tuple[np.ndarray, np.ndarray]:
+    """Actions `[T, 1 + K]` at the spec's resolution, with no_op where it lacks the function."""
+    actions, theirs, ours = (
+        replay.actions.astype(np.int64),
+        replay.header.resolution,
+        spec.resolution,
+    )
+    is_known = np.isin(actions[:, 0], spec.function_ids)
+    actions[:, 0] = np.searchsorted(spec.function_ids, actions[:, 0])
+    for argument in SPATIAL_ARGUMENTS:
+        points = actions[:, 1 + argument]
+        y, x = ((2 * along + 1) * ours // (2 * theirs) for along in np.divmod(points, theirs))
+        actions[:, 1 + argument] = np.where(points == UNUSED, UNUSED, y * ours + x)
+    actions[~is_known] = [0, *[UNUSED] * len(ARGUMENT)]
+    return actions, is_known
+
+
+def _observations(
+    replay: Replay, spec: EnvSpec, actions: np.ndarray, can_simulate: bool
+) -> Observation[np.ndarray]:
+    """`[T]` of them."""
+    film = replay.film
+    lists = [units[units[:, LISTED] > 0][:MAX_UNITS, : len(UNIT)] for units in film.frames()[:-1]]
+    counts = np.array([len(units) for units in lists], np.int32)
+    units = np.stack([np.pad(u, ((0, max(1, counts.max()) - len(u)), (0, 0))) for u in lists])
+    last_action = np.concatenate([np.full_like(actions[:1], -1), actions[:-1]])
+    available = film.available[:-1, list(spec.function_ids)]
+    rest = film.player[:-1], available, film.camera[:-1], replay.clock, last_action
+    return Observation(*_layers(replay, spec, can_simulate), units, counts, *rest)
+
+
+def _layers(replay: Replay, spec: EnvSpec, can_simulate: bool) -> tuple[np.ndarray, np.ndarray]:
+    header = replay.header
+    screen, minimap = (
+        [one.name for one in kind] for kind in (spec.screen_layers, spec.minimap_layers)
+    )
+    is_kept = all(name in header.screen_layers for name in screen) and all(
+        name in header.minimap_layers for name in minimap
+    )
+    if is_kept and (spec.resolution == header.resolution or not screen + minimap):
+        return (
+            replay.screen[:, [header.screen_layers.index(name) for name in screen]],
+            replay.minimap[:, [header.minimap_layers.index(name) for name in minimap]],
+        )
+    if can_simulate:
+        return layers_again(replay, spec)
+    raise UserError(
+        "this agent reads feature layers that the replay does not hold, and the simulator cannot"
+        " draw them again: give an agent that reads the unit list alone, or the one that played"
+    )
+
+
+def _heat(distribution: ActionDistribution, probs: Tensor, taken: Tensor, spec: EnvSpec) -> Tensor:
+    """`[T, pixels]`, for the function taken if it points at the screen, or else the likeliest."""
+    uses = torch.tensor(spec.uses, device=probs.device)
+    points = uses[:, ARGUMENT.screen]
+    chance, likeliest = (probs * points).max(-1)
+    function = torch.where(points[taken[:, 0]], taken[:, 0], likeliest)
+    action = Action(function[:, None], torch.where(uses[function], 0, UNUSED)[:, None])
+    heat = probs.new_zeros(len(probs), spec.resolution**2)
+    for choice in distribution.choices(action):
+        if choice.head == 1 + ARGUMENT.screen:
+            heat[choice.rows] = choice.probs
+    return heat * (chance > 0)[:, None]

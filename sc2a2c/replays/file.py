@@ -1,0 +1,189 @@
+"""The replay format: a signature line, then one zlib stream of a JSON line and raw arrays."""
+
+import dataclasses
+import json
+import math
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from envs.sc2.film import COLUMNS, Film
+from envs.spec import ARGUMENT, PLAYER
+from envs.tables import FUNCTION_IDS, make_spec
+from sc2a2c.config import RESOLUTIONS
+from sc2a2c.errors import UserError
+
+SUFFIX = ".sc2a2c"
+SIGNATURE = b"sc2a2c replay\n"
+FORMAT_VERSION = 1
+MAX_BYTES = 2**27  # packed or unpacked
+MAX_STEPS = 2**15
+_MAX_HEADER_BYTES = 2**16
+_MOST_UNITS = 4096  # in a frame
+_LARGEST = 1e7  # of any number of the game's
+_TYPES = {
+    "actions": "<i4", "rewards": "<f4", "clock": "<f4", "screen": "<i2", "minimap": "<i2",
+    "ground": "<f4", "unit_counts": "<i4", "units": "<f4", "player": "<i4", "available": "?",
+    "camera": "<f4", "visibility": "u1",
+}  # fmt: skip
+
+
+@dataclasses.dataclass(frozen=True)
+class Header:
+    map: str
+    env: str
+    simulated: bool
+    agent: str
+    score: int
+    resolution: int
+    step_loops: int
+    seed: int  # for `sim`, the episode's own; for `sc2`, the evaluation's
+    randomize: bool
+    rules: str  # a hash of the simulator's code; empty for `sc2`
+    screen_layers: list
+    minimap_layers: list
+
+
+@dataclasses.dataclass(frozen=True)
+class Replay:
+    header: Header
+    actions: np.ndarray  # [T, 1 + K]: the pysc2 function id, then the arguments
+    rewards: np.ndarray  # [T]
+    clock: np.ndarray  # [T]
+    screen: np.ndarray  # [T, layers, y, x]: what the agent saw, kept only for `sc2`
+    minimap: np.ndarray
+    film: Film  # T + 1 frames
+
+    def to_bytes(self) -> bytes:
+        parts = vars(self) | self.film._asdict()
+        arrays = {name: np.asarray(parts[name], kind) for name, kind in _TYPES.items()}
+        shapes = {name: array.shape for name, array in arrays.items()}
+        line = json.dumps({"format_version": FORMAT_VERSION, **vars(self.header), "shapes": shapes})
+        # Columns first: a column changes little from row to row, so it packs better.
+        body = b"".join([line.encode(), b"\n", *(array.tobytes("F") for array in arrays.values())])
+        if len(body) > MAX_BYTES or len(self.rewards) > MAX_STEPS:
+            raise UserError(
+                f"this episode is over a replay's limits of {MAX_BYTES >> 20} MiB and"
+                f" {MAX_STEPS:,} steps: leave out --replays"
+            )
+        return SIGNATURE + zlib.compress(body)
+
+
+def has_our_signature(path: Path) -> bool:
+    return _read(path, len(SIGNATURE)) == SIGNATURE
+
+
+def read_replay(path: Path) -> Replay:
+    try:
+        return _parse(_unpack(_read(path, MAX_BYTES + 1)))
+    except ValueError as cause:
+        raise UserError(f"cannot read the replay {path}: {cause}") from None
+
+
+def _read(path: Path, most: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(most)
+    except OSError as error:
+        raise UserError(f"cannot read the replay {path}: {error.strerror}") from None
+
+
+def _unpack(data: bytes) -> bytes:
+    too_large = f"it is over the limit of {MAX_BYTES >> 20} MiB, packed or unpacked"
+    if not data.startswith(SIGNATURE):
+        raise ValueError("it is not a replay")
+    if len(data) > MAX_BYTES:
+        raise ValueError(too_large)
+    unpacker = zlib.decompressobj()
+    try:
+        body = unpacker.decompress(memoryview(data)[len(SIGNATURE) :], MAX_BYTES + 1)
+    except zlib.error:
+        raise ValueError("it has been damaged or edited") from None
+    if len(body) > MAX_BYTES:
+        raise ValueError(too_large)
+    if not unpacker.eof or unpacker.unused_data:
+        raise ValueError("it is truncated or has been edited")
+    return body
+
+
+def _parse(body: bytes) -> Replay:
+    offset = body.find(b"\n", 0, _MAX_HEADER_BYTES) + 1
+    try:
+        fields = json.loads(body[:offset])
+        version = fields.pop("format_version")
+    except (ValueError, KeyError, AttributeError, TypeError, RecursionError):
+        raise ValueError("its header has been damaged or edited") from None
+    if version != FORMAT_VERSION:
+        raise ValueError(
+            f"it has format version {version!r:.20}, and this version of sc2a2c reads"
+            f" {FORMAT_VERSION}: upgrade sc2a2c"
+        )
+    arrays: dict[str, Any] = {}
+    try:
+        shapes = fields.pop("shapes")
+        header = Header(**fields)
+        for name, kind in _TYPES.items():
+            values = np.frombuffer(body, kind, math.prod(map(int, shapes[name])), offset)
+            arrays[name], offset = values.reshape(shapes[name], order="F"), offset + values.nbytes
+    except (ValueError, KeyError, TypeError, OverflowError):
+        raise ValueError("it has been edited: its header does not fit its contents") from None
+    film = Film(*(arrays.pop(name) for name in Film._fields))
+    replay = Replay(header, film=film, **arrays)
+    if fault := _find_header_fault(header) or _find_array_fault(replay):
+        raise ValueError(f"it has been edited: its {fault} cannot be right")
+    return replay
+
+
+def _find_header_fault(header: Header) -> str:
+    for field in dataclasses.fields(header):
+        if type(getattr(header, field.name)) is not field.type:
+            return field.name
+    checks = {
+        "env": header.env in ("sim", "sc2") and (header.simulated or header.env == "sc2"),
+        "resolution": RESOLUTIONS[0] <= header.resolution <= RESOLUTIONS[1],
+        "step_loops": 1 <= header.step_loops <= 256,
+        "seed": 0 <= header.seed < 2**64,
+    }
+    return next((name for name, holds in checks.items() if not holds), "")
+
+
+def _find_array_fault(replay: Replay) -> str:
+    header, film, steps = replay.header, replay.film, replay.rewards.size
+    size, frames = header.resolution, steps + 1
+    expected = {
+        "actions": (steps, 1 + len(ARGUMENT)),
+        "rewards": (min(max(steps, 1), MAX_STEPS),),
+        "clock": (steps,),
+        "screen": (steps, len(header.screen_layers), size, size),
+        "minimap": (steps, len(header.minimap_layers), size, size),
+        "ground": (6,),
+        "unit_counts": (frames,),
+        "units": (int(film.unit_counts.sum()), COLUMNS),
+        "player": (frames, len(PLAYER)),
+        "available": (frames, len(FUNCTION_IDS)),
+        "camera": (frames, 4),
+        "visibility": (frames, *[max(1, min((256, *film.visibility.shape[1:])))] * 2),
+    }
+    for name, shape in expected.items():
+        array = getattr(film if name in Film._fields else replay, name)
+        if array.shape != shape or (array.dtype.kind == "f" and not (abs(array) < _LARGEST).all()):
+            return name
+    left, right, bottom, top, width, height = film.ground
+    checks = {
+        "ground": 0 <= left <= right - 1 < width <= 256 and 0 <= bottom <= top - 1 < height <= 256,
+        "unit_counts": 0 <= film.unit_counts.min() <= film.unit_counts.max() <= _MOST_UNITS,
+        "actions": _are_calls(replay.actions, size),
+        "available": film.available[:, 0].all(),
+        "score": header.score == round(replay.rewards.sum(dtype=float)) or not header.simulated,
+    }
+    return next((name for name, holds in checks.items() if not holds), "")
+
+
+def _are_calls(actions: np.ndarray, resolution: int) -> bool:
+    spec, functions, arguments = make_spec(resolution=resolution), actions[:, 0], actions[:, 1:]
+    if not ((functions >= 0) & (functions < len(spec.function_ids))).all():
+        return False
+    in_range = (arguments >= 0) & (arguments < spec.argument_sizes)
+    return bool(np.where(np.array(spec.uses)[functions], in_range, arguments == -1).all())

@@ -1,0 +1,103 @@
+"""Keeps the episodes that an agent plays."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from envs.interface import Action, Observation, Step, VecEnv
+from envs.sc2.env import RealEnv
+from envs.sim.env import SimEnv
+from envs.sim.jit import SOURCE_HASH
+from sc2a2c.config import Venue
+from sc2a2c.replays.file import Header, Replay
+from sc2a2c.replays.simulation import film_episode
+
+
+class _Log:
+    def __init__(self, seed: int) -> None:
+        self.seed, self.score = seed, 0
+        self.seen: list[tuple[np.ndarray, ...]] = []  # the clock, the screen and the minimap
+        self.played: list[tuple[np.ndarray, float]] = []  # the action and the reward
+
+
+class Recorder:
+    """A `VecEnv` around another. A simulated episode is filmed only if its replay is asked for."""
+
+    def __init__(self, env: VecEnv, venue: Venue, agent: str) -> None:
+        self.spec, self.count, self.simulated = env.spec, env.count, env.simulated
+        self._env, self._venue, self._agent = env, venue, agent
+        self._keeps_layers = not isinstance(env, SimEnv)  # the simulator can draw them again
+        self._running: dict[int, _Log] = {}
+        self._finished: dict[int, _Log] = {}
+
+    def reset(self, seed: int) -> Observation[np.ndarray]:
+        observation, self._seed = self._env.reset(seed), seed
+        self._note(observation, np.ones(self.count, np.bool_))
+        return observation
+
+    def step(self, action: Action[np.ndarray]) -> Step:
+        step = self._env.step(action)
+        scored = step.scored
+        # The observation tells what was really done, where the action was not allowed.
+        done = np.where(
+            scored[:, None], step.final_observation.last_action, step.observation.last_action
+        )
+        done[:, 0] = np.take(self.spec.function_ids, done[:, 0])
+        for game, log in self._running.items():
+            log.played.append((done[game], float(step.reward[game])))
+            if scored[game]:
+                log.score, self._finished[game] = int(step.score[game]), log
+        self._note(step.observation, step.done)
+        return step
+
+    def replay(self, game: int, most_steps: int | None = None) -> Replay:
+        """The game's latest whole episode, or the start of a simulated one."""
+        log, spec, env = self._finished[game], self.spec, self._env
+        screen, minimap = (
+            [layer.name for layer in layers if self._keeps_layers]
+            for layers in (spec.screen_layers, spec.minimap_layers)
+        )
+        header = Header(
+            map=Path(self._venue.map).stem,
+            env=self._venue.env,
+            simulated=self.simulated,
+            agent=self._agent,
+            score=log.score,
+            resolution=spec.resolution,
+            step_loops=spec.step_loops,
+            seed=log.seed,
+            randomize=self._venue.randomize,
+            rules=SOURCE_HASH if isinstance(env, SimEnv) else "",
+            screen_layers=screen,
+            minimap_layers=minimap,
+        )
+        actions, rewards = map(np.array, zip(*log.played[:most_steps], strict=True))
+        clock, screens, minimaps = map(np.array, zip(*log.seen[:most_steps], strict=True))
+        if isinstance(env, RealEnv):
+            _, film = env.replays[game]
+        else:
+            film, _ = film_episode(header, actions)
+        return Replay(header, actions, rewards, clock, screens, minimaps, film)
+
+    def games_own_replay(self, game: int) -> bytes | None:
+        return self._env.replays[game][0] if isinstance(self._env, RealEnv) else None
+
+    def snapshot(self) -> dict[str, Any]:
+        return {}
+
+    def restore(self, snapshot: dict[str, Any]) -> None:
+        return None
+
+    def close(self) -> None:
+        self._env.close()
+
+    def _note(self, observation: Observation[np.ndarray], starts: np.ndarray) -> None:
+        kept = slice(None if self._keeps_layers else 0)
+        for game in range(self.count):
+            if starts[game]:
+                env = self._env
+                seed = env.worlds["episode_seed"][game] if isinstance(env, SimEnv) else self._seed
+                self._running[game] = _Log(int(seed))
+            layers = observation.screen[game, kept].copy(), observation.minimap[game, kept].copy()
+            self._running[game].seen.append((observation.clock[game], *layers))

@@ -1,0 +1,95 @@
+"""Plays recorded actions in the simulator: to film an episode, and to check a replay."""
+
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+
+from envs.interface import Observation
+from envs.sc2.film import IDENTITY, Film, Filmer
+from envs.sc2.protocol import api, raw
+from envs.server.game import Game, View
+from envs.server.observations import ObservationWriter, write_ground
+from envs.sim.jit import SOURCE_HASH
+from envs.spec import EnvSpec
+from sc2a2c.config import MAP_NAMES
+from sc2a2c.replays.file import Header, Replay
+
+_TOLERANCE = 1e-3  # processors may round differently
+
+
+class SimFilmer:
+    """Films a simulated game through the game's own messages, as the real one is filmed."""
+
+    def __init__(self, game: Game) -> None:
+        options = api.InterfaceOptions(raw=True)
+        options.feature_layer.SetInParent()
+        self._writer, start = ObservationWriter(game, options), raw.StartRaw()
+        write_ground(start, game.map)
+        self._filmer = Filmer(start, game.minimap.spec.resolution)
+
+    def add_frame(self) -> None:
+        self._writer.write(message := api.ResponseObservation())
+        self._filmer.add(message.observation)
+
+    def finish(self) -> Film:
+        return self._filmer.finish()
+
+
+def film_episode(header: Header, actions: np.ndarray) -> tuple[Film, np.ndarray]:
+    """The film, and the rewards `[T]`."""
+    game, scores = _new_game(header), []
+    filmer = SimFilmer(game)
+    for _ in _play(game, header, actions):
+        filmer.add_frame()
+        scores.append(int(game.world["score"]))
+    return filmer.finish(), np.diff(scores)
+
+
+def layers_again(replay: Replay, spec: EnvSpec) -> tuple[np.ndarray, np.ndarray]:
+    """The screen and the minimap, each `[T, layers, y, x]`, as `spec` would have seen them."""
+    game, view = _new_game(replay.header), View(spec)
+    seen: list[Observation[np.ndarray]] = [
+        Observation(*map(np.copy, game.look(view)))
+        for _ in _play(game, replay.header, replay.actions[:-1])
+    ]
+    return np.concatenate([o.screen for o in seen]), np.concatenate([o.minimap for o in seen])
+
+
+@dataclasses.dataclass(frozen=True)
+class Check:
+    diverges_at: int | None  # the first step, counted from 1, after which it differs; 0 at once
+    rules_changed: bool
+
+
+def check(replay: Replay) -> Check | None:
+    """None for an episode of the real game."""
+    header = replay.header
+    if header.env != "sim":
+        return None
+    if header.map not in MAP_NAMES:
+        return Check(0, True)
+    film, rewards = film_episode(header, replay.actions)
+    paid_alike = [True, *(rewards == replay.rewards)]
+    frames = zip(film.frames(), replay.film.frames(), paid_alike, strict=True)
+    differing = (i for i, (now, then, paid) in enumerate(frames) if not (paid and _same(now, then)))
+    return Check(next(differing, None), header.rules != SOURCE_HASH)
+
+
+def _same(now: np.ndarray, then: np.ndarray) -> bool:
+    first, second = now[:, :IDENTITY], then[:, :IDENTITY]
+    return first.shape == second.shape and np.allclose(first, second, 0, _TOLERANCE)
+
+
+def _new_game(header: Header) -> Game:
+    size = header.resolution
+    return Game(header.map, header.seed, size, size, header.randomize)
+
+
+def _play(game: Game, header: Header, actions: np.ndarray) -> Iterator[None]:
+    """Pauses before each step, and after the last."""
+    yield
+    for function, *arguments in actions.tolist():
+        game.act(function, arguments)
+        game.advance(header.step_loops)
+        yield

@@ -1,0 +1,46 @@
+"""A trained policy, read from a run or a checkpoint."""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+
+from agents.policy import Policy, PolicyAgent
+from envs.interface import Action, Observation
+from envs.spec import EnvSpec
+from networks.base import Network
+from sc2a2c import assembly
+from sc2a2c.assembly import NetworkFactory
+from sc2a2c.checkpoint import Checkpoint, read_checkpoint
+from sc2a2c.run_folder import find_checkpoint
+
+
+@dataclasses.dataclass(frozen=True)
+class Trained:
+    path: Path
+    checkpoint: Checkpoint
+    policy: Policy
+
+
+def read_trained(source: Path, device: str = "auto", own: NetworkFactory | None = None) -> Trained:
+    checkpoint = read_checkpoint(path := find_checkpoint(source))
+    network = assembly.make_network(checkpoint.config, checkpoint.spec, own)
+    checkpoint.load_into(network)
+    return Trained(path, checkpoint, Policy(network, assembly.pick_device(device)))
+
+
+class Agent:
+    """What `sc2a2c.load` returns."""
+
+    def __init__(self, trained: Trained, seed: int, greedy: bool) -> None:
+        self.map: str = trained.checkpoint.config.map
+        self.spec: EnvSpec = trained.checkpoint.spec
+        self.network: Network = trained.policy.network
+        self._policy, self._seed, self._greedy = trained.policy, seed, greedy
+        self._players: dict[int, PolicyAgent] = {}
+
+    def act(self, observation: Observation[np.ndarray], starts: np.ndarray) -> Action[np.ndarray]:
+        """One action for each of B games. `starts[B]` marks an episode's first observation."""
+        if (count := len(starts)) not in self._players:
+            self._players[count] = PolicyAgent(self._policy, count, self._seed, greedy=self._greedy)
+        return self._players[count].act(observation, np.asarray(starts, np.bool_))
