@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from envs.sc2.film import CARRYING, FACING, IDENTITY, Film
-from envs.spec import ARGUMENT, ENEMY, OWN, PLAYER, SCREEN_WIDTH, UNIT, index_to_point
+from envs.spec import ARGUMENT, ENEMY, NEUTRAL, OWN, PLAYER, SCREEN_WIDTH, UNIT, index_to_point
 from envs.tables import FUNCTION_IDS
 from sc2a2c.rendering.style import FIGHTERS, look_of
 from sc2a2c.replays.file import Replay
@@ -118,8 +118,9 @@ def between(board: Storyboard, step: int, fraction: float) -> list[Figure]:
 
 
 def _on_the_map(units: np.ndarray, corner: np.ndarray) -> np.ndarray:
-    """The largest first, so that they lie beneath."""
-    units = units[np.argsort(-units[:, UNIT.radius], kind="stable")].astype(float)
+    """Resources first and then the largest, so that they lie beneath."""
+    order = np.lexsort((-units[:, UNIT.radius], units[:, UNIT.alliance] != NEUTRAL))
+    units = units[order].astype(float)
     for first in (UNIT.x, UNIT.order_x):
         units[:, first : first + 2] += corner
     return units

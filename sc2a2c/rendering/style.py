@@ -19,7 +19,7 @@ COLOURS = {
     "mineral": "#6fe3ff",
 }
 SIDE_COLOURS = {OWN: "#4c9aff", NEUTRAL: "#9aa7b5", ENEMY: "#ff6b6b"}
-FOG_SHADES = (0.72, 0.4, 0.0)  # never seen, seen before, in sight
+FOG_SHADES = (0.7, 0.3, 0.0)  # never seen, seen before, in sight
 
 # By the game's unit type: the shape, and a colour if not the side's.
 LOOKS = {

@@ -27,6 +27,19 @@ def test_a_simulator_checkpoint_scores_the_same_through_pysc2_and_trains_on(cli,
     assert "Simulator score" in result.out
 
 
+def test_a_replay_is_judged_alike_from_either_back_end(cli, stand_in, tiny):
+    layers = "--network", "atari", "--step_loops", 96, "--steps", 1
+    cli("train", *tiny, *layers, "--out", "played")
+    cli("train", *tiny, *layers, "--screen_layers", "unit_type", "--out", "other")
+    for env in ("sim", "sc2"):
+        cli("eval", "played", "--env", env, "--episodes", 1, "--replays", env)
+    ours, theirs = (f"{env}/MoveToBeacon-0001.sc2a2c" for env in ("sim", "sc2"))
+    first, second = (cli("replay", file, "--agent", "played", "--json") for file in (ours, theirs))
+    assert json.loads(first.out)["agent"] == json.loads(second.out)["agent"]
+    assert cli("replay", ours, "--agent", "other").status == 0
+    assert "does not hold" in cli("replay", theirs, "--agent", "other").err
+
+
 def test_training_outlives_a_fault_and_is_saved_when_they_keep_coming(cli, stand_in, tiny):
     stand_in.inject("crash", "crash", *["launch"] * 3, at_step=10)
     result = cli("train", *tiny, *ONE_GAME, "--out", "run")
@@ -64,6 +77,10 @@ def test_each_episode_gets_a_replay_that_plays_back_to_its_score(cli, stand_in, 
     played = json.loads(cli("replay", files[1], "--json").out)
     assert (played["played_back"], played["simulated"], played["loops"] <= 1920) == (True,) * 3
     assert played["score"] == result["scores"][1]
+
+    ours = json.loads(cli("replay", "replays/Mine-0009.sc2a2c", "--json").out)
+    assert (ours["score"], ours["env"], ours["check"]) == (played["score"], "sc2", None)
+    assert ".sc2a2c file" in cli("replay", files[1], "--render", "a.gif").err
 
     monkeypatch.setenv("SC2PATH", "nowhere")
     result = cli("replay", files[1])

@@ -1,0 +1,163 @@
+import dataclasses
+import json
+import tracemalloc
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+import sc2a2c
+from agents.rollout import Collector
+from envs.sim.env import SimEnv
+from sc2a2c.config import MAP_NAMES, Venue
+from sc2a2c.errors import UserError
+from sc2a2c.rendering.storyboard import storyboard_of
+from sc2a2c.replays.analysis import analyse
+from sc2a2c.replays.file import MAX_BYTES, SIGNATURE, read_replay
+from sc2a2c.replays.recorder import Recorder
+from sc2a2c.replays.simulation import check
+from sc2a2c.trained import read_trained
+
+STORED = Path(__file__).parent / "stored/DefeatRoaches-v1.sc2a2c"
+FILE = Path("edited.sc2a2c")
+in_a_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+
+
+def edit_header(**changes):
+    line, arrays = zlib.decompress(STORED.read_bytes()[len(SIGNATURE) :]).split(b"\n", 1)
+    line = json.dumps(json.loads(line) | changes).encode()
+    return SIGNATURE + zlib.compress(line + b"\n" + arrays, 1)
+
+
+@pytest.mark.parametrize("map_name", MAP_NAMES)
+def test_a_replay_round_trips_to_the_same_score(cli, map_name):
+    flags = "--agent", "random", "--map", map_name, "--randomize", "--envs", 1, "--episodes", 2
+    scores = json.loads(cli("eval", *flags, "--replays", "ré plays", "--json").out)["scores"]
+    file = Path(f"ré plays/{map_name}-0002.sc2a2c")
+    report = json.loads(cli("replay", file, "--json").out)
+    assert (report["map"], report["env"], report["score"]) == (map_name, "sim", scores[1])
+    assert report["check"] == {"diverges_at": None, "rules_changed": False}
+    assert sum(report["actions"].values()) == report["steps"]
+    assert (len(list(file.parent.iterdir())), file.stat().st_size < 400_000) == (2, True)
+
+
+def test_a_divergence_names_its_step_and_whether_the_rules_changed(cli):
+    sc2a2c.evaluate(agent="scripted", map="MoveToBeacon", episodes=1, replays=".")
+    replay = read_replay(Path("MoveToBeacon-0001.sc2a2c"))
+    actions = replay.actions.copy()
+    actions[1:, 1] = np.where(actions[1:, 1] < 0, -1, 0)
+    FILE.write_bytes((edited := dataclasses.replace(replay, actions=actions)).to_bytes())
+    result = cli("replay", FILE)
+    assert (result.status, "diverges at step 2: the file has been edited" in result.out) == (
+        1,
+        True,
+    )
+
+    older = dataclasses.replace(edited, header=dataclasses.replace(replay.header, rules="older"))
+    FILE.write_bytes(older.to_bytes())
+    result = cli("replay", FILE, "--render", "still.html")
+    assert (result.status, "rules have changed" in result.out) == (0, True)
+    assert Path("still.html").exists()
+
+
+def test_a_replay_of_the_first_format_opens():
+    replay = read_replay(STORED)
+    assert (replay.header.map, replay.header.score) == ("DefeatRoaches", replay.rewards.sum())
+    assert len(storyboard_of(replay).scenes[0].figures) == 13
+
+
+@pytest.mark.parametrize(
+    "more", [["--recurrent"], ["--network", "fullyconv"], ["--map", "FindAndDefeatZerglings"]]
+)
+def test_the_judgement_is_what_the_policy_thought_as_it_played(cli, tiny, more):
+    cli(
+        "train", *tiny, *more, "--reward_scale", 0.5, "--step_loops", 32, "--steps", 1, "--out", "a"
+    )
+    trained = read_trained(Path("a"), "cpu")
+    config, spec = trained.checkpoint.config, trained.checkpoint.spec
+    env = Recorder(SimEnv(config.map, spec, 1), Venue(map=config.map), "a")
+    rollout = Collector(env, trained.policy, 0, keep_log_probs=True).collect_episodes(999)
+    FILE.write_bytes(env.replay(0).to_bytes())
+    analysis = analyse(read_replay(FILE), trained.policy, config, True)
+    expected = rollout.log_probs.sum(-1)[:, 0], rollout.values[:, 0] / 0.5
+    ours = torch.tensor(analysis.log_probs), torch.tensor(analysis.values)
+    torch.testing.assert_close(ours, expected, atol=1e-4, rtol=1e-4)
+    rewards = rollout.rewards[:, 0].numpy()
+    assert analysis.returns[0] == pytest.approx(
+        rewards @ config.discount ** np.arange(len(rewards))
+    )
+    assert analysis.heat.sum((1, 2)).max() == pytest.approx(1)
+
+
+def test_an_action_that_the_policy_lacks_has_no_log_probability(cli, run):
+    log_probs = json.loads(cli("replay", STORED, "--agent", run, "--json").out)["agent"][
+        "log_probs"
+    ]
+    functions = read_replay(STORED).actions[:, 0]
+    assert [p is not None for p in log_probs] == np.isin(functions, [0, 7, 331]).tolist()
+    assert "lacks the function" in cli("replay", STORED, "--agent", run).out
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda data: data[:-9], "truncated"),
+        (lambda data: data + b"more", "edited"),
+        (lambda data: data[:99] + bytes(9) + data[108:], "damaged or edited"),
+        (lambda data: b"GIF89a" + data, "not a replay"),
+        (lambda data: b"", "not a replay"),
+        (lambda data: edit_header(format_version=2), "version 2.*upgrade"),
+        (lambda data: edit_header(score=10**6), "its score cannot be right"),
+        (lambda data: edit_header(resolution=8), "cannot be right"),
+        (lambda data: edit_header(simulated=False), "its env cannot be right"),
+    ],
+)
+def test_a_bad_replay_names_the_cause(make, message):
+    FILE.write_bytes(make(STORED.read_bytes()))
+    with pytest.raises(UserError, match=message):
+        read_replay(FILE)
+
+
+def test_a_replay_that_unpacks_past_the_limit_is_refused_in_bounded_memory():
+    packer = zlib.compressobj(1)
+    packed = packer.compress(bytes(2**24)) + packer.flush(zlib.Z_FULL_FLUSH)
+    FILE.write_bytes(SIGNATURE + packed + packed[2:] * 200)  # over 3 GiB
+    tracemalloc.start()
+    try:
+        with pytest.raises(UserError, match="over the limit of 128 MiB"):
+            read_replay(FILE)
+        assert tracemalloc.get_traced_memory()[1] < 3 * MAX_BYTES
+    finally:
+        tracemalloc.stop()
+
+
+def is_refused_or_usable(data):
+    FILE.write_bytes(data)
+    try:
+        replay = read_replay(FILE)
+    except UserError as error:
+        return FILE.name in str(error)
+    return check(replay) is not None and len(storyboard_of(replay).scenes) > 1
+
+
+@in_a_folder
+@given(st.floats(0, 1), st.binary(min_size=1, max_size=8), st.booleans())
+def test_mangled_bytes_are_refused_or_usable(place, noise, before_packing):
+    data = STORED.read_bytes()[len(SIGNATURE) :]
+    data = zlib.decompress(data) if before_packing else data
+    start = int(place**3 * len(data))  # the header and the actions come first
+    data = data[:start] + noise + data[start + len(noise) :]
+    assert is_refused_or_usable(SIGNATURE + (zlib.compress(data, 1) if before_packing else data))
+
+
+@in_a_folder
+@given(
+    st.sampled_from(["map", "seed", "resolution", "step_loops", "screen_layers", "shapes", "new"]),
+    st.recursive(st.none() | st.integers() | st.floats() | st.text(), st.lists, max_leaves=3),
+)
+def test_any_value_in_the_header_is_refused_or_usable(name, value):
+    assert is_refused_or_usable(edit_header(**{name: value}))
