@@ -25,7 +25,7 @@ _NO_RANK = 2**20  # so that its seeds are not those of any games in training
 
 
 class Preview(NamedTuple):
-    score: float
+    metrics: dict[str, float]
     pictures: dict[str, bytes]  # by summary tag
 
 
@@ -41,11 +41,11 @@ class Previewer:
         if seconds - self._last < max(self._config.eval_seconds, self._cost / _SHARE_OF_TIME):
             return None
         began = time.monotonic()
-        preview = self._preview()
+        score, pictures = self._look()
         self._last, self._cost = seconds, time.monotonic() - began
-        return preview
+        return Preview({"eval/simulator_score": score, "eval/seconds": self._cost}, pictures)
 
-    def _preview(self) -> Preview:
+    def _look(self) -> tuple[float, dict[str, bytes]]:
         config, policy = self._config, self._policy
         seed = training_seed(config.seed, rank=_NO_RANK)
         env = Recorder(
@@ -57,6 +57,4 @@ class Previewer:
         middle, still = len(heat) // 2, io.BytesIO()
         Painter(board, _WIDTH).paint(middle, heat[middle]).save(still, "PNG")
         clip = to_gif(board, None, _WIDTH, _CLIP_RATE)
-        return Preview(
-            statistics.fmean(scores), {"eval/clip": clip, "eval/heat_map": still.getvalue()}
-        )
+        return statistics.fmean(scores), {"eval/clip": clip, "eval/heat_map": still.getvalue()}

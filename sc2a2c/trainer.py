@@ -114,7 +114,7 @@ class Trainer:
         counters = self.counters
         metrics |= self._since_last_row()
         if not self._signal and (preview := self._previewer.preview_if_due(counters.seconds)):
-            metrics["eval/simulator_score"] = preview.score
+            metrics |= preview.metrics
             summaries.write_pictures(counters.steps, preview.pictures)
         summaries.write(counters.steps, counters.seconds, metrics)
 

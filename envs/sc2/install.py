@@ -45,6 +45,8 @@ def find_install() -> Install:
         ) from None
     except (sc_process.SC2LaunchError, OSError, ValueError) as error:
         raise GameError(f"StarCraft II cannot be used: {error}. {_HOW_TO_GET_IT}") from None
+    finally:
+        _keep_the_games_libraries_to_itself()
     install = Install(Path(config.data_dir).absolute(), config.version.build_version)
     executable = executable_in(install.folder, install.build)
     if not executable.is_file():
@@ -52,6 +54,14 @@ def find_install() -> Install:
     if not os.access(executable, os.X_OK):
         raise GameError(f"the game's program {executable} is not executable: run chmod +x on it")
     return install
+
+
+def _keep_the_games_libraries_to_itself() -> None:
+    """pysc2 adds them to the path of every later child, behind the back of `os.environ`."""
+    if (path := os.environ.get("LD_LIBRARY_PATH")) is None:
+        os.unsetenv("LD_LIBRARY_PATH")
+    else:
+        os.putenv("LD_LIBRARY_PATH", path)
 
 
 def executable_in(folder: Path, build: int) -> Path:

@@ -1,5 +1,6 @@
 import contextlib
 import shutil
+import subprocess
 
 import numpy as np
 import psutil
@@ -89,3 +90,8 @@ def test_what_is_missing_is_named_before_any_launch(stand_in, missing, message):
     shutil.rmtree(stand_in.folder / missing)
     with pytest.raises(GameError, match=message):
         opened()
+
+
+def test_the_games_libraries_reach_no_other_program(stand_in):
+    find_install()
+    assert stand_in.folder.name not in subprocess.getoutput("echo $LD_LIBRARY_PATH")
