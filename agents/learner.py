@@ -67,7 +67,7 @@ class Learner:
             self.target = Policy(network, policy.device, bfloat16=policy.bfloat16)
 
     def update(self, rollout: Rollout, progress: Progress) -> Update:
-        """Never waits for a GPU. A step that is not finite is not taken: see `check`."""
+        """Never waits for a GPU. A gradient that is not finite is never applied: see `check`."""
         regimen = self._regimen
         rate = regimen.learning_rate * progress.annealing
         for group in self.optimizer.param_groups:

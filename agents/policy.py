@@ -38,7 +38,8 @@ class Policy:
         self, observation: Observation[Tensor], starts: Tensor, state: State
     ) -> tuple[ActionDistribution, Output, State]:
         output, state = self._cast(self.network)(observation, starts, state)
-        output = output._replace(argument_logits=self._cast(output.argument_logits))
+        logits = self._cast(output.argument_logits)
+        output = output._replace(value=output.value.float(), argument_logits=logits)
         distribution = ActionDistribution(output, observation.available, self._uses, self._dense)
         return distribution, output, state
 

@@ -78,8 +78,9 @@ def _reaching_others() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
+        cause = str(error).partition("\n")[0].partition(". This is typically")[0]
         raise RankLostError(
-            f"lost contact with another rank ({str(error).splitlines()[0][-160:]})."
+            f"lost contact with another rank ({cause})."
             " The run goes on from its last checkpoint when it is started again with --resume,"
             " or by torchrun's --max-restarts."
         ) from None

@@ -17,7 +17,7 @@ from sc2a2c.assembly import NetworkFactory
 from sc2a2c.config import Config, read_config_file
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation import EvalOptions, Evaluation
-from sc2a2c.options import read_options
+from sc2a2c.options import read_options, user_path
 from sc2a2c.trained import Agent, read_trained
 
 Location = str | os.PathLike[str]
@@ -88,12 +88,12 @@ def load(
     """The agent of a checkpoint, or of a run's best one. `seed` is for sampling its actions."""
     with _as_a_library():
         checked = read_options(EvalOptions, {"device": device, "seed": seed})
-        trained = read_trained(Path(source).expanduser(), checked["device"], network)
+        trained = read_trained(user_path(source), checked["device"], network)
     return Agent(trained, checked["seed"], greedy)
 
 
 def _path(location: Location | None) -> Path | None:
-    return None if location is None else Path(location).expanduser()
+    return None if location is None else user_path(location)
 
 
 @contextlib.contextmanager

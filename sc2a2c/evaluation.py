@@ -22,7 +22,7 @@ from sc2a2c import assembly, venues
 from sc2a2c.assembly import NetworkFactory
 from sc2a2c.config import DEVICES, NO_MAP, RESOLUTIONS, SEEDS, THREADS, Venue
 from sc2a2c.errors import UserError
-from sc2a2c.options import option
+from sc2a2c.options import option, user_path
 from sc2a2c.published import published_scores
 from sc2a2c.replays.folder import ReplayFolder
 from sc2a2c.replays.recorder import Recorder
@@ -85,7 +85,7 @@ def evaluate(
         name, spec = str(trained.path), trained.checkpoint.spec
         options = _fit_to(trained, options)
         agent = PolicyAgent(trained.policy, count, seed, greedy=options.greedy)
-    folder = ReplayFolder(Path(options.replays).expanduser(), options) if options.replays else None
+    folder = ReplayFolder(user_path(options.replays), options) if options.replays else None
     threads = torch.get_num_threads()
     with venues.open_env(options, spec, count, threads=threads, record=bool(folder)) as env:
         if folder:

@@ -93,8 +93,8 @@ class _Games:
         widths = ((0, 0), (0, self.action_space.nvec[1:].sum()))
         return np.pad(self.latest.available, widths, constant_values=True)
 
-    def picture(self, game: int) -> np.ndarray:
-        world, name = self.sim.worlds[game], self.sim.map.name
+    def picture(self, world: Any) -> np.ndarray:
+        name = self.sim.map.name
         self._twin = self._twin or Game(name, 0, 1, _FOG_SIZE)
         self._twin.become(world)
         (filmer := SimFilmer(self._twin)).add_frame()
@@ -110,6 +110,7 @@ class MiniGameEnv(gymnasium.Env[Arrays, np.ndarray]):
     def __init__(self, map_name: str, render_mode: str | None = None, **settings: Any) -> None:
         self._games, self.render_mode = _Games(map_name, 1, **settings), render_mode
         self.function_names = self._games.sim.spec.function_names
+        self._ended_in: Any = None
         self.action_space = self._games.action_space
         self.observation_space = self._games.observation_space
 
@@ -117,10 +118,13 @@ class MiniGameEnv(gymnasium.Env[Arrays, np.ndarray]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Arrays, dict[str, Any]]:
         super().reset(seed=seed)
+        self._ended_in = None
         return _row(self._games.reset(seed, self.np_random), 0), {"score": 0}
 
     def step(self, action: np.ndarray) -> tuple[Arrays, float, bool, bool, dict[str, Any]]:
+        before = self._games.sim.worlds.copy() if self.render_mode else None
         step = self._games.step(np.asarray(action)[None])
+        self._ended_in = before if step.done[0] else None  # the simulator has restarted already
         seen = self._games.arrays(step.final_observation if step.done[0] else step.observation)
         ending = bool(step.terminated[0]), bool(step.truncated[0])
         return _row(seen, 0), float(step.reward[0]), *ending, {"score": int(step.score[0])}
@@ -130,7 +134,8 @@ class MiniGameEnv(gymnasium.Env[Arrays, np.ndarray]):
         return self._games.masks()[0]
 
     def render(self) -> Any:
-        return self._games.picture(0) if self.render_mode else None
+        worlds = self._games.sim.worlds if self._ended_in is None else self._ended_in
+        return self._games.picture(worlds[0]) if self.render_mode else None
 
 
 class MiniGameVectorEnv(gymnasium.vector.VectorEnv[Arrays, np.ndarray, np.ndarray]):
@@ -171,7 +176,8 @@ class MiniGameVectorEnv(gymnasium.vector.VectorEnv[Arrays, np.ndarray, np.ndarra
         return self._games.masks()
 
     def render(self) -> Any:
-        return tuple(map(self._games.picture, range(self.num_envs))) if self.render_mode else None
+        games = self._games
+        return tuple(map(games.picture, games.sim.worlds)) if self.render_mode else None
 
 
 def _argument_sizes(spec: EnvSpec) -> list[int]:

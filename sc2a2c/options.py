@@ -2,6 +2,7 @@
 
 import dataclasses
 import decimal
+import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -47,6 +48,11 @@ def read_options(options: type, raw: Mapping[str, Any], source: str = "") -> dic
     return values
 
 
+def user_path(text: str | os.PathLike[str]) -> Path:
+    """With ~ expanded. pathlib's own raises on a name such as ~replays."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def _convert(field: dataclasses.Field[Any], value: Any) -> Any:
     if isinstance(field.default, bool):
         if str(value).strip().lower() not in _TRUTH:
@@ -67,7 +73,7 @@ def _name(field: dataclasses.Field[Any], value: Any) -> str:
         raise _refusal(field, "a name", value)
     choices, suffix = field.metadata["choices"], field.metadata["file_suffix"]
     if suffix and value.lower().endswith(suffix):
-        return str(Path(value).expanduser().absolute())
+        return str(user_path(value).absolute())
     return match_name(value, choices, field.metadata["noun"] or field.name) if choices else value
 
 

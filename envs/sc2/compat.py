@@ -23,11 +23,20 @@ _PROTOCOL = ("common", "data", "debug", "error", "raw", "query", "score", "spati
 def mend_pysc2() -> None:
     """Call before the first pysc2 import of a process. Later calls do nothing."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    _bypass_proxies_for_the_game()
     for name in _PROTOCOL:
         _load_protocol_module(f"{name}_pb2")
     _replace_shuffled_palette()
     if not flags.FLAGS.is_parsed():
         flags.FLAGS.mark_as_parsed()
+
+
+def _bypass_proxies_for_the_game() -> None:
+    """pysc2's websocket client would send even a loopback connection through `http_proxy`."""
+    exempt = os.environ.get("no_proxy", os.environ.get("NO_PROXY", ""))
+    has_proxy = any(name.lower() == "http_proxy" for name in os.environ)
+    if has_proxy and not {"127.0.0.1", "*"} & set(exempt.replace(" ", "").split(",")):
+        os.environ["no_proxy"] = f"{exempt},127.0.0.1".lstrip(",")
 
 
 def _load_protocol_module(name: str) -> None:

@@ -7,7 +7,7 @@ from envs.errors import GameError
 from envs.sc2.env import LAUNCH_SECONDS
 from envs.sc2.install import Install, executable_in
 from envs.sc2.launching import launch
-from envs.sc2.match import MAP_SUFFIX, find_map_file
+from envs.sc2.match import MAP_SUFFIX, PYSC2_MAPS, find_map_file
 from envs.sc2.protocol import api, run_configs
 from envs.sc2.replay_file import ReplayFile
 from envs.sc2.worker import Worker
@@ -56,7 +56,10 @@ def _watch(connection: Connection, replay: ReplayFile, install: Install) -> None
     )
     map_path = controller.replay_info(replay.data).local_map_path.replace("\\", "/")
     if map_path.lower().endswith(MAP_SUFFIX.lower()):  # the game fetches a ladder map by itself
-        file = find_map_file(install, str(Path(install.folder, "Maps", map_path)))
+        known = [name for name, one in PYSC2_MAPS.items() if Path(one.path) == Path(map_path)]
+        file = find_map_file(
+            install, known[0] if known else str(install.folder / "Maps" / map_path)
+        )
         request.map_data = file.read_bytes()
     controller.start_replay(request)
     message = controller.observe()

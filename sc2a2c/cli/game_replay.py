@@ -45,13 +45,12 @@ def report_game_replay(path: Path, as_json: bool, wants_pictures: bool) -> None:
 def _play_if_possible(replay: ReplayFile) -> int | None:
     try:
         install = find_install()
+        if not (obstacle := why_not_playable(replay, install)):
+            return play_back(replay, install)
     except GameError as cause:
-        notify(f"Not played back: {cause}")
-        return None
-    if obstacle := why_not_playable(replay, install):
-        notify(f"Not played back: {obstacle}.")
-        return None
-    return play_back(replay, install)
+        obstacle = str(cause).rstrip(".")
+    notify(f"Not played back: {obstacle}.")
+    return None
 
 
 def printable(text: str) -> str:

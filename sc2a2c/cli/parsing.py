@@ -14,7 +14,7 @@ from absl import flags
 
 from envs.names import match_name
 from sc2a2c.errors import UserError
-from sc2a2c.options import option, read_options
+from sc2a2c.options import option, read_options, user_path
 
 _MOST_CHOICES_SHOWN = 8
 
@@ -48,11 +48,11 @@ def parse(
         for group in groups
     ]
     checked = [read_options(group, raw) for group, raw in zip(groups, given, strict=True)]
-    return checked, [Path(path).expanduser() for path in paths]
+    return checked, [user_path(path) for path in paths]
 
 
 def optional_path(text: str) -> Path | None:
-    return Path(text).expanduser() if text else None
+    return user_path(text) if text else None
 
 
 def command_line(*arguments: object) -> str:

@@ -23,7 +23,7 @@ function between(step, fraction) {
     const share = Math.hypot(across, down) <= replay.stride ? fraction : 0;
     const turn = Math.atan2(Math.sin(to.facing - figure.facing), Math.cos(to.facing - figure.facing));
     const [x, y] = [figure.x + across * share, figure.y + down * share];
-    return { ...figure, x, y, facing: figure.facing + turn * share };
+    return { ...figure, x, y, facing: figure.facing + turn * share, goal: to.goal ?? figure.goal };
   });
 }
 

@@ -113,7 +113,8 @@ def between(board: Storyboard, step: int, fraction: float) -> list[Figure]:
         share = fraction * (math.hypot(across, down) <= board.stride)
         turn = (to.facing - figure.facing + math.pi) % math.tau - math.pi
         x, y = figure.x + across * share, figure.y + down * share
-        moved.append(figure._replace(x=x, y=y, facing=figure.facing + turn * share))
+        goal = to.goal or figure.goal  # this step's order shows only in the next frame
+        moved.append(figure._replace(x=x, y=y, facing=figure.facing + turn * share, goal=goal))
     return moved
 
 

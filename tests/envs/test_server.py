@@ -155,3 +155,10 @@ def test_install_refuses_a_folder_of_other_files(tmp_path, existing, cause):
     with pytest.raises(GameError, match=cause):
         install(tmp_path, ["MoveToBeacon"])
     assert [path.name for path in tmp_path.iterdir()] == [existing.split("/")[0]]
+
+
+def test_a_proxy_is_not_asked_for_the_game(monkeypatch):
+    monkeypatch.setenv("http_proxy", "http://127.0.0.1:9")
+    monkeypatch.setenv("no_proxy", "localhost")
+    code = "import sc2a2c.compat, websocket._url as u; print(u.get_proxy_info('127.0.0.1', False))"
+    assert python("-c", code).stdout.startswith("(None")

@@ -41,7 +41,7 @@ def test_the_functions_do_what_the_commands_do(run):
     settings = {"envs": 4, "res": 12, "width": 8, "device": "CPU", "threads": 1}
     ours = sc2a2c.train("movetobeacon", steps=1280.0, **settings)
     assert (ours.path, ours.steps, ours.simulated) == (Path("runs/MoveToBeacon-1"), 1280, True)
-    scores = sc2a2c.evaluate(ours, episodes=2, threads=2).scores
+    scores = sc2a2c.evaluate(ours, episodes=2, threads=2, device="cpu").scores
     assert torch.get_num_threads() == threads
     agent = sc2a2c.load(run / "checkpoints/step-0000001280.pt", seed=1, device="cpu")
     assert play(SimEnv(agent.map, agent.spec, 2), agent, 2, 1) == scores
@@ -90,6 +90,7 @@ def test_a_script_scores_through_gymnasium_and_the_vector_agrees():
             np.testing.assert_array_equal(env.render(), vector.render()[0])
             assert not np.array_equal(env.render(), vector.render()[1])
     assert (terminated, truncated, info["score"], total > 20) == (False, True, total, True)
+    assert not np.array_equal(env.render(), vector.render()[0])  # which shows the next episode
     np.testing.assert_array_equal(infos["final_obs"][0]["units"], observation["units"])
     assert (batch["clock"].max(), vector.action_masks().shape) == (0, (3, 71))
 

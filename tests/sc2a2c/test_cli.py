@@ -40,7 +40,10 @@ def test_mistakes_get_a_message_and_leave_nothing(cli, arguments, message, tmp_p
 
 
 def test_maps_lists_all(cli):
-    assert tuple(line.split()[0] for line in cli("MAPS").out.splitlines()) == MAP_NAMES
+    assert (
+        tuple(line.split()[0] for line in cli("MAPS").out.split("\n\n")[0].splitlines())
+        == MAP_NAMES
+    )
 
 
 def test_eval_prints_one_json_object_and_follows_its_seed(cli, run):
