@@ -39,7 +39,11 @@ def test_pysc2s_strategies_score_as_in_the_game(map_name, script, resolution, ep
     ],
 )
 def test_a_random_agent_scores_as_in_the_game(map_name, episodes, low, high):
-    assert low <= evaluate(None, EvalOptions("random", map_name, episodes=episodes)).mean <= high
+    assert (
+        low
+        <= evaluate(None, EvalOptions(agent="random", map=map_name, episodes=episodes)).mean
+        <= high
+    )
 
 
 @pytest.mark.parametrize(
@@ -50,11 +54,11 @@ def test_a_random_agent_scores_as_in_the_game(map_name, episodes, low, high):
 )
 @pytest.mark.parametrize("resolution", [32, 64])
 def test_our_scripts_play_well(map_name, episodes, least, resolution):
-    options = EvalOptions("scripted", map_name, episodes=episodes, res=resolution)
+    options = EvalOptions(agent="scripted", map=map_name, episodes=episodes, res=resolution)
     assert evaluate(None, options).mean >= least
 
 
 @pytest.mark.parametrize("map_name", SCRIPTS)
 def test_scripts_survive_a_coarse_screen_and_randomised_rules(map_name):
-    options = EvalOptions("scripted", map_name, episodes=2, res=8, randomize=True)
+    options = EvalOptions(agent="scripted", map=map_name, episodes=2, res=8, randomize=True)
     assert len(evaluate(None, options).scores) == 2

@@ -78,7 +78,7 @@ def test_a_game_with_short_episodes_does_not_crowd_out_the_others():
         def step(self, action):
             self.steps += 1
             done = np.array([True, self.steps % 10 == 0])
-            return Step(None, None, done, done, None, np.array([1, 100]))
+            return Step(None, None, done, done, None, np.array([1, 100]), np.zeros(2, bool))
 
     assert play(Games(), Games(), 5, 0) == [1, 1, 1, 100, 100]
 
@@ -112,7 +112,7 @@ def flip_a_bit(good, bad):
         (lambda good, bad: bad.write_bytes(pickle.dumps(Trap())), "not an sc2a2c checkpoint"),
         (lambda good, bad: torch.save(Trap(), bad), "not an sc2a2c checkpoint"),
         (lambda good, bad: torch.save({"w": torch.ones(2)}, bad), "not an sc2a2c checkpoint"),
-        (edited(lambda saved: saved.update(format_version=2)), "upgrade"),
+        (edited(lambda saved: saved.update(format_version=3)), "upgrade"),
         (edited(lambda saved: saved.pop("counters")), "missing"),
         (edited(lambda saved: saved["spec"].update(function_ids=[0, 7, 9])), "does not fit"),
         (edited(lambda saved: saved["weights"].popitem()), "do not fit"),
