@@ -9,7 +9,7 @@ from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
 from stable_baselines3.common.env_util import make_vec_env
 
-RES = 12
+RES = 16
 
 
 def make_env() -> gymnasium.Env:
@@ -36,6 +36,7 @@ model = MaskablePPO(
     ent_coef=0.01,
     seed=0,
 )
-model.learn(int(sys.argv[1]) if len(sys.argv) > 1 else 200_000)
-mean, _ = evaluate_policy(model, make_vec_env(make_env, n_envs=4, seed=1000), n_eval_episodes=20)
+model.learn(int(sys.argv[1]) if len(sys.argv) > 1 else 400_000)
+unseen = make_vec_env(make_env, n_envs=4, seed=1000)
+mean, _ = evaluate_policy(model, unseen, n_eval_episodes=20, deterministic=False)
 print(f"Simulator score: {mean:.1f}")
