@@ -24,7 +24,7 @@ from envs.spec import ARGUMENT, point_to_index
 from envs.tables import make_spec
 from table import print_table
 
-_MAP, _SIZE, _STEPS, _ROUNDS = "CollectMineralShards", 32, 1000, 5
+_MAP, _SIZE, _STEPS, _ROUNDS = "CollectMineralShards", 32, 500, 3
 
 Stepper = Callable[[int, int], None]  # moves the army to (x, y), or selects it if it must
 

@@ -13,38 +13,42 @@ from pathlib import Path
 from table import print_table
 
 _TRAIN = [sys.executable, str(Path(__file__).parents[1] / "run.py"), "train", "--device=cpu"]
-_ROUNDS, _MINUTES = 3, 0.15
+_TRAIN += ["--map=MoveToBeacon", "--threads=1", "--minutes=0.1"]
+_ROUNDS = 3
+# Two separate runs show the most that the machine's two cores can give.
+_CASES = {"One rank": (1, False), "Two ranks": (2, True), "Two separate runs": (2, False)}
 
 
-def _rate(map_name: str, size: int) -> float:
+def _rate(processes: int, together: bool) -> float:
     """Sets the variables that torchrun would, so that nothing listens beyond loopback."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(probe.getsockname()[1])}
-    environment = os.environ | meeting | {"WORLD_SIZE": str(size), "GLOO_SOCKET_IFNAME": "lo"}
-    with tempfile.TemporaryDirectory() as run:
-        command = [
-            *_TRAIN,
-            "--threads=1",
-            f"--map={map_name}",
-            f"--minutes={_MINUTES}",
-            f"--out={run}",
+    meeting |= {"WORLD_SIZE": str(processes), "GLOO_SOCKET_IFNAME": "lo"}
+    with tempfile.TemporaryDirectory() as folder:
+        started = [
+            subprocess.Popen(
+                [*_TRAIN, f"--out={Path(folder, str(0 if together else rank))}"],
+                env=os.environ | (meeting | {"RANK": str(rank)} if together else {}),
+                stdout=sys.stderr,
+            )
+            for rank in range(processes)
         ]
-        ranks = [
-            subprocess.Popen(command, env=environment | {"RANK": str(rank)}, stdout=sys.stderr)
-            for rank in range(size)
-        ]
-        if any(rank.wait() for rank in ranks):
-            sys.exit("a rank failed")
-        first, *_, last = map(json.loads, Path(run, "metrics.jsonl").read_text().splitlines())
+        if any(process.wait() for process in started):
+            sys.exit("a process failed")
+        return sum(map(_rate_of_run, Path(folder).iterdir()))
+
+
+def _rate_of_run(run: Path) -> float:
+    first, *_, last = map(json.loads, (run / "metrics.jsonl").read_text().splitlines())
     return (last["steps"] - first["steps"]) / (last["seconds"] - first["seconds"])
 
 
 def rows() -> Iterator[tuple[str, ...]]:
-    for name in ("MoveToBeacon", "DefeatRoaches"):
-        rounds = [(_rate(name, 1), _rate(name, 2)) for _ in range(_ROUNDS)]
-        one, two = map(statistics.median, zip(*rounds, strict=True))
-        yield name, f"{round(one, -2):,.0f}", f"{round(two, -2):,.0f}", f"{two / one:.2f}"
+    rounds = [[_rate(*case) for case in _CASES.values()] for _ in range(_ROUNDS)]
+    rates = list(map(statistics.median, zip(*rounds, strict=True)))
+    for title, rate in zip(_CASES, rates, strict=True):
+        yield title, f"{round(rate, -2):,.0f}", f"{rate / rates[0]:.2f}"
 
 
 if __name__ == "__main__":
-    print_table(("Map", "One rank, steps/s", "Two ranks", "Ratio"), rows())
+    print_table(("MoveToBeacon, one thread each", "Steps/s", "Ratio"), rows())
