@@ -25,6 +25,15 @@ settings.register_profile("quick", derandomize=True, deadline=None, max_examples
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Filming or serving a whole episode of the longest map is slow wherever it is done."""
+    for item in items:
+        is_heavy = item.path.stem in ("test_contract", "test_replays", "test_rendering")
+        if is_heavy and "BuildMarines" in item.name:
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture
 def call():
     """Takes one step of a one-game environment: `call(env, "Move_screen", screen=5)`."""

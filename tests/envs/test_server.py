@@ -46,6 +46,7 @@ def python(*arguments):
     return result
 
 
+@pytest.mark.slow
 def test_pysc2s_own_easy_scripted_test_passes(stand_in):
     code = "import sc2a2c.compat; from pysc2.tests.easy_scripted_test import *; absltest.main()"
     report = python("-c", code, *(f"TestEasy.test_{case}" for case in EASY_CASES.split())).stderr

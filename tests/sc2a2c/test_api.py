@@ -22,6 +22,7 @@ def make(map_name="MoveToBeacon", **settings):
     return gymnasium.make(f"sc2a2c.gym:sc2a2c/{map_name}-v0", **settings)
 
 
+@pytest.mark.slow
 def test_the_examples_in_the_docs_run_with_a_notebooks_arguments():
     code = "\n".join(re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL))
     code = re.sub(r"steps=[\d_]+", "steps=2000", code)
@@ -95,6 +96,7 @@ def test_a_script_scores_through_gymnasium_and_the_vector_agrees():
     assert (batch["clock"].max(), vector.action_masks().shape) == (0, (3, 71))
 
 
+@pytest.mark.slow
 def test_the_maskable_ppo_example_runs():
     pytest.importorskip("sb3_contrib")
     command = [sys.executable, ROOT / "examples/maskable_ppo.py", "1024"]

@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[2]
 ONE_GAME = ["--env", "sc2", "--envs", 1, "--rollout", 4, "--step_loops", 240, "--log_steps", 4]
 
 
+@pytest.mark.slow
 def test_a_simulator_checkpoint_scores_the_same_through_pysc2_and_trains_on(cli, stand_in, run):
     flags = "--episodes", 3, "--envs", 2, "--json"
     ours, theirs = (json.loads(cli("eval", run, *flags, "--env", e).out) for e in ("sim", "sc2"))

@@ -63,6 +63,7 @@ def test_a_stopped_run_resumes_as_if_unbroken(cli, tiny, name):
 
 
 @posix_only
+@pytest.mark.slow
 def test_a_terminal_gets_a_live_display(tiny):
     leader, follower = os.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}

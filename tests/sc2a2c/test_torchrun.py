@@ -49,6 +49,7 @@ def wait_for(condition):
         time.sleep(0.05)
 
 
+@pytest.mark.slow
 def test_two_nodes_train_together_outlive_a_killed_rank_and_resume_as_one(cli, tiny):
     run = RunFolder(Path("run"))
     with two_nodes(*tiny, "--steps", 12800, "--out", run.path) as nodes:

@@ -24,6 +24,7 @@ def opened(map_name="MoveToBeacon", timer=1920, players=None, **options):
     return contextlib.closing(RealEnv(match, SPEC, 1, **options))
 
 
+@pytest.mark.slow
 def test_every_kind_of_fault_is_outlived_and_ten_relaunches_leave_nothing(stand_in):
     faults = ["crash", "hang", "late", "garbage", "blank", "launch", *["crash"] * 3]
     stand_in.inject(*faults, at_step=6, delay=3)
