@@ -79,7 +79,7 @@ def evaluate(
     seed = assembly.evaluation_seed(options.seed)
     if source is None:
         name = options.agent
-        options, spec, agent = _built_in_agent(options, seed)
+        spec, agent = _built_in_agent(options, seed)
     else:
         trained = read_trained(source, options.device, own)
         name, spec = str(trained.path), trained.checkpoint.spec
@@ -135,7 +135,7 @@ def summarise(scores: list[int]) -> dict[str, Any]:
     return {"episodes": count, "mean": mean, **spread, "scores": scores}
 
 
-def _built_in_agent(options: EvalOptions, seed: int) -> tuple[EvalOptions, EnvSpec, Agent]:
+def _built_in_agent(options: EvalOptions, seed: int) -> tuple[EnvSpec, Agent]:
     if not options.map:
         raise UserError(NO_MAP)
     if options.greedy:
@@ -143,11 +143,11 @@ def _built_in_agent(options: EvalOptions, seed: int) -> tuple[EvalOptions, EnvSp
     resolution = options.res or _BASELINE_RESOLUTION
     if options.agent == "random":
         spec = make_spec(resolution=resolution, unit_list=False)
-        return options, spec, RandomAgent(spec, seed)
+        return spec, RandomAgent(spec, seed)
     if options.map not in SCRIPTS:
         raise UserError(f"{options.map} has no scripted agent: try --agent random")
     spec = spec_for_script(SCRIPTS[options.map], resolution)
-    return options, spec, ScriptedAgent(SCRIPTS[options.map], spec)
+    return spec, ScriptedAgent(SCRIPTS[options.map], spec)
 
 
 def spec_for_script(script: type[Script], resolution: int) -> EnvSpec:

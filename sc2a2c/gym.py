@@ -12,12 +12,13 @@ from gymnasium.vector.utils import batch_space
 from envs.interface import Action, Observation, Step
 from envs.server.game import Game
 from envs.sim.env import SimEnv
+from envs.sim.unit_data import SECOND
 from envs.spec import MAX_UNITS, SPATIAL_ARGUMENTS, EnvSpec, point_to_index
 from envs.tables import FUNCTION_IDS, make_spec
 from sc2a2c.config import MAP_NAMES, Config, preset
 from sc2a2c.options import read_options
 from sc2a2c.rendering.painter import Painter
-from sc2a2c.rendering.storyboard import LOOPS_A_SECOND, storyboard_of_film
+from sc2a2c.rendering.storyboard import storyboard_of_film
 from sc2a2c.replays.simulation import SimFilmer
 
 _PICTURE_WIDTH = 640
@@ -99,7 +100,7 @@ class _Games:
         self._twin.become(world)
         (filmer := SimFilmer(self._twin)).add_frame()
         board = storyboard_of_film(filmer.finish(), name, "simulator", self.sim.spec.step_loops)
-        seconds = int(world["loop"]) / LOOPS_A_SECOND
+        seconds = int(world["loop"]) / SECOND
         board.scenes[0] = board.scenes[0]._replace(score=int(world["score"]), seconds=seconds)
         return np.array(Painter(board, _PICTURE_WIDTH).paint(0))
 

@@ -9,9 +9,9 @@ from envs.errors import GameError
 from envs.sc2.install import find_install
 from envs.sc2.playback import play_back, why_not_playable
 from envs.sc2.replay_file import ReplayFile, read_replay_file
+from envs.sim.unit_data import SECOND
 from sc2a2c.errors import UserError
 from sc2a2c.progress import notify
-from sc2a2c.rendering.storyboard import LOOPS_A_SECOND
 from sc2a2c.replays.file import SUFFIX
 
 _USUAL_STEP_LOOPS = 8
@@ -34,7 +34,7 @@ def report_game_replay(path: Path, as_json: bool, wants_pictures: bool) -> None:
         result = {"version": replay.version, "score": score, "played_back": played is not None}
         print(json.dumps(about | length | result))
         return
-    time = datetime.timedelta(seconds=round(replay.loops / LOOPS_A_SECOND))
+    time = datetime.timedelta(seconds=round(replay.loops / SECOND))
     print(f"{printable(replay.map)} ({'simulator' if replay.simulated else 'real game'})")
     print(f"  version  {printable(replay.version)}")
     print(f"  length   {replay.loops:,} loops, {time} of game time")

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from envs.sc2.film import CARRYING, FACING, IDENTITY, Film
+from envs.sim.unit_data import SECOND
 from envs.spec import ARGUMENT, ENEMY, NEUTRAL, OWN, PLAYER, SCREEN_WIDTH, UNIT, index_to_point
 from envs.tables import FUNCTION_IDS
 from sc2a2c.rendering.style import FIGHTERS, look_of
 from sc2a2c.replays.file import Replay
 
-LOOPS_A_SECOND = 16
 _FUNCTION_NAMES = list(FUNCTION_IDS)
 _MARGIN = 1.5
 _LONGEST_SHOT = 6.0  # between the bodies
@@ -89,7 +89,7 @@ def storyboard_of_film(film: Film, title: str, source: str, step_loops: int) -> 
             click=None,
             action="",
             score=0,
-            seconds=step * step_loops / LOOPS_A_SECOND,
+            seconds=step * step_loops / SECOND,
             stock=_stock(film.player[step].tolist()) if has_stock else "",
         )
         for step, units in enumerate(frames)
