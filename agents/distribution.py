@@ -10,9 +10,11 @@ import torch
 from torch import Tensor
 
 from envs.interface import Action
-from networks.base import Output
+from envs.spec import SPATIAL_ARGUMENTS
+from networks.base import LEAST_CHANCE, Output
 
 UNUSED = -1
+_RULED_OUT = -1e6  # a spot with a log-probability below this was masked
 
 
 class Heads(NamedTuple):
@@ -32,10 +34,26 @@ class Choice(NamedTuple):
     probs: Tensor  # [R, size]
     allowed: Tensor | None  # [R, size] bool; None if everything is
     picked: Tensor  # [R]
+    pixels: Tensor | None = None  # [R, size], if the head chooses among spots
 
     def at_picked(self, scores: Tensor) -> Tensor:
-        """`[R, size]` -> `[R]`."""
-        return _pick(scores, self.picked)
+        """`[R, size]` -> `[R]`. Spots on the same pixel count by their chances."""
+        if self.pixels is None:
+            return _pick(scores, self.picked)
+        chances = _on_pixel(self.probs.detach(), self.pixels, self.picked)
+        return (chances * scores).sum(-1) / chances.sum(-1).clamp(min=LEAST_CHANCE)
+
+    def log_prob(self) -> Tensor:
+        """`[R]`: of what was picked."""
+        if self.pixels is None:
+            return _pick(self.log_probs, self.picked)
+        return _log_chance(self.probs, self.pixels, self.picked)
+
+    def without_masked_spots(self) -> "Choice":
+        if self.pixels is None:
+            return self
+        allowed = self.log_probs > _RULED_OUT
+        return self._replace(log_probs=self.log_probs * allowed, allowed=allowed)
 
 
 class ActionDistribution:
@@ -51,7 +69,7 @@ class ActionDistribution:
         self._available = available.flatten(0, -2)
         self._unavailable = ~self._available
         self._uses, self._dense = uses, dense
-        self._argument_logits = output.argument_logits
+        self._argument_logits, self._spots = output.argument_logits, output.spots
         # Logits, never probabilities: renormalising fails once the legal mass underflows.
         logits = output.function_logits.flatten(0, -2).float()
         self._log_probs = logits.masked_fill(self._unavailable, -torch.inf).log_softmax(-1)
@@ -76,9 +94,11 @@ class ActionDistribution:
         every_row = torch.arange(len(function), device=function.device)
         finite = self._log_probs.masked_fill(self._unavailable, 0.0)
         choices = [Choice(0, every_row, finite, self._log_probs.exp(), self._available, function)]
-        for argument, rows, logits in self._used_arguments(function):
-            log_probs, picked = logits.log_softmax(-1), arguments[rows, argument].clamp(min=0)
-            choices.append(Choice(1 + argument, rows, log_probs, log_probs.exp(), None, picked))
+        for argument, rows in self._used_arguments(function):
+            logits, pixels = self._options(argument, rows, function)
+            log_probs, probs = logits.log_softmax(-1), logits.softmax(-1)
+            picked = arguments[rows, argument].clamp(min=0)
+            choices.append(Choice(1 + argument, rows, log_probs, probs, None, picked, pixels))
         return choices
 
     def heads(self, action: Action[Tensor]) -> Heads:
@@ -115,26 +135,38 @@ class ActionDistribution:
         arguments = function.new_full((len(function), self._uses.shape[1]), UNUSED)
         if record is not None:
             record[:, 0] = _pick(self._log_probs, function)
-        for argument, rows, logits in self._used_arguments(function):
-            arguments[rows, argument] = picked = choose(logits)
+        for argument, rows in self._used_arguments(function):
+            logits, pixels = self._options(argument, rows, function)
+            picked = choose(logits) if pixels is None else _pick(pixels, choose(logits)).long()
+            arguments[rows, argument] = picked
             if record is not None:
-                record[rows, 1 + argument] = _pick(logits.log_softmax(-1), picked)
+                record[rows, 1 + argument] = (
+                    _pick(logits.log_softmax(-1), picked)
+                    if pixels is None
+                    else _log_chance(logits.softmax(-1), pixels, picked)
+                )
         if self._dense is not None:
             arguments = arguments.where(self._uses[function], UNUSED)
         return Action(function.view(self._shape), arguments.unflatten(0, self._shape))
 
-    def _used_arguments(self, function: Tensor) -> Iterator[tuple[int, Tensor, Tensor]]:
-        """Each argument to compute, with its rows `[R]` and their logits `[R, size]`."""
+    def _used_arguments(self, function: Tensor) -> Iterator[tuple[int, Tensor]]:
+        """Each argument to compute, with its rows `[R]`."""
         if self._dense is not None:
             rows = torch.arange(len(function), device=function.device)
-            for argument in self._dense:
-                yield argument, rows, self._argument_logits(argument, rows, function).float()
+            yield from ((argument, rows) for argument in self._dense)
             return
         used = self._uses[function]
         for argument, is_used in enumerate(used.any(0).tolist()):
             if is_used:
-                rows = used[:, argument].nonzero().squeeze(1)
-                yield argument, rows, self._argument_logits(argument, rows, function[rows]).float()
+                yield argument, used[:, argument].nonzero().squeeze(1)
+
+    def _options(
+        self, argument: int, rows: Tensor, function: Tensor
+    ) -> tuple[Tensor, Tensor | None]:
+        """Logits `[R, size]`, and the pixels that they stand for if they are of spots."""
+        if self._spots and argument in SPATIAL_ARGUMENTS:
+            return self._spots(argument, rows, function[rows])
+        return self._argument_logits(argument, rows, function[rows]).float(), None
 
 
 def heads_used(action: Action[Tensor]) -> Tensor:
@@ -143,7 +175,7 @@ def heads_used(action: Action[Tensor]) -> Tensor:
 
 
 def describe_heads(choices: Sequence[Choice], used: Tensor) -> Heads:
-    log_probs = [choice.at_picked(choice.log_probs) for choice in choices]
+    log_probs = [choice.log_prob() for choice in choices]
     entropies = [-(choice.probs * choice.log_probs).sum(-1) for choice in choices]
     return Heads(by_head(choices, log_probs, used), by_head(choices, entropies, used), used)
 
@@ -159,3 +191,12 @@ def by_head(choices: Sequence[Choice], values: Sequence[Tensor], used: Tensor) -
 
 def _pick(scores: Tensor, index: Tensor) -> Tensor:
     return scores.gather(-1, index[:, None]).squeeze(-1)
+
+
+def _on_pixel(probs: Tensor, pixels: Tensor, picked: Tensor) -> Tensor:
+    """`probs[R, C]`, with 0 for the spots that are not on the `picked[R]` pixel."""
+    return probs * pixels.clone().eq_(picked[:, None].float())
+
+
+def _log_chance(probs: Tensor, pixels: Tensor, picked: Tensor) -> Tensor:
+    return _on_pixel(probs, pixels, picked).sum(-1).clamp(min=LEAST_CHANCE).log()

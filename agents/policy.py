@@ -40,6 +40,8 @@ class Policy:
         output, state = self._cast(self.network)(observation, starts, state)
         logits = self._cast(output.argument_logits)
         output = output._replace(value=output.value.float(), argument_logits=logits)
+        if output.spots:
+            output = output._replace(spots=self._cast(output.spots))
         distribution = ActionDistribution(output, observation.available, self._uses, self._dense)
         return distribution, output, state
 

@@ -9,6 +9,8 @@ from torch import Tensor, nn
 from envs.interface import Observation
 from envs.spec import EnvSpec
 
+LEAST_CHANCE = 1e-12  # stands for 0, whose log is not finite
+
 State = tuple[Tensor, ...]  # each [B, ...]; empty for a feed-forward network
 
 # (argument type, rows [R] of the flattened [T * B], their functions [R]) -> logits [R, size]
@@ -23,12 +25,27 @@ class ActionValues(NamedTuple):
     argument: ArgumentLogits
 
 
+class Spots(NamedTuple):
+    """A spatial argument that is chosen from a short list of C pixels, some of which may repeat."""
+
+    logits: Tensor  # [R, C]
+    pixels: Tensor  # [R, C] whole numbers in float32, as `point_to_index` gives them
+
+    def over_pixels(self, count: int) -> Tensor:
+        """The same choice as logits `[R, count]`."""
+        chances = self.logits.new_zeros(len(self.logits), count)
+        chances = chances.scatter_add(1, self.pixels.long(), self.logits.softmax(-1))
+        return chances.clamp(min=LEAST_CHANCE).log()
+
+
 class Output(NamedTuple):
     function_logits: Tensor  # [T, B, F], not masked
     value: Tensor  # [T, B]
     argument_logits: ArgumentLogits  # called only for the rows that use the argument
     # For `qcritic`. Given True, no gradient reaches the features that the actor reads.
     critic: Callable[[bool], ActionValues] | None = None
+    # A quicker form of `argument_logits` for the spatial arguments. A critic then scores the spots.
+    spots: Callable[[int, Tensor, Tensor], Spots] | None = None
 
 
 class Network(nn.Module, abc.ABC):

@@ -7,15 +7,15 @@ from torch import Tensor, nn
 
 from envs.spec import SPATIAL_ARGUMENTS, EnvSpec
 from networks.base import ActionValues
-from networks.heads import estimate_value, flat_heads, near_zero, spatial_heads
+from networks.heads import estimate_value, flat_heads, near_zero
 
 # (spatial argument, rows [R]) -> what its head reads beside the context, each [R, ...]
 Places = Callable[[int, Tensor], tuple[Tensor, ...]]
 
 
 class ActionCritic(nn.Module):
-    def __init__(self, spec: EnvSpec, width: int, spatial: Callable[[], nn.Module]) -> None:
-        """A sample tells of one pixel alone, so a `spatial` head must share weights across them."""
+    def __init__(self, spec: EnvSpec, width: int, spatial: Callable[[], nn.ModuleDict]) -> None:
+        """A sample tells of one pixel alone, so `spatial` heads must share weights across them."""
         super().__init__()
         self.names = spec.argument_names
         self.trunk = nn.Linear(width, width)
@@ -23,7 +23,7 @@ class ActionCritic(nn.Module):
         self.chosen_function = nn.Embedding(len(spec.function_ids), width)
         nn.init.normal_(self.chosen_function.weight, std=0.3)
         self.flat = flat_heads(spec, width)
-        self.spatial = spatial_heads(spec, spatial)
+        self.spatial = spatial()
 
     def forward(
         self, features: Tensor, places: Places, value: nn.Module, shape: torch.Size, detach: bool

@@ -50,7 +50,8 @@ class FullyConv(Network):
         self.memory = ConvLSTM(joined, _MEMORY_CHANNELS, spec.resolution) if recurrent else None
         self.critic = None
         if action_values:
-            self.critic = ActionCritic(spec, _DENSE_WIDTH, lambda: _PixelValues(channels))
+            heads = partial(spatial_heads, spec, partial(_PixelValues, channels))
+            self.critic = ActionCritic(spec, _DENSE_WIDTH, heads)
 
     def initial_state(self, count: int) -> State:
         return self.memory.initial_state(count) if self.memory else ()

@@ -51,7 +51,8 @@ class UnitsNetwork(Network):
         self.memory = FlatLSTM(wide) if recurrent else None
         self.critic = None
         if action_values:
-            self.critic = ActionCritic(spec, wide, lambda: Relief(width, wide, spec.resolution))
+            relief = partial(Relief, width, wide, spec.resolution)
+            self.critic = ActionCritic(spec, wide, partial(spatial_heads, spec, relief))
 
     def initial_state(self, count: int) -> State:
         return self.memory.initial_state(count) if self.memory else ()

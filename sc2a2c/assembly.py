@@ -18,6 +18,7 @@ from envs.tables import FUNCTION_IDS, make_spec
 from networks.atari import AtariNet
 from networks.base import Network
 from networks.fully_conv import FullyConv
+from networks.spots.network import SpotsNetwork
 from networks.units import UnitsNetwork
 from sc2a2c import cluster
 from sc2a2c.config import Config
@@ -87,7 +88,8 @@ def make_network(config: Config, spec: EnvSpec, own: NetworkFactory | None = Non
                 raise UserError("network= must build an sc2a2c.Network from an EnvSpec")
             return network
         if config.network == "units":
-            return UnitsNetwork(spec, config.width, config.attention, **parts)
+            build = SpotsNetwork if config.pointer == "spots" else UnitsNetwork
+            return build(spec, config.width, config.attention, **parts)
         if config.network == "atari":
             return AtariNet(spec, recurrent=config.recurrent)
         return FullyConv(spec, **parts)

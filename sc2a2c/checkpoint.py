@@ -69,7 +69,7 @@ class Checkpoint:
         """On another map than its own, it needs the functions of that map's preset."""
         if map_name == self.config.map or "all" in self.config.functions:
             return
-        needed = preset(map_name, env="sc2").functions  # that back end has every map
+        needed = preset(map_name, env="sc2", pointer=self.config.pointer).functions  # has any map
         missing = [f for f in needed if f not in (*self.spec.function_names, "all")]
         if missing:
             raise UserError(

@@ -16,7 +16,7 @@ from envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
 from sc2a2c.errors import UserError
 from sc2a2c.options import option, read_options
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_CONFIG_BYTES = 2**18
 MAP_NAMES = tuple(game.name for game in MAPS)
 NO_MAP = f"say which map, with --map. The choices are {', '.join(MAP_NAMES)}."
@@ -81,6 +81,8 @@ class Config(Venue):
     compile: bool = option(False, "Run the network's encoders through torch.compile.")
 
     envs: int = option(64, "Games played side by side, on each rank.", within=(1, 16384))
+    stagger: bool = option(
+        False, "sim: cut each game's first episode short, so that the games are out of step.")
     res: int = option(32, "Pixels across the screen and the minimap.", within=RESOLUTIONS)
     step_loops: int = option(8, "Game loops in one agent step.", within=(1, 256))
     functions: tuple[str, ...] = option(
@@ -92,6 +94,9 @@ class Config(Venue):
     minimap_layers: tuple[str, ...] = option(
         _NO_NAMES, "The minimap layers that the network reads.",
         choices=MINIMAP_LAYERS, noun="minimap layer")
+    pointer: str = option(
+        "bumps", "How the units network clicks: on one of a list of spots, or on any pixel.",
+        choices=("spots", "bumps"))
     width: int = option(32, "Features for each unit, in the units network.", within=(1, 1024))
     attention: int = option(0, "Layers in which units read their neighbours.", within=(0, 16))
 
@@ -196,9 +201,9 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
     chosen = {name: value for layer in layers for name, value in layer.items()}
     if "map" not in chosen:
         raise UserError(NO_MAP)
-    names = "network", "algo", "recurrent", "env"
-    traits = (chosen.get(name, getattr(Config, name)) for name in names)
-    return override(preset(chosen["map"], *traits), *layers)
+    names = "network", "algo", "recurrent", "env", "pointer"
+    traits = {name: chosen[name] for name in names if name in chosen}
+    return override(preset(chosen["map"], **traits), *layers)
 
 
 def override(config: Config, *layers: Mapping[str, Any]) -> Config:
@@ -214,16 +219,20 @@ def override(config: Config, *layers: Mapping[str, Any]) -> Config:
 def preset(
     map_name: str,
     network: str = Config.network,
-    algo: str = Config.algo,
+    algo: str = "",
     recurrent: bool = False,
     env: str = Config.env,
+    pointer: str = "",
 ) -> Config:
     """The tables of presets.toml that apply, in the order that its first lines give."""
     tables = tomllib.loads(resources.files("sc2a2c").joinpath("presets.toml").read_text("utf-8"))
     family = ["layers", network] if network in _READ_LAYERS else ["units"]
+    if network == "units" and (pointer == "spots" or (not pointer and map_name in MAP_NAMES)):
+        family = ["spots"]
+    algo = algo or _applying(tables, [*family, map_name]).get("algo", Config.algo)
     traits = [*family, *["with_memory"] * recurrent, algo, map_name, env]
-    values = read_options(Config, _applying(tables, traits), "presets.toml")
-    return Config(map=map_name, network=network, algo=algo, recurrent=recurrent, env=env, **values)
+    values = read_options(Config, _applying(tables, traits), "presets.toml") | {"algo": algo}
+    return Config(map=map_name, network=network, recurrent=recurrent, env=env, **values)
 
 
 def _applying(table: Mapping[str, Any], traits: list[str]) -> dict[str, Any]:
@@ -250,10 +259,12 @@ def read_config_file(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not UTF-8 or UTF-16 text: save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not valid TOML: {error}") from None
+    version = FORMAT_VERSION
     for key in [key for key in raw if key.lower() == "format_version"]:
-        if (version := raw.pop(key)) != FORMAT_VERSION:
+        if (version := raw.pop(key)) not in (1, FORMAT_VERSION):
             raise UserError(
                 f"{path} has format_version {version!r}, and this version of sc2a2c reads"
-                f" {FORMAT_VERSION}: upgrade sc2a2c"
+                f" up to {FORMAT_VERSION}: upgrade sc2a2c"
             )
-    return read_options(Config, raw, str(path))
+    implied = {"pointer": "bumps"} if version == 1 else {}  # the only one that version 1 had
+    return implied | read_options(Config, raw, str(path))

@@ -47,7 +47,7 @@ class _Games:
         given = {
             "res": res,
             "step_loops": step_loops,
-            "functions": functions or preset(map_name).functions,
+            "functions": functions or preset(map_name, pointer="bumps").functions,
         }
         given |= {"screen_layers": screen_layers, "minimap_layers": minimap_layers}
         checked = read_options(Config, given)

@@ -130,7 +130,8 @@ class Trainer:
         counters.steps += sum(news.steps for news in everyone)
         counters.updates += 1
         counters.episodes += len(scores)
-        counters.restarts += sum(news.restarts for news in everyone)
+        if self._config.env == "sc2":  # the simulator breaks games off only to stagger them
+            counters.restarts += sum(news.restarts for news in everyone)
         counters.seconds = everyone[0].seconds
         counters.recent_scores = (counters.recent_scores + scores)[-SCORE_WINDOW:]
         if self._ranks.leads:

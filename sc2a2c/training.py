@@ -23,7 +23,7 @@ Settings = Sequence[Mapping[str, Any]]  # checked values; a later layer override
 
 # What gives the weights their meaning.
 _NETWORK_SETTINGS = (
-    "network", "recurrent", "width", "attention", "res", "step_loops", "functions",
+    "network", "pointer", "recurrent", "width", "attention", "res", "step_loops", "functions",
     "screen_layers", "minimap_layers",
 )  # fmt: skip
 _FIXED_IN_A_RUN = ("map", "env", "algo", "optimizer", "seed", *_NETWORK_SETTINGS)
@@ -74,7 +74,8 @@ def train(
         run, saved = cluster.on_leader(ranks, lambda: _claim_folder(plan, network, stack))
         if saved:
             saved.load_into(network)
-        with venues.open_env(config, spec, config.envs, threads=torch.get_num_threads()) as env:
+        threads, stagger = torch.get_num_threads(), config.stagger
+        with venues.open_env(config, spec, config.envs, threads=threads, stagger=stagger) as env:
             if ranks.leads:
                 where = f"{venues.label(config.env, env.simulated)}, {device}"
                 where += f", {ranks.size} ranks" * (ranks.size > 1)

@@ -9,6 +9,7 @@ from envs.sc2.match import Match, plan_match
 from envs.sim.env import SimEnv
 from envs.sim.jit import announcing_compilation
 from envs.sim.maps import find_map
+from envs.sim.staggered import StaggeredEnv
 from envs.sim.unit_data import SECOND
 from envs.spec import EnvSpec
 from sc2a2c.config import MAP_NAMES, Venue
@@ -18,9 +19,15 @@ _GAMES_PER_THREAD = 256  # with fewer, handing them out costs more than it saves
 
 
 def open_env(
-    venue: Venue, spec: EnvSpec, count: int, *, threads: int = 1, record: bool = False
+    venue: Venue,
+    spec: EnvSpec,
+    count: int,
+    *,
+    threads: int = 1,
+    record: bool = False,
+    stagger: bool = False,
 ) -> contextlib.closing[VecEnv]:
-    """With `record`, the game keeps a replay of each episode."""
+    """With `record`, the game keeps a replay of each episode. `stagger` is for the simulator."""
     env: VecEnv
     if venue.env == "sc2":
         match = match_for(venue)
@@ -29,7 +36,8 @@ def open_env(
     else:
         threads = max(1, min(threads, count // _GAMES_PER_THREAD))
         with announcing_compilation(announce_compilation):
-            env = SimEnv(venue.map, spec, count, threads=threads, randomize=venue.randomize)
+            build = StaggeredEnv if stagger else SimEnv
+            env = build(venue.map, spec, count, threads=threads, randomize=venue.randomize)
     return contextlib.closing(env)
 
 

@@ -128,6 +128,10 @@ def _heat(distribution: ActionDistribution, probs: Tensor, taken: Tensor, spec: 
     action = Action(function[:, None], torch.where(uses[function], 0, UNUSED)[:, None])
     heat = probs.new_zeros(len(probs), spec.resolution**2)
     for choice in distribution.choices(action):
-        if choice.head == 1 + ARGUMENT.screen:
+        if choice.head != 1 + ARGUMENT.screen:
+            continue
+        if choice.pixels is None:
             heat[choice.rows] = choice.probs
+        else:
+            heat[choice.rows] = heat[choice.rows].scatter_add(1, choice.pixels.long(), choice.probs)
     return heat * (chance > 0)[:, None]

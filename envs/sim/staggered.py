@@ -1,0 +1,43 @@
+"""Simulated games that are out of step with one another."""
+
+from typing import Any
+
+import numpy as np
+
+from envs.interface import Action, Observation, Step
+from envs.sim import kernels
+from envs.sim.env import SimEnv
+
+
+class StaggeredEnv(SimEnv):
+    """Breaks off game i of B after (i + 1/2) / B of a time limit, once.
+
+    Episodes that all start together and run to the time limit stay together, so each update would
+    see only one stage of the game. The cut episode is reported as `broken`: it has no score.
+    """
+
+    _steps = 0  # since the reset
+
+    def reset(self, seed: int) -> Observation[np.ndarray]:
+        self._steps = 0
+        return super().reset(seed)
+
+    def step(self, action: Action[np.ndarray]) -> Step:
+        result = super().step(action)
+        result.broken.fill(False)
+        length = int(self.worlds["time_limit"][0]) // self.spec.step_loops
+        if self._steps < length:
+            is_due = (2 * np.arange(self.count) + 1) * length // (2 * self.count) == self._steps
+            result.broken[:] = is_due & ~result.scored
+            kernels.start_episodes(self.worlds, result.broken)
+            kernels.observe(self.worlds, self._arrays, result.observation, result.broken)
+        self._steps += 1
+        return result
+
+    def snapshot(self) -> dict[str, Any]:
+        return super().snapshot() | {"steps": self._steps}
+
+    def restore(self, snapshot: dict[str, Any]) -> Observation[np.ndarray] | None:
+        if (observation := super().restore(snapshot)) is not None:
+            self._steps = snapshot.get("steps", 0)
+        return observation

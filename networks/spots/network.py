@@ -1,0 +1,157 @@
+"""Reads the unit list and the minimap, and scores the spots that a function may click."""
+
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from envs.interface import Observation
+from envs.spec import ARGUMENT, PLAYER, SPATIAL_ARGUMENTS, UNIT, EnvSpec
+from networks.attention import NeighbourAttention
+from networks.base import Network, Output, Spots, State
+from networks.critic import ActionCritic
+from networks.encoders import log_scale
+from networks.heads import estimate_value, flat_heads, in_float32, keeping_scale, near_zero
+from networks.recurrent import FlatLSTM
+from networks.spots.compass import Compass, CompassScorer
+from networks.spots.screen import ScreenScorer, ScreenSpots, Target, targets_in
+from networks.spots.survey import Survey, survey
+
+_PLAYER_SCALE = 4.0
+_SITUATION = len(PLAYER) + 4
+_PLENTY_OF_MINERALS, _PLENTY_OF_SUPPLY = 200, 8
+# Queueing an order and adding to the selection start rare: both put off an action's effect.
+_PLAIN_FIRST, _LEANING = ("queued", "select_point_act", "select_add"), 2.5
+
+
+class SpotsNetwork(Network):
+    sees_clock = True
+
+    def __init__(
+        self,
+        spec: EnvSpec,
+        width: int,
+        attention_layers: int = 0,
+        *,
+        recurrent: bool = False,
+        action_values: bool = False,
+    ) -> None:
+        super().__init__(spec)
+        wide, functions, targets = 2 * width, len(spec.function_ids), targets_in(spec)
+        builds = bool(targets & {Target.RESOURCE, Target.GEYSER, Target.SITE})
+        self._survey = partial(survey, fights=Target.ANYWHERE in targets, builds=builds)
+        sample = self._survey(torch.zeros(1, 1, len(UNIT)))
+        self.screen = ScreenSpots(spec)
+        self.units = _two_layers(len(sample.inputs), width)
+        self.attention = nn.ModuleList(NeighbourAttention(width) for _ in range(attention_layers))
+        summarised = sample.groups.shape[1] * width + sample.totals.shape[1] + _SITUATION
+        self.compass = None
+        if spec.minimap_layers or ARGUMENT.minimap in spec.used_arguments:
+            self.compass = Compass(spec)
+            self.directions = _two_layers(self.compass.input_count, width)
+            summarised += width
+        self.summary = keeping_scale(nn.Linear(summarised, wide))
+        self.last_function = nn.Embedding(1 + functions, wide)
+        self.trunk = keeping_scale(nn.Linear(wide, wide))
+        self.function = near_zero(nn.Linear(wide, functions))
+        self.value = nn.Sequential(nn.Linear(wide, wide), nn.ReLU(), nn.Linear(wide, 1))
+        self.chosen_function = nn.Embedding(functions, wide)
+        for embedding in (self.last_function, self.chosen_function):
+            nn.init.normal_(embedding.weight, std=0.3)
+        self.flat = flat_heads(spec, wide)
+        for name, head in self.flat.items():
+            if name in _PLAIN_FIRST:
+                nn.init.constant_(head.get_parameter("bias")[:1], _LEANING)
+        self.spatial = self._scorers(width, wide)
+        self.memory = FlatLSTM(wide) if recurrent else None
+        self.critic = None
+        if action_values:
+            self.critic = ActionCritic(spec, wide, partial(self._scorers, width, wide))
+
+    def initial_state(self, count: int) -> State:
+        return self.memory.initial_state(count) if self.memory else ()
+
+    def compilable_parts(self) -> list[nn.Module]:
+        return [self.units, *self.spatial.values()]
+
+    def forward(
+        self, observation: Observation[Tensor], starts: Tensor, state: State
+    ) -> tuple[Output, State]:
+        flat = Observation(*(part.flatten(0, 1) for part in observation))
+        with in_float32(flat.units):
+            seen, bearings = self._survey(flat.units), self.compass and self.compass(flat)
+        units = self._encode_units(seen, flat)
+        parts = [(seen.groups @ units).flatten(1), seen.totals, _situation(flat)]
+        if bearings:
+            directions = self.directions(bearings.inputs)
+            parts.append(directions.mean(1))
+        summary = self.summary(torch.cat(parts, -1))
+        summary = (summary + self.last_function(flat.last_action[:, 0] + 1)).relu()
+        if self.memory:
+            recalled, state = self.memory(summary, starts, state)
+            summary = summary + recalled
+        hidden = self.trunk(summary).relu()
+
+        def places(argument: int, rows: Tensor) -> tuple[Tensor, ...]:
+            return ((directions if argument == ARGUMENT.minimap else units).index_select(0, rows),)
+
+        def scores(argument: int, rows: Tensor, functions: Tensor) -> Tensor:
+            name = self.spec.argument_names[argument]
+            context = hidden.index_select(0, rows) + self.chosen_function(functions)
+            if argument in SPATIAL_ARGUMENTS:
+                return self.spatial[name](context, *places(argument, rows))
+            return self.flat[name](context)
+
+        def spots(argument: int, rows: Tensor, functions: Tensor) -> Spots:
+            logits = scores(argument, rows, functions).float()
+            if bearings and argument == ARGUMENT.minimap:
+                return Spots(logits, bearings.pixels[rows])
+            with in_float32(logits):
+                pixels, priors = self.screen(seen, rows, functions)
+            return Spots(logits + priors, pixels)
+
+        def argument_logits(argument: int, rows: Tensor, functions: Tensor) -> Tensor:
+            if argument in SPATIAL_ARGUMENTS:
+                return spots(argument, rows, functions).over_pixels(self.spec.resolution**2)
+            return scores(argument, rows, functions)
+
+        function_logits = self.function(hidden).unflatten(0, starts.shape)
+        value = estimate_value(self.value, summary, starts.shape)
+        critic = self.critic and partial(self.critic, summary, places, self.value, starts.shape)
+        return Output(function_logits, value, argument_logits, critic, spots), state
+
+    def _encode_units(self, seen: Survey, flat: Observation[Tensor]) -> Tensor:
+        """`[M, N, width]`. The padding is not zero, but no group and no spot counts it."""
+        features = self.units(seen.inputs.flatten(1).T).unflatten(0, flat.units.shape[:2])
+        for layer in self.attention:
+            present = seen.columns[UNIT.alliance] > 0
+            features = layer(features, flat.units.narrow(-1, UNIT.x, 2), present)
+        return features
+
+    def _scorers(self, width: int, wide: int) -> nn.ModuleDict:
+        spatial = [k for k in self.spec.used_arguments if k in SPATIAL_ARGUMENTS]
+        return nn.ModuleDict(
+            {
+                self.spec.argument_names[k]: CompassScorer(width, wide)
+                if k == ARGUMENT.minimap
+                else ScreenScorer(self.screen, width, wide)
+                for k in spatial
+            }
+        )
+
+
+def _two_layers(inputs: int, width: int) -> nn.Module:
+    first, second = (keeping_scale(nn.Linear(size, width)) for size in (inputs, width))
+    return nn.Sequential(first, nn.ReLU(inplace=True), second, nn.ReLU(inplace=True))
+
+
+def _situation(flat: Observation[Tensor]) -> Tensor:
+    """`[M, _SITUATION]`."""
+    player = flat.player
+    linear = [
+        player[:, PLAYER.minerals] / _PLENTY_OF_MINERALS,
+        (player[:, PLAYER.food_cap] - player[:, PLAYER.food_used]) / _PLENTY_OF_SUPPLY,
+        player[:, PLAYER.idle_worker_count] / 2,
+        2 * flat.clock,
+    ]
+    return torch.cat([log_scale(player) / _PLAYER_SCALE, torch.stack(linear, -1).clamp(0, 2)], -1)
