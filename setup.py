@@ -15,7 +15,11 @@ setup(
     license="MIT",
     python_requires=">=3.11,<3.14",
     packages=find_packages(include=["agents*", "envs*", "networks*", "sc2a2c*"]),
-    package_data={"sc2a2c": ["presets.toml", "py.typed"], "sc2a2c.rendering": ["page.*"]},
+    package_data={
+        "sc2a2c": ["*.toml", "py.typed"],
+        "sc2a2c.pretrained": ["*.pt"],
+        "sc2a2c.rendering": ["page.*"],
+    },
     entry_points={"console_scripts": ["sc2a2c = sc2a2c.cli:main"]},
     install_requires=[
         "absl-py>=2",

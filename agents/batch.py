@@ -40,6 +40,7 @@ def minibatches(
     batch: Batch, count: int, random: np.random.Generator, whole_sequences: bool
 ) -> Iterator[Batch]:
     """Random shares, each weighted as if it were the whole: of the games, or else of the steps."""
+    count = min(count, batch.samples.starts.shape[1]) if whole_sequences else count
     if count == 1:
         yield batch
         return

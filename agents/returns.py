@@ -60,7 +60,7 @@ def discount_rewards(
     per_step = given.T if given.ndim == 2 else given.where(steps == counts - 1, 0)
     returns = returns_to_go(per_step, valid, discount)
     if normalize:
-        mean, deviation = moments(returns, valid)
+        mean, deviation = moments(power_sums(returns, valid))
         returns = (returns - mean) / deviation * valid
     return returns.T
 
@@ -83,9 +83,13 @@ def leave_one_out(returns: Tensor, valid: Tensor, total: Total = alone) -> Tenso
     return (sums - own) / (counts - 1).clamp(min=1)
 
 
-def moments(values: Tensor, valid: Tensor, total: Total = alone) -> tuple[Tensor, Tensor]:
-    """The mean of the valid values, and their standard deviation, kept above 0."""
-    summed, count = total(torch.stack([(values * valid).sum(), valid.sum()]))
-    mean = summed / count.clamp(min=1)
-    variance = total(((values - mean) * valid).square().sum()) / count.clamp(min=1)
-    return mean, variance.sqrt() + _EPSILON
+def power_sums(values: Tensor, valid: Tensor) -> Tensor:
+    """`[3]`: the count, sum and sum of squares of the valid values. They add up over ranks."""
+    kept = (values * valid).double()  # or the variance would be lost beside a large mean
+    return torch.stack([valid.sum(), kept.sum(), kept.square().sum()])
+
+
+def moments(sums: Tensor) -> tuple[Tensor, Tensor]:
+    """From `power_sums`: the mean, and the standard deviation, kept above 0."""
+    mean, mean_square = sums[1:] / sums[0].clamp(min=1)
+    return mean, (mean_square - mean.square()).clamp(min=0).sqrt() + _EPSILON

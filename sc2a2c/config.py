@@ -203,7 +203,9 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
         raise UserError(NO_MAP)
     names = "network", "algo", "recurrent", "env", "pointer"
     traits = {name: chosen[name] for name in names if name in chosen}
-    return override(preset(chosen["map"], **traits), *layers)
+    base = preset(chosen["map"], **traits)
+    fitting = {"minibatches": min(base.minibatches, chosen.get("envs", base.envs))}
+    return override(base, fitting, *layers)
 
 
 def override(config: Config, *layers: Mapping[str, Any]) -> Config:
@@ -224,14 +226,14 @@ def preset(
     env: str = Config.env,
     pointer: str = "",
 ) -> Config:
-    """The tables of presets.toml that apply, in the order that its first lines give."""
-    tables = tomllib.loads(resources.files("sc2a2c").joinpath("presets.toml").read_text("utf-8"))
+    """The tables of a file of presets that apply, in the order that its first lines give."""
+    pointer = pointer or ("spots" if map_name in MAP_NAMES else "bumps")
+    file = "spot_presets.toml" if (network, pointer) == ("units", "spots") else "presets.toml"
+    tables = tomllib.loads(resources.files("sc2a2c").joinpath(file).read_text("utf-8"))
     family = ["layers", network] if network in _READ_LAYERS else ["units"]
-    if network == "units" and (pointer == "spots" or (not pointer and map_name in MAP_NAMES)):
-        family = ["spots"]
-    algo = algo or _applying(tables, [*family, map_name]).get("algo", Config.algo)
+    algo = algo or _applying(tables, [map_name]).get("algo", Config.algo)
     traits = [*family, *["with_memory"] * recurrent, algo, map_name, env]
-    values = read_options(Config, _applying(tables, traits), "presets.toml") | {"algo": algo}
+    values = read_options(Config, _applying(tables, traits), file) | {"algo": algo}
     return Config(map=map_name, network=network, recurrent=recurrent, env=env, **values)
 
 

@@ -23,6 +23,7 @@ from sc2a2c.assembly import NetworkFactory
 from sc2a2c.config import DEVICES, NO_MAP, RESOLUTIONS, SEEDS, THREADS, Venue
 from sc2a2c.errors import UserError
 from sc2a2c.options import option, user_path
+from sc2a2c.pretrained import pretrained_path
 from sc2a2c.published import published_scores
 from sc2a2c.replays.folder import ReplayFolder
 from sc2a2c.replays.recorder import Recorder
@@ -36,14 +37,15 @@ _USUAL_GAMES = {"sim": 100, "sc2": 4}
 # fmt: off
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class EvalOptions(Venue):
-    agent: str = option("", "A built-in agent, in place of a run.", choices=("random", "scripted"))
+    agent: str = option(
+        "", "A built-in agent, in place of a run.", choices=("random", "scripted", "pretrained"))
     episodes: int = option(100, "Episodes to play.", within=(1, 10**6))
     seed: int = option(0, "Picks the games, from seeds that training never uses.", within=SEEDS)
     greedy: bool = option(False, "Take the likeliest action instead of sampling.")
     envs: int = option(
         0, "Games side by side, at most; by default 100, or 4 of the real game.", within=(1, 4096))
     res: int = option(
-        0, f"Pixels across, for a built-in agent; by default {_BASELINE_RESOLUTION}.",
+        0, f"Pixels across, for random and scripted; by default {_BASELINE_RESOLUTION}.",
         within=RESOLUTIONS)
     replays: str = option("", "A folder in which to save a replay of each episode.")
     device: str = option("auto", "Where the network runs; auto prefers CUDA.", choices=DEVICES)
@@ -73,16 +75,20 @@ def evaluate(
 ) -> Evaluation:
     """Evaluate a run, a checkpoint, or the built-in agent that the options name."""
     if (source is None) == (not options.agent):
-        raise UserError("give a run or a checkpoint, or else --agent random|scripted with --map")
+        raise UserError(
+            "give a run or a checkpoint, or else --agent random|scripted|pretrained with --map"
+        )
     assembly.use_threads(options.threads)
     count = min(options.envs or _USUAL_GAMES[options.env], options.episodes)
     seed = assembly.evaluation_seed(options.seed)
+    if options.agent == "pretrained":
+        source = pretrained_path(options.map)
     if source is None:
         name = options.agent
         spec, agent = _built_in_agent(options, seed)
     else:
         trained = read_trained(source, options.device, own)
-        name, spec = str(trained.path), trained.checkpoint.spec
+        name, spec = options.agent or str(trained.path), trained.checkpoint.spec
         options = _fit_to(trained, options)
         agent = PolicyAgent(trained.policy, count, seed, greedy=options.greedy)
     folder = ReplayFolder(user_path(options.replays), options) if options.replays else None

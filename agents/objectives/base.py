@@ -11,7 +11,7 @@ from agents.batch import Batch, Samples
 from agents.distribution import Choice, Heads, describe_heads, heads_used
 from agents.policy import Policy
 from agents.ranks import ALONE, Ranks
-from agents.returns import moments
+from agents.returns import moments, power_sums
 from agents.rollout import Rollout
 from networks.base import Output, State
 
@@ -80,11 +80,14 @@ class Objective(abc.ABC):
         targets, returns, baseline = self.estimate(scaled, ranks)
         valid = rollout.valid.clone()
         valid[: self.burn_in].zero_()
-        uses = ranks.sum((heads_used(rollout.action) & valid[..., None]).sum((0, 1))).clamp(min=1)
         advantages, scale = returns - baseline, returns.new_ones(())
+        uses = (heads_used(rollout.action) & valid[..., None]).sum((0, 1))
+        # In one sum, as the ranks must wait for one another at each.
+        totals = ranks.sum(torch.cat([power_sums(advantages, valid), uses]))
+        uses = totals[-len(uses) :].to(returns.dtype).clamp(min=1)
         if self.normalize_advantages:
-            mean, deviation = moments(advantages, valid, ranks.sum)
-            advantages, scale = (advantages - mean) / deviation, 1 / deviation
+            mean, deviation = moments(totals[: -len(uses)])
+            advantages, scale = (advantages - mean) / deviation, (1 / deviation).to(scale.dtype)
         played = rollout.observation, rollout.action, rollout.starts, rollout.log_probs
         samples = Samples(*played, valid / uses[0], targets, returns, advantages * valid)
         return Batch(samples, rollout.state, uses[0] / uses, scale)

@@ -8,14 +8,16 @@ from torch import Tensor, nn
 
 from envs.interface import Observation
 from envs.spec import ARGUMENT, ENEMY, OWN, EnvSpec
+from networks.base import State
 from networks.heads import near_zero
+from networks.spots import sightings
 
 _DIRECTIONS = 16
 _STRIDE = 0.125  # of the minimap, from the units to a spot
 # The minimap is sampled on rays, at these 32nds of its width. Each tuple is averaged.
-_BANDS = ((1, 2), (3, 4), (5, 6), (8, 10), (12, 15, 18))
+_BANDS = ((1, 2), (3, 4), (5, 6), (8, 11, 15))
 _RAYS = 2 * _DIRECTIONS
-_GEOMETRY = 10
+_GEOMETRY, _OF_A_MASS = 10, 4  # inputs
 _SPREAD = 4.0  # brings a place on the minimap to about -1 to 1
 
 
@@ -25,79 +27,106 @@ class Bearings(NamedTuple):
 
 
 class Compass(nn.Module):
-    """It has no weights."""
+    """It has no weights. Its state is that of `sightings`, if the spec has the layers for it."""
 
     directions: Tensor
     rays: Tensor
+    bands: Tensor
     sectors: Tensor
     line: Tensor
+    moments: Tensor
 
     def __init__(self, spec: EnvSpec) -> None:
         super().__init__()
         self.size, self.layers = spec.resolution, [layer.name for layer in spec.minimap_layers]
-        self.input_count = _GEOMETRY + len(self.layers) * len(_BANDS)
+        self._remembers = set(sightings.LAYERS) <= set(self.layers)
+        planes = len(self.layers) + self._remembers - ("pathable" in self.layers)
+        self.input_count = _GEOMETRY + planes * (len(_BANDS) + _OF_A_MASS)
         angles = torch.arange(_RAYS) * 2 * math.pi / _RAYS
         rays = torch.stack([angles.cos(), angles.sin()], -1)
         radii = torch.tensor([radius / 32 for band in _BANDS for radius in band])
-        around = (rays[::2] @ rays.T - math.cos(4 * math.pi / _RAYS)).clamp(min=0)
-        bands = torch.block_diag(*(torch.ones(1, len(band)) / len(band) for band in _BANDS))
+        around = (rays @ rays[::2].T - math.cos(4 * math.pi / _RAYS)).clamp(min=0)
+        line = (torch.arange(self.size) + 0.5) / self.size
+        y, x = torch.cartesian_prod(line, line).T
         for name, table in {
             "directions": rays[::2],
-            "rays": rays[:, None] * radii[:, None],
-            "sectors": torch.kron(around / around.sum(1, True), bands).T.contiguous(),
-            "line": (torch.arange(self.size) + 0.5) / self.size,
+            "rays": (rays.T[:, None] * radii[:, None]).flatten(1),
+            "bands": torch.block_diag(*(torch.ones(1, len(band)) / len(band) for band in _BANDS)),
+            "sectors": around / around.sum(0),
+            "line": line,
+            "moments": torch.stack([x, y, torch.ones_like(x)]),
         }.items():
             self.register_buffer(name, table, persistent=False)
 
-    def forward(self, flat: Observation[Tensor]) -> Bearings:
-        layers = dict(zip(self.layers, flat.minimap.float().unbind(1), strict=True))
-        centre = self._centre(layers, flat.camera)
+    def initial_state(self, count: int) -> State:
+        return sightings.nothing_seen(count, self.size) if self._remembers else ()
+
+    def forward(
+        self, flat: Observation[Tensor], starts: Tensor, state: State
+    ) -> tuple[Bearings, State]:
+        """From `[T * B]` observations and `starts[T, B]`."""
+        layers = {name: flat.minimap[:, k].float() for k, name in enumerate(self.layers)}
+        centre = flat.camera[:, :2] + flat.camera[:, 2:] / 2
+        if "player_relative" in layers:
+            centre = self._mass(layers["player_relative"].clone().eq_(OWN), centre)[0]
+        ground, planes = layers.pop("pathable", 1), {}
+        if self._remembers:
+            in_time = [layers[name].unflatten(0, starts.shape) for name in sightings.LAYERS]
+            stale, enemies = sightings.remember(in_time[0], in_time[1], starts, state)
+            state = stale[-1], enemies[-1]
+            planes["stale"] = stale.flatten(0, 1).square().mul_(ground)
+            planes["player_relative"] = enemies.flatten(0, 1)
+        planes |= {n: _of_interest(n, layers[n], ground) for n in layers if n not in planes}
+
         inputs = self._geometry(centre, flat.last_action[:, 1 + ARGUMENT.minimap])
-        if layers:
-            inputs = torch.cat([inputs, self._look_around(layers, centre)], -1)
-        spots = centre[:, None] + _STRIDE * self.directions
-        x, y = (spots * self.size).floor().clamp(0, self.size - 1).unbind(-1)
-        return Bearings(inputs, y * self.size + x)
+        on_rays = self._pixels(centre.T[..., None] + self.rays[:, None]).long()
+        for plane in planes.values():
+            inputs += self._look(plane, on_rays, centre)
+        spots = self._pixels(centre.T[..., None] + _STRIDE * self.directions.T[:, None])
+        return Bearings(torch.stack(torch.broadcast_tensors(*inputs)).permute(1, 2, 0), spots), state
 
-    def _centre(self, layers: dict[str, Tensor], camera: Tensor) -> Tensor:
-        """`[M, 2]`: of the agent's units, or else of the camera."""
-        view = camera[:, :2] + camera[:, 2:] / 2
-        if "player_relative" not in layers:
-            return view
-        own = layers["player_relative"].clone().eq_(OWN)
-        profiles = torch.stack([own.sum(1), own.sum(2)], 1)
-        count = profiles.sum(-1)
-        return torch.where(count > 0, (profiles * self.line).sum(-1) / count, view)
+    def _pixels(self, points: Tensor) -> Tensor:
+        """`[2, ...]` fractions of the minimap -> `[...]`."""
+        x, y = (points * self.size).floor_().clamp_(0, self.size - 1)
+        return x.add_(y, alpha=self.size)
 
-    def _geometry(self, centre: Tensor, last_click: Tensor) -> Tensor:
+    def _mass(self, plane: Tensor, otherwise: Tensor) -> tuple[Tensor, Tensor]:
+        """The centre `[M, 2]` of what `plane[M, y, x]` marks, and its amount `[M, 1]`."""
+        sums, amount = (self.moments @ plane.flatten(1).T).T.split(2, -1)
+        return torch.where(amount > 0, sums / amount, otherwise), amount
+
+    def _against_directions(self, offset: Tensor) -> list[Tensor]:
+        """`[M, 2]` -> the cosine and sine `[M, directions]` of its angle to each."""
+        x, y = nn.functional.normalize(offset)[..., None].unbind(1)
+        cos, sin = self.directions.unbind(-1)
+        return [x * cos + y * sin, x * sin - y * cos]
+
+    def _geometry(self, centre: Tensor, last_click: Tensor) -> list[Tensor]:
         """Each direction against the units' place on the map, and the way they were last sent."""
         last = self.line[torch.stack([last_click % self.size, last_click // self.size], -1)]
-        heading = nn.functional.normalize(last - centre) * (last_click >= 0)[:, None]
         cos, sin = self.directions.unbind(-1)
-        (x, y), (ahead_x, ahead_y) = (
-            pair[..., None].unbind(1) for pair in (_SPREAD * (centre - 0.5), heading)
-        )
+        x, y = (_SPREAD * (centre - 0.5))[..., None].unbind(1)
         inputs = [cos, sin, x, y, x * cos, y * sin, x * sin - y * cos, (x * x + y * y).sqrt()]
-        inputs += [ahead_x * cos + ahead_y * sin, ahead_x * sin - ahead_y * cos]
-        return torch.stack(torch.broadcast_tensors(*inputs), -1)
+        return inputs + self._against_directions((last - centre) * (last_click >= 0)[:, None])
 
-    def _look_around(self, layers: dict[str, Tensor], centre: Tensor) -> Tensor:
-        """`[M, directions, layers * bands]`."""
-        planes = torch.stack([_of_interest(name, layers) for name in layers], 1)
-        grid = (2 * centre - 1)[:, None, None] + 2 * self.rays
-        samples = nn.functional.grid_sample(planes, grid, align_corners=False)
-        means = (samples.flatten(2) @ self.sectors).unflatten(2, (_DIRECTIONS, -1))
-        return means.transpose(1, 2).flatten(2).sqrt()  # a lone enemy is a small share of a sector
+    def _look(self, plane: Tensor, on_rays: Tensor, centre: Tensor) -> list[Tensor]:
+        """How much of `plane[M, y, x]` lies in each band of each direction, and where it all is."""
+        samples = plane.flatten(1).gather(1, on_rays).view(-1, _RAYS) @ self.sectors
+        by_radius = samples.view(len(plane), -1, _DIRECTIONS).transpose(0, 1).flatten(1)
+        bands = (self.bands @ by_radius).sqrt_()  # a lone enemy is little of a sector
+        middle, amount = self._mass(plane, centre)
+        offset = middle - centre
+        whole = [_SPREAD * offset.norm(dim=-1, keepdim=True), amount.log1p() / _SPREAD]
+        return [*bands.view(len(_BANDS), -1, _DIRECTIONS), *self._against_directions(offset), *whole]
 
 
-def _of_interest(name: str, layers: dict[str, Tensor]) -> Tensor:
+def _of_interest(name: str, layer: Tensor, ground: Tensor | int) -> Tensor:
     """`[M, y, x]`: enemies, ground that is yet to be explored, or wherever another layer is set."""
-    plane = layers[name].clone()
     if name == "player_relative":
-        return plane.eq_(ENEMY)
+        return layer.clone().eq_(ENEMY)
     if name == "visibility_map":
-        return plane.eq_(0).mul_(layers.get("pathable", 1))
-    return plane.gt_(0)
+        return layer.clone().eq_(0).mul_(ground)
+    return layer.clone().gt_(0)
 
 
 class CompassScorer(nn.Module):

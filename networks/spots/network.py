@@ -69,7 +69,8 @@ class SpotsNetwork(Network):
             self.critic = ActionCritic(spec, wide, partial(self._scorers, width, wide))
 
     def initial_state(self, count: int) -> State:
-        return self.memory.initial_state(count) if self.memory else ()
+        parts = (part.initial_state(count) for part in (self.compass, self.memory) if part)
+        return sum(parts, ())
 
     def compilable_parts(self) -> list[nn.Module]:
         return [self.units, *self.spatial.values()]
@@ -78,12 +79,17 @@ class SpotsNetwork(Network):
         self, observation: Observation[Tensor], starts: Tensor, state: State
     ) -> tuple[Output, State]:
         flat = Observation(*(part.flatten(0, 1) for part in observation))
+        sighted = len(self.compass.initial_state(0)) if self.compass else 0
+        sightings, state, bearings = state[:sighted], state[sighted:], None
         with in_float32(flat.units):
-            seen, bearings = self._survey(flat.units), self.compass and self.compass(flat)
+            seen = self._survey(flat.units)
+            if self.compass:
+                bearings, sightings = self.compass(flat, starts, sightings)
         units = self._encode_units(seen, flat)
         parts = [(seen.groups @ units).flatten(1), seen.totals, _situation(flat)]
         if bearings:
-            directions = self.directions(bearings.inputs)
+            directions = self.directions(bearings.inputs.flatten(0, 1))
+            directions = directions.unflatten(0, bearings.pixels.shape)
             parts.append(directions.mean(1))
         summary = self.summary(torch.cat(parts, -1))
         summary = (summary + self.last_function(flat.last_action[:, 0] + 1)).relu()
@@ -118,7 +124,7 @@ class SpotsNetwork(Network):
         function_logits = self.function(hidden).unflatten(0, starts.shape)
         value = estimate_value(self.value, summary, starts.shape)
         critic = self.critic and partial(self.critic, summary, places, self.value, starts.shape)
-        return Output(function_logits, value, argument_logits, critic, spots), state
+        return Output(function_logits, value, argument_logits, critic, spots), sightings + state
 
     def _encode_units(self, seen: Survey, flat: Observation[Tensor]) -> Tensor:
         """`[M, N, width]`. The padding is not zero, but no group and no spot counts it."""

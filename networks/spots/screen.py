@@ -18,6 +18,7 @@ _AIMS = (
     *((1, 2, side * 2) for side in (-1, 1)),  # past it
     *((1, -2, side * 6) for side in (-1, 1)),  # its flank
     *((0, 0, side * 5) for side in (-1, 1)),  # a step aside
+    (0, -1.5, 0),  # a step back
     (0, -5, 0),  # away from it
     (0, 1, 0),  # close ranks
 )

@@ -103,11 +103,18 @@ def _bearings(scene: _Scene) -> list[Tensor]:
 def _neighbours(scene: _Scene) -> list[Tensor]:
     """How many own and foreign units are near each unit, and on which side of it."""
     (x, y), own, foreign = scene.points, scene.own, scene.foreign
-    squared = (x[:, None] - x[..., None]).square_() + (y[:, None] - y[..., None]).square_()
-    wide = squared.mul_(-(_NEIGHBOURHOOD**-2)).add_(1).clamp_(min=0)  # [M, N, N]
+    # 1 - (distance / radius)^2 for each pair, `[M, N, N]`, as one product.
+    u, v, ones = x / _NEIGHBOURHOOD, y / _NEIGHBOURHOOD, torch.ones_like(x)
+    rest = 0.5 - u * u - v * v
+    rows, columns = torch.stack([u, v, rest, ones], 1), torch.stack([2 * u, 2 * v, ones, rest], 1)
+    wide = (rows.mT @ columns).clamp_(min=0)
     close = wide.sub(0.75).clamp_(min=0).mul_(4)  # half the radius
     masses = torch.stack([own, own * x, own * y, foreign, foreign * x, foreign * y], 1)
-    inputs = []
+    to_own = wide * own[..., None]
+    nearest = to_own.amax(1, keepdim=True)  # for each unit, how near the nearest own one is
+    # Enemies take the nearest target, so this tells which units are about to be hit.
+    threats = to_own.eq_(nearest).mul_(nearest * foreign[:, None]).sum(-1)
+    inputs = [2 * threats, 2 * nearest[:, 0] * foreign]
     for kernel in (wide, close):
         sums = (masses @ kernel).transpose(0, 1).contiguous()
         for mass, sum_x, sum_y in (sums[:3], sums[3:]):

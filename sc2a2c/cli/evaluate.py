@@ -8,7 +8,7 @@ from sc2a2c.cli.parsing import OutputFlags, parse
 from sc2a2c.evaluation import EvalOptions, evaluate
 from sc2a2c.venues import label
 
-_USAGE = "eval RUN_OR_CHECKPOINT | --agent random|scripted --map MAP [flags]"
+_USAGE = "eval RUN_OR_CHECKPOINT | --agent random|scripted|pretrained --map MAP [flags]"
 
 
 def run(arguments: Sequence[str]) -> int:

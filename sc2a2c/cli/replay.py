@@ -16,6 +16,7 @@ from sc2a2c.cli.parsing import OutputFlags, optional_path, parse
 from sc2a2c.errors import UserError
 from sc2a2c.files import write_output
 from sc2a2c.options import option
+from sc2a2c.pretrained import pretrained_path
 from sc2a2c.progress import notify
 from sc2a2c.rendering.movies import to_gif, to_mp4
 from sc2a2c.rendering.page import to_html
@@ -32,7 +33,7 @@ _FORMATS = (".gif", ".mp4", ".html")
 
 @dataclasses.dataclass(frozen=True)
 class ReplayFlags(OutputFlags):
-    agent: str = option("", "A run or checkpoint whose policy judges the game.")
+    agent: str = option("", "A run or checkpoint whose policy judges the game, or pretrained.")
     render: str = option("", "Draw the game into this .gif, .mp4 or .html file.")
 
 
@@ -68,6 +69,8 @@ def _analyse(replay: Replay, source: Path, checked: Check | None) -> "Analysis":
     from sc2a2c.replays.analysis import analyse  # only now, as torch is slow to load
     from sc2a2c.trained import read_trained
 
+    if str(source).lower() == "pretrained" and not source.exists():
+        source = pretrained_path(replay.header.map)
     trained = read_trained(source, "cpu")
     can_simulate = checked is not None and checked.diverges_at is None
     return analyse(replay, trained.policy, trained.checkpoint.config, can_simulate)

@@ -1,0 +1,54 @@
+"""From the runs that `scores.py --keep DIR` left, writes the pretrained agents and the curves."""
+
+import argparse
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from sc2a2c.checkpoint import read_checkpoint
+from sc2a2c.config import MAP_NAMES
+from sc2a2c.pretrained import pretrained_path
+from sc2a2c.run_folder import RunFolder, find_checkpoint
+from sc2a2c.summaries import read_metrics
+
+_CURVES = Path(__file__).parents[1] / "docs" / "curves.png"
+_POINTS = 40
+
+
+def ship(run: Path) -> None:
+    checkpoint = read_checkpoint(find_checkpoint(run))
+    weights_only = dataclasses.replace(checkpoint, optimizer={}, target={}, collectors=[])
+    pretrained_path(checkpoint.config.map).write_bytes(weights_only.to_bytes())
+
+
+def _curve(run: Path) -> np.ndarray:
+    """`[points, 2]`: minutes and training score."""
+    rows = [row for row in read_metrics(RunFolder(run).metrics) if "sc2/episode_score" in row]
+    points = np.array([(row["seconds"] / 60, row["sc2/episode_score"]) for row in rows])
+    return np.array([part.mean(0) for part in np.array_split(points, min(_POINTS, len(points)))])
+
+
+def draw_curves(folder: Path) -> None:
+    figure = Figure(figsize=(12, 5.5), layout="constrained")
+    *panels, spare = figure.subplots(2, 4).flat
+    for name, panel in zip(MAP_NAMES, panels, strict=True):
+        for colour, case in (("C0", name), ("C1", f"{name}-a2c")):
+            for run in sorted(folder.glob(f"{case}-[0-9]*")):
+                panel.plot(*_curve(run).T, color=colour, linewidth=1)
+        panel.set(title=name, xlabel="Minutes on one core", ylabel="Simulator score in training")
+    spare.plot([], "C0", label="The preset, each seed")
+    spare.plot([], "C1", label="a2c")
+    spare.legend(loc="center", frameon=False)
+    spare.set_axis_off()
+    figure.savefig(_CURVES, dpi=90)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    runs = parser.parse_args().folder
+    for map_name in MAP_NAMES:
+        ship(runs / f"{map_name}-1")  # always the first seed, not the better one
+    draw_curves(runs)
