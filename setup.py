@@ -42,6 +42,7 @@ setup(
     ],
     extras_require={
         **EXTRAS,
+        "benchmarks": [*EXTRAS["gym"], *EXTRAS["plot"], "sb3-contrib>=2.9"],
         "dev": [
             *(package for packages in EXTRAS.values() for package in packages),
             "build",

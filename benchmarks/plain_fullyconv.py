@@ -69,7 +69,8 @@ def steps_per_second(seconds: float) -> float:
     for duration in (1e-9, seconds):  # the first warms up
         began, steps = time.perf_counter(), 0
         while time.perf_counter() - began < duration or not steps:
-            observations, actions, rewards, returns = [], [], [], []
+            observations, actions, rewards = [], [], []
+            returns: list[Tensor] = []
             with torch.no_grad():
                 for _ in range(_ROLLOUT):
                     actions.append(torch.stack([head.sample() for head in network(seen)[0]], 1))

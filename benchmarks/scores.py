@@ -69,7 +69,10 @@ def rows(cases: list[str], seeds: list[int], folder: Path) -> Iterator[tuple[obj
                 arguments = [*_CASES[case].split(), f"--seed={seed}", f"--out={run}"]
                 seconds, memory = _train(arguments, os.environ | {"SC2PATH": game})
             steps = json.loads((run / "metrics.jsonl").read_text().splitlines()[-1])["steps"]
-            scores = _score(run, seed), _score(run, seed, "--randomize") if case in MAP_NAMES else ""
+            scores = (
+                _score(run, seed),
+                _score(run, seed, "--randomize") if case in MAP_NAMES else "",
+            )
             yield f"`{_CASES[case]}`", seed, f"{steps:,}", f"{seconds:.0f}", memory, *scores
 
 

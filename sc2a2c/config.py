@@ -203,6 +203,8 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
         raise UserError(NO_MAP)
     names = "network", "algo", "recurrent", "env", "pointer"
     traits = {name: chosen[name] for name in names if name in chosen}
+    if "all" in chosen.get("functions", ()):  # many of them need clicks that spots lack
+        traits.setdefault("pointer", "bumps")
     base = preset(chosen["map"], **traits)
     fitting = {"minibatches": min(base.minibatches, chosen.get("envs", base.envs))}
     return override(base, fitting, *layers)
@@ -233,7 +235,8 @@ def preset(
     family = ["layers", network] if network in _READ_LAYERS else ["units"]
     algo = algo or _applying(tables, [map_name]).get("algo", Config.algo)
     traits = [*family, *["with_memory"] * recurrent, algo, map_name, env]
-    values = read_options(Config, _applying(tables, traits), file) | {"algo": algo}
+    values = read_options(Config, _applying(tables, traits), file)
+    values["algo"] = algo
     return Config(map=map_name, network=network, recurrent=recurrent, env=env, **values)
 
 

@@ -17,13 +17,15 @@ _STRIDE = 0.125  # of the minimap, from the units to a spot
 # The minimap is sampled on rays, at these 32nds of its width. Each tuple is averaged.
 _BANDS = ((1, 2), (3, 4), (5, 6), (8, 11, 15))
 _RAYS = 2 * _DIRECTIONS
-_GEOMETRY, _OF_A_MASS = 10, 4  # inputs
+_GEOMETRY, _OF_A_PLANE = 10, 5 + len(_BANDS)  # inputs
+_LEANING = 6.0  # toward the nearest enemy, in logits, before any learning
 _SPREAD = 4.0  # brings a place on the minimap to about -1 to 1
 
 
 class Bearings(NamedTuple):
     inputs: Tensor  # [M, directions, inputs]
     pixels: Tensor  # [M, directions]
+    priors: Tensor  # [M, directions] logits
 
 
 class Compass(nn.Module):
@@ -31,6 +33,7 @@ class Compass(nn.Module):
 
     directions: Tensor
     rays: Tensor
+    nearness: Tensor
     bands: Tensor
     sectors: Tensor
     line: Tensor
@@ -39,9 +42,10 @@ class Compass(nn.Module):
     def __init__(self, spec: EnvSpec) -> None:
         super().__init__()
         self.size, self.layers = spec.resolution, [layer.name for layer in spec.minimap_layers]
+        self._step_loops = spec.step_loops
         self._remembers = set(sightings.LAYERS) <= set(self.layers)
         planes = len(self.layers) + self._remembers - ("pathable" in self.layers)
-        self.input_count = _GEOMETRY + planes * (len(_BANDS) + _OF_A_MASS)
+        self.input_count = _GEOMETRY + planes * _OF_A_PLANE
         angles = torch.arange(_RAYS) * 2 * math.pi / _RAYS
         rays = torch.stack([angles.cos(), angles.sin()], -1)
         radii = torch.tensor([radius / 32 for band in _BANDS for radius in band])
@@ -51,6 +55,7 @@ class Compass(nn.Module):
         for name, table in {
             "directions": rays[::2],
             "rays": (rays.T[:, None] * radii[:, None]).flatten(1),
+            "nearness": (1 - radii).repeat_interleave(_RAYS),
             "bands": torch.block_diag(*(torch.ones(1, len(band)) / len(band) for band in _BANDS)),
             "sectors": around / around.sum(0),
             "line": line,
@@ -71,8 +76,8 @@ class Compass(nn.Module):
             centre = self._mass(layers["player_relative"].clone().eq_(OWN), centre)[0]
         ground, planes = layers.pop("pathable", 1), {}
         if self._remembers:
-            in_time = [layers[name].unflatten(0, starts.shape) for name in sightings.LAYERS]
-            stale, enemies = sightings.remember(in_time[0], in_time[1], starts, state)
+            seen, sides = (layers[name].unflatten(0, starts.shape) for name in sightings.LAYERS)
+            stale, enemies = sightings.remember(seen, sides, starts, state, self._step_loops)
             state = stale[-1], enemies[-1]
             planes["stale"] = stale.flatten(0, 1).square().mul_(ground)
             planes["player_relative"] = enemies.flatten(0, 1)
@@ -80,10 +85,16 @@ class Compass(nn.Module):
 
         inputs = self._geometry(centre, flat.last_action[:, 1 + ARGUMENT.minimap])
         on_rays = self._pixels(centre.T[..., None] + self.rays[:, None]).long()
-        for plane in planes.values():
-            inputs += self._look(plane, on_rays, centre)
         spots = self._pixels(centre.T[..., None] + _STRIDE * self.directions.T[:, None])
-        return Bearings(torch.stack(torch.broadcast_tensors(*inputs)).permute(1, 2, 0), spots), state
+        priors = torch.zeros_like(spots)
+        for name, plane in planes.items():
+            samples = plane.flatten(1).gather(1, on_rays)
+            toward_nearest = self._toward_nearest(samples)
+            inputs += [toward_nearest, *self._in_bands(samples), *self._as_a_whole(plane, centre)]
+            if name == "player_relative":
+                priors = _LEANING * toward_nearest
+        stacked = torch.stack(torch.broadcast_tensors(*inputs)).permute(1, 2, 0)
+        return Bearings(stacked, spots, priors), state
 
     def _pixels(self, points: Tensor) -> Tensor:
         """`[2, ...]` fractions of the minimap -> `[...]`."""
@@ -109,15 +120,24 @@ class Compass(nn.Module):
         inputs = [cos, sin, x, y, x * cos, y * sin, x * sin - y * cos, (x * x + y * y).sqrt()]
         return inputs + self._against_directions((last - centre) * (last_click >= 0)[:, None])
 
-    def _look(self, plane: Tensor, on_rays: Tensor, centre: Tensor) -> list[Tensor]:
-        """How much of `plane[M, y, x]` lies in each band of each direction, and where it all is."""
-        samples = plane.flatten(1).gather(1, on_rays).view(-1, _RAYS) @ self.sectors
-        by_radius = samples.view(len(plane), -1, _DIRECTIONS).transpose(0, 1).flatten(1)
+    def _toward_nearest(self, samples: Tensor) -> Tensor:
+        """`[M, directions]`: 1 toward the nearest of the marked `samples[M, radii * rays]`."""
+        marked, first = (samples * self.nearness).max(1)
+        cos = self.directions @ nn.functional.normalize(self.rays[:, first], dim=0)
+        return cos.T.clamp(min=0) ** 3 * (marked > 0)[:, None]
+
+    def _in_bands(self, samples: Tensor) -> list[Tensor]:
+        """How much lies in each direction: `[M, directions]` for each band."""
+        sectors = samples.view(-1, _RAYS) @ self.sectors
+        by_radius = sectors.view(len(samples), -1, _DIRECTIONS).transpose(0, 1).flatten(1)
         bands = (self.bands @ by_radius).sqrt_()  # a lone enemy is little of a sector
+        return list(bands.view(len(_BANDS), -1, _DIRECTIONS))
+
+    def _as_a_whole(self, plane: Tensor, centre: Tensor) -> list[Tensor]:
+        """The way to the middle of all that `plane[M, y, x]` marks, and its amount."""
         middle, amount = self._mass(plane, centre)
-        offset = middle - centre
-        whole = [_SPREAD * offset.norm(dim=-1, keepdim=True), amount.log1p() / _SPREAD]
-        return [*bands.view(len(_BANDS), -1, _DIRECTIONS), *self._against_directions(offset), *whole]
+        distance = _SPREAD * (middle - centre).norm(dim=-1, keepdim=True)
+        return [*self._against_directions(middle - centre), distance, amount.log1p() / _SPREAD]
 
 
 def _of_interest(name: str, layer: Tensor, ground: Tensor | int) -> Tensor:

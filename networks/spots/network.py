@@ -18,10 +18,15 @@ from networks.spots.screen import ScreenScorer, ScreenSpots, Target, targets_in
 from networks.spots.survey import Survey, survey
 
 _PLAYER_SCALE = 4.0
-_SITUATION = len(PLAYER) + 4
-_PLENTY_OF_MINERALS, _PLENTY_OF_SUPPLY = 200, 8
-# Queueing an order and adding to the selection start rare: both put off an action's effect.
-_PLAIN_FIRST, _LEANING = ("queued", "select_point_act", "select_add"), 2.5
+_SITUATION = len(PLAYER) + 5
+_PLENTY_OF_MINERALS, _PLENTY_OF_SUPPLY, _FIRST_WORKERS = 200, 8, 12
+_PLAIN_FIRST, _LEANING = (
+    ("select_point_act", "select_add"),
+    2.5,
+)  # adding to a selection starts rare
+# A queued order changes nothing for a while, so an agent that may queue earns its entropy bonus
+# that way, and stops trying things.
+_NEVER_QUEUED = -30.0
 
 
 class SpotsNetwork(Network):
@@ -58,7 +63,9 @@ class SpotsNetwork(Network):
         self.chosen_function = nn.Embedding(functions, wide)
         for embedding in (self.last_function, self.chosen_function):
             nn.init.normal_(embedding.weight, std=0.3)
-        self.flat = flat_heads(spec, wide)
+        self.flat = nn.ModuleDict(
+            {k: v for k, v in flat_heads(spec, wide).items() if k != "queued"}
+        )
         for name, head in self.flat.items():
             if name in _PLAIN_FIRST:
                 nn.init.constant_(head.get_parameter("bias")[:1], _LEANING)
@@ -111,7 +118,7 @@ class SpotsNetwork(Network):
         def spots(argument: int, rows: Tensor, functions: Tensor) -> Spots:
             logits = scores(argument, rows, functions).float()
             if bearings and argument == ARGUMENT.minimap:
-                return Spots(logits, bearings.pixels[rows])
+                return Spots(logits + bearings.priors[rows], bearings.pixels[rows])
             with in_float32(logits):
                 pixels, priors = self.screen(seen, rows, functions)
             return Spots(logits + priors, pixels)
@@ -119,6 +126,8 @@ class SpotsNetwork(Network):
         def argument_logits(argument: int, rows: Tensor, functions: Tensor) -> Tensor:
             if argument in SPATIAL_ARGUMENTS:
                 return spots(argument, rows, functions).over_pixels(self.spec.resolution**2)
+            if argument == ARGUMENT.queued:
+                return (_NEVER_QUEUED * torch.arange(2, device=rows.device)).expand(len(rows), -1)
             return scores(argument, rows, functions)
 
         function_logits = self.function(hidden).unflatten(0, starts.shape)
@@ -160,4 +169,6 @@ def _situation(flat: Observation[Tensor]) -> Tensor:
         player[:, PLAYER.idle_worker_count] / 2,
         2 * flat.clock,
     ]
-    return torch.cat([log_scale(player) / _PLAYER_SCALE, torch.stack(linear, -1).clamp(0, 2)], -1)
+    hired = (player[:, PLAYER.food_workers, None] - _FIRST_WORKERS).clamp(min=0) / 4
+    scaled = log_scale(player) / _PLAYER_SCALE
+    return torch.cat([scaled, torch.stack(linear, -1).clamp(0, 2), hired], -1)

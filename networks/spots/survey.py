@@ -23,6 +23,7 @@ _LENGTH = 6.0  # world units that make an input of 1
 _MIDDLE = SCREEN_WIDTH / 2
 _COOLDOWN = 15.0
 _NEIGHBOURHOOD = 7.0  # a little over a marine's range
+_HANDFUL = 4.0
 _TINY = 1e-3
 
 Pair = tuple[Tensor, Tensor]  # x and y
@@ -31,7 +32,7 @@ Pair = tuple[Tensor, Tensor]  # x and y
 class Survey(NamedTuple):
     inputs: Tensor  # [inputs, M, N]
     groups: Tensor  # [M, groups, N]: each unit's share in a group's mean
-    totals: Tensor  # [M, groups + 2]: the groups' sizes and the selection's centre
+    totals: Tensor  # [M, totals]: the groups' sizes, each side's strength, the selection's centre
     columns: Tensor  # [features, M, N]: the unit list
     frames: Tensor  # [6, M, N]: the selection's centre, the offset from it, and its direction
     crowd: Tensor  # [M, N]: the log of how many share a unit's kind
@@ -62,20 +63,26 @@ def survey(units: Tensor, *, fights: bool, builds: bool) -> Survey:
 
     inputs = [own, neutral, enemy, selected, x / _LENGTH, y / _LENGTH, distance / _LENGTH]
     inputs += [columns[UNIT.order_count].clamp(max=1), selected / _total(selected)]
-    groups, crowd = [selected], torch.zeros_like(x)
+    groups, counted, crowd = [selected], [own / 4 if builds else own], torch.zeros_like(x)
     if fights:
-        inputs += _bearings(scene) + _neighbours(scene) + _condition(scene)
+        inputs += _bearings(scene) + _neighbours(scene)
         nearness = scene.foreign / (1 + (distance / 4).square().square())
         groups += [own - selected, scene.foreign, nearness]
+        health = columns[UNIT.health] / columns[UNIT.health_max].clamp(min=1)
+        inputs += _condition(scene, health)
+        counted += [own * health, 2 * enemy, 2 * enemy * health]
     if builds:
         kinds = [_is(columns[UNIT.unit_type], kind) for kind in _KINDS]
         crowd = sum((kind * _total(kind).log() for kind in kinds), crowd)
         inputs += [*kinds, *_work(scene)]
         groups += kinds[:_POOLED_KINDS]
+        counted += [kinds[0] * columns[UNIT.order_count].clamp(max=1), *kinds[1:_POOLED_KINDS]]
 
     members = torch.stack(groups, 1)
     sizes = members.sum(-1)
-    totals = torch.cat([sizes.log1p(), focus[0] / _LENGTH, focus[1] / _LENGTH], -1)
+    # Not as logs, in which a critic could hardly tell one more unit.
+    counts = torch.stack(counted, 1).sum(-1) / _HANDFUL
+    totals = torch.cat([sizes.log1p(), counts, focus[0] / _LENGTH, focus[1] / _LENGTH], -1)
     centre = ((part + _MIDDLE).expand_as(x) for part in focus)
     frames = torch.stack([*centre, *offset, *outward])
     shares = members / sizes.clamp(min=_TINY)[..., None]
@@ -124,9 +131,8 @@ def _neighbours(scene: _Scene) -> list[Tensor]:
     return inputs
 
 
-def _condition(scene: _Scene) -> list[Tensor]:
+def _condition(scene: _Scene, health: Tensor) -> list[Tensor]:
     columns = scene.columns
-    health = columns[UNIT.health] / columns[UNIT.health_max].clamp(min=1)
     weakest = sum(
         side * (health + 1 - side).amin(1, keepdim=True) for side in (scene.own, scene.foreign)
     )
