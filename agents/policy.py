@@ -1,6 +1,6 @@
 """Lets a network act on a back end's arrays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import ParamSpec, Protocol, TypeVar
 
 import numpy as np
@@ -33,6 +33,13 @@ class Policy:
         self.log_sizes = sizes.clamp(min=2).log()  # [1 + K]
         self._uses = torch.tensor(spec.uses, device=device)
         self._dense = None if device.type == "cpu" else spec.used_arguments
+        self._offered: Tensor | None = None
+
+    def withhold(self, functions: Collection[str]) -> None:
+        """From now on, treat these functions, and no others, as unavailable. `no_op` stays."""
+        names = self.network.spec.function_names
+        offered = [index == 0 or name not in functions for index, name in enumerate(names)]
+        self._offered = None if all(offered) else torch.tensor(offered, device=self.device)
 
     def __call__(
         self, observation: Observation[Tensor], starts: Tensor, state: State
@@ -42,8 +49,10 @@ class Policy:
         output = output._replace(value=output.value.float(), argument_logits=logits)
         if output.spots:
             output = output._replace(spots=self._cast(output.spots))
-        distribution = ActionDistribution(output, observation.available, self._uses, self._dense)
-        return distribution, output, state
+        available = observation.available
+        if self._offered is not None:
+            available = available & self._offered
+        return ActionDistribution(output, available, self._uses, self._dense), output, state
 
     def action_values(self, output: Output, detach: bool) -> ActionValues:
         if output.critic is None:

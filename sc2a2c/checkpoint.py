@@ -13,7 +13,7 @@ from envs.names import UnknownNameError
 from envs.spec import EnvSpec, SpecError
 from envs.tables import check_spec
 from networks.base import Network
-from sc2a2c.config import Config, preset
+from sc2a2c.config import POINTERS, Config, preset
 from sc2a2c.errors import UserError
 from sc2a2c.options import read_options
 
@@ -66,11 +66,15 @@ class Checkpoint:
         return buffer.getbuffer()
 
     def check_can_play(self, map_name: str) -> None:
-        """On another map than its own, it needs the functions of that map's preset."""
+        """On another map than its own, it needs the functions of a preset of that map."""
         if map_name == self.config.map or "all" in self.config.functions:
             return
-        needed = preset(map_name, env="sc2", pointer=self.config.pointer).functions  # has any map
-        missing = [f for f in needed if f not in (*self.spec.function_names, "all")]
+        offered = {*self.spec.function_names, "all"}
+        if "select_point" in offered:
+            offered.add("select_army")
+        # Any of the map's presets will do. That back end has every map.
+        needs = (preset(map_name, env="sc2", pointer=name).functions for name in POINTERS)
+        missing = min(([f for f in needed if f not in offered] for needed in needs), key=len)
         if missing:
             raise UserError(
                 f"the checkpoint's spec does not fit {map_name}: it was trained on"

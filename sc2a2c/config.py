@@ -23,6 +23,7 @@ NO_MAP = f"say which map, with --map. The choices are {', '.join(MAP_NAMES)}."
 ENVS = ("sim", "sc2")
 ALGORITHMS = ("a2c", "ppo", "reinforce", "qcritic")
 NETWORKS = ("units", "fullyconv", "atari")
+POINTERS = ("bumps", "spots")
 DEVICES = ("auto", "cpu", "cuda")
 SEEDS = (0, 2**32 - 1)
 RESOLUTIONS = (8, 256)
@@ -88,6 +89,10 @@ class Config(Venue):
     functions: tuple[str, ...] = option(
         ("all",), "The pysc2 functions that the agent may call, by name, or all.",
         choices=("all", *FUNCTION_IDS), noun="function")
+    late_functions: tuple[str, ...] = option(
+        _NO_NAMES, "Functions that are withheld until `late_steps`: a curriculum.",
+        choices=FUNCTION_IDS, noun="function")
+    late_steps: int = option(0, "The steps of training before those are offered.", within=_COUNTS)
     screen_layers: tuple[str, ...] = option(
         _NO_NAMES, "The screen layers that fullyconv and atari read.",
         choices=SCREEN_LAYERS, noun="screen layer")
@@ -96,7 +101,7 @@ class Config(Venue):
         choices=MINIMAP_LAYERS, noun="minimap layer")
     pointer: str = option(
         "bumps", "How the units network clicks: on one of a list of spots, or on any pixel.",
-        choices=("spots", "bumps"))
+        choices=POINTERS)
     width: int = option(32, "Features for each unit, in the units network.", within=(1, 1024))
     attention: int = option(0, "Layers in which units read their neighbours.", within=(0, 16))
 
@@ -188,6 +193,9 @@ class Config(Venue):
     def plays_whole_episodes(self) -> bool:
         monte_carlo = self.algo == "qcritic" and self.critic_target == "monte_carlo"
         return self.whole_episodes or monte_carlo or self.algo == "reinforce"
+
+    def withheld_at(self, steps: int) -> tuple[str, ...]:
+        return self.late_functions if steps < self.late_steps else ()
 
     def to_dict(self) -> dict[str, Any]:
         return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}

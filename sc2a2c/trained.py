@@ -26,7 +26,10 @@ def read_trained(source: Path, device: str = "auto", own: NetworkFactory | None 
     checkpoint = read_checkpoint(path := find_checkpoint(source))
     network = assembly.make_network(checkpoint.config, checkpoint.spec, own)
     checkpoint.load_into(network)
-    return Trained(path, checkpoint, Policy(network, assembly.pick_device(device)))
+    policy = Policy(network, assembly.pick_device(device))
+    # A function that training has not offered yet would be called at random.
+    policy.withhold(checkpoint.config.withheld_at(checkpoint.counters.steps - 1))
+    return Trained(path, checkpoint, policy)
 
 
 class Agent:

@@ -91,6 +91,7 @@ class Trainer:
         began = time.monotonic() - counters.seconds
         is_last = self._is_finished()
         while not is_last:
+            self._learner.policy.withhold(config.withheld_at(counters.steps))
             rollout = assembly.collect(config, self._collector)
             update = self._learner.update(rollout, Progress(counters.updates, self._annealing()))
             seconds = time.monotonic() - began

@@ -10,7 +10,7 @@ SMALL = {"map": "DefeatRoaches", "envs": 4, "res": 8, "width": 8, "step_loops": 
 
 def build(device="cpu", **settings):
     """A learner and a rollout of its own play. The same settings give the same of both."""
-    config = resolve(SMALL, {"rollout": 8, "precision": "float32"}, settings)
+    config = resolve(SMALL, {"algo": "a2c", "rollout": 8, "precision": "float32"}, settings)
     spec = assembly.spec_of(config)
     policy = assembly.make_policy(config, assembly.make_network(config, spec), torch.device(device))
     learner = assembly.make_learner(config, policy)

@@ -51,7 +51,7 @@ def test_the_clip_is_pessimistic(epsilon, form, expected):
     ],
 )
 def test_ppo_reduces_before_or_after_the_clip(learning, options, with_two_arguments):
-    learner, rollout = learning(algo="ppo", **options)
+    learner, rollout = learning(algo="ppo", pointer="bumps", **options)
     older = rollout.log_probs - np.log(1.1) * (rollout.log_probs != 0)
     batch = learner._objective.prepare(rollout._replace(log_probs=older))
     batch.samples.advantages[:] = 1

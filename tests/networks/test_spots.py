@@ -74,7 +74,7 @@ def test_spots_lie_on_past_and_away_from_a_unit():
     units[0, 0, 0, UNIT.selected] = 1
     chance = chances(policy.network, rollout.observation._replace(units=units), "Move_screen")
     assert chance.argmax() == point_to_index(12, 20, 32)
-    assert (chance.view(32, 32)[:, 12] > 0.01).nonzero()[:, 0].tolist() == [1, 6, 9, 20, 24]
+    assert (chance.view(32, 32)[:, 12] > 1e-6).nonzero()[:, 0].tolist() == [1, 6, 9, 20, 24]
 
 
 def test_order_padding_and_an_empty_screen_do_no_harm():

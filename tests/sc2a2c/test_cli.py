@@ -9,6 +9,7 @@ import torch
 from envs.interface import Step
 from sc2a2c.config import MAP_NAMES
 from sc2a2c.evaluation import play, summarise
+from sc2a2c.pretrained import pretrained_path
 
 
 @pytest.mark.parametrize(
@@ -129,3 +130,22 @@ def test_a_checkpoint_that_lacks_a_maps_functions_is_refused(cli, run):
     assert "Attack_screen" in cli("eval", run, "--map", "DefeatRoaches").err
     assert "Attack_screen" in cli("train", "--init_from", run, "--map", "DefeatRoaches").err
     assert cli("eval", run, "--map", "CollectMineralShards", "--episodes", 1).status == 0
+
+
+@pytest.mark.parametrize("map_name", MAP_NAMES)
+def test_each_pretrained_agent_plays_far_better_than_chance(cli, map_name):
+    least = dict(zip(MAP_NAMES, (22, 120, 35, 70, 150, 3900, 50), strict=True))[map_name]
+    command = "eval", "--agent", "Pretrained", "--map", map_name, "--episodes", 4, "--json"
+    result = json.loads(cli(*command).out)
+    assert (result["agent"], result["simulated"]) == ("pretrained", True)
+    assert result["mean"] >= least
+
+
+def test_the_pretrained_agents_are_small_and_judge_replays(cli):
+    assert sum(pretrained_path(name).stat().st_size for name in MAP_NAMES) < 5e6
+    assert "--map" in cli("eval", "--agent", "pretrained").err
+    melee = cli("eval", "--agent", "pretrained", "--map", "Simple64", "--env", "sc2")
+    assert "has no pretrained agent" in melee.err
+    cli("eval", "--agent", "pretrained", "--map", "MoveToBeacon", "--episodes", 1, "--replays", ".")
+    judged = cli("replay", "MoveToBeacon-0001.sc2a2c", "--agent", "pretrained", "--json")
+    assert min(json.loads(judged.out)["agent"]["log_probs"]) > -20

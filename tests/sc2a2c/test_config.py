@@ -46,7 +46,7 @@ def test_ordinary_variations_read_the_same(data):
         ("map = 3", "must be a name"),
         ("steps = ", "not valid TOML"),
         ("a = " + "[" * 9999, "not valid TOML"),
-        ("format_version = 2", "upgrade"),
+        ("format_version = 3", "upgrade"),
         ("#" * 300_000, "over the limit"),
     ],
     ids=lambda text: text[:20],
@@ -102,3 +102,22 @@ def test_the_docs_list_every_setting_and_function():
         assert f"`{field.name}`" in commands or f"`--{field.name}" in commands
     simulator = (DOCS / "simulator.md").read_text(encoding="utf-8")
     assert [name for name in MODELLED_FUNCTIONS if f"`{name}`" not in simulator] == []
+
+
+def test_a_config_of_version_1_keeps_the_pointer_and_the_presets_that_it_had():
+    old, new = (
+        resolve(read(f'format_version = {v}\nmap = "BuildMarines"'.encode())) for v in (1, 2)
+    )
+    assert (old.pointer, old.algo, old.step_loops, old.stagger) == ("bumps", "a2c", 8, False)
+    assert (new.pointer, new.algo, new.stagger) == ("spots", "ppo", True)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"functions": ("all",)}, {"map": "Simple64", "env": "sc2"}, {"network": "custom"}]
+)
+def test_spots_are_the_default_only_where_their_list_is_enough(settings):
+    assert resolve({"map": "DefeatRoaches"}, settings).pointer == "bumps"
+
+
+def test_a_presets_minibatches_give_way_to_fewer_games():
+    assert resolve({"map": "DefeatRoaches", "envs": 2, "rollout": 2}).minibatches == 2

@@ -201,3 +201,14 @@ def test_a_run_of_the_first_format_evaluates_and_resumes(cli):
 def test_evaluation_never_uses_a_training_seed():
     assert {training_seed(seed, steps) % 2 for seed in range(50) for steps in (0, 512)} == {0}
     assert {evaluation_seed(seed) % 2 for seed in range(50)} == {1}
+
+
+def test_a_late_function_is_withheld_in_training_and_from_an_earlier_checkpoint(cli, tiny):
+    late = "--late_functions", "Move_screen,no_op", "--late_steps", 256
+    assert cli("train", *tiny, *late, "--steps", 256, "--out", "late").status == 0
+    cli("eval", "late", "--episodes", 1, "--replays", ".")
+    played = json.loads(cli("replay", "MoveToBeacon-0001.sc2a2c", "--json").out)["actions"]
+    assert set(played) == {"no_op", "select_army"}
+    assert cli("train", "--resume", "--steps", 512, "--out", "late").status == 0
+    moves = [row["actions/Move_screen"] > 0 for row in rows("late")]
+    assert moves == [False, False, True, True]
