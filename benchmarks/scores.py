@@ -36,6 +36,7 @@ _CASES |= {
     "recurrent": "--map MoveToBeacon --network fullyconv --res 16 --recurrent",
     "atari": "--map MoveToBeacon --network atari --res 16",
     "stand-in": "--map MoveToBeacon --env sc2 --envs 4",
+    "half-hour": "--map DefeatZerglingsAndBanelings --minutes 30",
 }
 
 
