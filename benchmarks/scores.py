@@ -25,9 +25,9 @@ for _map in MAP_NAMES[1:]:  # the beacon's preset is a2c already
     _steps = int(_A2C_STEPS.get(_map, 1e6))
     _CASES[f"{_map}-a2c"] = f"--map {_map} --algo a2c --steps {_steps} --anneal_steps {_steps}"
 for _algo in ALGORITHMS:
-    _CASES[f"beacon-{_algo}"] = f"--map MoveToBeacon --algo {_algo} --steps 3e5 --anneal_steps 3e5"
+    _CASES[f"beacon-{_algo}"] = f"--map MoveToBeacon --algo {_algo}"
     _CASES[f"roaches-{_algo}"] = (
-        f"--map DefeatRoaches --algo {_algo} --steps 5e5 --anneal_steps 5e5"
+        f"--map DefeatRoaches --algo {_algo} --steps 5e5 --anneal_steps 5e5 --late_steps 0"
     )
 _CASES |= {
     "beacon": "--map MoveToBeacon --pointer bumps",

@@ -74,7 +74,8 @@ def train(
         run, saved = cluster.on_leader(ranks, lambda: _claim_folder(plan, network, stack))
         if saved:
             saved.load_into(network)
-        threads, stagger = torch.get_num_threads(), config.stagger
+        threads = torch.get_num_threads()
+        stagger = config.stagger and not config.plays_whole_episodes
         with venues.open_env(config, spec, config.envs, threads=threads, stagger=stagger) as env:
             if ranks.leads:
                 where = f"{venues.label(config.env, env.simulated)}, {device}"
@@ -160,6 +161,8 @@ def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
     if first is None:
         return resolve(*settings)
     inherited = {name: getattr(first.config, name) for name in ("map", *_NETWORK_SETTINGS)}
+    inherited["late_functions"] = first.config.late_functions
+    inherited["late_steps"] = max(0, first.config.late_steps - first.counters.steps)
     if first.config.map not in MAP_NAMES:
         inherited["env"] = first.config.env
     return resolve(inherited, *settings)

@@ -20,10 +20,8 @@ from networks.spots.survey import Survey, survey
 _PLAYER_SCALE = 4.0
 _SITUATION = len(PLAYER) + 5
 _PLENTY_OF_MINERALS, _PLENTY_OF_SUPPLY, _FIRST_WORKERS = 200, 8, 12
-_PLAIN_FIRST, _LEANING = (
-    ("select_point_act", "select_add"),
-    2.5,
-)  # adding to a selection starts rare
+_PLAIN_FIRST = ("select_point_act", "select_add")  # so that adding to a selection starts rare
+_LEANING = 2.5  # toward their first value, in logits
 # A queued order changes nothing for a while, so an agent that may queue earns its entropy bonus
 # that way, and stops trying things.
 _NEVER_QUEUED = -30.0
@@ -63,9 +61,9 @@ class SpotsNetwork(Network):
         self.chosen_function = nn.Embedding(functions, wide)
         for embedding in (self.last_function, self.chosen_function):
             nn.init.normal_(embedding.weight, std=0.3)
-        self.flat = nn.ModuleDict(
-            {k: v for k, v in flat_heads(spec, wide).items() if k != "queued"}
-        )
+        self.flat = flat_heads(spec, wide)
+        if "queued" in self.flat:
+            del self.flat["queued"]
         for name, head in self.flat.items():
             if name in _PLAIN_FIRST:
                 nn.init.constant_(head.get_parameter("bias")[:1], _LEANING)
@@ -86,7 +84,7 @@ class SpotsNetwork(Network):
         self, observation: Observation[Tensor], starts: Tensor, state: State
     ) -> tuple[Output, State]:
         flat = Observation(*(part.flatten(0, 1) for part in observation))
-        sighted = len(self.compass.initial_state(0)) if self.compass else 0
+        sighted = len(self.compass.initial_state(0)) if self.compass else 0  # its parts
         sightings, state, bearings = state[:sighted], state[sighted:], None
         with in_float32(flat.units):
             seen = self._survey(flat.units)

@@ -15,7 +15,10 @@ CASES = [
     {"algo": "ppo", "network": "atari"},
     {"algo": "ppo", "network": "fullyconv", "recurrent": True},
     {"algo": "reinforce", "recurrent": True, "optimizer": "rmsprop"},
+    {"algo": "ppo", "map": "FindAndDefeatZerglings"},
+    {"algo": "a2c", "map": "BuildMarines"},
     {"algo": "qcritic"},
+    {"algo": "qcritic", "pointer": "bumps"},
     {"algo": "qcritic", "network": "fullyconv"},
 ]
 every_case = pytest.mark.parametrize("case", CASES, ids=lambda c: "-".join(map(str, c.values())))

@@ -212,3 +212,11 @@ def test_a_late_function_is_withheld_in_training_and_from_an_earlier_checkpoint(
     assert cli("train", "--resume", "--steps", 512, "--out", "late").status == 0
     moves = [row["actions/Move_screen"] > 0 for row in rows("late")]
     assert moves == [False, False, True, True]
+    assert cli("train", "--init_from", "late", *tiny, "--steps", 128, "--out", "next").status == 0
+    assert latest("next").config.withheld_at(0) == ()
+
+
+def test_whole_episodes_are_not_staggered(cli, tiny):
+    flags = "--whole_episodes", "--stagger", "--step_loops", 240, "--steps", 64
+    assert cli("train", *tiny, *flags, "--out", "whole").status == 0
+    assert latest("whole").counters.episodes == 8
