@@ -23,10 +23,16 @@ from sc2a2c.config import resolve
 from table import print_table
 from timing import assemble
 
-_GOAL, _EPISODES, _MOST_SECONDS = 25, 100, 240
+_GOAL, _EPISODES, _MOST_SECONDS = 25, 100, 120
 _RES = 32
 # The best of the settings that docs/results.md lists.
-PEER = {"n_steps": 32, "batch_size": 512, "n_epochs": 4, "gamma": 0.9, "gae_lambda": 0.9}
+PEER: dict[str, Any] = {
+    "n_steps": 32,
+    "batch_size": 512,
+    "n_epochs": 4,
+    "gamma": 0.9,
+    "gae_lambda": 0.9,
+}
 PEER |= {"learning_rate": 3e-3, "ent_coef": 0.003}
 
 

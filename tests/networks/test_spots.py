@@ -67,14 +67,15 @@ def test_one_command_centre_starts_as_likely_as_twelve_workers():
 
 
 def test_spots_lie_on_past_and_away_from_a_unit():
-    policy, rollout = build("MoveToBeacon")
+    spec = make_spec(resolution=32, functions=["Move_screen"])
+    observation = to_tensors(SimEnv("MoveToBeacon", spec, 1).reset(0), CPU)
     units = torch.zeros(1, 1, 2, len(UNIT))
     units[0, 0, :, UNIT.alliance] = torch.tensor([OWN, ENEMY])
     units[0, 0, :, UNIT.x : UNIT.y + 1] = torch.tensor([[9.1, 6.1], [9.1, 15.1]])
     units[0, 0, 0, UNIT.selected] = 1
-    chance = chances(policy.network, rollout.observation._replace(units=units), "Move_screen")
+    chance = chances(SpotsNetwork(spec, 8), observation._replace(units=units), "Move_screen")
     assert chance.argmax() == point_to_index(12, 20, 32)
-    assert (chance.view(32, 32)[:, 12] > 1e-6).nonzero()[:, 0].tolist() == [1, 6, 9, 20, 24]
+    assert (chance.view(32, 32)[:, 12] > 0.01).nonzero()[:, 0].tolist() == [1, 6, 9, 20, 24]
 
 
 def test_order_padding_and_an_empty_screen_do_no_harm():

@@ -90,7 +90,8 @@ def test_the_judgement_is_what_the_policy_thought_as_it_played(cli, tiny, more):
     assert analysis.returns[0] == pytest.approx(
         rewards @ config.discount ** np.arange(len(rewards))
     )
-    assert analysis.heat.sum((1, 2)).max() == pytest.approx(1)
+    clicks_on_screen = any(name.endswith("_screen") for name in spec.function_names)
+    assert analysis.heat.sum((1, 2)).max() == pytest.approx(int(clicks_on_screen))
 
 
 def test_an_action_that_the_policy_lacks_has_no_log_probability(cli, run):
