@@ -25,15 +25,15 @@ from timing import assemble
 
 _GOAL, _EPISODES, _MOST_SECONDS = 25, 100, 120
 _RES = 32
-# The best of the settings that docs/results.md lists.
+# The best of three settings, each tried for a minute.
 PEER: dict[str, Any] = {
     "n_steps": 32,
     "batch_size": 512,
-    "n_epochs": 4,
+    "n_epochs": 2,
     "gamma": 0.9,
     "gae_lambda": 0.9,
 }
-PEER |= {"learning_rate": 3e-3, "ent_coef": 0.003}
+PEER |= {"learning_rate": 1e-2, "ent_coef": 0.003}
 
 
 class _Race:
