@@ -70,7 +70,9 @@ def training_rows() -> Iterator[tuple[str, ...]]:
     ):
         config = _a2c("MoveToBeacon", **convolving, **settings)
         (rate, _), memory = with_peak_memory(train, config, _TRAINING_SECONDS)
-        share = f"{_share_of_products(config, rate):.0%} of the matrix-product rate"
+        # Not in this process, whose peak memory every later one would inherit.
+        part, _ = with_peak_memory(_share_of_products, config, rate)
+        share = f"{part:.0%} of the matrix-product rate"
         yield title, "All", f"{rate:,.0f}", f"{rate / plain:.1f}", memory, share
     for name in MAP_NAMES:
         (rate, part), memory = with_peak_memory(train, _a2c(name), _TRAINING_SECONDS)
