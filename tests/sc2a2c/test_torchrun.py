@@ -52,7 +52,8 @@ def wait_for(condition):
 @pytest.mark.slow
 def test_two_nodes_train_together_outlive_a_killed_rank_and_resume_as_one(cli, tiny):
     run = RunFolder(Path("run"))
-    with two_nodes(*tiny, "--steps", 12800, "--out", run.path) as nodes:
+    flags = "--rollout", 8, "--nostagger", "--steps", 12800
+    with two_nodes(*tiny, *flags, "--out", run.path) as nodes:
         wait_for(lambda: len(run.checkpoints()) > 1)
         nodes[1].children()[0].kill()
         assert [node.wait(180) for node in nodes] == [0, 0]
