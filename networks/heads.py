@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from envs.spec import SPATIAL_ARGUMENTS, EnvSpec
+from networks.base import LEAST_CHANCE
 
 _Layer = TypeVar("_Layer", nn.Linear, nn.Conv2d)
 
@@ -15,7 +16,6 @@ ABSENT = -1e9  # the logit of padding: finite, so that a row of padding alone gi
 
 # Far tails are cut off, since products of them would be denormal numbers, which are slow.
 _LOWEST_EXPONENT = -20.0
-_FLOOR = 1e-12
 
 
 def near_zero(layer: _Layer, gain: float = 0.01) -> _Layer:
@@ -72,7 +72,7 @@ def mixture_logits(weights: Tensor, centres: Tensor, sharpness: Tensor, size: in
     1 / `sharpness[R, N]`, are fractions of the layer's width.
     """
     along = _exponents(centres, sharpness, size).log_softmax(-1)
-    return (_sum_of_bumps(weights, along) + _FLOOR).log()
+    return (_sum_of_bumps(weights, along) + LEAST_CHANCE).log()
 
 
 def relief(heights: Tensor, centres: Tensor, sharpness: Tensor, size: int) -> Tensor:
