@@ -6,24 +6,21 @@ import torch
 from torch import Tensor, nn
 
 from envs.interface import Observation
-from envs.spec import ARGUMENT, PLAYER, SCREEN_WIDTH, SPATIAL_ARGUMENTS, EnvSpec
-from networks.base import Network, Output, State
-from networks.critic import ActionCritic
+from envs.spec import ARGUMENT, PLAYER, SCREEN_WIDTH, EnvSpec
+from networks.base import Output, State
 from networks.encoders import LayerEncoder, log_scale
-from networks.heads import estimate_value, flat_heads, near_zero, spatial_heads
+from networks.heads import near_zero, spatial_heads
 from networks.pointer import Pointer, Relief
-from networks.recurrent import FlatLSTM
 from networks.unit_encoder import EncodedUnits, UnitEncoder
+from networks.unit_list import UnitListNetwork
 
 _MINIMAP_CELLS = 8  # across, after pooling
 _PLAYER_SCALE = 4.0
 _SITUATION = len(PLAYER) + 5  # and the clock, the camera and the selection's centre
 
 
-class UnitsNetwork(Network):
-    """Arguments depend on the function. Minimap layers, if the spec has any, are read coarsely."""
-
-    sees_clock = True
+class UnitsNetwork(UnitListNetwork):
+    """Clicks with bumps. Minimap layers, if the spec has any, are read coarsely."""
 
     def __init__(
         self,
@@ -35,27 +32,15 @@ class UnitsNetwork(Network):
         action_values: bool = False,
     ) -> None:
         super().__init__(spec)
-        wide, functions = 2 * width, len(spec.function_ids)
+        wide = 2 * width
         self.units = UnitEncoder(spec, width, attention_layers)
         self.minimap = _coarse_minimap(spec, wide) if spec.minimap_layers else None
         self.summary = nn.Linear(2 * width + _SITUATION, wide)
-        self.last_function = nn.Embedding(1 + functions, wide)
-        self.trunk = nn.Linear(wide, wide)
-        self.function = near_zero(nn.Linear(wide, functions))
-        self.value = nn.Sequential(nn.Linear(wide, wide), nn.ReLU(), nn.Linear(wide, 1))
-        self.chosen_function = nn.Embedding(functions, wide)
-        for embedding in (self.last_function, self.chosen_function):
-            nn.init.normal_(embedding.weight, std=0.3)
-        self.flat = flat_heads(spec, wide)
-        self.spatial = spatial_heads(spec, lambda: Pointer(width, wide, spec.resolution))
-        self.memory = FlatLSTM(wide) if recurrent else None
-        self.critic = None
-        if action_values:
-            relief = partial(Relief, width, wide, spec.resolution)
-            self.critic = ActionCritic(spec, wide, partial(spatial_heads, spec, relief))
-
-    def initial_state(self, count: int) -> State:
-        return self.memory.initial_state(count) if self.memory else ()
+        pointers, reliefs = (
+            partial(spatial_heads, spec, partial(head, width, wide, spec.resolution))
+            for head in (Pointer, Relief)
+        )
+        self._add_heads(nn.Linear, wide, pointers, reliefs if action_values else None, recurrent)
 
     def compilable_parts(self) -> list[nn.Module]:
         return [self.units, *self.spatial.values()]
@@ -65,11 +50,6 @@ class UnitsNetwork(Network):
     ) -> tuple[Output, State]:
         flat = Observation(*(part.flatten(0, 1) for part in observation))
         units = self.units(flat.units, flat.unit_count)
-        summary = self._summarise(flat, units)
-        if self.memory:
-            recalled, state = self.memory(summary, starts, state)
-            summary = summary + recalled
-        hidden = self.trunk(summary).relu()
 
         def places(argument: int, rows: Tensor) -> tuple[Tensor, ...]:
             anchors = units.points[rows] / SCREEN_WIDTH
@@ -79,17 +59,7 @@ class UnitsNetwork(Network):
             features = units.features.index_select(0, rows)
             return features, units.present[rows], anchors, units.outward[rows]
 
-        def argument_logits(argument: int, rows: Tensor, functions: Tensor) -> Tensor:
-            name = self.spec.argument_names[argument]
-            context = hidden.index_select(0, rows) + self.chosen_function(functions)
-            if argument in SPATIAL_ARGUMENTS:
-                return self.spatial[name](context, *places(argument, rows))
-            return self.flat[name](context)
-
-        function_logits = self.function(hidden).unflatten(0, starts.shape)
-        value = estimate_value(self.value, summary, starts.shape)
-        critic = self.critic and partial(self.critic, summary, places, self.value, starts.shape)
-        return Output(function_logits, value, argument_logits, critic), state
+        return self._read_heads(self._summarise(flat, units), places, starts, state)
 
     def _summarise(self, flat: Observation[Tensor], units: EncodedUnits) -> Tensor:
         """`[M, 2 * width]`, from `[M]` observations."""

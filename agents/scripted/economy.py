@@ -5,22 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from agents.scripted.script import (
+from agents.scripted.script import NO_OP, Call, Script, View, call, distances, points
+from envs.unit_types import (
     BARRACKS,
     COMMAND_CENTER,
     GEYSER,
     MARINE,
     MINERAL_FIELD,
-    NO_OP,
     REFINERY,
     SCV,
     SUPPLY_DEPOT,
-    Call,
-    Script,
-    View,
-    call,
-    distances,
-    points,
 )
 
 Deed = Iterator[Call]

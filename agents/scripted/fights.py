@@ -2,18 +2,9 @@
 
 import numpy as np
 
-from agents.scripted.script import (
-    BANELING,
-    NO_OP,
-    SELECT_ARMY,
-    Call,
-    Script,
-    View,
-    call,
-    distances,
-    points,
-)
+from agents.scripted.script import NO_OP, SELECT_ARMY, Call, Script, View, call, distances, points
 from envs.spec import ENEMY, OWN, point_to_index
+from envs.unit_types import BANELING
 
 
 def _sides(view: View) -> tuple[np.ndarray, np.ndarray]:

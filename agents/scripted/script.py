@@ -8,11 +8,6 @@ import numpy as np
 from envs.interface import Action, Observation
 from envs.spec import ARGUMENT, SCREEN_WIDTH, UNIT, EnvSpec, Player, point_to_index
 
-# The game's unit type ids.
-MARINE, SCV, BANELING = 48, 45, 9
-COMMAND_CENTER, SUPPLY_DEPOT, REFINERY, BARRACKS = 18, 19, 20, 21
-MINERAL_FIELD, GEYSER = 341, 342
-
 _UNIT_RECORD = np.dtype([(name, np.float32) for name in UNIT._fields])
 
 

@@ -8,14 +8,13 @@ from torch import Tensor, nn
 from envs.interface import Observation
 from envs.spec import ARGUMENT, PLAYER, SPATIAL_ARGUMENTS, UNIT, EnvSpec
 from networks.attention import NeighbourAttention
-from networks.base import Network, Output, Spots, State
-from networks.critic import ActionCritic
+from networks.base import Output, Spots, State
 from networks.encoders import log_scale
-from networks.heads import estimate_value, flat_heads, in_float32, keeping_scale, near_zero
-from networks.recurrent import FlatLSTM
+from networks.heads import in_float32, keeping_scale
 from networks.spots.compass import Compass, CompassScorer
 from networks.spots.screen import ScreenScorer, ScreenSpots, Target, targets_in
 from networks.spots.survey import Survey, survey
+from networks.unit_list import UnitListNetwork
 
 _PLAYER_SCALE = 4.0
 _SITUATION = len(PLAYER) + 5
@@ -27,9 +26,7 @@ _LEANING = 2.5  # toward their first value, in logits
 _NEVER_QUEUED = -30.0
 
 
-class SpotsNetwork(Network):
-    sees_clock = True
-
+class SpotsNetwork(UnitListNetwork):
     def __init__(
         self,
         spec: EnvSpec,
@@ -40,7 +37,7 @@ class SpotsNetwork(Network):
         action_values: bool = False,
     ) -> None:
         super().__init__(spec)
-        wide, functions, targets = 2 * width, len(spec.function_ids), targets_in(spec)
+        wide, targets = 2 * width, targets_in(spec)
         builds = bool(targets & {Target.RESOURCE, Target.GEYSER, Target.SITE})
         self._survey = partial(survey, fights=Target.ANYWHERE in targets, builds=builds)
         sample = self._survey(torch.zeros(1, 1, len(UNIT)))
@@ -53,29 +50,18 @@ class SpotsNetwork(Network):
             self.compass = Compass(spec)
             self.directions = _two_layers(self.compass.input_count, width)
             summarised += width
-        self.summary = keeping_scale(nn.Linear(summarised, wide))
-        self.last_function = nn.Embedding(1 + functions, wide)
-        self.trunk = keeping_scale(nn.Linear(wide, wide))
-        self.function = near_zero(nn.Linear(wide, functions))
-        self.value = nn.Sequential(nn.Linear(wide, wide), nn.ReLU(), nn.Linear(wide, 1))
-        self.chosen_function = nn.Embedding(functions, wide)
-        for embedding in (self.last_function, self.chosen_function):
-            nn.init.normal_(embedding.weight, std=0.3)
-        self.flat = flat_heads(spec, wide)
+        self.summary = _before_relu(summarised, wide)
+        scorers = partial(self._scorers, width, wide)
+        self._add_heads(_before_relu, wide, scorers, scorers if action_values else None, recurrent)
         if "queued" in self.flat:
             del self.flat["queued"]
         for name, head in self.flat.items():
             if name in _PLAIN_FIRST:
                 nn.init.constant_(head.get_parameter("bias")[:1], _LEANING)
-        self.spatial = self._scorers(width, wide)
-        self.memory = FlatLSTM(wide) if recurrent else None
-        self.critic = None
-        if action_values:
-            self.critic = ActionCritic(spec, wide, partial(self._scorers, width, wide))
 
     def initial_state(self, count: int) -> State:
-        parts = (part.initial_state(count) for part in (self.compass, self.memory) if part)
-        return sum(parts, ())
+        sightings = self.compass.initial_state(count) if self.compass else ()
+        return sightings + super().initial_state(count)
 
     def compilable_parts(self) -> list[nn.Module]:
         return [self.units, *self.spatial.values()]
@@ -98,20 +84,12 @@ class SpotsNetwork(Network):
             parts.append(directions.mean(1))
         summary = self.summary(torch.cat(parts, -1))
         summary = (summary + self.last_function(flat.last_action[:, 0] + 1)).relu()
-        if self.memory:
-            recalled, state = self.memory(summary, starts, state)
-            summary = summary + recalled
-        hidden = self.trunk(summary).relu()
 
         def places(argument: int, rows: Tensor) -> tuple[Tensor, ...]:
             return ((directions if argument == ARGUMENT.minimap else units).index_select(0, rows),)
 
-        def scores(argument: int, rows: Tensor, functions: Tensor) -> Tensor:
-            name = self.spec.argument_names[argument]
-            context = hidden.index_select(0, rows) + self.chosen_function(functions)
-            if argument in SPATIAL_ARGUMENTS:
-                return self.spatial[name](context, *places(argument, rows))
-            return self.flat[name](context)
+        output, state = self._read_heads(summary, places, starts, state)
+        scores = output.argument_logits
 
         def spots(argument: int, rows: Tensor, functions: Tensor) -> Spots:
             logits = scores(argument, rows, functions).float()
@@ -128,10 +106,7 @@ class SpotsNetwork(Network):
                 return (_NEVER_QUEUED * torch.arange(2, device=rows.device)).expand(len(rows), -1)
             return scores(argument, rows, functions)
 
-        function_logits = self.function(hidden).unflatten(0, starts.shape)
-        value = estimate_value(self.value, summary, starts.shape)
-        critic = self.critic and partial(self.critic, summary, places, self.value, starts.shape)
-        return Output(function_logits, value, argument_logits, critic, spots), sightings + state
+        return output._replace(argument_logits=argument_logits, spots=spots), sightings + state
 
     def _encode_units(self, seen: Survey, flat: Observation[Tensor]) -> Tensor:
         """`[M, N, width]`. The padding is not zero, but no group and no spot counts it."""
@@ -153,8 +128,12 @@ class SpotsNetwork(Network):
         )
 
 
+def _before_relu(inputs: int, outputs: int) -> nn.Linear:
+    return keeping_scale(nn.Linear(inputs, outputs))
+
+
 def _two_layers(inputs: int, width: int) -> nn.Module:
-    first, second = (keeping_scale(nn.Linear(size, width)) for size in (inputs, width))
+    first, second = _before_relu(inputs, width), _before_relu(width, width)
     return nn.Sequential(first, nn.ReLU(inplace=True), second, nn.ReLU(inplace=True))
 
 

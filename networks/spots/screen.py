@@ -6,8 +6,9 @@ import torch
 from torch import Tensor, nn
 
 from envs.spec import ARGUMENT, ENEMY, NEUTRAL, OWN, SCREEN_WIDTH, UNIT, EnvSpec
+from envs.unit_types import GEYSER, MINERAL_FIELD, REFINERY
 from networks.heads import ABSENT, near_zero
-from networks.spots.survey import GEYSER, MINERAL_FIELD, REFINERY, Survey
+from networks.spots.survey import Survey
 
 # A spot is the selection's centre, plus this share of the way to a unit, plus so many world units
 # along that way and across it. The first is the unit itself.

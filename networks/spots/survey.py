@@ -11,13 +11,21 @@ import torch
 from torch import Tensor
 
 from envs.spec import ENEMY, NEUTRAL, OWN, SCREEN_WIDTH, UNIT
+from envs.unit_types import (
+    BANELING,
+    BARRACKS,
+    COMMAND_CENTER,
+    GEYSER,
+    MARINE,
+    MINERAL_FIELD,
+    REFINERY,
+    SCV,
+    SUPPLY_DEPOT,
+)
 
-# The game's ids of unit types, then pysc2's of functions.
-MARINE, SCV, COMMAND_CENTER, SUPPLY_DEPOT, BARRACKS, REFINERY = 48, 45, 18, 19, 21, 20
-MINERAL_FIELD, GEYSER, BANELING = 341, 342, 9
 _KINDS = (SCV, COMMAND_CENTER, SUPPLY_DEPOT, BARRACKS, REFINERY, MINERAL_FIELD, MARINE, GEYSER)
 _POOLED_KINDS = 5  # the first of those
-_MOVE, _ATTACK, _GATHER, _RETURN = 331, 12, 264, 269
+_MOVE, _ATTACK, _GATHER, _RETURN = 331, 12, 264, 269  # pysc2's function ids
 
 _LENGTH = 6.0  # world units that make an input of 1
 _MIDDLE = SCREEN_WIDTH / 2

@@ -12,11 +12,12 @@ from envs.interface import Action, Observation
 from envs.sim.env import SimEnv
 from envs.spec import ARGUMENT, ENEMY, OWN, UNIT, point_to_index
 from envs.tables import make_spec
+from envs.unit_types import GEYSER, MINERAL_FIELD
 from networks.base import Output, Spots
 from networks.spots import sightings
 from networks.spots.compass import Compass
 from networks.spots.network import SpotsNetwork
-from networks.spots.survey import GEYSER, MINERAL_FIELD, survey
+from networks.spots.survey import survey
 
 CPU = torch.device("cpu")
 MINIMAP = ["visibility_map", "player_relative", "pathable"]

@@ -1,0 +1,5 @@
+"""The game's ids of the unit types that agents tell apart by name."""
+
+MARINE, SCV, BANELING = 48, 45, 9
+COMMAND_CENTER, SUPPLY_DEPOT, REFINERY, BARRACKS = 18, 19, 20, 21
+MINERAL_FIELD, GEYSER = 341, 342
