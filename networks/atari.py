@@ -11,6 +11,7 @@ from networks.base import Network, Output, State
 from networks.encoders import LayerEncoder, log_scale
 from networks.heads import estimate_value, flat_heads, keeping_scale, near_zero, spatial_heads
 from networks.recurrent import FlatLSTM
+from networks.stream import LayerStream
 
 _STREAM_CHANNELS = 32
 _STRIDE = 8  # of both convolutions together
@@ -21,7 +22,7 @@ _DENSE_WIDTH = 256
 def _stream(spec: EnvSpec, layers: Sequence[Layer]) -> nn.Module:
     encoder, missing = LayerEncoder(spec, layers), -spec.resolution % _STRIDE
     encoder.blank_the_background()
-    return nn.Sequential(
+    return LayerStream(
         encoder,
         nn.ZeroPad2d((0, missing, 0, missing)) if missing else nn.Identity(),
         keeping_scale(nn.Conv2d(encoder.channels, 16, 8, stride=4, padding=2)),

@@ -13,6 +13,8 @@ from networks.critic import ActionCritic
 from networks.encoders import LayerEncoder, log_scale
 from networks.heads import estimate_value, flat_heads, keeping_scale, near_zero, spatial_heads
 from networks.recurrent import ConvLSTM
+from networks.stream import LayerStream
+from networks.wide_dense import WideDense
 
 _STREAM_CHANNELS = 32
 _MEMORY_CHANNELS = 16
@@ -21,7 +23,7 @@ _DENSE_WIDTH = 256
 
 def _stream(spec: EnvSpec, layers: Sequence[Layer]) -> nn.Module:
     encoder = LayerEncoder(spec, layers)
-    return nn.Sequential(
+    return LayerStream(
         encoder,
         keeping_scale(nn.Conv2d(encoder.channels, 16, 5, padding=2)),
         nn.ReLU(inplace=True),
@@ -41,7 +43,7 @@ class FullyConv(Network):
         channels = joined + _MEMORY_CHANNELS * recurrent
         self.screen = _stream(spec, spec.screen_layers)
         self.minimap = _stream(spec, spec.minimap_layers)
-        self.dense = nn.Linear(channels * spec.resolution**2, _DENSE_WIDTH)
+        self.dense = WideDense(channels * spec.resolution**2, _DENSE_WIDTH)
         self.function = near_zero(nn.Linear(_DENSE_WIDTH, len(spec.function_ids)))
         self.value = nn.Linear(_DENSE_WIDTH, 1)
         self.flat = flat_heads(spec, _DENSE_WIDTH)
@@ -69,14 +71,15 @@ class FullyConv(Network):
         if self.memory:
             recalled, state = self.memory(joined, starts, state)
             joined = torch.cat([joined, recalled.to(joined.dtype)], -1)
+        pixel_logits = self._pixel_logits(joined)
         # Adam moves every weight about as far, so unscaled, tens of thousands of inputs would
         # swing the hidden units, and their noise would drown the spatial heads' gradient.
-        hidden = (self.dense(joined.flatten(1)) / self.spec.resolution).relu()
+        hidden = (self.dense(joined) / self.spec.resolution).relu()
 
         def argument_logits(argument: int, rows: Tensor, functions: Tensor) -> Tensor:
             name = self.spec.argument_names[argument]
             if argument in SPATIAL_ARGUMENTS:
-                return self.spatial[name](joined).squeeze(-1).index_select(0, rows)
+                return pixel_logits[name].index_select(0, rows)
             return self.flat[name](hidden.index_select(0, rows))
 
         def places(argument: int, rows: Tensor) -> tuple[Tensor, ...]:
@@ -86,6 +89,20 @@ class FullyConv(Network):
         value = estimate_value(self.value, hidden, starts.shape)
         critic = self.critic and partial(self.critic, hidden, places, self.value, starts.shape)
         return Output(function_logits, value, argument_logits, critic), state
+
+    def _pixel_logits(self, joined: Tensor) -> dict[str, Tensor]:
+        """`[M, pixels, channels]` -> `[M, pixels]` for each spatial head.
+
+        As one product, since each would pass back a gradient the size of `joined`.
+        """
+        if not self.spatial:
+            return {}
+        weight, bias = (
+            torch.cat([head.get_parameter(name) for head in self.spatial.values()])
+            for name in ("weight", "bias")
+        )
+        logits = nn.functional.linear(joined, weight, bias)
+        return dict(zip(self.spatial, logits.unbind(-1), strict=True))
 
 
 class _PixelValues(nn.Module):

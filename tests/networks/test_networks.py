@@ -1,17 +1,20 @@
 import pytest
 import torch
+from torch import nn
+from torch.utils.flop_counter import FlopCounterMode
 
 from agents.policy import Policy
 from agents.rollout import Collector
 from envs.interface import Action, Observation
 from envs.sim.env import SimEnv
 from envs.spec import ARGUMENT, point_to_index
-from envs.tables import make_spec
+from envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
 from networks.atari import AtariNet
 from networks.encoders import IdEmbedding
 from networks.fully_conv import FullyConv
 from networks.heads import mixture_logits
 from networks.units import UnitsNetwork
+from networks.wide_dense import WideDense
 
 LAYERS = {"screen_layers": ["unit_type", "unit_hit_points"], "minimap_layers": ["player_relative"]}
 
@@ -88,8 +91,63 @@ def test_fullyconv_keeps_x_and_y_apart():
     blank = Observation(*(torch.zeros_like(part[:1, :1]) for part in rollout.observation))
     before = outputs(policy.network, blank)[2]
     blank.screen[0, 0, 0, 1, 10] = 317
-    moved = (outputs(policy.network, blank)[2] != before).view(12, 12).nonzero()
+    moved = ((outputs(policy.network, blank)[2] - before).abs() > 1e-5).view(12, 12).nonzero()
     assert (moved.amin(0).tolist(), moved.amax(0).tolist()) == ([0, 7], [4, 11])
+
+
+def assert_same_values_and_gradients(quick, plain, leaves):
+    torch.testing.assert_close(quick, plain, atol=1e-4, rtol=1e-4)
+    upstream = torch.randn_like(plain)
+    gradients = [torch.autograd.grad(result, leaves, upstream) for result in (quick, plain)]
+    for ours, expected in zip(*gradients, strict=True):
+        assert (ours - expected).norm() <= 1e-3 * expected.norm() + 1e-6
+
+
+@pytest.mark.parametrize("name", ["fullyconv", "atari"])
+@pytest.mark.parametrize("scene", ["blank", "constant", "game", "odd values", "noise"])
+def test_a_stream_equals_its_modules_in_a_row(name, scene):
+    torch.manual_seed(0)
+    spec = make_spec(resolution=12, screen_layers=SCREEN_LAYERS, minimap_layers=MINIMAP_LAYERS)
+    stream = NETWORKS[name](spec).screen
+    planes = torch.tensor(SimEnv("CollectMineralsAndGas", spec, 3).reset(0).screen)
+    if scene in ("blank", "constant"):
+        planes.fill_(scene == "constant")
+    elif scene == "odd values":
+        planes[1, :, 4, 7], planes[2, :, 0, 0] = -3, 32767
+    elif scene == "noise":
+        planes.random_(2000)
+    plain = nn.Sequential(*stream)(planes)
+    assert_same_values_and_gradients(stream(planes), plain, list(stream.parameters()))
+
+
+def test_a_stream_spends_no_arithmetic_on_blank_layers():
+    spec = make_spec(resolution=12, screen_layers=SCREEN_LAYERS, minimap_layers=MINIMAP_LAYERS)
+    stream, counts = FullyConv(spec).screen, []
+    planes = torch.tensor(SimEnv("CollectMineralsAndGas", spec, 3).reset(0).screen)
+    for module in (stream, nn.Sequential(*stream)):
+        with FlopCounterMode(display=False) as counter:
+            module(planes).sum().backward()
+        counts.append(counter.get_total_flops())
+    assert counts[0] < counts[1] / 2
+
+
+@pytest.mark.parametrize("shape", [(1, 7, 3), (5, 64, 3)])
+@pytest.mark.parametrize("shut", [0, 3, 8])
+def test_a_wide_dense_layer_equals_a_linear_one(shape, shut):
+    torch.manual_seed(0)
+    layer, inputs = WideDense(shape[1] * shape[2], 8), torch.randn(shape, requires_grad=True)
+    layer.bias.data[:shut] = -100
+    plain = nn.functional.linear(inputs.flatten(1), layer.weight, layer.bias).relu()
+    assert_same_values_and_gradients(layer(inputs).relu(), plain, [inputs, *layer.parameters()])
+
+
+def test_each_spatial_head_of_fullyconv_has_its_own_weights():
+    policy, rollout = build("fullyconv")
+    for level, head in enumerate(policy.network.spatial.values()):
+        nn.init.zeros_(head.weight)
+        nn.init.constant_(head.bias, level)
+    logits = outputs(policy.network, rollout.observation)[2:5]
+    assert [part.unique().tolist() for part in logits] == [[0], [1], [2]]
 
 
 def test_fullyconv_has_the_published_size():
