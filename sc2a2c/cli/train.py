@@ -5,6 +5,7 @@ import datetime
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from sc2a2c.allocator import keep_freed_memory
 from sc2a2c.cli.parsing import command_line, optional_path, parse, tool_line
 from sc2a2c.config import Config, read_config_file
 from sc2a2c.options import option
@@ -29,6 +30,7 @@ def run(arguments: Sequence[str]) -> int:
 
     from sc2a2c.training import train  # after the checks, as torch is slow to load
 
+    keep_freed_memory()
     outcome = train(layers, optional_path(flags.out), flags.resume, optional_path(flags.init_from))
     if outcome.leads:
         _report(outcome)
