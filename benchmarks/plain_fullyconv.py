@@ -14,7 +14,7 @@ from envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
 
 # The layers that pysc2 had when the paper was written.
 SCREEN, MINIMAP = tuple(SCREEN_LAYERS)[:17], tuple(MINIMAP_LAYERS)[:7]
-_GAMES, _ROLLOUT, _DISCOUNT = 8, 8, 0.99  # the paper's 512 samples would take over 8 GB
+_GAMES, _ROLLOUT, _DISCOUNT = 16, 16, 0.99  # half the paper's samples, which already take 7 GB
 
 
 class _Stream(nn.Module):
@@ -66,7 +66,7 @@ def steps_per_second(seconds: float) -> float:
     env, network = SimEnv("MoveToBeacon", spec, _GAMES), _PlainFullyConv(spec)
     optimizer, uses = torch.optim.RMSprop(network.parameters(), 1e-5), torch.tensor(spec.uses)
     seen = _tensors(env.reset(0))
-    for duration in (1e-9, seconds):  # the first warms up
+    for duration in (1e-9, 1e-9, seconds):  # two warm up, and grow the heap
         began, steps = time.perf_counter(), 0
         while time.perf_counter() - began < duration or not steps:
             observations, actions, rewards = [], [], []

@@ -18,7 +18,7 @@ from table import print_table
 _RUN = [sys.executable, str(Path(__file__).parents[1] / "run.py")]
 _EPISODES = 200
 _FIRST_EVALUATION_SEED = 1000  # no preset was chosen on these games
-_A2C_STEPS = {"FindAndDefeatZerglings": 6e5, "CollectMineralsAndGas": 6e5, "BuildMarines": 6e5}
+_A2C_STEPS = {"FindAndDefeatZerglings": 2e6, "CollectMineralsAndGas": 6e5, "BuildMarines": 6e5}
 
 _CASES = {name: f"--map {name}" for name in MAP_NAMES}
 for _map in MAP_NAMES[1:]:  # the beacon's preset is a2c already

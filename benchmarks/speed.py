@@ -6,10 +6,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+import timeit
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
@@ -22,14 +25,22 @@ from sc2a2c.evaluation import play
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.trained import read_trained
 from table import print_table
-from timing import TimedEnv, assemble, train, with_peak_memory
+from timing import TimedEnv, Timing, assemble, keep_training, train, with_peak_memory
 
 _TRAINING_SECONDS, _DEVICE_SECONDS = 4.0, 3.0
-_GAMES = 32
+_GAMES, _ROUNDS = 32, 3
 _START = (
     "from envs.sim.env import SimEnv; from envs.tables import make_spec;"
     " SimEnv('MoveToBeacon', make_spec(), 1).reset(0)"
 )
+
+
+class _Case(NamedTuple):
+    title: str
+    work: Callable[[], Timing]
+    threads: str = "All"
+    share_of: str = ""
+    tuned: bool = True
 
 
 def _a2c(map_name: str, **settings: Any) -> Config:
@@ -45,45 +56,56 @@ def start_up_rows() -> Iterator[tuple[str, str]]:
             yield title, f"{time.perf_counter() - began:.1f}"
 
 
-def _share_of_products(config: Config, steps_per_second: float) -> float:
-    """The operations a second in its matrix products, over those of one large product."""
-    _, collector, learner = assemble(config)
+def _convolve(config: Config, seconds: float) -> Timing:
+    """The share is its products' operations a second, over those of one large product."""
+    _, collector, learner = parts = assemble(config)
+    rate = keep_training(config, parts, seconds).steps_per_second
     with FlopCounterMode(display=False) as counter:
         learner.update(rollout := assembly.collect(config, collector), Progress())
-    square, seconds = torch.randn(2048, 2048), []
-    for _ in range(5):
-        began = time.perf_counter()
-        torch.mm(square, square)
-        seconds.append(time.perf_counter() - began)
-    peak = 2 * len(square) ** 3 / min(seconds)
-    return counter.get_total_flops() / rollout.steps * steps_per_second / peak
+    square = torch.randn(2048, 2048)
+    peak = 2 * len(square) ** 3 / min(timeit.repeat(lambda: square @ square, number=1))
+    return Timing(rate, counter.get_total_flops() / rollout.steps * rate / peak)
 
 
-def training_rows() -> Iterator[tuple[str, ...]]:
-    plain, memory = with_peak_memory(plain_fullyconv.steps_per_second, 2 * _TRAINING_SECONDS)
-    yield "Plain FullyConv", "All", f"{plain:,.0f}", "1", memory, ""
-    layers = {"screen_layers": plain_fullyconv.SCREEN, "minimap_layers": plain_fullyconv.MINIMAP}
+def _train_plainly() -> Timing:
+    return Timing(plain_fullyconv.steps_per_second(_TRAINING_SECONDS), 0)
+
+
+def _training_cases() -> Iterator[_Case]:
+    yield _Case("Plain FullyConv", _train_plainly, tuned=False)
+    yield _Case("The same, keeping freed memory", _train_plainly)
     convolving = {"network": "fullyconv", "res": 32, "threads": 0, "envs": 32, "rollout": 16}
-    for title, settings in (
-        ("`fullyconv`, the same layers and functions", layers | {"functions": ("all",)}),
-        ("`fullyconv`, its preset's", {}),
-    ):
-        config = _a2c("MoveToBeacon", **convolving, **settings)
-        (rate, _), memory = with_peak_memory(train, config, _TRAINING_SECONDS)
-        # Not in this process, whose peak memory every later one would inherit.
-        part, _ = with_peak_memory(_share_of_products, config, rate)
-        share = f"{part:.0%} of the matrix-product rate"
-        yield title, "All", f"{rate:,.0f}", f"{rate / plain:.1f}", memory, share
+    convolving |= {"screen_layers": plain_fullyconv.SCREEN, "functions": ("all",)}
+    convolving |= {"minimap_layers": plain_fullyconv.MINIMAP}
+    for name in ("MoveToBeacon", "BuildMarines"):  # the barest layers, and the most varied
+        work = partial(_convolve, _a2c(name, **convolving), _TRAINING_SECONDS)
+        yield _Case(f"`fullyconv`, {name}", work, share_of="of the matrix-product rate")
     for name in MAP_NAMES:
-        (rate, part), memory = with_peak_memory(train, _a2c(name), _TRAINING_SECONDS)
-        cells = f"{round(rate, -2):,.0f}", f"{rate / plain:.0f}", memory
-        yield f"`units`, {name}", "1", *cells, f"{part:.0%} is the simulator"
+        work = partial(train, _a2c(name), _TRAINING_SECONDS)
+        yield _Case(f"`units`, {name}", work, threads="1", share_of="is the simulator")
+
+
+def training_rows(rounds: int) -> Iterator[tuple[str, ...]]:
+    """Medians of rounds, since a shared machine's speed drifts within one."""
+    cases = list(_training_cases())
+    results = [[with_peak_memory(c.work, tuned=c.tuned) for c in cases] for _ in range(rounds)]
+    table = np.array([[(*timing, memory) for timing, memory in row] for row in results])
+    medians = np.median(table, 0)
+    for case, (rate, share, memory), rates in zip(cases, medians, table[..., 0].T, strict=True):
+        speeds = f"{_rounded(rate)} ({_rounded(rates.min())} to {_rounded(rates.max())})"
+        remark = f"{share:.0%} {case.share_of}" if case.share_of else ""
+        ratios = (_rounded(rate / plain) for plain in medians[:2, 0])
+        yield case.title, case.threads, speeds, *ratios, f"{memory:.1f}", remark
 
 
 def scaling_rows() -> Iterator[tuple[str, ...]]:
     for games in (16, 64, 256, 1024, 4096):
         pace, memory = with_peak_memory(train, _a2c("DefeatRoaches", envs=games), _TRAINING_SECONDS)
-        yield f"{games:,}", f"{round(pace.steps_per_second, -2):,.0f}", memory
+        yield f"{games:,}", _rounded(pace.steps_per_second), f"{memory:.1f}"
+
+
+def _rounded(number: float) -> str:
+    return f"{float(f'{number:.3g}'):,g}"
 
 
 def _simulator_rate(map_name: str, games: int) -> float:
@@ -120,8 +142,8 @@ def device_rows(device: str) -> Iterator[tuple[str, ...]]:
 
 def print_cpu_tables(smax_python: str | None) -> None:
     print_table(("Start of the simulator", "Seconds"), start_up_rows())
-    header = "With `a2c`", "Threads", "Steps/s", "Ratio", "Peak GB", "Its time"
-    print_table(header, training_rows())
+    header = "With `a2c`", "Threads", "Steps/s", "Ratio", "To the second", "Peak GB", "Its time"
+    print_table(header, training_rows(_ROUNDS))
     print_table(("Games of DefeatRoaches", "Steps/s", "Peak GB"), scaling_rows())
     print_table(("Simulator alone, one core", "Steps/s"), simulator_rows(smax_python))
 

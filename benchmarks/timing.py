@@ -16,6 +16,7 @@ from agents.rollout import Collector
 from envs.interface import Action, Step
 from envs.sim.env import SimEnv
 from sc2a2c import assembly
+from sc2a2c.allocator import keep_freed_memory
 from sc2a2c.config import Config
 
 _Result = TypeVar("_Result")
@@ -32,9 +33,9 @@ class TimedEnv(SimEnv):
         return result
 
 
-class Pace(NamedTuple):
+class Timing(NamedTuple):
     steps_per_second: float
-    simulator_share: float  # of the time
+    share: float
 
 
 def assemble(config: Config) -> tuple[TimedEnv, Collector, Learner]:
@@ -46,24 +47,38 @@ def assemble(config: Config) -> tuple[TimedEnv, Collector, Learner]:
     return env, assembly.make_collector(config, env, learner, 0), learner
 
 
-def train(config: Config, seconds: float) -> Pace:
-    env, collector, learner = assemble(config)
-    for duration in (seconds / 5, seconds):  # the first warms up, and compiles
+def train(config: Config, seconds: float) -> Timing:
+    """The share is the simulator's, of the time."""
+    return keep_training(config, assemble(config), seconds)
+
+
+def keep_training(
+    config: Config, parts: tuple[TimedEnv, Collector, Learner], seconds: float
+) -> Timing:
+    env, collector, learner = parts
+    for duration in (seconds / 10, seconds / 10, seconds):  # two compile, and grow the heap
         began, steps, env.seconds = time.perf_counter(), 0, 0.0
         while time.perf_counter() - began < duration:
             learner.update(rollout := assembly.collect(config, collector), Progress())
             steps += rollout.steps
         learner.check()  # waits for a GPU
         elapsed = time.perf_counter() - began
-    return Pace(steps / elapsed, env.seconds / elapsed)
+    return Timing(steps / elapsed, env.seconds / elapsed)
 
 
-def with_peak_memory(work: Callable[..., _Result], *arguments: Any) -> tuple[_Result, str]:
-    """The result, and the gigabytes that a fresh process needed for it."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as fresh_process:
+def with_peak_memory(
+    work: Callable[..., _Result], *arguments: Any, tuned: bool = True
+) -> tuple[_Result, float]:
+    """The result, and the gigabytes that a fresh process needed for it.
+
+    If `tuned`, the process keeps freed memory, as `run.py train` does.
+    """
+    with ProcessPoolExecutor(
+        1, get_context("spawn"), keep_freed_memory if tuned else None
+    ) as fresh_process:
         return fresh_process.submit(_measure, work, *arguments).result()
 
 
-def _measure(work: Callable[..., _Result], *arguments: Any) -> tuple[_Result, str]:
+def _measure(work: Callable[..., _Result], *arguments: Any) -> tuple[_Result, float]:
     result, bytes_in_unit = work(*arguments), 1 if sys.platform == "darwin" else 1024
-    return result, f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_in_unit / 1e9:.2f}"
+    return result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_in_unit / 1e9
