@@ -126,7 +126,7 @@ def make_learner(config: Config, policy: Policy, ranks: Ranks = ALONE) -> Learne
     learner = Learner(policy, make_objective(config), optimizer, regimen, ranks)
     if config.compile:  # only now, or the learner's slow copy would run the original's modules
         for part in policy.network.compilable_parts():
-            part.compile(dynamic=True)
+            part.compile()  # not `dynamic`: a convolution's gradient fails for unknown image sizes
     return learner
 
 

@@ -1,5 +1,7 @@
 """What a GPU needs. The tests that take one skip without it; the others run anywhere."""
 
+import shutil
+
 import pytest
 import torch
 from torch.utils._pytree import tree_map_only
@@ -55,6 +57,21 @@ def test_bfloat16_gives_nearly_the_gradient_of_float32(learning, case, device):
     assert its_rollout.values.dtype == its_rollout.log_probs.dtype == torch.float32
     first, second = gradient(exact, rollout), gradient(coarse, rollout)
     assert 0 < (first - second).norm() < 0.2 * first.norm()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
+@pytest.mark.parametrize(
+    "case",
+    [{"network": "fullyconv"}, {"network": "atari"}, {"pointer": "spots"}, {"pointer": "bumps"}],
+    ids=lambda case: "-".join(case.values()),
+)
+def test_compiling_keeps_the_gradient(learning, case):
+    torch.compiler.reset()  # past a few variants of a function, torch stops compiling it
+    plain, rollout = learning(**case, algo="a2c")
+    compiled, _ = learning(**case, algo="a2c", compile=True)
+    first, second = gradient(plain, rollout), gradient(compiled, rollout)
+    assert (first - second).norm() < 1e-3 * first.norm()
 
 
 @needs_cuda
