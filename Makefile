@@ -4,7 +4,7 @@ PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist wo
 INSTALLED := .venv/.installed
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test test-all lint install
+.PHONY: demo test test-slow test-all lint install
 
 demo: $(INSTALLED)
 	$(BIN)/python run.py train --map MoveToBeacon --out $(DEMO)
@@ -12,6 +12,9 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(PYTEST) -m "not slow"
+
+test-slow: $(INSTALLED)
+	$(PYTEST) -m slow
 
 test-all: $(INSTALLED)
 	$(PYTEST)

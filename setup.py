@@ -1,10 +1,30 @@
+import contextlib
 import re
 from pathlib import Path
 
 from setuptools import find_packages, setup
+from setuptools.command.editable_wheel import editable_wheel
 
 HERE = Path(__file__).parent
 EXTRAS = {"gym": ["gymnasium>=1.1"], "plot": ["matplotlib>=3.8"], "video": ["imageio-ffmpeg>=0.5"]}
+TOP_FOLDERS = ("agents", "envs", "networks")  # installed inside the package, as sc2a2c.envs
+
+
+class EditableInstall(editable_wheel):
+    def run(self) -> None:
+        # mypy, import-linter and editors find a package by its path. Python needs no link.
+        for name in TOP_FOLDERS:
+            with contextlib.suppress(OSError):
+                (HERE / "sc2a2c" / name).symlink_to(Path("..", name), target_is_directory=True)
+        self.distribution.packages.append("envs")  # an alias in a checkout: see sc2a2c/checkout.py
+        super().run()
+
+
+def packages_in(folder: str) -> list[str]:
+    return find_packages(
+        include=[folder, f"{folder}.*"], exclude=[f"sc2a2c.{n}*" for n in TOP_FOLDERS]
+    )
+
 
 setup(
     name="sc2a2c",
@@ -14,9 +34,12 @@ setup(
     long_description_content_type="text/markdown",
     license="MIT",
     python_requires=">=3.11,<3.14",
-    packages=find_packages(include=["agents*", "envs*", "networks*", "sc2a2c*"]),
+    packages=packages_in("sc2a2c") + [f"sc2a2c.{p}" for n in TOP_FOLDERS for p in packages_in(n)],
+    package_dir={f"sc2a2c.{name}": name for name in TOP_FOLDERS},
+    cmdclass={"editable_wheel": EditableInstall},
     package_data={
-        "sc2a2c": ["*.toml", "py.typed"],
+        "sc2a2c": ["py.typed"],
+        "sc2a2c.config": ["presets/*.toml"],
         "sc2a2c.pretrained": ["*.pt"],
         "sc2a2c.rendering": ["page.*"],
     },

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from agents.distribution import Choice, by_head
-from networks.base import ActionValues
+from sc2a2c.agents.distribution import Choice, by_head
+from sc2a2c.networks.base import ActionValues
 
 
 class Assessment(NamedTuple):
@@ -34,7 +34,7 @@ def assess(
             raw = critic.function.flatten(0, -2)
         else:
             raw = critic.argument(choice.head - 1, choice.rows, functions[choice.rows])
-        parts.append(_assess_head(choice.without_masked_spots(), raw.float(), sharpness))
+        parts.append(_assess_head(choice.without_masked_candidates(), raw.float(), sharpness))
     *summed, largest = (by_head(choices, values, used) for values in zip(*parts, strict=True))
     return Assessment._make([*(part.sum(-1) for part in summed), largest.amax(-1)])
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from agents.transfer import upload
-from envs.interface import Action, Observation
-from networks.base import State
+from sc2a2c.agents.transfer import upload
+from sc2a2c.envs.interface import Action, Observation
+from sc2a2c.networks.base import State
 
 
 class Samples(NamedTuple):
@@ -39,7 +39,7 @@ class Batch(NamedTuple):
 def minibatches(
     batch: Batch, count: int, random: np.random.Generator, whole_sequences: bool
 ) -> Iterator[Batch]:
-    """Random shares, each weighted as if it were the whole: of the games, or else of the steps."""
+    """Random shares of the environments, or else of the steps, each weighted as the whole."""
     count = min(count, batch.samples.starts.shape[1]) if whole_sequences else count
     if count == 1:
         yield batch

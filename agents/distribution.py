@@ -9,12 +9,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from envs.interface import Action
-from envs.spec import SPATIAL_ARGUMENTS
-from networks.base import LEAST_CHANCE, Output
+from sc2a2c.envs.interface import Action
+from sc2a2c.envs.spec import SPATIAL_ARGUMENTS
+from sc2a2c.networks.base import MIN_PROBABILITY, Output
 
 UNUSED = -1
-_RULED_OUT = -1e6  # a spot with a log-probability below this was masked
+_RULED_OUT = -1e6  # a candidate with a log-probability below this was masked
 
 
 class Heads(NamedTuple):
@@ -34,22 +34,22 @@ class Choice(NamedTuple):
     probs: Tensor  # [R, size]
     allowed: Tensor | None  # [R, size] bool; None if everything is
     picked: Tensor  # [R]
-    pixels: Tensor | None = None  # [R, size], if the head chooses among spots
+    pixels: Tensor | None = None  # [R, size], if the head chooses among candidates
 
     def at_picked(self, scores: Tensor) -> Tensor:
-        """`[R, size]` -> `[R]`. Spots on the same pixel count by their chances."""
+        """`[R, size]` -> `[R]`. Candidates on the same pixel count by their probabilities."""
         if self.pixels is None:
             return _pick(scores, self.picked)
-        chances = _on_pixel(self.probs.detach(), self.pixels, self.picked)
-        return (chances * scores).sum(-1) / chances.sum(-1).clamp(min=LEAST_CHANCE)
+        probabilities = _on_pixel(self.probs.detach(), self.pixels, self.picked)
+        return (probabilities * scores).sum(-1) / probabilities.sum(-1).clamp(min=MIN_PROBABILITY)
 
     def log_prob(self) -> Tensor:
         """`[R]`: of what was picked."""
         if self.pixels is None:
             return _pick(self.log_probs, self.picked)
-        return _log_chance(self.probs, self.pixels, self.picked)
+        return _log_prob_of_pixel(self.probs, self.pixels, self.picked)
 
-    def without_masked_spots(self) -> "Choice":
+    def without_masked_candidates(self) -> "Choice":
         if self.pixels is None:
             return self
         allowed = self.log_probs > _RULED_OUT
@@ -69,10 +69,11 @@ class ActionDistribution:
         self._available = available.flatten(0, -2)
         self._unavailable = ~self._available
         self._uses, self._dense = uses, dense
-        self._argument_logits, self._spots = output.argument_logits, output.spots
+        self._argument_logits, self._candidates = output.argument_logits, output.candidates
         # Logits, never probabilities: renormalising fails once the legal mass underflows.
         logits = output.function_logits.flatten(0, -2).float()
         self._log_probs = logits.masked_fill(self._unavailable, -torch.inf).log_softmax(-1)
+        self._evaluated: tuple[Action[Tensor], list[Choice], Heads] | None = None
 
     def sample(self, generator: torch.Generator | None = None) -> Action[Tensor]:
         return self._sample(generator, None)
@@ -89,7 +90,33 @@ class ActionDistribution:
         """The likeliest function, with its likeliest arguments."""
         return self._choose(self._log_probs, lambda logits: logits.argmax(-1), None)
 
+    def log_prob(self, action: Action[Tensor], *, per_head: bool = False) -> Tensor:
+        """log pi(a), `[T, B]`; or its terms, `[T, B, 1 + K]`."""
+        log_probs = self.heads(action).log_prob
+        return log_probs if per_head else log_probs.sum(-1)
+
+    def entropy(self, action: Action[Tensor], *, per_head: bool = False) -> Tensor:
+        """H(pi_0) + sum_k uses[f, k] H(pi_k), `[T, B]`; or its terms, `[T, B, 1 + K]`.
+
+        Its mean over f is the entropy of the whole action.
+        """
+        entropies = self.heads(action).entropy
+        return entropies if per_head else entropies.sum(-1)
+
+    def heads(self, action: Action[Tensor]) -> Heads:
+        return self._evaluate(action)[1]
+
     def choices(self, action: Action[Tensor]) -> list[Choice]:
+        return self._evaluate(action)[0]
+
+    def _evaluate(self, action: Action[Tensor]) -> tuple[list[Choice], Heads]:
+        """Keeps the last result, so that a loss runs each argument's head only once."""
+        if self._evaluated is None or self._evaluated[0] is not action:
+            choices = self._list_choices(action)
+            self._evaluated = action, choices, _describe_heads(choices, heads_used(action))
+        return self._evaluated[1:]
+
+    def _list_choices(self, action: Action[Tensor]) -> list[Choice]:
         function, arguments = action.function.flatten(), action.arguments.flatten(0, -2)
         every_row = torch.arange(len(function), device=function.device)
         finite = self._log_probs.masked_fill(self._unavailable, 0.0)
@@ -100,17 +127,6 @@ class ActionDistribution:
             picked = arguments[rows, argument].clamp(min=0)
             choices.append(Choice(1 + argument, rows, log_probs, probs, None, picked, pixels))
         return choices
-
-    def heads(self, action: Action[Tensor]) -> Heads:
-        return describe_heads(self.choices(action), heads_used(action))
-
-    def log_prob(self, action: Action[Tensor]) -> Tensor:
-        """`[T, B]`."""
-        return self.heads(action).log_prob.sum(-1)
-
-    def entropy(self, action: Action[Tensor]) -> Tensor:
-        """`[T, B]`: H(pi_0) + sum_k uses[f, k] H(pi_k). Its mean over f is the joint entropy."""
-        return self.heads(action).entropy.sum(-1)
 
     def _sample(self, generator: torch.Generator | None, record: Tensor | None) -> Action[Tensor]:
         def uniform(*shape: int) -> Tensor:
@@ -143,7 +159,7 @@ class ActionDistribution:
                 record[rows, 1 + argument] = (
                     _pick(logits.log_softmax(-1), picked)
                     if pixels is None
-                    else _log_chance(logits.softmax(-1), pixels, picked)
+                    else _log_prob_of_pixel(logits.softmax(-1), pixels, picked)
                 )
         if self._dense is not None:
             arguments = arguments.where(self._uses[function], UNUSED)
@@ -163,9 +179,9 @@ class ActionDistribution:
     def _options(
         self, argument: int, rows: Tensor, function: Tensor
     ) -> tuple[Tensor, Tensor | None]:
-        """Logits `[R, size]`, and the pixels that they stand for if they are of spots."""
-        if self._spots and argument in SPATIAL_ARGUMENTS:
-            return self._spots(argument, rows, function[rows])
+        """Logits `[R, size]`, and the pixels that they stand for if they are of candidates."""
+        if self._candidates and argument in SPATIAL_ARGUMENTS:
+            return self._candidates(argument, rows, function[rows])
         return self._argument_logits(argument, rows, function[rows]).float(), None
 
 
@@ -174,7 +190,7 @@ def heads_used(action: Action[Tensor]) -> Tensor:
     return torch.nn.functional.pad(action.arguments != UNUSED, (1, 0), value=True)
 
 
-def describe_heads(choices: Sequence[Choice], used: Tensor) -> Heads:
+def _describe_heads(choices: Sequence[Choice], used: Tensor) -> Heads:
     log_probs = [choice.log_prob() for choice in choices]
     entropies = [-(choice.probs * choice.log_probs).sum(-1) for choice in choices]
     return Heads(by_head(choices, log_probs, used), by_head(choices, entropies, used), used)
@@ -194,9 +210,9 @@ def _pick(scores: Tensor, index: Tensor) -> Tensor:
 
 
 def _on_pixel(probs: Tensor, pixels: Tensor, picked: Tensor) -> Tensor:
-    """`probs[R, C]`, with 0 for the spots that are not on the `picked[R]` pixel."""
+    """`probs[R, C]`, with 0 for the candidates that are not on the `picked[R]` pixel."""
     return probs * pixels.clone().eq_(picked[:, None].float())
 
 
-def _log_chance(probs: Tensor, pixels: Tensor, picked: Tensor) -> Tensor:
-    return _on_pixel(probs, pixels, picked).sum(-1).clamp(min=LEAST_CHANCE).log()
+def _log_prob_of_pixel(probs: Tensor, pixels: Tensor, picked: Tensor) -> Tensor:
+    return _on_pixel(probs, pixels, picked).sum(-1).clamp(min=MIN_PROBABILITY).log()

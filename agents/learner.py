@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from agents.batch import Batch, chunks, minibatches
-from agents.distribution import Heads
-from agents.objectives.base import Objective, Progress
-from agents.policy import Policy
-from agents.ranks import ALONE, Ranks
-from agents.rollout import Rollout
+from sc2a2c.agents.algorithms.base import Objective, Schedule
+from sc2a2c.agents.batch import Batch, chunks, minibatches
+from sc2a2c.agents.distributed import ALONE, Ranks
+from sc2a2c.agents.distribution import Heads
+from sc2a2c.agents.policy import Policy
+from sc2a2c.agents.rollout import Rollout
 
 
 class NonFiniteError(ArithmeticError):
@@ -21,7 +21,7 @@ class NonFiniteError(ArithmeticError):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Regimen:
+class LearnerConfig:
     """How the learner goes through a rollout."""
 
     learning_rate: float
@@ -29,7 +29,6 @@ class Regimen:
     epochs: int = 1
     minibatches: int = 1
     chunk: int = 2**31  # the most steps in one pass; a recurrent gradient stops between passes
-    target_rate: float | None = None  # how far a slow copy follows at each update, if there is one
     seed: int = 0
 
 
@@ -54,35 +53,36 @@ class Learner:
         policy: Policy,
         objective: Objective,
         optimizer: torch.optim.Optimizer,
-        regimen: Regimen,
+        config: LearnerConfig,
         ranks: Ranks = ALONE,
     ) -> None:
         self.policy, self.optimizer = policy, optimizer
-        self._objective, self._regimen, self._ranks = objective, regimen, ranks
+        self.objective, self._config, self._ranks = objective, config, ranks
         self._parameters = list(policy.network.parameters())
         self._diverged = torch.zeros((), dtype=torch.bool, device=policy.device)
         self.target = None
-        if regimen.target_rate is not None:
+        if objective.target_network_rate is not None:
             network = copy.deepcopy(policy.network).requires_grad_(False)
             self.target = Policy(network, policy.device, bfloat16=policy.bfloat16)
 
-    def update(self, rollout: Rollout, progress: Progress) -> Update:
+    def update(self, rollout: Rollout, schedule: Schedule) -> Update:
         """Never waits for a GPU. A gradient that is not finite is never applied: see `check`."""
-        regimen = self._regimen
-        rate = regimen.learning_rate * progress.annealing
+        config = self._config
+        rate = config.learning_rate * schedule.annealing
         for group in self.optimizer.param_groups:
             group["lr"] = rate
-        batch = self._objective.prepare(rollout, self._ranks)
-        random = np.random.default_rng([regimen.seed, progress.updates])
-        whole_sequences = bool(rollout.state) or len(rollout.starts) > regimen.chunk
-        for _ in range(regimen.epochs):
+        batch = self.objective.prepare(rollout, self._ranks)
+        random = np.random.default_rng([config.seed, schedule.updates])
+        whole_sequences = bool(rollout.state) or len(rollout.starts) > config.chunk
+        for _ in range(config.epochs):
             reports: list[Report] = []
-            for share in minibatches(batch, regimen.minibatches, random, whole_sequences):
-                norm = self._step(self._backpropagate(share, progress, reports))
+            for share in minibatches(batch, config.minibatches, random, whole_sequences):
+                norm = self._step(self._backpropagate(share, schedule, reports))
         if self.target:
             with torch.no_grad():
                 slow = list(self.target.network.parameters())
-                torch._foreach_lerp_(slow, self._parameters, regimen.target_rate)  # type: ignore[arg-type]
+                weight = self.objective.target_network_rate
+                torch._foreach_lerp_(slow, self._parameters, weight)  # type: ignore[arg-type]
         return Update(batch, reports, norm, rate)
 
     def check(self) -> None:
@@ -98,13 +98,13 @@ class Learner:
         if self.target:
             self.target.network.load_state_dict(target)
 
-    def _backpropagate(self, batch: Batch, progress: Progress, reports: list[Report]) -> Tensor:
+    def _backpropagate(self, batch: Batch, schedule: Schedule, reports: list[Report]) -> Tensor:
         """Leaves this rank's gradient in the parameters, and returns its loss."""
         self.optimizer.zero_grad()
         total, state = batch.advantage_scale.new_zeros(()), batch.state
-        for samples in chunks(batch.samples, self._regimen.chunk):
+        for samples in chunks(batch.samples, self._config.chunk):
             chunk = batch._replace(samples=samples, state=state)
-            loss = self._objective(self.policy, chunk, progress)
+            loss = self.objective(self.policy, chunk, schedule)
             if loss.total.requires_grad:  # not while both the actor and the critic are frozen
                 loss.total.backward()
             total, state = total + loss.total.detach(), tuple(p.detach() for p in loss.state)
@@ -115,7 +115,7 @@ class Learner:
     def _step(self, loss: Tensor) -> Tensor:
         """Returns the gradient's norm."""
         loss = self._ranks.sum_gradients(self._parameters, loss)
-        limit = self._regimen.max_gradient_norm or torch.inf
+        limit = self._config.max_gradient_norm or torch.inf
         norm = torch.nn.utils.clip_grad_norm_(self._parameters, limit, foreach=loss.is_cpu or None)
         failed = ~(loss + norm).isfinite()
         if loss.is_cpu and failed:

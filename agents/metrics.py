@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor
 
-from agents.distribution import Heads
-from agents.learner import Update
-from agents.rollout import Rollout
-from envs.spec import EnvSpec
+from sc2a2c.agents.distribution import Heads
+from sc2a2c.agents.learner import Update
+from sc2a2c.agents.rollout import Rollout
+from sc2a2c.envs.spec import EnvSpec
 
 _EPSILON = 1e-8
 

@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from agents.distribution import ActionDistribution
-from agents.transfer import to_arrays, to_tensors, upload
-from envs.interface import Action, Observation
-from networks.base import ActionValues, Network, Output, State
+from sc2a2c.agents.distribution import ActionDistribution
+from sc2a2c.agents.transfer import to_arrays, to_tensors, upload
+from sc2a2c.envs.interface import Action, Observation
+from sc2a2c.networks.base import ActionValues, Network, Output, State
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -18,7 +18,7 @@ _Result = TypeVar("_Result")
 
 class Agent(Protocol):
     def act(self, observation: Observation[np.ndarray], starts: np.ndarray) -> Action[np.ndarray]:
-        """One action for each of B games. `starts[B]` marks an episode's first observation."""
+        """An action for each of B environments. `starts[B]` marks an episode's first step."""
 
 
 class Policy:
@@ -47,8 +47,8 @@ class Policy:
         output, state = self._cast(self.network)(observation, starts, state)
         logits = self._cast(output.argument_logits)
         output = output._replace(value=output.value.float(), argument_logits=logits)
-        if output.spots:
-            output = output._replace(spots=self._cast(output.spots))
+        if output.candidates:
+            output = output._replace(candidates=self._cast(output.candidates))
         available = observation.available
         if self._offered is not None:
             available = available & self._offered

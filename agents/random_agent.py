@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from envs.interface import Action, Observation
-from envs.spec import EnvSpec
+from sc2a2c.envs.interface import Action, Observation
+from sc2a2c.envs.spec import EnvSpec
 
 
 class RandomAgent:

@@ -6,6 +6,8 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from sc2a2c.agents.shapes import check_same_shape
+
 Total = Callable[[Tensor], Tensor]  # sums a tensor over the processes that train together
 _EPSILON = 1e-8
 
@@ -21,8 +23,10 @@ def lambda_returns(
 
     `next_values[t]` is the value of what step t led to: 0 at a terminal, and that of the final
     observation at a truncation. Where `ends[t]`, and at the last step, G_{t+1} is that value too,
-    so no return crosses an episode's end. A `trace_decay` of 1 gives n-step returns.
+    so no return crosses an episode's end. `trace_decay` is GAE's lambda: G - V is the generalised
+    advantage estimate (Schulman et al. 2016), and 1 gives n-step returns.
     """
+    check_same_shape(rewards=rewards, next_values=next_values, ends=ends)
     carried = discount * trace_decay * (~ends).to(rewards.dtype)
     immediate = rewards + (discount - carried) * next_values
     returns = torch.empty_like(immediate)
@@ -67,6 +71,7 @@ def discount_rewards(
 
 def returns_to_go(rewards: Tensor, valid: Tensor, discount: float) -> Tensor:
     """G_t = r_t + discount * G_{t+1} for whole episodes, with 0 in the padding. All `[T, B]`."""
+    check_same_shape(rewards=rewards, valid=valid)
     rewards = rewards.where(valid, 0)
     if not len(rewards):
         return rewards
@@ -78,6 +83,7 @@ def leave_one_out(returns: Tensor, valid: Tensor, total: Total = alone) -> Tenso
 
     Counting an episode in its own baseline would shrink the gradient by (B - 1) / B.
     """
+    check_same_shape(returns=returns, valid=valid)
     own = returns * valid
     sums, counts = total(torch.stack([own.sum(1, True), valid.sum(1, True)]))
     return (sums - own) / (counts - 1).clamp(min=1)
@@ -85,6 +91,7 @@ def leave_one_out(returns: Tensor, valid: Tensor, total: Total = alone) -> Tenso
 
 def power_sums(values: Tensor, valid: Tensor) -> Tensor:
     """`[3]`: the count, sum and sum of squares of the valid values. They add up over ranks."""
+    check_same_shape(values=values, valid=valid)
     kept = (values * valid).double()  # or the variance would be lost beside a large mean
     return torch.stack([valid.sum(), kept.sum(), kept.square().sum()])
 

@@ -1,4 +1,4 @@
-"""Plays T steps of B games, and keeps what learning needs on the network's device."""
+"""Plays T steps of B environments, and keeps what learning needs on the network's device."""
 
 from typing import Any, NamedTuple
 
@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from agents.policy import Policy
-from agents.transfer import join_in_time, to_arrays, to_tensors, upload
-from envs.interface import Action, Observation, Step, VecEnv
-from networks.base import State
+from sc2a2c.agents.policy import Policy
+from sc2a2c.agents.transfer import join_in_time, to_arrays, to_tensors, upload
+from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
+from sc2a2c.networks.base import State
 
 
 class Rollout(NamedTuple):
@@ -22,14 +22,14 @@ class Rollout(NamedTuple):
     rewards: Tensor  # [T, B]
     ends: Tensor  # [T, B] bool: no return goes on past this step
     next_values: Tensor  # [T, B], as `lambda_returns` takes them
-    valid: Tensor  # [T, B] bool: false for padding, and where a game broke
+    valid: Tensor  # [T, B] bool: false for padding, and where an environment broke
     scores: list[int]  # of the episodes that ended
     steps: int  # without the padding
-    restarts: int  # games that broke and were replaced
+    restarts: int  # environments that broke and were replaced
 
 
 class _Turn(NamedTuple):
-    """One step of every game: `[1, B]` tensors, then `[B]` arrays."""
+    """One step of every environment: `[1, B]` tensors, then `[B]` arrays."""
 
     observation: Observation[Tensor]
     starts: Tensor
@@ -69,7 +69,7 @@ class Collector:
 
     @torch.no_grad()
     def collect_episodes(self, chunk: int) -> Rollout:
-        """One whole episode of each game, all started together, and padded to the longest.
+        """One whole episode of each environment, all started together, and padded to the longest.
 
         `chunk` is the most steps that go through a network at once.
         """
@@ -96,7 +96,7 @@ class Collector:
         }
 
     def load_state_dict(self, saved: dict[str, Any]) -> bool:
-        """Go on exactly where the saved games stood. False if they cannot be restored."""
+        """Go on exactly where the saved episodes stood. False if they cannot be restored."""
         device = self._policy.device
         observation = self._env.restore(saved["env"])
         if observation is None:

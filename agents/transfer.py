@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from envs.interface import Action, Observation
+from sc2a2c.envs.interface import Action, Observation
 
 
 def upload(array: np.ndarray, device: torch.device) -> Tensor:

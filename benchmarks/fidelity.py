@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 import recorded_games as recorded
-from agents.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
-from agents.scripted.script import ScriptedAgent
-from envs.sc2.install import find_install
-from sc2a2c.config import MAP_NAMES, Venue
-from sc2a2c.evaluation import EvalOptions, evaluate, play, spec_for_script
-from sc2a2c.venues import open_env
+from sc2a2c.agents.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
+from sc2a2c.agents.scripted.script import ScriptedAgent
+from sc2a2c.config.schema import MAP_NAMES, EnvConfig
+from sc2a2c.envs.sc2.install import find_install
+from sc2a2c.evaluation.evaluate import EvalOptions, evaluate, play, spec_for_script
+from sc2a2c.training.environments import open_env
 from table import print_table
 
 Row = tuple[str, str, str]  # the check, the real game, the simulator
@@ -44,7 +44,7 @@ def agent_rows(env: str = "sim", episodes: int = _EPISODES) -> Iterator[Row]:
         yield f"Random agent, {name}", real, _mean(evaluate(None, options).scores)
     for title, name, script, resolution, real in _STRATEGIES:
         spec = spec_for_script(script, resolution)
-        with open_env(Venue(map=name, env=env), spec, games) as opened:
+        with open_env(EnvConfig(map=name, env=env), spec, games) as opened:
             scores = play(opened, ScriptedAgent(script, spec), episodes, 1)
         yield f"pysc2's strategy: {title}", real, _mean(scores, 2 if resolution == 16 else 1)
     for name in MAP_NAMES:

@@ -1,4 +1,4 @@
-"""The yardstick for speed: FullyConv and A2C as the SC2LE paper describes them, with no tuning."""
+"""The baseline for speed: FullyConv and A2C as the SC2LE paper describes them, with no tuning."""
 
 import time
 
@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.distributions import Categorical
 
-from envs.interface import Action, Observation
-from envs.sim.env import SimEnv
-from envs.spec import PLAYER, SPATIAL_ARGUMENTS, EnvSpec, Layer
-from envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
+from sc2a2c.envs.interface import Action, Observation
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.spec import PLAYER, SPATIAL_ARGUMENTS, EnvSpec, Layer
+from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
 
 # The layers that pysc2 had when the paper was written.
 SCREEN, MINIMAP = tuple(SCREEN_LAYERS)[:17], tuple(MINIMAP_LAYERS)[:7]

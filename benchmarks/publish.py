@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from sc2a2c.checkpoint import read_checkpoint
-from sc2a2c.config import MAP_NAMES
+from sc2a2c.config.schema import MAP_NAMES
 from sc2a2c.pretrained import pretrained_path
-from sc2a2c.run_folder import RunFolder, find_checkpoint
-from sc2a2c.summaries import read_metrics
+from sc2a2c.storage.checkpoint import read_checkpoint
+from sc2a2c.storage.logger import read_metrics
+from sc2a2c.storage.run_folder import RunFolder, find_checkpoint
 
 _CURVES = Path(__file__).parents[1] / "docs" / "curves.png"
 _POINTS = 40

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from envs.sim import unit_data as kinds
-from envs.sim.maps.defeat_zerglings_and_banelings import CLUMP
-from envs.sim.scenario import Scenario
-from envs.spec import ENEMY, NEUTRAL, OWN, SCREEN_WIDTH
-from envs.tables import make_spec
+from sc2a2c.envs.sim.maps.defeat_zerglings_and_banelings import CLUMP
+from sc2a2c.envs.sim.sandbox import Sandbox
+from sc2a2c.envs.sim.units import kinds
+from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN, SCREEN_WIDTH
+from sc2a2c.envs.tables import make_spec
 
 Event = dict[str, Any]
 Guesses = Mapping[str, float] | None
@@ -69,7 +69,7 @@ class Playback:
     """A scenario whose units are known by their recorded tags."""
 
     def __init__(self, map_name: str, seed: int, guesses: Guesses) -> None:
-        self.game = Scenario(map_name, _SPEC, seed, guesses)
+        self.game = Sandbox(map_name, _SPEC, seed, guesses)
         self.random = np.random.default_rng(seed)
         self.slots: dict[int, int] = {}
         self.deaths: dict[int, int] = {}  # tag -> loop
@@ -265,7 +265,7 @@ def frame_agreement(path: Path) -> dict[str, float]:
     """Draws a real BuildMarines frame from its unit list: the share of unit pixels that agree."""
     frame, layers = np.load(path), ("player_relative", "unit_type")
     size = frame["feature_screen"].shape[-1]
-    game = Scenario("BuildMarines", make_spec(resolution=size, screen_layers=layers))
+    game = Sandbox("BuildMarines", make_spec(resolution=size, screen_layers=layers))
     game.remove(game.slots())
     kind_of = {int(data.type_id): kind for kind, data in enumerate(kinds.KINDS)}
     for row in frame["feature_units"]:

@@ -12,7 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from sc2a2c.config import ALGORITHMS, MAP_NAMES
+from sc2a2c.agents.algorithms import ALGORITHMS
+from sc2a2c.config.schema import MAP_NAMES
 from table import print_table
 
 _RUN = [sys.executable, str(Path(__file__).parents[1] / "run.py")]

@@ -17,20 +17,20 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 import plain_fullyconv
-from agents.objectives.base import Progress
-from agents.policy import PolicyAgent
-from sc2a2c import assembly
-from sc2a2c.config import MAP_NAMES, Config, resolve
-from sc2a2c.evaluation import play
+from sc2a2c.agents.algorithms.base import Schedule
+from sc2a2c.agents.policy import PolicyAgent
+from sc2a2c.config.schema import MAP_NAMES, Config, resolve
+from sc2a2c.evaluation.evaluate import play
 from sc2a2c.pretrained import pretrained_path
-from sc2a2c.trained import read_trained
+from sc2a2c.storage.load import read_trained
+from sc2a2c.training import factories
 from table import print_table
 from timing import TimedEnv, Timing, assemble, keep_training, train, with_peak_memory
 
 _TRAINING_SECONDS, _DEVICE_SECONDS = 4.0, 3.0
 _GAMES, _ROUNDS = 32, 3
 _START = (
-    "from envs.sim.env import SimEnv; from envs.tables import make_spec;"
+    "from sc2a2c.envs.sim.env import SimEnv; from sc2a2c.envs.tables import make_spec;"
     " SimEnv('MoveToBeacon', make_spec(), 1).reset(0)"
 )
 
@@ -61,7 +61,7 @@ def _convolve(config: Config, seconds: float) -> Timing:
     _, collector, learner = parts = assemble(config)
     rate = keep_training(config, parts, seconds).steps_per_second
     with FlopCounterMode(display=False) as counter:
-        learner.update(rollout := assembly.collect(config, collector), Progress())
+        learner.update(rollout := factories.collect(config, collector), Schedule())
     square = torch.randn(2048, 2048)
     peak = 2 * len(square) ** 3 / min(timeit.repeat(lambda: square @ square, number=1))
     return Timing(rate, counter.get_total_flops() / rollout.steps * rate / peak)
@@ -110,7 +110,7 @@ def _rounded(number: float) -> str:
 
 def _simulator_rate(map_name: str, games: int) -> float:
     """While the pretrained agent plays, as random play seldom fights or builds."""
-    assembly.use_threads(1)
+    factories.use_threads(1)
     trained = read_trained(pretrained_path(map_name), "cpu")
     env = TimedEnv(map_name, trained.checkpoint.spec, games)
     play(env, PolicyAgent(trained.policy, games, 0), games, 1)

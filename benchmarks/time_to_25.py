@@ -16,10 +16,10 @@ import torch
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.vec_env import VecEnv
 
-from agents.objectives.base import Progress
-from envs.spec import SCREEN_WIDTH, UNIT
-from sc2a2c import assembly
-from sc2a2c.config import resolve
+from sc2a2c.agents.algorithms.base import Schedule
+from sc2a2c.config.schema import resolve
+from sc2a2c.envs.spec import SCREEN_WIDTH, UNIT
+from sc2a2c.training import factories
 from table import print_table
 from timing import assemble
 
@@ -105,7 +105,7 @@ def ours(seed: int) -> _Race:
     config = resolve({"map": "MoveToBeacon", "seed": seed, "device": "cpu", "envs": 64})
     _, collector, learner = assemble(config)
     while race.goes_on():
-        learner.update(rollout := assembly.collect(config, collector), Progress())
+        learner.update(rollout := factories.collect(config, collector), Schedule())
         race.steps += rollout.steps
         race.scores.extend(rollout.scores)
     return race

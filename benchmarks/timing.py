@@ -10,14 +10,14 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from agents.learner import Learner
-from agents.objectives.base import Progress
-from agents.rollout import Collector
-from envs.interface import Action, Step
-from envs.sim.env import SimEnv
-from sc2a2c import assembly
-from sc2a2c.allocator import keep_freed_memory
-from sc2a2c.config import Config
+from sc2a2c.agents.algorithms.base import Schedule
+from sc2a2c.agents.learner import Learner
+from sc2a2c.agents.rollout import Collector
+from sc2a2c.config.schema import Config
+from sc2a2c.envs.interface import Action, Step
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.system.allocator import keep_freed_memory
+from sc2a2c.training import factories
 
 _Result = TypeVar("_Result")
 
@@ -39,12 +39,12 @@ class Timing(NamedTuple):
 
 
 def assemble(config: Config) -> tuple[TimedEnv, Collector, Learner]:
-    assembly.use_threads(config.threads)
-    env = TimedEnv(config.map, assembly.spec_of(config), config.envs)
-    device = assembly.pick_device(config.device)
-    policy = assembly.make_policy(config, assembly.make_network(config, env.spec), device)
-    learner = assembly.make_learner(config, policy)
-    return env, assembly.make_collector(config, env, learner, 0), learner
+    factories.use_threads(config.threads)
+    env = TimedEnv(config.map, factories.spec_of(config), config.envs)
+    device = factories.pick_device(config.device)
+    policy = factories.make_policy(config, factories.make_network(config, env.spec), device)
+    learner = factories.make_learner(config, policy)
+    return env, factories.make_collector(config, env, learner, 0), learner
 
 
 def train(config: Config, seconds: float) -> Timing:
@@ -59,7 +59,7 @@ def keep_training(
     for duration in (seconds / 10, seconds / 10, seconds):  # two compile, and grow the heap
         began, steps, env.seconds = time.perf_counter(), 0, 0.0
         while time.perf_counter() - began < duration:
-            learner.update(rollout := assembly.collect(config, collector), Progress())
+            learner.update(rollout := factories.collect(config, collector), Schedule())
             steps += rollout.steps
         learner.check()  # waits for a GPU
         elapsed = time.perf_counter() - began

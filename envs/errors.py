@@ -2,4 +2,4 @@
 
 
 class GameError(Exception):
-    """A back end cannot go on. Its message names the cause and the mend."""
+    """A back end cannot go on. Its message names the cause and the fix."""

@@ -5,7 +5,7 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from envs.spec import MAX_UNITS, PLAYER, EnvSpec
+from sc2a2c.envs.spec import MAX_UNITS, PLAYER, EnvSpec
 
 Array = TypeVar("Array")  # numpy arrays in a back end, tensors in a network
 Zeros = Callable[[Any, Any], np.ndarray]  # (shape, dtype)
@@ -51,20 +51,20 @@ class Step(NamedTuple):
 
 
 class VecEnv(Protocol):
-    """Many games in step. An episode restarts in the step that ends it."""
+    """Parallel environments. An episode restarts in the step that ends it."""
 
     spec: EnvSpec
     count: int
     simulated: bool  # its scores are the simulator's, even if they come through pysc2
 
     def reset(self, seed: int) -> Observation[np.ndarray]:
-        """Start every game afresh. Game i depends on the seed and on i alone."""
+        """Start every environment afresh. Number i depends on the seed and on i alone."""
 
     def step(self, action: Action[np.ndarray]) -> Step:
-        """Act in every game. An unavailable or out-of-range action counts as `no_op`."""
+        """Act in every environment. An unavailable or out-of-range action counts as `no_op`."""
 
     def snapshot(self) -> dict[str, Any]:
-        """Plain data for `restore`; empty if the back end cannot save its games."""
+        """Plain data for `restore`; empty if the back end cannot save its state."""
 
     def restore(self, snapshot: dict[str, Any]) -> Observation[np.ndarray] | None:
         """Go on from a snapshot; None, with nothing changed, if it does not fit."""

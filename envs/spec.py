@@ -27,7 +27,7 @@ class Player(NamedTuple):
     larva_count: int
 
 
-class UnitFeatures(NamedTuple):
+class UnitColumns(NamedTuple):
     """A row of the unit list. `UNIT.health` is a column's index.
 
     Points are in world units from the screen's top left corner, y down. The game reports
@@ -70,7 +70,7 @@ class Arguments(NamedTuple):
 
 
 PLAYER = Player(*range(len(Player._fields)))
-UNIT = UnitFeatures(*range(len(UnitFeatures._fields)))
+UNIT = UnitColumns(*range(len(UnitColumns._fields)))
 ARGUMENT = Arguments(*range(len(Arguments._fields)))
 SPATIAL_ARGUMENTS = (ARGUMENT.screen, ARGUMENT.minimap, ARGUMENT.screen2)
 
@@ -97,7 +97,7 @@ class Layer(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class EnvSpec:
-    """Fixes the meaning of every observation and action. Built by `envs.tables.make_spec`."""
+    """Fixes the meaning of every observation and action. Built by `tables.make_spec`."""
 
     resolution: int  # of the screen and of the minimap
     step_loops: int
@@ -115,6 +115,11 @@ class EnvSpec:
     def used_arguments(self) -> tuple[int, ...]:
         """The argument types that at least one function takes."""
         return tuple(k for k, column in enumerate(zip(*self.uses, strict=True)) if any(column))
+
+    @property
+    def unit_columns(self) -> list[int]:
+        """Where each of its unit features stands in `UNIT`, which later versions may extend."""
+        return [getattr(UNIT, name) for name in self.unit_features]
 
     def differences(self, other: Self) -> list[str]:
         """Names of the fields in which two specs differ."""

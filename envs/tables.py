@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from envs.names import match_name
-from envs.sc2.protocol import actions, features, static_data
-from envs.spec import ARGUMENT, SPATIAL_ARGUMENTS, UNIT, EnvSpec, Layer, SpecError
+from sc2a2c.envs.names import match_name
+from sc2a2c.envs.sc2.protocol import actions, features, static_data
+from sc2a2c.envs.spec import ARGUMENT, SPATIAL_ARGUMENTS, UNIT, EnvSpec, Layer, SpecError
 
 FUNCTION_IDS: dict[str, int] = {function.name: int(function.id) for function in actions.FUNCTIONS}
 _BEACON, _MINERAL_SHARD = 317, 1680  # missing from pysc2's list
@@ -29,6 +29,7 @@ def make_spec(
     screen_layers: Sequence[str] = (),
     minimap_layers: Sequence[str] = (),
     unit_list: bool = True,
+    unit_features: Sequence[str] = UNIT._fields,
 ) -> EnvSpec:
     """A spec of the named functions and layers. `no_op` is always its first function."""
     names = (match_name(name, FUNCTION_IDS, "function") for name in functions)
@@ -39,7 +40,9 @@ def make_spec(
         step_loops=step_loops,
         screen_layers=_pick(screen_layers, SCREEN_LAYERS, "screen layer"),
         minimap_layers=_pick(minimap_layers, MINIMAP_LAYERS, "minimap layer"),
-        unit_features=UNIT._fields if unit_list else (),
+        unit_features=tuple(
+            match_name(n, UNIT._fields, "unit feature") for n in unit_features if unit_list
+        ),
         unit_types=UNIT_TYPES,
         function_ids=tuple(ids),
         function_names=tuple(function.name for function in chosen),
@@ -62,7 +65,7 @@ def check_spec(spec: EnvSpec) -> None:
         functions=spec.function_names,
         screen_layers=[layer.name for layer in spec.screen_layers],
         minimap_layers=[layer.name for layer in spec.minimap_layers],
-        unit_list=bool(spec.unit_features),
+        unit_features=spec.unit_features,
     )
     if differences := spec.differences(rebuilt):
         raise SpecError(f"its {', '.join(differences)} differ from this version's tables")

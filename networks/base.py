@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
-from envs.interface import Observation
-from envs.spec import EnvSpec
+from sc2a2c.envs.interface import Observation
+from sc2a2c.envs.spec import EnvSpec
 
-LEAST_CHANCE = 1e-12  # stands for 0, whose log is not finite
+MIN_PROBABILITY = 1e-12  # stands for 0, whose log is not finite
 
 State = tuple[Tensor, ...]  # each [B, ...]; empty for a feed-forward network
 
@@ -25,7 +25,7 @@ class ActionValues(NamedTuple):
     argument: ArgumentLogits
 
 
-class Spots(NamedTuple):
+class Candidates(NamedTuple):
     """A spatial argument that is chosen from a short list of C pixels, some of which may repeat."""
 
     logits: Tensor  # [R, C]
@@ -33,9 +33,9 @@ class Spots(NamedTuple):
 
     def over_pixels(self, count: int) -> Tensor:
         """The same choice as logits `[R, count]`."""
-        chances = self.logits.new_zeros(len(self.logits), count)
-        chances = chances.scatter_add(1, self.pixels.long(), self.logits.softmax(-1))
-        return chances.clamp(min=LEAST_CHANCE).log()
+        probabilities = self.logits.new_zeros(len(self.logits), count)
+        probabilities = probabilities.scatter_add(1, self.pixels.long(), self.logits.softmax(-1))
+        return probabilities.clamp(min=MIN_PROBABILITY).log()
 
 
 class Output(NamedTuple):
@@ -44,8 +44,8 @@ class Output(NamedTuple):
     argument_logits: ArgumentLogits  # called only for the rows that use the argument
     # For `qcritic`. Given True, no gradient reaches the features that the actor reads.
     critic: Callable[[bool], ActionValues] | None = None
-    # A quicker form of `argument_logits` for the spatial arguments. A critic then scores the spots.
-    spots: Callable[[int, Tensor, Tensor], Spots] | None = None
+    # A quicker form of `argument_logits` for the spatial arguments. A critic scores its list too.
+    candidates: Callable[[int, Tensor, Tensor], Candidates] | None = None
 
 
 class Network(nn.Module, abc.ABC):

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from envs.spec import SPATIAL_ARGUMENTS, EnvSpec
-from networks.base import ActionValues
-from networks.heads import estimate_value, flat_heads, near_zero
+from sc2a2c.envs.spec import SPATIAL_ARGUMENTS, EnvSpec
+from sc2a2c.networks.base import ActionValues
+from sc2a2c.networks.heads import estimate_value, flat_heads, near_zero
 
 # (spatial argument, rows [R]) -> what its head reads beside the context, each [R, ...]
 Places = Callable[[int, Tensor], tuple[Tensor, ...]]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from envs.spec import EnvSpec, Layer
+from sc2a2c.envs.spec import EnvSpec, Layer
 
 _UNIT_TYPE_WIDTH = 8
 

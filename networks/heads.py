@@ -7,8 +7,8 @@ from typing import TypeVar
 import torch
 from torch import Tensor, nn
 
-from envs.spec import SPATIAL_ARGUMENTS, EnvSpec
-from networks.base import LEAST_CHANCE
+from sc2a2c.envs.spec import SPATIAL_ARGUMENTS, EnvSpec
+from sc2a2c.networks.base import MIN_PROBABILITY
 
 _Layer = TypeVar("_Layer", nn.Linear, nn.Conv2d)
 
@@ -72,7 +72,7 @@ def mixture_logits(weights: Tensor, centres: Tensor, sharpness: Tensor, size: in
     1 / `sharpness[R, N]`, are fractions of the layer's width.
     """
     along = _exponents(centres, sharpness, size).log_softmax(-1)
-    return (_sum_of_bumps(weights, along) + LEAST_CHANCE).log()
+    return (_sum_of_bumps(weights, along) + MIN_PROBABILITY).log()
 
 
 def relief(heights: Tensor, centres: Tensor, sharpness: Tensor, size: int) -> Tensor:

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from networks.base import State
+from sc2a2c.networks.base import State
 
 _FORGET_BIAS = 1.0  # so that an untrained cell keeps most of what it holds
 

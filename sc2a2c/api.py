@@ -10,15 +10,16 @@ from typing import Any
 
 import torch
 
-from envs.errors import GameError
-from envs.names import UnknownNameError
-from sc2a2c import evaluation, training
-from sc2a2c.assembly import NetworkFactory
-from sc2a2c.config import Config, read_config_file
+from sc2a2c.config.options import read_options, user_path
+from sc2a2c.config.schema import Config, read_config_file
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.names import UnknownNameError
 from sc2a2c.errors import UserError
-from sc2a2c.evaluation import EvalOptions, Evaluation
-from sc2a2c.options import read_options, user_path
-from sc2a2c.trained import Agent, read_trained
+from sc2a2c.evaluation import evaluate as evaluation
+from sc2a2c.evaluation.evaluate import EvalOptions, Evaluation
+from sc2a2c.storage.load import Agent, read_trained
+from sc2a2c.training import launch
+from sc2a2c.training.factories import NetworkFactory
 
 Location = str | os.PathLike[str]
 
@@ -57,7 +58,7 @@ def train(
     with _as_a_library():
         given = read_options(Config, settings | {k: v for k, v in named.items() if v is not None})
         layers = [read_config_file(file) if (file := _path(config)) else {}, given]
-        outcome = training.train(layers, _path(out), resume, _path(init_from), own)
+        outcome = launch.train(layers, _path(out), resume, _path(init_from), own)
     if outcome.signal is not None:
         signal.raise_signal(outcome.signal)
     counters = outcome.counters

@@ -1,5 +1,5 @@
 """Import this before pysc2, and pysc2 4.0.0 works on current Python and protobuf."""
 
-from envs.sc2.compat import mend_pysc2
+from sc2a2c.envs.sc2.compat import fix_pysc2
 
-mend_pysc2()
+fix_pysc2()

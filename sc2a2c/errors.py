@@ -2,4 +2,4 @@
 
 
 class UserError(Exception):
-    """Its message names the cause and the mend."""
+    """Its message names the cause and the fix."""

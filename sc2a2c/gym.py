@@ -9,17 +9,17 @@ from gymnasium import spaces
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from envs.interface import Action, Observation, Step
-from envs.server.game import Game
-from envs.sim.env import SimEnv
-from envs.sim.unit_data import SECOND
-from envs.spec import MAX_UNITS, SPATIAL_ARGUMENTS, EnvSpec, point_to_index
-from envs.tables import FUNCTION_IDS, make_spec
-from sc2a2c.config import MAP_NAMES, Config, preset
-from sc2a2c.options import read_options
+from sc2a2c.config.options import read_options
+from sc2a2c.config.schema import MAP_NAMES, Config, preset
+from sc2a2c.envs.interface import Action, Observation, Step
+from sc2a2c.envs.server.game import Game
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.sim.units.kinds import SECOND
+from sc2a2c.envs.spec import MAX_UNITS, SPATIAL_ARGUMENTS, EnvSpec, point_to_index
+from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
 from sc2a2c.rendering.painter import Painter
-from sc2a2c.rendering.storyboard import storyboard_of_film
-from sc2a2c.replays.simulation import SimFilmer
+from sc2a2c.rendering.storyboard import storyboard_of_frames
+from sc2a2c.replays.simulation import SimFrameRecorder
 
 _PICTURE_WIDTH = 640
 _FOG_SIZE = 64
@@ -98,8 +98,10 @@ class _Games:
         name = self.sim.map.name
         self._twin = self._twin or Game(name, 0, 1, _FOG_SIZE)
         self._twin.become(world)
-        (filmer := SimFilmer(self._twin)).add_frame()
-        board = storyboard_of_film(filmer.finish(), name, "simulator", self.sim.spec.step_loops)
+        (frame_recorder := SimFrameRecorder(self._twin)).add_frame()
+        board = storyboard_of_frames(
+            frame_recorder.finish(), name, "simulator", self.sim.spec.step_loops
+        )
         seconds = int(world["loop"]) / SECOND
         board.scenes[0] = board.scenes[0]._replace(score=int(world["score"]), seconds=seconds)
         return np.array(Painter(board, _PICTURE_WIDTH).paint(0))

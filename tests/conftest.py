@@ -14,11 +14,11 @@ import pytest
 import torch
 from hypothesis import settings
 
-from envs.interface import Action
-from envs.sc2.install import STAND_IN_BUILD, executable_in
-from envs.server.installation import install, write_script
-from envs.sim.maps import MAPS
-from envs.spec import ARGUMENT
+from sc2a2c.envs.interface import Action
+from sc2a2c.envs.sc2.install import STAND_IN_BUILD, executable_in
+from sc2a2c.envs.server.installation import install, write_script
+from sc2a2c.envs.sim.maps import MAPS
+from sc2a2c.envs.spec import ARGUMENT
 
 torch.set_num_threads(1)
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)

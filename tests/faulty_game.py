@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-from envs.server.launch import main
+from sc2a2c.envs.server.launch import main
 
 FOLDER = Path(sys.argv[sys.argv.index("-dataDir") + 1])
 PLAN = json.loads((FOLDER / "faults.json").read_text())
@@ -19,8 +19,8 @@ def note(name, text):
 
 
 def new_session():
-    from envs.sc2.protocol import api
-    from envs.server.session import Session
+    from sc2a2c.envs.sc2.protocol import api
+    from sc2a2c.envs.server.session import Session
 
     session, steps = Session(), 0
 

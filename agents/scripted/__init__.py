@@ -1,10 +1,10 @@
 """A scripted agent for each map."""
 
-from agents.scripted.classic import WalkToBeacon
-from agents.scripted.economy import Expand, MarineFactory
-from agents.scripted.fights import Decoy, FocusFire, Sweep
-from agents.scripted.script import Script
-from agents.scripted.shards import SplitMarines
+from sc2a2c.agents.scripted.classic import WalkToBeacon
+from sc2a2c.agents.scripted.economy import Expand, MarineFactory
+from sc2a2c.agents.scripted.fights import Decoy, FocusFire, Sweep
+from sc2a2c.agents.scripted.script import Script
+from sc2a2c.agents.scripted.shards import SplitMarines
 
 SCRIPTS: dict[str, type[Script]] = {
     "MoveToBeacon": WalkToBeacon,

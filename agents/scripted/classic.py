@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from agents.scripted.script import NO_OP, SELECT_ARMY, Call, Script, View, call
-from envs.spec import ENEMY, NEUTRAL, OWN, point_to_index
+from sc2a2c.agents.scripted.script import NO_OP, SELECT_ARMY, Call, Script, View, call
+from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN, point_to_index
 
 
 def _pixels(view: View, side: int) -> np.ndarray:

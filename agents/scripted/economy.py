@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from agents.scripted.script import NO_OP, Call, Script, View, call, distances, points
-from envs.unit_types import (
+from sc2a2c.agents.scripted.script import NO_OP, Call, Script, View, call, distances, points
+from sc2a2c.envs.unit_types import (
     BARRACKS,
     COMMAND_CENTER,
     GEYSER,

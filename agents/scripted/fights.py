@@ -2,9 +2,18 @@
 
 import numpy as np
 
-from agents.scripted.script import NO_OP, SELECT_ARMY, Call, Script, View, call, distances, points
-from envs.spec import ENEMY, OWN, point_to_index
-from envs.unit_types import BANELING
+from sc2a2c.agents.scripted.script import (
+    NO_OP,
+    SELECT_ARMY,
+    Call,
+    Script,
+    View,
+    call,
+    distances,
+    points,
+)
+from sc2a2c.envs.spec import ENEMY, OWN, point_to_index
+from sc2a2c.envs.unit_types import BANELING
 
 
 def _sides(view: View) -> tuple[np.ndarray, np.ndarray]:

@@ -5,8 +5,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from envs.interface import Action, Observation
-from envs.spec import ARGUMENT, SCREEN_WIDTH, UNIT, EnvSpec, Player, point_to_index
+from sc2a2c.envs.interface import Action, Observation
+from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH, UNIT, EnvSpec, Player, point_to_index
 
 _UNIT_RECORD = np.dtype([(name, np.float32) for name in UNIT._fields])
 

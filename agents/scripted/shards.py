@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from agents.scripted.script import NO_OP, Call, Script, View, call, distances, points
-from envs.spec import NEUTRAL, OWN
+from sc2a2c.agents.scripted.script import NO_OP, Call, Script, View, call, distances, points
+from sc2a2c.envs.spec import NEUTRAL, OWN
 
 _REACH = 1.6  # a little short of the real one, as a shard may miss a marine that passes by
 _LEG = 4.5  # what a marine walks between two of its orders

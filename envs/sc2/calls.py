@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from envs.sc2.protocol import actions, api, features
-from envs.spec import ARGUMENT, SPATIAL_ARGUMENTS, index_to_point, point_to_index
+from sc2a2c.envs.sc2.protocol import actions, api, features
+from sc2a2c.envs.spec import ARGUMENT, SPATIAL_ARGUMENTS, index_to_point, point_to_index
 
 
 def write_action(function_id: int, arguments: Sequence[int], resolution: int) -> Any:

@@ -20,7 +20,7 @@ _PROTOCOL = ("common", "data", "debug", "error", "raw", "query", "score", "spati
 
 
 @functools.cache
-def mend_pysc2() -> None:
+def fix_pysc2() -> None:
     """Call before the first pysc2 import of a process. Later calls do nothing."""
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     _bypass_proxies_for_the_game()
@@ -84,7 +84,10 @@ def _replace_shuffled_palette() -> None:
 
 def import_without_renderer() -> Any:
     """`pysc2.env.sc2_env` without pygame, sk-video and SciPy: 40 MB a process instead of 126."""
-    mend_pysc2()
+    fix_pysc2()
     name = "pysc2.lib.renderer_human"
     sys.modules.setdefault(name, types.ModuleType(name))
     return importlib.import_module("pysc2.env.sc2_env")
+
+
+mend_pysc2 = fix_pysc2  # its first name, which earlier docs showed

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from envs.interface import Observation
-from envs.sc2.protocol import actions, raw
-from envs.spec import MAX_UNITS, NEUTRAL, OWN, PLAYER, SCREEN_WIDTH, EnvSpec, Layer
+from sc2a2c.envs.interface import Observation
+from sc2a2c.envs.sc2.protocol import actions, raw
+from sc2a2c.envs.spec import MAX_UNITS, NEUTRAL, OWN, PLAYER, SCREEN_WIDTH, EnvSpec, Layer
 
 _HALF_SCREEN = SCREEN_WIDTH / 2
 _PLANE_TYPES = {1: "u1", 8: "u1", 16: "<u2", 32: "<i4"}
@@ -75,7 +75,7 @@ class Decoder:
             out.units[row, len(units) : out.unit_count[row]] = 0
             out.unit_count[row] = len(units)
             if units:
-                out.units[row, : len(units)] = units
+                out.units[row, : len(units)] = np.array(units)[:, spec.unit_columns]
 
 
 def _read_layers(planes: Any, layers: Sequence[Layer], out: np.ndarray) -> None:
@@ -109,7 +109,7 @@ def is_listed(unit: Any, camera: Any) -> bool:
 def unit_rows(
     units: Sequence[Any], everyone: Sequence[Any], camera: Any
 ) -> list[tuple[float, ...]]:
-    """Rows as `UnitFeatures` orders them. An order's target is looked for among `everyone`."""
+    """Rows as `UnitColumns` orders them. An order's target is looked for among `everyone`."""
     rows: list[tuple[float, ...]] = []
     by_tag: dict[int, Any] = {}
     camera_x, camera_y = camera.x, camera.y

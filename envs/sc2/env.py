@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from envs.errors import GameError
-from envs.interface import Action, Observation, Step, check_action, game_seeds
-from envs.sc2.film import Film
-from envs.sc2.match import Match
-from envs.sc2.shared_arrays import SharedStep
-from envs.sc2.worker import Worker
-from envs.spec import EnvSpec
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.interface import Action, Observation, Step, check_action, game_seeds
+from sc2a2c.envs.sc2.frames import Frames
+from sc2a2c.envs.sc2.match import Match
+from sc2a2c.envs.sc2.shared_arrays import SharedStep
+from sc2a2c.envs.sc2.worker import Worker
+from sc2a2c.envs.spec import EnvSpec
 
 LAUNCH_SECONDS = 300.0  # many games starting at once take over a minute
 MOST_FAILURES = 4  # of one game, without a finished episode between them
@@ -36,10 +36,10 @@ class RealEnv:
     ) -> None:
         """A game that takes `timeout` seconds over a step is replaced, and `notify` is told.
 
-        With `record`, `replays[i]` holds game i's latest episode: its `.SC2Replay` and its film.
+        With `record`, `replays[i]` holds game i's latest episode: its `.SC2Replay` and its frames.
         """
         self.spec, self.count, self.simulated = spec, count, False
-        self.replays: dict[int, tuple[bytes, Film]] = {}
+        self.replays: dict[int, tuple[bytes, Frames]] = {}
         self._timeout, self._notify = timeout, notify
         shared = SharedStep(spec, count)
         self._result, self._settings = shared.arrays(), (match, spec, shared, most_loops, record)
@@ -153,7 +153,7 @@ def _serve(
     record: bool,
 ) -> None:
     """In the worker: a seed resets the game, a list is an action, and None ends it."""
-    from envs.sc2.game import Game  # not in the parent, whose pysc2 keeps its renderer
+    from sc2a2c.envs.sc2.game import Game  # not in the parent, whose pysc2 keeps its renderer
 
     game = Game(match, spec, shared.arrays(), row, most_loops, record)
     connection.send(game.simulated)

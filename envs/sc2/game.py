@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from envs.interface import Observation, Step
-from envs.sc2.calls import write_action
-from envs.sc2.compat import import_without_renderer
-from envs.sc2.decoding import Decoder
-from envs.sc2.film import Film, Filmer
-from envs.sc2.install import STAND_IN_NAME
-from envs.sc2.launching import launch
-from envs.sc2.match import Match
-from envs.sc2.protocol import api, maps
-from envs.spec import SCREEN_WIDTH, EnvSpec
+from sc2a2c.envs.interface import Observation, Step
+from sc2a2c.envs.sc2.calls import write_action
+from sc2a2c.envs.sc2.compat import import_without_renderer
+from sc2a2c.envs.sc2.decoding import Decoder
+from sc2a2c.envs.sc2.frames import FrameRecorder, Frames
+from sc2a2c.envs.sc2.install import STAND_IN_NAME
+from sc2a2c.envs.sc2.launching import launch
+from sc2a2c.envs.sc2.match import Match
+from sc2a2c.envs.sc2.protocol import api, maps
+from sc2a2c.envs.spec import SCREEN_WIDTH, EnvSpec
 
 sc2_env = import_without_renderer()
 
@@ -75,15 +75,15 @@ class Game:
         info = self._env.game_info[0]
         self.simulated = STAND_IN_NAME in info.mod_names
         self._decoder = Decoder(spec, (info.start_raw.map_size.x, info.start_raw.map_size.y))
-        self._filmer = Filmer(info.start_raw, spec.resolution) if record else None
+        self._frame_recorder = FrameRecorder(info.start_raw, spec.resolution) if record else None
 
     def reset(self, seed: int) -> None:
         self._seeds, self._parity = random.Random(seed), seed % 2
         self._result.observation.units[self._row] = 0  # a killed worker may have left half a list
         self._start_episode(seed)
 
-    def step(self, function: int, arguments: list[int]) -> tuple[bytes, Film] | None:
-        """Returns the replay and the film, if an episode has ended and they are being recorded."""
+    def step(self, function: int, arguments: list[int]) -> tuple[bytes, Frames] | None:
+        """Returns the replay and the frames, if an episode has ended and is being recorded."""
         spec, result, row = self._spec, self._result, self._row
         if not self._is_allowed(function, arguments):
             function = 0
@@ -109,7 +109,9 @@ class Game:
         self._write(message, out, [function, *arguments])
         if not is_over:
             return None
-        recorded = (self._env.replay(), self._filmer.finish()) if self._filmer else None
+        recorded = (
+            (self._env.replay(), self._frame_recorder.finish()) if self._frame_recorder else None
+        )
         self._game_loops += loops
         self._start_episode(self._next_seed())
         return recorded
@@ -128,7 +130,7 @@ class Game:
     def _next_seed(self) -> int | None:
         """None to restart the same game. A replay holds all of a game, and melee cannot restart."""
         is_old = self._game_loops + self._last_loop > self._most_loops
-        if is_old or self._filmer or self._match.opponent:
+        if is_old or self._frame_recorder or self._match.opponent:
             return self._seeds.getrandbits(31) << 1 | self._parity
         return None
 
@@ -139,8 +141,8 @@ class Game:
         message = self._env.reset()[0].observation
         self._first_loop = message.observation.game_loop
         self._score = 0 if self._match.opponent else message.observation.score.score
-        if self._filmer:
-            self._filmer.discard()  # what a reset has cut short
+        if self._frame_recorder:
+            self._frame_recorder.discard()  # what a reset has cut short
         self._write(message, self._result.observation, -1)
 
     def _write(self, message: Any, out: Observation[np.ndarray], last_action: Any) -> None:
@@ -152,8 +154,8 @@ class Game:
             1.0, (observation.game_loop - self._first_loop) / self._match.time_limit
         )
         out.last_action[row] = last_action
-        if self._filmer:
-            self._filmer.add(observation)
+        if self._frame_recorder:
+            self._frame_recorder.add(observation)
 
     def _is_allowed(self, function: int, arguments: list[int]) -> bool:
         spec = self._spec

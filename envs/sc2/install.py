@@ -5,8 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from envs.errors import GameError
-from envs.sc2.protocol import run_configs, sc_process
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.sc2.protocol import run_configs, sc_process
 
 STAND_IN_NAME = "sc2a2c simulator"
 STAND_IN_MARKER = "sc2a2c-simulator.json"

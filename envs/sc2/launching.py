@@ -3,8 +3,8 @@
 import socket
 from typing import Any
 
-from envs.errors import GameError
-from envs.sc2.protocol import remote_controller
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.sc2.protocol import remote_controller
 
 _NEVER = 10**6  # seconds: the parent process keeps the time, and kills what hangs
 

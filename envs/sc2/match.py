@@ -3,9 +3,9 @@
 import dataclasses
 from pathlib import Path
 
-from envs.errors import GameError
-from envs.sc2.install import MINI_GAMES_URL, Install
-from envs.sc2.protocol import maps
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.sc2.install import MINI_GAMES_URL, Install
+from sc2a2c.envs.sc2.protocol import maps
 
 MAP_SUFFIX = ".SC2Map"
 MAX_MAP_BYTES = 2**26
@@ -56,15 +56,15 @@ def find_map_file(install: Install, map_name: str) -> Path:
         numbered = file.with_name(f"({known.players}){file.name}")  # as in older map packs
         file = numbered if numbered.is_file() and not file.is_file() else file
         source = MINI_GAMES_URL if known.directory == "mini_games" else known.download
-        mend = f"Unpack {source} so that the file is there."
+        fix = f"Unpack {source} so that the file is there."
         if install.is_stand_in:
-            mend = "This install is the stand-in, with the mini-games that install-sim writes."
+            fix = "This install is the stand-in, with the mini-games that install-sim writes."
     elif map_name.lower().endswith(MAP_SUFFIX.lower()):
-        file, mend = Path(map_name).absolute(), "Check its path."
+        file, fix = Path(map_name).absolute(), "Check its path."
     else:
         raise GameError(f"pysc2 does not know {map_name}: give the path of its {MAP_SUFFIX} file")
     if not file.is_file():
-        raise GameError(f"the map {file} is missing. {mend}")
+        raise GameError(f"the map {file} is missing. {fix}")
     if file.stat().st_size > MAX_MAP_BYTES:
         raise GameError(f"{file} is over the limit of {MAX_MAP_BYTES >> 20} MiB for a map")
     return file

@@ -3,14 +3,14 @@
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from envs.errors import GameError
-from envs.sc2.env import LAUNCH_SECONDS
-from envs.sc2.install import Install, executable_in
-from envs.sc2.launching import launch
-from envs.sc2.match import MAP_SUFFIX, PYSC2_MAPS, find_map_file
-from envs.sc2.protocol import api, run_configs
-from envs.sc2.replay_file import ReplayFile
-from envs.sc2.worker import Worker
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.sc2.env import LAUNCH_SECONDS
+from sc2a2c.envs.sc2.install import Install, executable_in
+from sc2a2c.envs.sc2.launching import launch
+from sc2a2c.envs.sc2.match import MAP_SUFFIX, PYSC2_MAPS, find_map_file
+from sc2a2c.envs.sc2.protocol import api, run_configs
+from sc2a2c.envs.sc2.replay_file import ReplayFile
+from sc2a2c.envs.sc2.worker import Worker
 
 _STEP_LOOPS = 8
 _STEPS_BETWEEN_SIGNS_OF_LIFE = 100

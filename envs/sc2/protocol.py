@@ -1,8 +1,8 @@
 """pysc2's light modules and the game's messages, importable in any order."""
 
-from envs.sc2.compat import mend_pysc2
+from sc2a2c.envs.sc2.compat import fix_pysc2
 
-mend_pysc2()
+fix_pysc2()
 
 from pysc2 import maps, run_configs  # noqa: E402
 from pysc2.lib import actions, features, remote_controller, sc_process, static_data  # noqa: E402

@@ -10,9 +10,9 @@ from typing import Any
 
 import mpyq
 
-from envs.errors import GameError
-from envs.sc2.install import STAND_IN_BUILD, STAND_IN_NAME
-from envs.server.recording import SIGNATURE, Recording
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.sc2.install import STAND_IN_BUILD, STAND_IN_NAME
+from sc2a2c.envs.server.recording import SIGNATURE, Recording
 
 MAX_REPLAY_BYTES = 2**26
 _MAX_METADATA_BYTES = 2**16

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from envs.interface import Step, allocate_step
-from envs.sc2.worker import SPAWN
-from envs.spec import EnvSpec
+from sc2a2c.envs.interface import Step, allocate_step
+from sc2a2c.envs.sc2.worker import SPAWN
+from sc2a2c.envs.spec import EnvSpec
 
 _ALIGNMENT = 64
 

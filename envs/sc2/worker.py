@@ -15,7 +15,7 @@ from typing import Any
 
 import psutil
 
-from envs.errors import GameError
+from sc2a2c.envs.errors import GameError
 
 SPAWN = multiprocessing.get_context("spawn")
 _LOG = "output.log"

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from envs.interface import Observation, allocate_step
-from envs.sim import kernels
-from envs.sim.cards import COMMAND_OF
-from envs.sim.env import SimEnv
-from envs.sim.layers import DRAWN_LAYERS
-from envs.sim.raw_units import RawOrder, RawUnit, list_units
-from envs.sim.records import dtype_of
-from envs.sim.state import MAX_ORDERS
-from envs.spec import ARGUMENT, MAX_UNITS, EnvSpec
-from envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
+from sc2a2c.envs.interface import Observation, allocate_step
+from sc2a2c.envs.sim import kernels
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.sim.interface.cards import COMMAND_OF
+from sc2a2c.envs.sim.observation.layers import DRAWN_LAYERS
+from sc2a2c.envs.sim.observation.raw_units import RawOrder, RawUnit, list_units
+from sc2a2c.envs.sim.records import dtype_of
+from sc2a2c.envs.sim.state import MAX_ORDERS
+from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, EnvSpec
+from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
 
 
 class View:

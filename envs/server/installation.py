@@ -1,17 +1,18 @@
 """Writes a folder that pysc2 takes for an install of the game."""
 
+import importlib
 import json
 import shlex
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from envs.errors import GameError
-from envs.sc2.install import STAND_IN_BUILD, STAND_IN_MARKER, executable_in
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.sc2.install import STAND_IN_BUILD, STAND_IN_MARKER, executable_in
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # the program of version 1 imports `envs`, which a wheel no longer installs
 MAP_SIGNATURE = b"sc2a2c simulator map, format 1\n"
-_ROOT = str(Path(__file__).parents[2])
+_ROOT = str(Path(importlib.import_module("sc2a2c").__path__[0]).parent)
 
 
 def install(folder: Path, map_names: Iterable[str]) -> None:
@@ -22,7 +23,7 @@ def install(folder: Path, map_names: Iterable[str]) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     note = "This is the sc2a2c simulator, not StarCraft II."
     marker = json.dumps({"format_version": FORMAT_VERSION, "note": note})
-    (folder / STAND_IN_MARKER).write_text(marker + "\n", encoding="utf-8")
+    (folder / STAND_IN_MARKER).touch()  # claims the folder; it gets its version once all is there
     for path in (executable.parent, maps):
         path.mkdir(parents=True, exist_ok=True)
     for name in map_names:
@@ -31,7 +32,18 @@ def install(folder: Path, map_names: Iterable[str]) -> None:
         (folder / "Support64").mkdir(exist_ok=True)  # pysc2 starts the game from there
         _write_windows_program(executable)
     else:
-        write_script(executable, "from envs.server.launch import main; main()")
+        write_script(executable, "from sc2a2c.envs.server.launch import main; main()")
+    (folder / STAND_IN_MARKER).write_text(marker + "\n", encoding="utf-8")
+
+
+def is_outdated(folder: Path) -> bool:
+    """Whether an earlier release wrote this stand-in, or its writing was cut short."""
+    try:
+        return (
+            json.loads((folder / STAND_IN_MARKER).read_bytes())["format_version"] < FORMAT_VERSION
+        )
+    except (ValueError, KeyError, TypeError):
+        return True
 
 
 def write_script(path: Path, code: str) -> None:
@@ -47,7 +59,7 @@ def _write_windows_program(path: Path) -> None:
 
     maker = ScriptMaker(None, str(path.parent))
     maker.clobber, maker.variants = True, {""}
-    maker.make(f"{path.stem} = envs.server.launch:main")
+    maker.make(f"{path.stem} = sc2a2c.envs.server.launch:main")
 
 
 def _refuse_others_files(folder: Path) -> None:

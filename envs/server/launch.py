@@ -11,11 +11,11 @@ from collections.abc import Callable
 
 import psutil
 
-from envs.server.transport import Answer, serve
+from sc2a2c.envs.server.transport import Answer, serve
 
 
 def _new_session() -> Answer:
-    from envs.server.session import Session  # only once the port is open, as it loads slowly
+    from sc2a2c.envs.server.session import Session  # only once the port is open, as it loads slowly
 
     return Session().answer
 

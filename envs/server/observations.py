@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from envs.sc2.protocol import actions, api, raw
-from envs.server.game import Game
-from envs.sim import cards
-from envs.sim.layers import GAS_BUFF, MINERALS_BUFF
-from envs.sim.maps.mini_game import MiniGame
-from envs.sim.raw_units import RawOrder, RawUnit
-from envs.sim.state import GAS, MAP_SIZE, MINERALS
-from envs.sim.unit_data import BARRACKS, KINDS, MARINE, MINERAL_FIELD, SCV
-from envs.spec import ENEMY, NEUTRAL, OWN, PLAYER
-from envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
+from sc2a2c.envs.sc2.protocol import actions, api, raw
+from sc2a2c.envs.server.game import Game
+from sc2a2c.envs.sim.interface import cards
+from sc2a2c.envs.sim.maps.mini_game import MiniGame
+from sc2a2c.envs.sim.observation.layers import GAS_BUFF, MINERALS_BUFF
+from sc2a2c.envs.sim.observation.raw_units import RawOrder, RawUnit
+from sc2a2c.envs.sim.state import GAS, MAP_SIZE, MINERALS
+from sc2a2c.envs.sim.units.kinds import BARRACKS, KINDS, MARINE, MINERAL_FIELD, SCV
+from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN, PLAYER
+from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
 
 PLAYER_ID = 1
 _GROUND_HEIGHT = 8.0

@@ -8,8 +8,8 @@ import json
 import zlib
 from typing import Any, Self
 
-from envs.spec import ARGUMENT
-from envs.tables import FUNCTION_IDS
+from sc2a2c.envs.spec import ARGUMENT
+from sc2a2c.envs.tables import FUNCTION_IDS
 
 SIZES = range(1, 513)  # of a layer
 SIGNATURE = b"sc2a2c simulator replay, not a StarCraft II one\n"

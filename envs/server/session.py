@@ -7,16 +7,16 @@ from typing import Any
 
 from google.protobuf.message import DecodeError
 
-from envs.names import UnknownNameError
-from envs.sc2.calls import CallReader
-from envs.sc2.install import STAND_IN_BUILD, STAND_IN_NAME, STAND_IN_VERSION
-from envs.sc2.protocol import api, common, error
-from envs.server.game import Game
-from envs.server.installation import MAP_SIGNATURE
-from envs.server.observations import PLAYER_ID, ObservationWriter, write_ground
-from envs.server.recording import ACT, RESTART, SIZES, STEP, Recording
-from envs.sim.maps import MAPS, find_map
-from envs.spec import SCREEN_WIDTH
+from sc2a2c.envs.names import UnknownNameError
+from sc2a2c.envs.sc2.calls import CallReader
+from sc2a2c.envs.sc2.install import STAND_IN_BUILD, STAND_IN_NAME, STAND_IN_VERSION
+from sc2a2c.envs.sc2.protocol import api, common, error
+from sc2a2c.envs.server.game import Game
+from sc2a2c.envs.server.installation import MAP_SIGNATURE
+from sc2a2c.envs.server.observations import PLAYER_ID, ObservationWriter, write_ground
+from sc2a2c.envs.server.recording import ACT, RESTART, SIZES, STEP, Recording
+from sc2a2c.envs.sim.maps import MAPS, find_map
+from sc2a2c.envs.spec import SCREEN_WIDTH
 
 _MOST_LOOPS = 2**19  # in one game, over all its episodes, as in the real one
 _PLAYING = (api.in_game, api.in_replay)

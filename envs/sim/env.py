@@ -8,15 +8,15 @@ from typing import Any, cast
 
 import numpy as np
 
-from envs.interface import Action, Observation, Step, allocate_step, check_action, game_seeds
-from envs.names import match_name
-from envs.sim import kernels
-from envs.sim.guesses import GUESSES
-from envs.sim.jit import SOURCE_HASH
-from envs.sim.maps import MAPS, find_map
-from envs.sim.state import WORLD
-from envs.sim.unit_data import SECOND
-from envs.spec import EnvSpec
+from sc2a2c.envs.interface import Action, Observation, Step, allocate_step, check_action, game_seeds
+from sc2a2c.envs.names import match_name
+from sc2a2c.envs.sim import kernels
+from sc2a2c.envs.sim.guesses import GUESSES
+from sc2a2c.envs.sim.jit import SOURCE_HASH
+from sc2a2c.envs.sim.maps import MAPS, find_map
+from sc2a2c.envs.sim.state import WORLD
+from sc2a2c.envs.sim.units.kinds import SECOND
+from sc2a2c.envs.spec import EnvSpec
 
 
 class SimEnv:

@@ -37,7 +37,7 @@ PUSH_RATE = _guess("push_rate", 0.7, 0.4, 1.0)
 IDLE_YIELD = _guess("idle_yield", 0.8, 0.5, 1.0)
 # Speed while sliding round a unit that will not give way, as a share of full speed.
 SLIDE_SPEED = _guess("slide_speed", 1.0, 0.6, 1.0)
-# A walker that gets no nearer for this long gives up.
+# A unit that gets no nearer for this long gives up.
 PATIENCE = _guess("patience", 16, 10, 24)
 FOLLOW_GAP = _guess("follow_gap", 0.1, 0.05, 0.5)
 

@@ -60,6 +60,14 @@ class _KernelCache(caching.FunctionCache):
         key = super()._index_key(signature, codegen)
         return (*key, SOURCE_HASH, bool(numba.config.BOUNDSCHECK))
 
+    def load_overload(self, signature: object, target: object) -> object:
+        try:
+            return super().load_overload(signature, target)
+        except Exception:  # damaged, or from another release: unpickling can raise anything
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
     def save_overload(self, signature: object, data: object) -> None:
         with contextlib.suppress(OSError):  # a full disk costs only a compilation next time
             super().save_overload(signature, data)

@@ -4,19 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from envs.interface import Observation
-from envs.sim.actions import perform
-from envs.sim.behaviour import run_loop
-from envs.sim.cards import COMMAND_OF, update_offers
-from envs.sim.chance import uniform
-from envs.sim.jit import kernel, rule
-from envs.sim.layers import draw_minimap, draw_screen, layer_codes
-from envs.sim.maps import start_map, update_map
-from envs.sim.population import take_census
-from envs.sim.readouts import write_player, write_units
-from envs.sim.state import MAP_SIZE, NOBODY, World
-from envs.sim.view import HALF_SCREEN, update_sight
-from envs.spec import SCREEN_WIDTH, EnvSpec
+from sc2a2c.envs.interface import Observation
+from sc2a2c.envs.sim.interface.actions import perform
+from sc2a2c.envs.sim.interface.cards import COMMAND_OF, update_offers
+from sc2a2c.envs.sim.jit import kernel, rule
+from sc2a2c.envs.sim.maps import start_map, update_map
+from sc2a2c.envs.sim.observation.layers import draw_minimap, draw_screen, layer_codes
+from sc2a2c.envs.sim.observation.unit_list import write_player, write_units
+from sc2a2c.envs.sim.observation.view import HALF_SCREEN, update_sight
+from sc2a2c.envs.sim.rng import uniform
+from sc2a2c.envs.sim.state import MAP_SIZE, NOBODY, World
+from sc2a2c.envs.sim.units.behaviour import run_loop
+from sc2a2c.envs.sim.units.population import take_census
+from sc2a2c.envs.spec import SCREEN_WIDTH, EnvSpec
 
 _CAMERA_SOUTH = 3.0  # of the playable area's centre
 
@@ -28,6 +28,7 @@ class SpecArrays(NamedTuple):
     argument_sizes: np.ndarray  # [K]
     screen_codes: np.ndarray
     minimap_codes: np.ndarray
+    unit_columns: np.ndarray
 
 
 def spec_arrays(spec: EnvSpec) -> SpecArrays:
@@ -38,6 +39,7 @@ def spec_arrays(spec: EnvSpec) -> SpecArrays:
         np.array(spec.argument_sizes, np.int64),
         layer_codes(spec.screen_layers),
         layer_codes(spec.minimap_layers),
+        np.array(spec.unit_columns, np.int64),
     )
 
 
@@ -143,7 +145,8 @@ def observe(
         for layer, code in enumerate(spec.minimap_codes):
             draw_minimap(world, code, out.minimap[index, layer])
         if out.units.shape[1] > 0:
-            out.unit_count[index] = write_units(world, out.units[index], out.unit_count[index])
+            rows, stale_rows = out.units[index], out.unit_count[index]
+            out.unit_count[index] = write_units(world, spec.unit_columns, rows, stale_rows)
         write_player(world, out.player[index])
         for function, function_id in enumerate(spec.function_ids):
             out.available[index, function] = world.offered & COMMAND_OF[function_id] != 0

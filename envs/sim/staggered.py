@@ -1,16 +1,16 @@
-"""Simulated games that are out of step with one another."""
+"""Simulated environments that are out of step with one another."""
 
 from typing import Any
 
 import numpy as np
 
-from envs.interface import Action, Observation, Step
-from envs.sim import kernels
-from envs.sim.env import SimEnv
+from sc2a2c.envs.interface import Action, Observation, Step
+from sc2a2c.envs.sim import kernels
+from sc2a2c.envs.sim.env import SimEnv
 
 
 class StaggeredEnv(SimEnv):
-    """Breaks off game i of B after (i + 1/2) / B of a time limit, once.
+    """Breaks off environment i of B after (i + 1/2) / B of a time limit, once.
 
     Episodes that all start together and run to the time limit stay together, so each update would
     see only one stage of the game. The cut episode is reported as `broken`: it has no score.

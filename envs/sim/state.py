@@ -7,10 +7,10 @@ from typing import Annotated
 
 import numpy as np
 
-from envs.sim.guesses import GUESSES
-from envs.sim.records import Flag, Real, Small, Whole, dtype_of
-from envs.sim.unit_data import KIND_COUNT
-from envs.spec import ARGUMENT, MAX_UNITS
+from sc2a2c.envs.sim.guesses import GUESSES
+from sc2a2c.envs.sim.records import Flag, Real, Small, Whole, dtype_of
+from sc2a2c.envs.sim.units.kinds import KIND_COUNT
+from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, UNIT
 
 MAP_SIZE = 64
 CELL_COUNT = MAP_SIZE * MAP_SIZE
@@ -160,7 +160,7 @@ class World:
     worker_supply: Small
     has_depot: Flag
     living: Annotated[np.ndarray, (np.int16, KIND_COUNT)]
-    walkers: _Roster
+    mobile_units: _Roster
     structures: _Roster
     own: _Roster
     enemies: _Roster
@@ -177,6 +177,7 @@ class World:
     slots_used: Whole  # no living unit has a slot from this one on
     units: Annotated[list[Unit], (dtype_of(Unit), MAX_UNITS)]
     search: Annotated[Search, dtype_of(Search)]
+    unit_row: Annotated[np.ndarray, (np.float32, len(UNIT))]  # working space for the unit list
 
 
 WORLD = dtype_of(World)

@@ -7,9 +7,9 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from envs.errors import GameError
-from envs.names import UnknownNameError, match_name
 from sc2a2c import __version__
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.names import UnknownNameError, match_name
 from sc2a2c.errors import UserError
 
 # Imported on demand, as torch takes seconds to load.

@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sc2a2c.cli.parsing import OutputFlags, optional_path, parse
-from sc2a2c.comparison import compare, plot
+from sc2a2c.config.options import option
 from sc2a2c.errors import UserError
-from sc2a2c.files import write_output
-from sc2a2c.options import option
+from sc2a2c.evaluation.compare import compare, plot
+from sc2a2c.system.files import write_output
 
 _PLOT_FORMATS = ("png", "svg", "pdf")
 

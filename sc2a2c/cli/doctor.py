@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from importlib import import_module, metadata
 
-from envs.errors import GameError
 from sc2a2c.cli.parsing import parse
+from sc2a2c.envs.errors import GameError
 
 Finding = tuple[str, str, str]  # the verdict, the part, what was found
 
@@ -54,20 +54,21 @@ def _simulator() -> Iterator[Finding]:
 
 
 def _pysc2() -> Iterator[Finding]:
-    from envs.sc2.compat import import_without_renderer
+    from sc2a2c.envs.sc2.compat import import_without_renderer
 
-    import_module("envs.sc2.protocol")
+    import_module("sc2a2c.envs.sc2.protocol")
     import_without_renderer()
     yield _OK, "pysc2", f"{metadata.version('pysc2')}, on protobuf {metadata.version('protobuf')}"
     yield from _game()
 
 
 def _game() -> Iterator[Finding]:
-    from envs.sc2.install import OLDEST_ADVISED_BUILD, find_install
-    from envs.sc2.match import PYSC2_MAPS, find_map_file
+    from sc2a2c.envs.sc2.install import OLDEST_ADVISED_BUILD
+    from sc2a2c.envs.sc2.match import PYSC2_MAPS, find_map_file
+    from sc2a2c.training.environments import find_game
 
     try:
-        install = find_install()
+        install = find_game()
     except GameError as cause:
         # Only --env sc2 needs the game, but whoever set SC2PATH meant to have it.
         yield _PROBLEM if os.environ.get("SC2PATH") else _NOTE, "game", str(cause)

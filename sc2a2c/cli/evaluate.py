@@ -5,8 +5,8 @@ import json
 from collections.abc import Sequence
 
 from sc2a2c.cli.parsing import OutputFlags, parse
-from sc2a2c.evaluation import EvalOptions, evaluate
-from sc2a2c.venues import label
+from sc2a2c.evaluation.evaluate import EvalOptions, evaluate
+from sc2a2c.training.environments import label
 
 _USAGE = "eval RUN_OR_CHECKPOINT | --agent random|scripted|pretrained --map MAP [flags]"
 

@@ -5,14 +5,14 @@ import json
 import math
 from pathlib import Path
 
-from envs.errors import GameError
-from envs.sc2.install import find_install
-from envs.sc2.playback import play_back, why_not_playable
-from envs.sc2.replay_file import ReplayFile, read_replay_file
-from envs.sim.unit_data import SECOND
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.sc2.playback import play_back, why_not_playable
+from sc2a2c.envs.sc2.replay_file import ReplayFile, read_replay_file
+from sc2a2c.envs.sim.units.kinds import SECOND
 from sc2a2c.errors import UserError
-from sc2a2c.progress import notify
 from sc2a2c.replays.file import SUFFIX
+from sc2a2c.system.console import notify
+from sc2a2c.training.environments import find_game
 
 _USUAL_STEP_LOOPS = 8
 
@@ -44,7 +44,7 @@ def report_game_replay(path: Path, as_json: bool, wants_pictures: bool) -> None:
 
 def _play_if_possible(replay: ReplayFile) -> int | None:
     try:
-        install = find_install()
+        install = find_game()
         if not (obstacle := why_not_playable(replay, install)):
             return play_back(replay, install)
     except GameError as cause:

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 
-from envs.server.game import Game
-from envs.server.installation import install
-from envs.sim.jit import announcing_compilation
 from sc2a2c.cli.parsing import parse, shell_words
-from sc2a2c.config import MAP_NAMES
+from sc2a2c.config.schema import MAP_NAMES
+from sc2a2c.envs.server.game import Game
+from sc2a2c.envs.server.installation import install
+from sc2a2c.envs.sim.jit import announcing_compilation
 from sc2a2c.errors import UserError
-from sc2a2c.venues import announce_compilation
+from sc2a2c.training.environments import announce_compilation
 
 
 def run(arguments: Sequence[str]) -> int:

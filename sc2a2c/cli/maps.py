@@ -3,9 +3,9 @@
 import textwrap
 from collections.abc import Sequence
 
-from envs.sc2.match import MAP_SUFFIX, PYSC2_MAPS
-from envs.sim.maps import MAPS
 from sc2a2c.cli.parsing import parse
+from sc2a2c.envs.sc2.match import MAP_SUFFIX, PYSC2_MAPS
+from sc2a2c.envs.sim.maps import MAPS
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -12,9 +12,9 @@ from typing import Any
 
 from absl import flags
 
-from envs.names import match_name
+from sc2a2c.config.options import option, read_options, user_path
+from sc2a2c.envs.names import match_name
 from sc2a2c.errors import UserError
-from sc2a2c.options import option, read_options, user_path
 
 _MOST_CHOICES_SHOWN = 8
 

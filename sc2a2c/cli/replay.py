@@ -9,21 +9,21 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from envs.sim.jit import announcing_compilation
-from envs.tables import FUNCTION_IDS
 from sc2a2c.cli.game_replay import printable, report_game_replay
 from sc2a2c.cli.parsing import OutputFlags, optional_path, parse
+from sc2a2c.config.options import option
+from sc2a2c.envs.sim.jit import announcing_compilation
+from sc2a2c.envs.tables import FUNCTION_IDS
 from sc2a2c.errors import UserError
-from sc2a2c.files import write_output
-from sc2a2c.options import option
 from sc2a2c.pretrained import pretrained_path
-from sc2a2c.progress import notify
 from sc2a2c.rendering.movies import to_gif, to_mp4
 from sc2a2c.rendering.page import to_html
 from sc2a2c.rendering.storyboard import storyboard_of
 from sc2a2c.replays.file import SUFFIX, Replay, has_our_signature, read_replay
 from sc2a2c.replays.simulation import Check, check
-from sc2a2c.venues import announce_compilation, label
+from sc2a2c.system.console import notify
+from sc2a2c.system.files import write_output
+from sc2a2c.training.environments import announce_compilation, label
 
 if TYPE_CHECKING:
     from sc2a2c.replays.analysis import Analysis
@@ -67,7 +67,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def _analyse(replay: Replay, source: Path, checked: Check | None) -> "Analysis":
     from sc2a2c.replays.analysis import analyse  # only now, as torch is slow to load
-    from sc2a2c.trained import read_trained
+    from sc2a2c.storage.load import read_trained
 
     if str(source).lower() == "pretrained" and not source.exists():
         source = pretrained_path(replay.header.map)

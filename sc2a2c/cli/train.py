@@ -5,13 +5,13 @@ import datetime
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from sc2a2c.allocator import keep_freed_memory
 from sc2a2c.cli.parsing import command_line, optional_path, parse, tool_line
-from sc2a2c.config import Config, read_config_file
-from sc2a2c.options import option
+from sc2a2c.config.options import option
+from sc2a2c.config.schema import Config, read_config_file
+from sc2a2c.system.allocator import keep_freed_memory
 
 if TYPE_CHECKING:
-    from sc2a2c.training import Outcome
+    from sc2a2c.training.launch import Outcome
 
 
 @dataclasses.dataclass(frozen=True)
@@ -28,7 +28,7 @@ def run(arguments: Sequence[str]) -> int:
     config_file = optional_path(flags.config)
     layers = [read_config_file(config_file) if config_file else {}, settings]
 
-    from sc2a2c.training import train  # after the checks, as torch is slow to load
+    from sc2a2c.training.launch import train  # after the checks, as torch is slow to load
 
     keep_freed_memory()
     outcome = train(layers, optional_path(flags.out), flags.resume, optional_path(flags.init_from))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sc2a2c.config import MAP_NAMES, NO_MAP
+from sc2a2c.config.schema import MAP_NAMES, NO_MAP
 from sc2a2c.errors import UserError
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from envs.spec import SCREEN_WIDTH
+from sc2a2c.envs.spec import SCREEN_WIDTH
 from sc2a2c.rendering.storyboard import Figure, Storyboard
 from sc2a2c.rendering.style import COLOURS, FOG_SHADES
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from envs.spec import SCREEN_WIDTH
+from sc2a2c.envs.spec import SCREEN_WIDTH
 from sc2a2c.rendering.storyboard import Figure, Scene, Storyboard, between
 from sc2a2c.rendering.style import COLOURS, FOG_SHADES
 

@@ -1,14 +1,23 @@
-"""Turns a film into scenes. Points are in world units from the map's top left corner, y down."""
+"""Turns frames into scenes. Points are in world units from the map's top left corner, y down."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from envs.sc2.film import CARRYING, FACING, IDENTITY, Film
-from envs.sim.unit_data import SECOND
-from envs.spec import ARGUMENT, ENEMY, NEUTRAL, OWN, PLAYER, SCREEN_WIDTH, UNIT, index_to_point
-from envs.tables import FUNCTION_IDS
+from sc2a2c.envs.sc2.frames import CARRYING, FACING, IDENTITY, Frames
+from sc2a2c.envs.sim.units.kinds import SECOND
+from sc2a2c.envs.spec import (
+    ARGUMENT,
+    ENEMY,
+    NEUTRAL,
+    OWN,
+    PLAYER,
+    SCREEN_WIDTH,
+    UNIT,
+    index_to_point,
+)
+from sc2a2c.envs.tables import FUNCTION_IDS
 from sc2a2c.rendering.style import FIGHTERS, look_of
 from sc2a2c.replays.file import Replay
 
@@ -61,7 +70,7 @@ class Storyboard(NamedTuple):
 def storyboard_of(replay: Replay) -> Storyboard:
     header = replay.header
     source = "simulator" if header.simulated else "real game"
-    board = storyboard_of_film(replay.film, header.map, source, header.step_loops)
+    board = storyboard_of_frames(replay.frames, header.map, source, header.step_loops)
     scores = [0, *np.cumsum(replay.rewards).round().astype(int).tolist()]
     for step, scene in enumerate(board.scenes):
         board.scenes[step] = scene = scene._replace(score=scores[step])
@@ -72,32 +81,35 @@ def storyboard_of(replay: Replay) -> Storyboard:
     return board
 
 
-def storyboard_of_film(film: Film, title: str, source: str, step_loops: int) -> Storyboard:
+def storyboard_of_frames(frames: Frames, title: str, source: str, step_loops: int) -> Storyboard:
     """Without the actions and the score."""
-    left, right, bottom, top, width, height = film.ground.tolist()
+    left, right, bottom, top, width, height = frames.ground.tolist()
     playable, span = (left, height - top, right, height - bottom), max(width, height)
-    corners = film.camera[:, :2].astype(float) * span
-    frames = [
-        _on_the_map(units, corner) for units, corner in zip(film.frames(), corners, strict=True)
+    corners = frames.camera[:, :2].astype(float) * span
+    unit_lists = [
+        _on_the_map(units, corner)
+        for units, corner in zip(frames.unit_lists(), corners, strict=True)
     ]
-    has_stock = film.player[:, PLAYER.food_cap].any()
+    has_stock = frames.player[:, PLAYER.food_cap].any()
     scenes = [
         Scene(
             figures=[_figure(row) for row in units.tolist()],
-            shots=_shots(units, frames[min(step + 1, len(frames) - 1)], step_loops),
+            shots=_shots(units, unit_lists[min(step + 1, len(unit_lists) - 1)], step_loops),
             camera=(corners[step, 0], corners[step, 1]),
             click=None,
             action="",
             score=0,
             seconds=step * step_loops / SECOND,
-            stock=_stock(film.player[step].tolist()) if has_stock else "",
+            stock=_stock(frames.player[step].tolist()) if has_stock else "",
         )
-        for step, units in enumerate(frames)
+        for step, units in enumerate(unit_lists)
     ]
     view = (left - _MARGIN, playable[1] - _MARGIN, right + _MARGIN, playable[3] + _MARGIN)
     # The game shows an odd patch of darkness on maps without fog, but those never change.
-    is_foggy = (film.visibility != film.visibility[0]).any() or right - left > 1.5 * SCREEN_WIDTH
-    fog = film.visibility.clip(0, 2) if is_foggy else None
+    is_foggy = (
+        frames.visibility != frames.visibility[0]
+    ).any() or right - left > 1.5 * SCREEN_WIDTH
+    fog = frames.visibility.clip(0, 2) if is_foggy else None
     return Storyboard(
         title, source, playable, view, span, _LONGEST_STRIDE * step_loops, scenes, fog
     )

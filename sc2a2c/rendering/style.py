@@ -1,6 +1,6 @@
 """The look that pictures and pages share."""
 
-from envs.spec import ENEMY, NEUTRAL, OWN
+from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN
 
 COLOURS = {
     "night": "#0d1117",

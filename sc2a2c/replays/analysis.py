@@ -6,14 +6,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from agents.distribution import UNUSED, ActionDistribution
-from agents.policy import Policy
-from agents.returns import discount_rewards
-from agents.transfer import upload
-from envs.interface import Action, Observation
-from envs.sc2.film import LISTED
-from envs.spec import ARGUMENT, MAX_UNITS, SPATIAL_ARGUMENTS, UNIT, EnvSpec
-from sc2a2c.config import Config
+from sc2a2c.agents.algorithms import objective_class
+from sc2a2c.agents.distribution import UNUSED, ActionDistribution
+from sc2a2c.agents.policy import Policy
+from sc2a2c.agents.returns import discount_rewards
+from sc2a2c.agents.transfer import upload
+from sc2a2c.config.schema import Config
+from sc2a2c.envs.interface import Action, Observation
+from sc2a2c.envs.sc2.frames import LISTED
+from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, SPATIAL_ARGUMENTS, EnvSpec
 from sc2a2c.errors import UserError
 from sc2a2c.replays.file import Replay
 from sc2a2c.replays.simulation import layers_again
@@ -56,7 +57,7 @@ def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) 
     log_probs, values, function_probs, heat_maps = (
         torch.cat(part).cpu().numpy() for part in zip(*parts, strict=True)
     )
-    has_critic = config.algo != "reinforce" and config.reward_scale > 0
+    has_critic = objective_class(config.algo).has_critic and config.reward_scale > 0
     return Analysis(
         log_probs=np.where(is_known, log_probs, -np.inf),
         values=values / config.reward_scale if has_critic else None,
@@ -88,13 +89,16 @@ def _observations(
     replay: Replay, spec: EnvSpec, actions: np.ndarray, can_simulate: bool
 ) -> Observation[np.ndarray]:
     """`[T]` of them."""
-    film = replay.film
-    lists = [units[units[:, LISTED] > 0][:MAX_UNITS, : len(UNIT)] for units in film.frames()[:-1]]
+    frames = replay.frames
+    lists = [
+        units[units[:, LISTED] > 0][:MAX_UNITS, spec.unit_columns]
+        for units in frames.unit_lists()[:-1]
+    ]
     counts = np.array([len(units) for units in lists], np.int32)
     units = np.stack([np.pad(u, ((0, max(1, counts.max()) - len(u)), (0, 0))) for u in lists])
     last_action = np.concatenate([np.full_like(actions[:1], -1), actions[:-1]])
-    available = film.available[:-1, list(spec.function_ids)]
-    rest = film.player[:-1], available, film.camera[:-1], replay.clock, last_action
+    available = frames.available[:-1, list(spec.function_ids)]
+    rest = frames.player[:-1], available, frames.camera[:-1], replay.clock, last_action
     return Observation(*_layers(replay, spec, can_simulate), units, counts, *rest)
 
 
@@ -123,7 +127,7 @@ def _heat(distribution: ActionDistribution, probs: Tensor, taken: Tensor, spec: 
     """`[T, pixels]`, for the function taken if it points at the screen, or else the likeliest."""
     uses = torch.tensor(spec.uses, device=probs.device)
     points = uses[:, ARGUMENT.screen]
-    chance, likeliest = (probs * points).max(-1)
+    probability, likeliest = (probs * points).max(-1)
     function = torch.where(points[taken[:, 0]], taken[:, 0], likeliest)
     action = Action(function[:, None], torch.where(uses[function], 0, UNUSED)[:, None])
     heat = probs.new_zeros(len(probs), spec.resolution**2)
@@ -134,4 +138,4 @@ def _heat(distribution: ActionDistribution, probs: Tensor, taken: Tensor, spec: 
             heat[choice.rows] = choice.probs
         else:
             heat[choice.rows] = heat[choice.rows].scatter_add(1, choice.pixels.long(), choice.probs)
-    return heat * (chance > 0)[:, None]
+    return heat * (probability > 0)[:, None]

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from envs.sc2.film import COLUMNS, Film
-from envs.spec import ARGUMENT, PLAYER
-from envs.tables import FUNCTION_IDS, make_spec
-from sc2a2c.config import RESOLUTIONS
+from sc2a2c.config.schema import RESOLUTIONS
+from sc2a2c.envs.sc2.frames import COLUMNS, Frames
+from sc2a2c.envs.spec import ARGUMENT, PLAYER
+from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
 from sc2a2c.errors import UserError
 
 SUFFIX = ".sc2a2c"
@@ -54,10 +54,10 @@ class Replay:
     clock: np.ndarray  # [T]
     screen: np.ndarray  # [T, layers, y, x]: what the agent saw, kept only for `sc2`
     minimap: np.ndarray
-    film: Film  # T + 1 frames
+    frames: Frames  # T + 1 frames
 
     def to_bytes(self) -> bytes:
-        parts = vars(self) | self.film._asdict()
+        parts = vars(self) | self.frames._asdict()
         arrays = {name: np.asarray(parts[name], kind) for name, kind in _TYPES.items()}
         shapes = {name: array.shape for name, array in arrays.items()}
         line = json.dumps({"format_version": FORMAT_VERSION, **vars(self.header), "shapes": shapes})
@@ -129,8 +129,8 @@ def _parse(body: bytes) -> Replay:
             arrays[name], offset = values.reshape(shapes[name], order="F"), offset + values.nbytes
     except (ValueError, KeyError, TypeError, OverflowError):
         raise ValueError("it has been edited: its header does not fit its contents") from None
-    film = Film(*(arrays.pop(name) for name in Film._fields))
-    replay = Replay(header, film=film, **arrays)
+    frames = Frames(*(arrays.pop(name) for name in Frames._fields))
+    replay = Replay(header, frames=frames, **arrays)
     if fault := _find_header_fault(header) or _find_array_fault(replay):
         raise ValueError(f"it has been edited: its {fault} cannot be right")
     return replay
@@ -150,8 +150,8 @@ def _find_header_fault(header: Header) -> str:
 
 
 def _find_array_fault(replay: Replay) -> str:
-    header, film, steps = replay.header, replay.film, replay.rewards.size
-    size, frames = header.resolution, steps + 1
+    header, frames, steps = replay.header, replay.frames, replay.rewards.size
+    size, count = header.resolution, steps + 1
     expected = {
         "actions": (steps, 1 + len(ARGUMENT)),
         "rewards": (min(max(steps, 1), MAX_STEPS),),
@@ -159,23 +159,23 @@ def _find_array_fault(replay: Replay) -> str:
         "screen": (steps, len(header.screen_layers), size, size),
         "minimap": (steps, len(header.minimap_layers), size, size),
         "ground": (6,),
-        "unit_counts": (frames,),
-        "units": (int(film.unit_counts.sum()), COLUMNS),
-        "player": (frames, len(PLAYER)),
-        "available": (frames, len(FUNCTION_IDS)),
-        "camera": (frames, 4),
-        "visibility": (frames, *[max(1, min((256, *film.visibility.shape[1:])))] * 2),
+        "unit_counts": (count,),
+        "units": (int(frames.unit_counts.sum()), COLUMNS),
+        "player": (count, len(PLAYER)),
+        "available": (count, len(FUNCTION_IDS)),
+        "camera": (count, 4),
+        "visibility": (count, *[max(1, min((256, *frames.visibility.shape[1:])))] * 2),
     }
     for name, shape in expected.items():
-        array = getattr(film if name in Film._fields else replay, name)
+        array = getattr(frames if name in Frames._fields else replay, name)
         if array.shape != shape or (array.dtype.kind == "f" and not (abs(array) < _LARGEST).all()):
             return name
-    left, right, bottom, top, width, height = film.ground
+    left, right, bottom, top, width, height = frames.ground
     checks = {
         "ground": 0 <= left <= right - 1 < width <= 256 and 0 <= bottom <= top - 1 < height <= 256,
-        "unit_counts": 0 <= film.unit_counts.min() <= film.unit_counts.max() <= _MOST_UNITS,
+        "unit_counts": 0 <= frames.unit_counts.min() <= frames.unit_counts.max() <= _MOST_UNITS,
         "actions": _are_calls(replay.actions, size),
-        "available": film.available[:, 0].all(),
+        "available": frames.available[:, 0].all(),
         "score": header.score == round(replay.rewards.sum(dtype=float)) or not header.simulated,
     }
     return next((name for name, holds in checks.items() if not holds), "")

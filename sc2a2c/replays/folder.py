@@ -3,16 +3,16 @@
 import re
 from pathlib import Path
 
-from sc2a2c.config import Venue
+from sc2a2c.config.schema import EnvConfig
 from sc2a2c.errors import UserError
-from sc2a2c.files import write_output
 from sc2a2c.replays.file import SUFFIX
 from sc2a2c.replays.recorder import Recorder
+from sc2a2c.system.files import write_output
 
 
 class ReplayFolder:
-    def __init__(self, path: Path, venue: Venue) -> None:
-        self._path, self._map = path, Path(venue.map).stem
+    def __init__(self, path: Path, env_config: EnvConfig) -> None:
+        self._path, self._map = path, Path(env_config.map).stem
         try:
             path.mkdir(parents=True, exist_ok=True)
             names = [entry.name for entry in path.iterdir()]

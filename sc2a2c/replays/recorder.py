@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from envs.interface import Action, Observation, Step, VecEnv
-from envs.sc2.env import RealEnv
-from envs.sim.env import SimEnv
-from envs.sim.jit import SOURCE_HASH
-from sc2a2c.config import Venue
+from sc2a2c.config.schema import EnvConfig
+from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
+from sc2a2c.envs.sc2.env import RealEnv
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.sim.jit import SOURCE_HASH
 from sc2a2c.replays.file import Header, Replay
-from sc2a2c.replays.simulation import film_episode
+from sc2a2c.replays.simulation import record_frames
 
 
 class _Log:
@@ -22,11 +22,11 @@ class _Log:
 
 
 class Recorder:
-    """A `VecEnv` around another. A simulated episode is filmed only if its replay is asked for."""
+    """A `VecEnv` around another. A simulated episode gets its frames only when asked for."""
 
-    def __init__(self, env: VecEnv, venue: Venue, agent: str) -> None:
+    def __init__(self, env: VecEnv, env_config: EnvConfig, agent: str) -> None:
         self.spec, self.count, self.simulated = env.spec, env.count, env.simulated
-        self._env, self._venue, self._agent = env, venue, agent
+        self._env, self._venue, self._agent = env, env_config, agent
         self._keeps_layers = not isinstance(env, SimEnv)  # the simulator can draw them again
         self._running: dict[int, _Log] = {}
         self._finished: dict[int, _Log] = {}
@@ -75,10 +75,10 @@ class Recorder:
         actions, rewards = map(np.array, zip(*log.played[:most_steps], strict=True))
         clock, screens, minimaps = map(np.array, zip(*log.seen[:most_steps], strict=True))
         if isinstance(env, RealEnv):
-            _, film = env.replays[game]
+            _, frames = env.replays[game]
         else:
-            film, _ = film_episode(header, actions)
-        return Replay(header, actions, rewards, clock, screens, minimaps, film)
+            frames, _ = record_frames(header, actions)
+        return Replay(header, actions, rewards, clock, screens, minimaps, frames)
 
     def games_own_replay(self, game: int) -> bytes | None:
         return self._env.replays[game][0] if isinstance(self._env, RealEnv) else None

@@ -1,49 +1,49 @@
-"""Plays recorded actions in the simulator: to film an episode, and to check a replay."""
+"""Plays recorded actions in the simulator: to record an episode's frames, and to check a replay."""
 
 import dataclasses
 from collections.abc import Iterator
 
 import numpy as np
 
-from envs.interface import Observation
-from envs.sc2.film import IDENTITY, Film, Filmer
-from envs.sc2.protocol import api, raw
-from envs.server.game import Game, View
-from envs.server.observations import ObservationWriter, write_ground
-from envs.sim.jit import SOURCE_HASH
-from envs.spec import EnvSpec
-from sc2a2c.config import MAP_NAMES
+from sc2a2c.config.schema import MAP_NAMES
+from sc2a2c.envs.interface import Observation
+from sc2a2c.envs.sc2.frames import IDENTITY, FrameRecorder, Frames
+from sc2a2c.envs.sc2.protocol import api, raw
+from sc2a2c.envs.server.game import Game, View
+from sc2a2c.envs.server.observations import ObservationWriter, write_ground
+from sc2a2c.envs.sim.jit import SOURCE_HASH
+from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.replays.file import Header, Replay
 
 _TOLERANCE = 1e-3  # processors may round differently
 
 
-class SimFilmer:
-    """Films a simulated game through the game's own messages, as the real one is filmed."""
+class SimFrameRecorder:
+    """Records a simulated game through the game's own messages, as the real one is recorded."""
 
     def __init__(self, game: Game) -> None:
         options = api.InterfaceOptions(raw=True)
         options.feature_layer.SetInParent()
         self._writer, start = ObservationWriter(game, options), raw.StartRaw()
         write_ground(start, game.map)
-        self._filmer = Filmer(start, game.minimap.spec.resolution)
+        self._frame_recorder = FrameRecorder(start, game.minimap.spec.resolution)
 
     def add_frame(self) -> None:
         self._writer.write(message := api.ResponseObservation())
-        self._filmer.add(message.observation)
+        self._frame_recorder.add(message.observation)
 
-    def finish(self) -> Film:
-        return self._filmer.finish()
+    def finish(self) -> Frames:
+        return self._frame_recorder.finish()
 
 
-def film_episode(header: Header, actions: np.ndarray) -> tuple[Film, np.ndarray]:
-    """The film, and the rewards `[T]`."""
+def record_frames(header: Header, actions: np.ndarray) -> tuple[Frames, np.ndarray]:
+    """The frames, and the rewards `[T]`."""
     game, scores = _new_game(header), []
-    filmer = SimFilmer(game)
+    frame_recorder = SimFrameRecorder(game)
     for _ in _play(game, header, actions):
-        filmer.add_frame()
+        frame_recorder.add_frame()
         scores.append(int(game.world["score"]))
-    return filmer.finish(), np.diff(scores)
+    return frame_recorder.finish(), np.diff(scores)
 
 
 def layers_again(replay: Replay, spec: EnvSpec) -> tuple[np.ndarray, np.ndarray]:
@@ -69,10 +69,10 @@ def check(replay: Replay) -> Check | None:
         return None
     if header.map not in MAP_NAMES:
         return Check(0, True)
-    film, rewards = film_episode(header, replay.actions)
+    frames, rewards = record_frames(header, replay.actions)
     paid_alike = [True, *(rewards == replay.rewards)]
-    frames = zip(film.frames(), replay.film.frames(), paid_alike, strict=True)
-    differing = (i for i, (now, then, paid) in enumerate(frames) if not (paid and _same(now, then)))
+    pairs = zip(frames.unit_lists(), replay.frames.unit_lists(), paid_alike, strict=True)
+    differing = (i for i, (now, then, paid) in enumerate(pairs) if not (paid and _same(now, then)))
     return Check(next(differing, None), header.rules != SOURCE_HASH)
 
 

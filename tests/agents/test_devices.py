@@ -6,9 +6,9 @@ import pytest
 import torch
 from torch.utils._pytree import tree_map_only
 
-from agents.learner import Learner, NonFiniteError
-from agents.objectives.base import Progress
-from agents.policy import Policy
+from sc2a2c.agents.algorithms.base import Schedule
+from sc2a2c.agents.learner import Learner, NonFiniteError
+from sc2a2c.agents.policy import Policy
 from sc2a2c.cli import main
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -31,7 +31,7 @@ def move(rollout, device):
 
 
 def gradient(learner, rollout):
-    learner.update(rollout, Progress())
+    learner.update(rollout, Schedule())
     parameters = learner.policy.network.parameters()
     parts = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
     return torch.cat([part.flatten().cpu() for part in parts])
@@ -43,8 +43,8 @@ def test_an_update_off_the_cpu_reads_no_value(learning, case):
     on_cpu, rollout = learning(**case)
     policy = Policy(on_cpu.policy.network, torch.device("meta"))
     optimizer = torch.optim.Adam(policy.network.parameters())
-    learner = Learner(policy, on_cpu._objective, optimizer, on_cpu._regimen)
-    assert learner.update(move(rollout, "meta"), Progress()).gradient_norm.is_meta
+    learner = Learner(policy, on_cpu.objective, optimizer, on_cpu._config)
+    assert learner.update(move(rollout, "meta"), Schedule()).gradient_norm.is_meta
     assert len(optimizer.state) > 10
 
 
@@ -89,10 +89,10 @@ def test_cuda_gives_the_gradient_of_the_cpu(learning, case, compiled):
 @every_case
 def test_an_update_never_waits_for_the_gpu(learning, case):
     learner, rollout = learning("cuda", **case, precision="auto")
-    learner.update(rollout, Progress())
+    learner.update(rollout, Schedule())
     torch.cuda.set_sync_debug_mode("error")
     try:
-        update = learner.update(rollout, Progress(1))
+        update = learner.update(rollout, Schedule(1))
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert update.gradient_norm > 0
@@ -102,7 +102,7 @@ def test_an_update_never_waits_for_the_gpu(learning, case):
 def test_divergence_on_the_gpu_spares_the_weights_and_is_reported(learning):
     learner, rollout = learning("cuda")
     rollout.rewards[0, 0] = torch.inf
-    learner.update(rollout, Progress())
+    learner.update(rollout, Schedule())
     assert all(parameter.isfinite().all() for parameter in learner.policy.network.parameters())
     with pytest.raises(NonFiniteError):
         learner.check()

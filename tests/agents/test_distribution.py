@@ -3,10 +3,10 @@ import itertools
 import pytest
 import torch
 
-from agents.action_values import assess
-from agents.distribution import ActionDistribution, heads_used
-from envs.interface import Action
-from networks.base import ActionValues, Output
+from sc2a2c.agents.action_values import assess
+from sc2a2c.agents.distribution import ActionDistribution, heads_used
+from sc2a2c.envs.interface import Action
+from sc2a2c.networks.base import ActionValues, Output
 
 USES = torch.tensor([[0, 0], [1, 0], [1, 1], [0, 1]], dtype=torch.bool)
 SIZES = (3, 2)

@@ -3,14 +3,14 @@ import dataclasses
 import pytest
 import torch
 
-from agents.learner import Learner, NonFiniteError, Regimen
-from agents.objectives import A2C
-from agents.objectives.base import Progress
-from agents.policy import Policy
-from agents.rollout import Collector
-from envs.sim.env import SimEnv
-from envs.tables import make_spec
-from networks.base import Network, Output
+from sc2a2c.agents.algorithms.a2c import A2C
+from sc2a2c.agents.algorithms.base import Schedule
+from sc2a2c.agents.learner import Learner, LearnerConfig, NonFiniteError
+from sc2a2c.agents.policy import Policy
+from sc2a2c.agents.rollout import Collector
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.tables import make_spec
+from sc2a2c.networks.base import Network, Output
 
 CPU = torch.device("cpu")
 PLAIN = A2C(
@@ -76,7 +76,7 @@ def test_the_timer_bootstraps_from_the_final_observation_unless_it_is_seen(sees_
 
 def loss_of(policy, rollout, **changes):
     objective = dataclasses.replace(PLAIN, **changes)
-    return objective(policy, objective.prepare(rollout), Progress())
+    return objective(policy, objective.prepare(rollout), Schedule())
 
 
 def test_the_a2c_loss_and_its_gradient():
@@ -106,11 +106,11 @@ def test_the_a2c_loss_and_its_gradient():
 def test_a_non_finite_loss_leaves_the_weights_alone():
     policy, collector = setup()
     optimizer = torch.optim.SGD(policy.network.parameters())
-    learner = Learner(policy, PLAIN, optimizer, Regimen(learning_rate=0.1))
+    learner = Learner(policy, PLAIN, optimizer, LearnerConfig(learning_rate=0.1))
     rollout = collector.collect(2)
     rollout.rewards[0, 0] = torch.inf
     with pytest.raises(NonFiniteError):
-        learner.update(rollout, Progress())
+        learner.update(rollout, Schedule())
     assert policy.network.value.item() == 10
 
 

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from agents.objectives.base import Progress
-from envs.interface import allocate_step
-from envs.spec import PLAYER
-from sc2a2c import assembly
-from sc2a2c.config import resolve
+from sc2a2c.agents.algorithms.base import Schedule
+from sc2a2c.config.schema import resolve
+from sc2a2c.envs.interface import allocate_step
+from sc2a2c.envs.spec import PLAYER
+from sc2a2c.training import factories
 
 
 class Recall:
@@ -40,10 +40,12 @@ class Recall:
 def test_only_a_recurrent_network_recalls_a_cue(recurrent, expected):
     settings = {"functions": ("Stop_quick",), "width": 16, "rollout": 4, "learning_rate": 5e-3}
     config = resolve({"map": "MoveToBeacon", "recurrent": recurrent, **settings})
-    spec = assembly.spec_of(config)
-    policy = assembly.make_policy(config, assembly.make_network(config, spec), torch.device("cpu"))
-    learner = assembly.make_learner(config, policy)
-    collector = assembly.make_collector(config, Recall(spec, 64), learner, 0)
+    spec = factories.spec_of(config)
+    policy = factories.make_policy(
+        config, factories.make_network(config, spec), torch.device("cpu")
+    )
+    learner = factories.make_learner(config, policy)
+    collector = factories.make_collector(config, Recall(spec, 64), learner, 0)
     for _ in range(80):
-        learner.update(collector.collect(4), Progress())
+        learner.update(collector.collect(4), Schedule())
     assert np.mean(collector.collect(40).scores) == pytest.approx(expected, abs=0.07)

@@ -3,16 +3,17 @@ import pytest
 import torch
 from torch.utils._pytree import tree_map
 
-from agents.batch import minibatches
-from agents.losses import clipped_loss, ratio_bounds
-from agents.objectives.base import Progress
-from sc2a2c.config import ALGORITHMS
+from sc2a2c.agents.algorithms import ALGORITHMS
+from sc2a2c.agents.algorithms.base import Schedule
+from sc2a2c.agents.batch import minibatches
+from sc2a2c.agents.distribution import ActionDistribution
+from sc2a2c.agents.losses import clipped_loss, ratio_bounds
 
 ONE_RAW_STEP = {"epochs": 1, "minibatches": 1, "max_gradient_norm": 0.0}
 
 
 def gradients(learner, rollout, updates=0):
-    learner.update(rollout, Progress(updates))
+    learner.update(rollout, Schedule(updates))
     named = learner.policy.network.named_parameters()
     return {name: parameter.grad for name, parameter in named if parameter.grad is not None}
 
@@ -53,9 +54,9 @@ def test_the_clip_is_pessimistic(epsilon, form, expected):
 def test_ppo_reduces_before_or_after_the_clip(learning, options, with_two_arguments):
     learner, rollout = learning(algo="ppo", pointer="bumps", **options)
     older = rollout.log_probs - np.log(1.1) * (rollout.log_probs != 0)
-    batch = learner._objective.prepare(rollout._replace(log_probs=older))
+    batch = learner.objective.prepare(rollout._replace(log_probs=older))
     batch.samples.advantages[:] = 1
-    logged = learner._objective(learner.policy, batch, Progress(annealing=0.5)).logged
+    logged = learner.objective(learner.policy, batch, Schedule(annealing=0.5)).logged
     losses = logged["loss/policy"][(rollout.action.arguments >= 0).sum(-1) == 2]
     assert (losses.min().item(), losses.max().item()) == pytest.approx(
         [-with_two_arguments] * 2, abs=1e-4
@@ -64,9 +65,9 @@ def test_ppo_reduces_before_or_after_the_clip(learning, options, with_two_argume
 
 def test_the_log_clip_stops_pushing_down_an_unlikely_action(learning):
     learner, rollout = learning(algo="ppo", likelihood="log", log_clip=2.0)
-    batch = learner._objective.prepare(rollout)
+    batch = learner.objective.prepare(rollout)
     batch.samples.advantages[:] = -1
-    loss = learner._objective(learner.policy, batch, Progress()).logged["loss/policy"]
+    loss = learner.objective(learner.policy, batch, Schedule()).logged["loss/policy"]
     assert rollout.log_probs.sum(-1).min() < -2
     torch.testing.assert_close(loss, rollout.log_probs.sum(-1).clamp(min=-2))
 
@@ -90,7 +91,7 @@ def test_padding_and_chunks_change_nothing(learning, algo):
 @pytest.mark.parametrize("recurrent", [False, True])
 def test_minibatches_hold_each_step_once_and_keep_sequences_whole(learning, recurrent):
     learner, rollout = learning(recurrent=recurrent)
-    batch = learner._objective.prepare(rollout)
+    batch = learner.objective.prepare(rollout)
     batch.samples.returns[:] = torch.arange(32).view(8, 4)
     batch = batch._replace(state=(torch.arange(4.0),) * recurrent)
     shares = list(minibatches(batch, 2, np.random.default_rng(0), recurrent))
@@ -134,13 +135,22 @@ def test_the_critic_targets(learning, target, expected):
     learner, rollout = learning(algo="qcritic", critic_target=target, **options)
     rewards = torch.tensor([[1.0], [2]])
     rollout = rollout._replace(rewards=rewards, next_values=0 * rewards + 10, ends=rewards < 0)
-    assert learner._objective.estimate(rollout, None).targets.flatten().tolist() == expected
+    assert learner.objective.estimate(rollout, None).targets.flatten().tolist() == expected
 
 
 def test_the_slow_copy_follows_by_its_rate(learning):
     learner, rollout = learning(algo="qcritic", target_rate=0.25)
     before = learner.policy.network.trunk.weight.clone()
-    learner.update(rollout, Progress())
+    learner.update(rollout, Schedule())
     moved = learner.policy.network.trunk.weight - before
     assert moved.abs().max() > 1e-4
     torch.testing.assert_close(learner.target.network.trunk.weight, before + 0.25 * moved)
+
+
+@pytest.mark.parametrize("algo", ALGORITHMS)
+@pytest.mark.parametrize("method", ["log_prob", "entropy"])
+def test_training_goes_through_the_distributions_own_methods(learning, monkeypatch, algo, method):
+    settings = {"algo": algo, "estimator": "one_action", **ONE_RAW_STEP}
+    usual, original = gradients(*learning(**settings)), getattr(ActionDistribution, method)
+    monkeypatch.setattr(ActionDistribution, method, lambda *a, **k: original(*a, **k).detach())
+    assert not gradients(*learning(**settings))["function.bias"].equal(usual["function.bias"])

@@ -3,7 +3,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.returns import lambda_returns
+from sc2a2c.agents import losses
+from sc2a2c.agents.returns import lambda_returns, leave_one_out, power_sums, returns_to_go
 
 
 def column(*values):
@@ -48,3 +49,18 @@ def test_returns_never_cross_an_episodes_end(episode, later):
         for steps in (episode, episode + later)
     )
     assert torch.equal(alone, followed[: len(episode)])
+
+
+def test_a_column_is_not_broadcast_against_a_row():
+    row, ends = torch.ones(3), torch.zeros(3, 1, dtype=torch.bool)
+    for call in (
+        lambda: lambda_returns(row[:, None], row, ends, 1, 1),
+        lambda: returns_to_go(row, ends, 1),
+        lambda: leave_one_out(row, ends),
+        lambda: power_sums(row, ends),
+        lambda: losses.value_loss(row[:, None], row),
+        lambda: losses.policy_gradient_loss(row[:, None], row),
+        lambda: losses.clipped_loss(row[:, None], row, 0, 1),
+    ):
+        with pytest.raises(ValueError, match=r"same shape.*\[3\]"):
+            call()

@@ -4,12 +4,12 @@ import statistics
 
 import pytest
 
-from agents.scripted import SCRIPTS
-from agents.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
-from agents.scripted.script import ScriptedAgent
-from envs.sim.env import SimEnv
-from sc2a2c.config import MAP_NAMES
-from sc2a2c.evaluation import EvalOptions, evaluate, play, spec_for_script
+from sc2a2c.agents.scripted import SCRIPTS
+from sc2a2c.agents.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
+from sc2a2c.agents.scripted.script import ScriptedAgent
+from sc2a2c.config.schema import MAP_NAMES
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.evaluation.evaluate import EvalOptions, evaluate, play, spec_for_script
 
 
 @pytest.mark.parametrize(

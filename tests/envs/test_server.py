@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from envs.errors import GameError
-from envs.sc2.calls import write_action
-from envs.sc2.install import STAND_IN_BUILD, executable_in
-from envs.sc2.protocol import api, error, features
-from envs.server.installation import install
-from envs.server.session import Session
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.sc2.calls import write_action
+from sc2a2c.envs.sc2.install import STAND_IN_BUILD, executable_in
+from sc2a2c.envs.sc2.protocol import api, error, features
+from sc2a2c.envs.server.installation import install
+from sc2a2c.envs.server.session import Session
 
 ROOT = Path(__file__).parents[2]
 EASY_CASES = """move_to_beacon collect_mineral_shards collect_mineral_shards_feature_units

@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from envs.names import UnknownNameError
-from envs.spec import ARGUMENT, EnvSpec, SpecError, index_to_point, point_to_index
-from envs.tables import check_spec, make_spec
+from sc2a2c.envs.names import UnknownNameError
+from sc2a2c.envs.spec import ARGUMENT, EnvSpec, SpecError, index_to_point, point_to_index
+from sc2a2c.envs.tables import check_spec, make_spec
 
 
 def test_the_full_spec_has_pysc2s_tables():
@@ -44,8 +44,8 @@ def test_points_are_x_then_y():
 def test_the_mend_lets_pysc2_load_without_torch():
     program = """
 import sys
-from envs.sc2.compat import mend_pysc2
-mend_pysc2(); mend_pysc2()
+from sc2a2c.envs.sc2.compat import fix_pysc2
+fix_pysc2(); fix_pysc2()
 from pysc2.lib import features
 from s2clientprotocol import sc2api_pb2 as api
 data = api.Request(step=api.RequestStep(count=8)).SerializeToString()

@@ -3,24 +3,24 @@ import torch
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from agents.policy import Policy
-from agents.rollout import Collector
-from envs.interface import Action, Observation
-from envs.sim.env import SimEnv
-from envs.spec import ARGUMENT, point_to_index
-from envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
-from networks.atari import AtariNet
-from networks.encoders import IdEmbedding
-from networks.fully_conv import FullyConv
-from networks.heads import mixture_logits
-from networks.units import UnitsNetwork
-from networks.wide_dense import WideDense
+from sc2a2c.agents.policy import Policy
+from sc2a2c.agents.rollout import Collector
+from sc2a2c.envs.interface import Action, Observation
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.spec import ARGUMENT, point_to_index
+from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
+from sc2a2c.networks.conv.atari import AtariNet
+from sc2a2c.networks.conv.fully_conv import FullyConv
+from sc2a2c.networks.conv.wide_dense import WideDense
+from sc2a2c.networks.encoders import IdEmbedding
+from sc2a2c.networks.entity.mixture.network import MixtureNetwork
+from sc2a2c.networks.heads import mixture_logits
 
 LAYERS = {"screen_layers": ["unit_type", "unit_hit_points"], "minimap_layers": ["player_relative"]}
 
 
 NETWORKS = {
-    "units": lambda spec, **parts: UnitsNetwork(spec, 8, 1, **parts),
+    "units": lambda spec, **parts: MixtureNetwork(spec, 8, 1, **parts),
     "fullyconv": FullyConv,
     "atari": AtariNet,
 }

@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from envs.errors import GameError
-from envs.interface import Action
-from envs.sc2.install import find_install
-from envs.spec import OWN, UNIT
-from envs.tables import make_spec
 from sc2a2c.cli import main
-from sc2a2c.config import MAP_NAMES, Venue
-from sc2a2c.evaluation import EvalOptions, evaluate
-from sc2a2c.venues import open_env
+from sc2a2c.config.schema import MAP_NAMES, EnvConfig
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.interface import Action
+from sc2a2c.envs.sc2.install import find_install
+from sc2a2c.envs.spec import OWN, UNIT
+from sc2a2c.envs.tables import make_spec
+from sc2a2c.evaluation.evaluate import EvalOptions, evaluate
+from sc2a2c.training.environments import open_env
 
 ROOT = Path(__file__).parents[2]
 
@@ -41,7 +41,7 @@ def own_units(observation):
 def test_a_map_starts_as_in_the_simulator(map_name):
     spec, seen = make_spec(screen_layers=["unit_type"]), {}
     for env_name in ("sim", "sc2"):
-        with open_env(Venue(map=map_name, env=env_name), spec, 1) as env:
+        with open_env(EnvConfig(map=map_name, env=env_name), spec, 1) as env:
             env.reset(0)
             for _ in range(2):
                 observation = env.step(Action(np.zeros(1, int), np.zeros((1, 13), int))).observation

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 PAGES_HELD_AFTER_A_FREE = """
-from sc2a2c.allocator import keep_freed_memory
+from sc2a2c.system.allocator import keep_freed_memory
 def held(): return int(open("/proc/self/statm").read().split()[1])
 keep_freed_memory()
 before = held()

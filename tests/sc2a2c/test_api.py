@@ -10,9 +10,9 @@ import torch
 from gymnasium.utils.env_checker import check_env
 
 import sc2a2c
-from envs.sim.env import SimEnv
-from sc2a2c.config import MAP_NAMES
-from sc2a2c.evaluation import play
+from sc2a2c.config.schema import MAP_NAMES
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.evaluation.evaluate import play
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/python.md").read_text("utf-8")

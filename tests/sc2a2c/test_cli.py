@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 import torch
 
-from envs.interface import Step
-from sc2a2c.config import MAP_NAMES
-from sc2a2c.evaluation import play, summarise
+from sc2a2c.config.schema import MAP_NAMES
+from sc2a2c.envs.interface import Step
+from sc2a2c.evaluation.evaluate import play, summarise
 from sc2a2c.pretrained import pretrained_path
 
 

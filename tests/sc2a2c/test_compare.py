@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from sc2a2c.comparison import bootstrap_interval
+from sc2a2c.evaluation.compare import bootstrap_interval
 
 
 def test_seeds_of_the_same_settings_are_grouped(cli, tiny, run):

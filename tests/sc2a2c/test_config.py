@@ -5,11 +5,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from agents.scripted import SCRIPTS
-from envs.sim.cards import MODELLED_FUNCTIONS
-from sc2a2c.config import MAP_NAMES, Config, preset, read_config_file, resolve
+from sc2a2c.agents.scripted import SCRIPTS
+from sc2a2c.config.schema import MAP_NAMES, Config, preset, read_config_file, resolve
+from sc2a2c.envs.sim.interface.cards import MODELLED_FUNCTIONS
 from sc2a2c.errors import UserError
-from sc2a2c.evaluation import EvalOptions
+from sc2a2c.evaluation.evaluate import EvalOptions
 
 CLEAN = 'map = "MoveToBeacon"\nsteps = 1000000\nfunctions = ["Move_screen"]\n'
 DOCS = Path(__file__).parents[2] / "docs"
@@ -115,7 +115,7 @@ def test_a_config_of_version_1_keeps_the_pointer_and_the_presets_that_it_had():
 @pytest.mark.parametrize(
     "settings", [{"functions": ("all",)}, {"map": "Simple64", "env": "sc2"}, {"network": "custom"}]
 )
-def test_spots_are_the_default_only_where_their_list_is_enough(settings):
+def test_candidates_are_the_default_only_where_their_list_is_enough(settings):
     assert resolve({"map": "DefeatRoaches"}, settings).pointer == "bumps"
 
 

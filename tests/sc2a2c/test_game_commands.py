@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from sc2a2c.run_folder import RunFolder
+from sc2a2c.storage.run_folder import RunFolder
 
 ROOT = Path(__file__).parents[2]
 ONE_GAME = ["--env", "sc2", "--envs", 1, "--rollout", 4, "--step_loops", 240, "--log_steps", 4]

@@ -1,23 +1,21 @@
-"""Real processes: signals, locks, a terminal, a TensorBoard server and an installed wheel."""
+"""Real processes: signals, locks, a terminal and a TensorBoard server."""
 
 import contextlib
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
 import time
 import urllib.parse
 import urllib.request
-import zipfile
 from pathlib import Path
 
 import pytest
 import torch
 
-from sc2a2c.run_folder import RunFolder
+from sc2a2c.storage.run_folder import RunFolder
 
 ROOT = Path(__file__).parents[2]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")
@@ -97,18 +95,3 @@ def test_tensorboard_serves_the_tags(run):
         assert set(expected.split()) <= set(get("scalars/tags")["."])
         assert get("scalars/scalars", run=".", tag="loss")[-1][1] == 1280
         assert "MoveToBeacon" in get("text/text", run=".", tag="config/text_summary")[0]["text"]
-
-
-def test_the_wheel_holds_every_source_file_and_the_command(tmp_path):
-    packages = ("agents", "envs", "networks", "sc2a2c")
-    for package in packages:
-        shutil.copytree(ROOT / package, package, ignore=shutil.ignore_patterns("__pycache__"))
-    expected = {p.as_posix() for name in packages for p in Path(name).rglob("*") if p.is_file()}
-    for name in ("setup.py", "pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, name)
-    command = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
-    subprocess.run(command, check=True, capture_output=True)
-    with zipfile.ZipFile(next(Path("dist").iterdir())) as wheel:
-        assert expected <= set(wheel.namelist())
-        entry_points = next(name for name in wheel.namelist() if name.endswith("entry_points.txt"))
-        assert b"sc2a2c = sc2a2c.cli:main" in wheel.read(entry_points)

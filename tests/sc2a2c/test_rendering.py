@@ -15,7 +15,7 @@ from PIL import Image, ImageColor
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import sc2a2c
-from sc2a2c.config import MAP_NAMES
+from sc2a2c.config.schema import MAP_NAMES
 from sc2a2c.rendering.movies import to_gif, to_mp4
 from sc2a2c.rendering.page import to_html
 from sc2a2c.rendering.painter import Painter
@@ -117,7 +117,7 @@ def test_the_page_plays_in_a_browser_and_names_stay_text(cli, run, tmp_path):
 
 
 def test_training_logs_a_clip_and_a_heat_map_and_learns_the_same(cli, tiny, run, monkeypatch):
-    monkeypatch.setattr("sc2a2c.preview._SHARE_OF_TIME", 1e9)
+    monkeypatch.setattr("sc2a2c.training.periodic_eval._SHARE_OF_TIME", 1e9)
     cli("train", *tiny, "--steps", 1280, "--log_steps", 1280, "--eval_seconds", 1e-9, "--out", "a")
     events = EventAccumulator("a").Reload()
     clip, heat_map = (

@@ -11,16 +11,16 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import sc2a2c
-from agents.rollout import Collector
-from envs.sim.env import SimEnv
-from sc2a2c.config import MAP_NAMES, Venue
+from sc2a2c.agents.rollout import Collector
+from sc2a2c.config.schema import MAP_NAMES, EnvConfig
+from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.errors import UserError
 from sc2a2c.rendering.storyboard import storyboard_of
 from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.file import MAX_BYTES, SIGNATURE, read_replay
 from sc2a2c.replays.recorder import Recorder
 from sc2a2c.replays.simulation import check
-from sc2a2c.trained import read_trained
+from sc2a2c.storage.load import read_trained
 
 STORED = Path(__file__).parent / "stored/DefeatRoaches-v1.sc2a2c"
 FILE = Path("edited.sc2a2c")
@@ -64,12 +64,6 @@ def test_a_divergence_names_its_step_and_whether_the_rules_changed(cli):
     assert Path("still.html").exists()
 
 
-def test_a_replay_of_the_first_format_opens():
-    replay = read_replay(STORED)
-    assert (replay.header.map, replay.header.score) == ("DefeatRoaches", replay.rewards.sum())
-    assert len(storyboard_of(replay).scenes[0].figures) == 13
-
-
 @pytest.mark.parametrize(
     "more", [["--recurrent"], ["--network", "fullyconv"], ["--map", "FindAndDefeatZerglings"]]
 )
@@ -79,7 +73,7 @@ def test_the_judgement_is_what_the_policy_thought_as_it_played(cli, tiny, more):
     )
     trained = read_trained(Path("a"), "cpu")
     config, spec = trained.checkpoint.config, trained.checkpoint.spec
-    env = Recorder(SimEnv(config.map, spec, 1), Venue(map=config.map), "a")
+    env = Recorder(SimEnv(config.map, spec, 1), EnvConfig(map=config.map), "a")
     rollout = Collector(env, trained.policy, 0, keep_log_probs=True).collect_episodes(999)
     FILE.write_bytes(env.replay(0).to_bytes())
     analysis = analyse(read_replay(FILE), trained.policy, config, True)

@@ -12,7 +12,7 @@ import psutil
 import pytest
 from torch.distributed import TCPStore
 
-from sc2a2c.run_folder import RunFolder
+from sc2a2c.storage.run_folder import RunFolder
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")

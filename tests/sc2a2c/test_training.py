@@ -2,16 +2,16 @@ import errno
 import json
 import os
 import shlex
-import shutil
 from pathlib import Path
 
 import pytest
 import torch
 
-from sc2a2c.assembly import evaluation_seed, training_seed
-from sc2a2c.checkpoint import read_checkpoint
-from sc2a2c.config import ALGORITHMS, MAP_NAMES, NETWORKS
-from sc2a2c.run_folder import RunFolder
+from sc2a2c.agents.algorithms import ALGORITHMS
+from sc2a2c.config.schema import MAP_NAMES, NETWORKS
+from sc2a2c.storage.checkpoint import read_checkpoint
+from sc2a2c.storage.run_folder import RunFolder
+from sc2a2c.training.factories import evaluation_seed, training_seed
 
 
 def latest(folder):
@@ -145,7 +145,7 @@ def test_resume_passes_over_a_damaged_checkpoint_and_a_torn_row(cli, tiny, run):
 
 def test_divergence_stops_the_run_and_keeps_the_checkpoints(cli, run, monkeypatch):
     before = contents(run / "checkpoints")
-    monkeypatch.setattr("agents.losses.value_loss", lambda values, _: values * torch.nan)
+    monkeypatch.setattr("sc2a2c.agents.losses.value_loss", lambda values, _: values * torch.nan)
     result = cli("train", "--resume", "--out", run, "--steps", 9999)
     assert (result.status, "diverged" in result.err) == (1, True)
     assert contents(run / "checkpoints") == before
@@ -185,17 +185,6 @@ def test_qcritic_starts_from_an_actor_without_a_critic(cli, run):
     before, after = read_checkpoint(RunFolder(run).best).weights, latest("new").weights
     changed = {name for name in before if not torch.equal(before[name], after[name])}
     assert {name.split(".")[0] for name in changed} == {"value"}
-
-
-def test_a_run_of_the_first_format_evaluates_and_resumes(cli):
-    run = shutil.copytree(Path(__file__).parent / "stored/run-v1", "old")
-    stored = torch.load(Path(run, "checkpoints/step-0000000480.pt"))
-    assert stored["format_version"] == 1
-    torch.testing.assert_close(latest(run).weights, stored["weights"])
-    assert cli("eval", run, "--episodes", 1).status == 0
-    assert cli("train", "--resume", "--out", run, "--steps", 496).status == 0
-    assert [row["steps"] for row in rows(run)] == [480, 496]
-    assert latest(run).optimizer["state"][0]["step"] == 31
 
 
 def test_evaluation_never_uses_a_training_seed():

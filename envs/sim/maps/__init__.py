@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Sequence
 
-from envs.names import match_name
-from envs.sim.jit import rule
-from envs.sim.maps import (
+from sc2a2c.envs.names import match_name
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.maps import (
     build_marines,
     collect_mineral_shards,
     collect_minerals_and_gas,
@@ -13,8 +13,8 @@ from envs.sim.maps import (
     find_and_defeat_zerglings,
     move_to_beacon,
 )
-from envs.sim.maps.mini_game import MapRule, MiniGame
-from envs.sim.state import World
+from sc2a2c.envs.sim.maps.mini_game import MapRule, MiniGame
+from sc2a2c.envs.sim.state import World
 
 MAPS = (
     move_to_beacon.MAP,

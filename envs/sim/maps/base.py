@@ -1,11 +1,11 @@
 """What CollectMineralsAndGas and BuildMarines share: a command centre, SCVs and mineral lines."""
 
-from envs.sim.chance import coin
-from envs.sim.jit import rule
-from envs.sim.population import spawn
-from envs.sim.state import Unit, World
-from envs.sim.unit_data import COMMAND_CENTER, MINERAL_FIELD, SCV
-from envs.spec import NEUTRAL, OWN
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.rng import coin
+from sc2a2c.envs.sim.state import Unit, World
+from sc2a2c.envs.sim.units.kinds import COMMAND_CENTER, MINERAL_FIELD, SCV
+from sc2a2c.envs.sim.units.population import spawn
+from sc2a2c.envs.spec import NEUTRAL, OWN
 
 PLAYABLE = (19.936, 45.936, 18.998, 36.998)
 _LEFT_FIELDS = (

@@ -1,9 +1,9 @@
-from envs.sim.jit import rule
-from envs.sim.maps.base import PLAYABLE, add_base, add_mineral_line
-from envs.sim.maps.mini_game import MiniGame
-from envs.sim.orders import give_order, write_order
-from envs.sim.state import GATHER, World
-from envs.sim.unit_data import SCV
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.maps.base import PLAYABLE, add_base, add_mineral_line
+from sc2a2c.envs.sim.maps.mini_game import MiniGame
+from sc2a2c.envs.sim.state import GATHER, World
+from sc2a2c.envs.sim.units.kinds import SCV
+from sc2a2c.envs.sim.units.orders import give_order, write_order
 
 
 @rule

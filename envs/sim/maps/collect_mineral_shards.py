@@ -1,12 +1,12 @@
-from envs.sim import guesses as guess
-from envs.sim.chance import random_point, uniform
-from envs.sim.geometry import distance_to
-from envs.sim.jit import rule
-from envs.sim.maps.mini_game import MiniGame
-from envs.sim.population import distance_to_nearest, remove, spawn
-from envs.sim.state import Unit, World
-from envs.sim.unit_data import MARINE, SHARD
-from envs.spec import NEUTRAL, OWN
+from sc2a2c.envs.sim import guesses as guess
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.maps.mini_game import MiniGame
+from sc2a2c.envs.sim.movement.geometry import distance_to
+from sc2a2c.envs.sim.rng import random_point, uniform
+from sc2a2c.envs.sim.state import Unit, World
+from sc2a2c.envs.sim.units.kinds import MARINE, SHARD
+from sc2a2c.envs.sim.units.population import distance_to_nearest, remove, spawn
+from sc2a2c.envs.spec import NEUTRAL, OWN
 
 _SHARDS = 20
 _EDGE_MARGIN = 1.0

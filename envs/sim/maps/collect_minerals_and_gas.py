@@ -1,10 +1,10 @@
-from envs.sim.jit import rule
-from envs.sim.maps.base import PLAYABLE, add_base, add_mineral_line
-from envs.sim.maps.mini_game import MiniGame
-from envs.sim.population import spawn
-from envs.sim.state import World
-from envs.sim.unit_data import GEYSER
-from envs.spec import NEUTRAL
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.maps.base import PLAYABLE, add_base, add_mineral_line
+from sc2a2c.envs.sim.maps.mini_game import MiniGame
+from sc2a2c.envs.sim.state import World
+from sc2a2c.envs.sim.units.kinds import GEYSER
+from sc2a2c.envs.sim.units.population import spawn
+from sc2a2c.envs.spec import NEUTRAL
 
 _GEYSERS = ((26.5, 34.5), (26.5, 20.5), (39.5, 34.5), (39.5, 20.5))
 _GEYSER_GAS = 2000

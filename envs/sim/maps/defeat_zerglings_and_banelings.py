@@ -1,10 +1,10 @@
-from envs.sim.jit import rule
-from envs.sim.maps.mini_game import MiniGame
-from envs.sim.maps.waves import FIRST_MARINES, line_up
-from envs.sim.population import spawn
-from envs.sim.state import World
-from envs.sim.unit_data import BANELING, MARINE, ZERGLING
-from envs.spec import ENEMY
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.maps.mini_game import MiniGame
+from sc2a2c.envs.sim.maps.waves import FIRST_MARINES, line_up
+from sc2a2c.envs.sim.state import World
+from sc2a2c.envs.sim.units.kinds import BANELING, MARINE, ZERGLING
+from sc2a2c.envs.sim.units.population import spawn
+from sc2a2c.envs.spec import ENEMY
 
 _RECRUITS = 4
 _POINTS = 5

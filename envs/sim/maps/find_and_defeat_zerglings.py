@@ -1,13 +1,13 @@
 import math
 
-from envs.sim.chance import random_point, uniform
-from envs.sim.geometry import length
-from envs.sim.jit import rule
-from envs.sim.maps.mini_game import MiniGame
-from envs.sim.population import distance_to_nearest, spawn
-from envs.sim.state import World
-from envs.sim.unit_data import MARINE, ZERGLING
-from envs.spec import ENEMY, OWN
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.maps.mini_game import MiniGame
+from sc2a2c.envs.sim.movement.geometry import length
+from sc2a2c.envs.sim.rng import random_point, uniform
+from sc2a2c.envs.sim.state import World
+from sc2a2c.envs.sim.units.kinds import MARINE, ZERGLING
+from sc2a2c.envs.sim.units.population import distance_to_nearest, spawn
+from sc2a2c.envs.spec import ENEMY, OWN
 
 _CENTRE_X, _CENTRE_Y = 32.0, 28.0
 _ZERGLINGS = 25

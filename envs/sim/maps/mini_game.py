@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 
-from envs.sim.state import World
+from sc2a2c.envs.sim.state import World
 
 MapRule = Callable[[World], None]
 

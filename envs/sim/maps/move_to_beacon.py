@@ -1,11 +1,11 @@
-from envs.sim.chance import random_point
-from envs.sim.geometry import distance_to, length
-from envs.sim.jit import rule
-from envs.sim.maps.mini_game import MiniGame
-from envs.sim.population import spawn
-from envs.sim.state import Unit, World
-from envs.sim.unit_data import BEACON, MARINE
-from envs.spec import NEUTRAL, OWN
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.maps.mini_game import MiniGame
+from sc2a2c.envs.sim.movement.geometry import distance_to, length
+from sc2a2c.envs.sim.rng import random_point
+from sc2a2c.envs.sim.state import Unit, World
+from sc2a2c.envs.sim.units.kinds import BEACON, MARINE
+from sc2a2c.envs.sim.units.population import spawn
+from sc2a2c.envs.spec import NEUTRAL, OWN
 
 _REACH = 1.25
 _EDGE_MARGIN = 1.5

@@ -1,11 +1,11 @@
 """What DefeatRoaches and DefeatZerglingsAndBanelings share: two sides, lined up anew each wave."""
 
-from envs.sim.chance import coin, uniform
-from envs.sim.jit import rule
-from envs.sim.population import remove, spawn
-from envs.sim.state import World
-from envs.sim.unit_data import MARINE
-from envs.spec import OWN
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.rng import coin, uniform
+from sc2a2c.envs.sim.state import World
+from sc2a2c.envs.sim.units.kinds import MARINE
+from sc2a2c.envs.sim.units.population import remove, spawn
+from sc2a2c.envs.spec import OWN
 
 FIRST_MARINES = 9
 _LEFT_BOX = (23.975, 27.979, 25.064, 31.048)

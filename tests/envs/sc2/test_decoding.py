@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from envs.errors import GameError
-from envs.interface import allocate_observation
-from envs.sc2.calls import CallReader, write_action
-from envs.sc2.decoding import Decoder
-from envs.sc2.protocol import actions, api, features, raw
-from envs.sc2.replay_file import read_loops, read_replay_file
-from envs.server.recording import SIGNATURE, Recording
-from envs.spec import MAX_UNITS, UNIT
-from envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.interface import allocate_observation
+from sc2a2c.envs.sc2.calls import CallReader, write_action
+from sc2a2c.envs.sc2.decoding import Decoder
+from sc2a2c.envs.sc2.protocol import actions, api, features, raw
+from sc2a2c.envs.sc2.replay_file import read_loops, read_replay_file
+from sc2a2c.envs.server.recording import SIGNATURE, Recording
+from sc2a2c.envs.spec import MAX_UNITS, UNIT
+from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
 
 RECORDED = Path(os.environ.get("RECORDINGS", Path(__file__).parents[4] / "shared/recordings"))
 needs_recordings = pytest.mark.skipif(not RECORDED.is_dir(), reason="RECORDINGS names no folder")

@@ -6,14 +6,14 @@ import numpy as np
 import psutil
 import pytest
 
-from envs.errors import GameError
-from envs.interface import Action
-from envs.sc2.env import RealEnv
-from envs.sc2.install import find_install
-from envs.sc2.match import plan_match
-from envs.sc2.protocol import api, common
-from envs.server.installation import MAP_SIGNATURE
-from envs.tables import make_spec
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.interface import Action
+from sc2a2c.envs.sc2.env import RealEnv
+from sc2a2c.envs.sc2.install import find_install
+from sc2a2c.envs.sc2.match import plan_match
+from sc2a2c.envs.sc2.protocol import api, common
+from sc2a2c.envs.server.installation import MAP_SIGNATURE
+from sc2a2c.envs.tables import make_spec
 
 SPEC = make_spec(resolution=8, step_loops=480)  # four steps an episode
 WAIT = Action(np.zeros(1, int), np.zeros((1, 13), int))

@@ -1,7 +1,7 @@
 import pytest
 
-from envs.sim.scenario import Scenario
-from envs.tables import make_spec
+from sc2a2c.envs.sim.sandbox import Sandbox
+from sc2a2c.envs.tables import make_spec
 
 SPEC = make_spec(resolution=48)  # two pixels to a world unit
 
@@ -9,13 +9,13 @@ SPEC = make_spec(resolution=48)  # two pixels to a world unit
 @pytest.fixture
 def field():
     """An empty map whose rules never interfere."""
-    game = Scenario("CollectMineralsAndGas", SPEC)
+    game = Sandbox("CollectMineralsAndGas", SPEC)
     game.remove(game.slots())
     return game
 
 
 @pytest.fixture
 def base():
-    game = Scenario("CollectMineralsAndGas", SPEC)
+    game = Sandbox("CollectMineralsAndGas", SPEC)
     game.run(1)
     return game

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from envs.sim.unit_data import BANELING, MARINE, ROACH, ZERGLING
-from envs.spec import ENEMY, OWN
+from sc2a2c.envs.sim.units.kinds import BANELING, MARINE, ROACH, ZERGLING
+from sc2a2c.envs.spec import ENEMY, OWN
 
 
 def hits(game, slot, loops):

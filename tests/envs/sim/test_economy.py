@@ -1,6 +1,6 @@
 import pytest
 
-from envs.sim.unit_data import (
+from sc2a2c.envs.sim.units.kinds import (
     BARRACKS,
     COMMAND_CENTER,
     GEYSER,
@@ -10,7 +10,7 @@ from envs.sim.unit_data import (
     SCV,
     SUPPLY_DEPOT,
 )
-from envs.spec import OWN, PLAYER, UNIT
+from sc2a2c.envs.spec import OWN, PLAYER, UNIT
 
 
 def loops_until(game, condition, most=3000):

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from agents.random_agent import RandomAgent
-from envs.interface import Action
-from envs.sim.env import SimEnv
-from envs.sim.guesses import GUESSES
-from envs.sim.maps import MAPS
-from envs.spec import UNIT, point_to_index
-from envs.tables import make_spec
+from sc2a2c.agents.random_agent import RandomAgent
+from sc2a2c.envs.interface import Action
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.sim.guesses import GUESSES
+from sc2a2c.envs.sim.maps import MAPS
+from sc2a2c.envs.spec import UNIT, point_to_index
+from sc2a2c.envs.tables import make_spec
 
 SPEC = make_spec(resolution=24, screen_layers=["unit_type"], minimap_layers=["visibility_map"])
 

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from agents.random_agent import RandomAgent
-from envs.sim import state
-from envs.sim import unit_data as kinds
-from envs.sim.env import SimEnv
-from envs.sim.maps import MAPS
-from envs.spec import MAX_UNITS, OWN, PLAYER
-from envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
+from sc2a2c.agents.random_agent import RandomAgent
+from sc2a2c.envs.sim import state
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.sim.maps import MAPS
+from sc2a2c.envs.sim.units import kinds
+from sc2a2c.envs.spec import MAX_UNITS, OWN, PLAYER
+from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
 
 SPEC = make_spec(
     resolution=20, screen_layers=list(SCREEN_LAYERS), minimap_layers=list(MINIMAP_LAYERS)
@@ -32,11 +32,11 @@ def check_bodies(world):
     assert ((area["left"] <= units["x"]) & (units["x"] <= area["right"])).all()
     assert ((area["bottom"] <= units["y"]) & (units["y"] <= area["top"])).all()
 
-    walkers = units[DATA.speed[units["kind"]] > 0]
+    mobile_units = units[DATA.speed[units["kind"]] > 0]
     for structure in units[DATA.half_width[units["kind"]] > 0]:
         data = DATA[structure["kind"]]
-        across = abs(walkers["x"] - structure["x"]) - data.half_width
-        up = abs(walkers["y"] - structure["y"]) - data.half_height
+        across = abs(mobile_units["x"] - structure["x"]) - data.half_width
+        up = abs(mobile_units["y"] - structure["y"]) - data.half_height
         assert (np.max([across, up, across + up + data.corner_cut], 0) > -1e-3).all()
 
     queued = np.arange(state.MAX_ORDERS) < units["order_count"][:, None]

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from envs.sim import unit_data as kinds
-from envs.sim.scenario import Scenario
-from envs.spec import ENEMY, NEUTRAL, OWN, UNIT, point_to_index
-from envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
+from sc2a2c.envs.sim.sandbox import Sandbox
+from sc2a2c.envs.sim.units import kinds
+from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN, UNIT, point_to_index
+from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
 
 
 def scene(size, map_name="CollectMineralsAndGas", empty=True):
@@ -18,7 +18,7 @@ def scene(size, map_name="CollectMineralsAndGas", empty=True):
         screen_layers=list(SCREEN_LAYERS),
         minimap_layers=list(MINIMAP_LAYERS),
     )
-    game = Scenario(map_name, spec)
+    game = Sandbox(map_name, spec)
     if empty:
         game.remove(game.slots())
     return game

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from envs.sim import unit_data as kinds
-from envs.sim.env import SimEnv
-from envs.sim.scenario import Scenario
-from envs.tables import make_spec
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.sim.sandbox import Sandbox
+from sc2a2c.envs.sim.units import kinds
+from sc2a2c.envs.tables import make_spec
 
 SPEC = make_spec(functions=[])
 
@@ -30,7 +30,7 @@ def test_the_beacon_avoids_the_marine_the_centre_and_the_edges():
 
 @pytest.mark.parametrize(("distance", "score"), [(1.24, 1), (1.26, 0)])
 def test_the_beacon_scores_within_its_reach(distance, score):
-    game = Scenario("MoveToBeacon", SPEC)
+    game = Sandbox("MoveToBeacon", SPEC)
     game.units["x"][0], game.units["y"][0] = game.units["x"][1] + distance, game.units["y"][1]
     game.run(1)
     assert game.world["score"] == score
@@ -40,7 +40,7 @@ def test_shards_keep_away_from_marines_and_come_back_together():
     places = starts("CollectMineralShards")
     assert places.shape[1] == 22
     assert apart(places[:, :2], places[:, 2:]).min() >= 2
-    game = Scenario("CollectMineralShards", SPEC)
+    game = Sandbox("CollectMineralShards", SPEC)
     game.units["x"][2:22], game.units["y"][2:22] = game.units["x"][0], game.units["y"][0]
     game.run(11)
     assert (game.world["score"], game.world["minerals"]) == (20, 2000)
@@ -48,7 +48,7 @@ def test_shards_keep_away_from_marines_and_come_back_together():
 
 
 def test_an_attack_on_a_shard_is_refused():
-    game = Scenario("CollectMineralShards", SPEC)
+    game = Sandbox("CollectMineralShards", SPEC)
     game.select([0])
     game.command("Attack_screen", target=5)
     assert game.units["order_count"][0] == 0
@@ -68,7 +68,7 @@ def test_zerglings_are_spread_out():
     [("DefeatRoaches", 4, 40 - 2, 7 + 5), ("DefeatZerglingsAndBanelings", 10, 50 - 2, 7 + 4)],
 )
 def test_a_cleared_wave_lines_everyone_up_again(map_name, zerg, score, marines):
-    game = Scenario(map_name, SPEC)
+    game = Sandbox(map_name, SPEC)
     game.units["health"][2] = 13
     game.units["health"][[0, 1, *range(9, 9 + zerg)]] = 0
     game.select([])
@@ -92,7 +92,7 @@ def test_starting_player_vectors():
 
 
 def test_eleven_scvs_earn_what_they_did_in_the_real_game():
-    game = Scenario("BuildMarines", SPEC)
+    game = Sandbox("BuildMarines", SPEC)
     game.remove(game.slots(kinds.SCV)[:1])
     game.run(6400)
     before = game.world["minerals"]

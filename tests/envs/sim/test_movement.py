@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from envs.sim.unit_data import COMMAND_CENTER, MARINE, SCV
-from envs.spec import OWN
+from sc2a2c.envs.sim.units.kinds import COMMAND_CENTER, MARINE, SCV
+from sc2a2c.envs.spec import OWN
 
 
 def place(game, slot):

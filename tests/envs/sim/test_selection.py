@@ -1,10 +1,17 @@
 import numpy as np
 import pytest
 
-from envs.sim.scenario import Scenario
-from envs.sim.unit_data import BARRACKS, COMMAND_CENTER, MARINE, MINERAL_FIELD, SCV, SUPPLY_DEPOT
-from envs.spec import NEUTRAL, OWN, point_to_index
-from envs.tables import make_spec
+from sc2a2c.envs.sim.sandbox import Sandbox
+from sc2a2c.envs.sim.units.kinds import (
+    BARRACKS,
+    COMMAND_CENTER,
+    MARINE,
+    MINERAL_FIELD,
+    SCV,
+    SUPPLY_DEPOT,
+)
+from sc2a2c.envs.spec import NEUTRAL, OWN, point_to_index
+from sc2a2c.envs.tables import make_spec
 
 ALWAYS = {0, 1, 2, 3, 4}
 BASIC = {12, 13, 274, 331, 332, 333, 334, 451, 452, 453}
@@ -123,7 +130,7 @@ def test_offers_follow_the_selection_and_the_bank(crowd):
 
 
 def test_build_marines_strips_the_cards():
-    game = Scenario("BuildMarines", make_spec())
+    game = Sandbox("BuildMarines", make_spec())
     game.run(1)
     game.select(game.slots(SCV)[:1])
     assert offered(game) == ALWAYS | {264}
@@ -135,7 +142,7 @@ def test_build_marines_strips_the_cards():
 
 
 def test_preselected_marines_show_from_the_second_observation():
-    game = Scenario("DefeatRoaches", make_spec())
+    game = Sandbox("DefeatRoaches", make_spec())
     assert offered(game) == ALWAYS | {7}
     game.run(8)
     assert offered(game) == ALWAYS | BASIC | {5, 7}

@@ -1,8 +1,8 @@
 import numpy as np
 
-from envs.interface import Action
-from envs.sim.staggered import StaggeredEnv
-from envs.tables import make_spec
+from sc2a2c.envs.interface import Action
+from sc2a2c.envs.sim.staggered import StaggeredEnv
+from sc2a2c.envs.tables import make_spec
 
 SPEC = make_spec(functions=["no_op"], step_loops=240)  # 8 steps to an episode
 WAIT = Action(np.zeros(4, np.int64), np.full((4, len(SPEC.argument_sizes)), -1))

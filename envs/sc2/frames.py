@@ -1,0 +1,69 @@
+"""What a player could see at each step of an episode. It needs no rules to be shown."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sc2a2c.envs.interface import allocate_observation
+from sc2a2c.envs.sc2.decoding import Decoder, is_known, is_listed, unit_rows
+from sc2a2c.envs.spec import UNIT
+from sc2a2c.envs.tables import make_spec
+
+# Columns of a frame's units after those of the unit list.
+IDENTITY, FACING, LISTED, CARRYING = range(len(UNIT), len(UNIT) + 4)
+COLUMNS = CARRYING + 1
+
+
+class Frames(NamedTuple):
+    """S frames: one before each step, and the last."""
+
+    ground: np.ndarray  # [6] float32: the playable left, right, bottom, top; the width and height
+    unit_counts: np.ndarray  # [S] int32
+    units: np.ndarray  # [all frames' units, COLUMNS] float32; points are from the screen's corner
+    player: np.ndarray  # [S, 11] int32
+    available: np.ndarray  # [S, 573] bool
+    camera: np.ndarray  # [S, 4] float32, as in an observation
+    visibility: np.ndarray  # [S, size, size] uint8: the minimap's layer
+
+    def unit_lists(self) -> list[np.ndarray]:
+        """Each frame's units."""
+        return np.split(self.units, self.unit_counts.cumsum()[:-1])
+
+
+class FrameRecorder:
+    def __init__(self, start: Any, minimap_size: int) -> None:
+        """`start` is the game's `StartRaw`."""
+        low, high, size = start.playable_area.p0, start.playable_area.p1, start.map_size
+        self._ground = np.array([low.x, high.x, low.y, high.y, size.x, size.y], np.float32)
+        layers = ["visibility_map"]
+        spec = make_spec(resolution=minimap_size, minimap_layers=layers, unit_list=False)
+        self._decoder, self._seen = Decoder(spec, (size.x, size.y)), allocate_observation(spec, 1)
+        self.discard()
+
+    def discard(self) -> None:
+        self._frames: list[tuple[np.ndarray, ...]] = []
+        self._identities: dict[int, int] = {}  # a tag is too long for a float
+
+    def add(self, message: Any) -> None:
+        """Takes an `Observation` message."""
+        everyone, camera = message.raw_data.units, message.raw_data.player.camera
+        known, identities = list(filter(is_known, everyone)), self._identities
+        rows = [
+            (
+                *row,
+                identities.setdefault(unit.tag, len(identities)),
+                unit.facing,
+                is_listed(unit, camera),
+                len(unit.buff_ids) > 0,
+            )
+            for unit, row in zip(known, unit_rows(known, everyone, camera), strict=True)
+        ]
+        self._decoder.decode(message, seen := self._seen, 0)
+        units = np.array(rows, np.float32).reshape(-1, COLUMNS)
+        rest = seen.player, seen.available, seen.camera, seen.minimap[:, 0].astype(np.uint8)
+        self._frames.append((np.array([len(rows)], np.int32), units, *map(np.copy, rest)))
+
+    def finish(self) -> Frames:
+        frames = Frames(self._ground, *map(np.concatenate, zip(*self._frames, strict=True)))
+        self.discard()
+        return frames

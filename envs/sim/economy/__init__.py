@@ -1,0 +1,1 @@
+"""Mining, construction and training."""

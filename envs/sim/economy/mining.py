@@ -1,0 +1,176 @@
+"""A worker's round trip between a resource and a command centre."""
+
+from sc2a2c.envs.sim import guesses as guess
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.movement.geometry import FAR, distance_to
+from sc2a2c.envs.sim.movement.walking import ARRIVED, STUCK, walk_to_unit
+from sc2a2c.envs.sim.state import (
+    APPROACHING,
+    GAS,
+    GATHER,
+    HARVESTING,
+    MINERALS,
+    NOBODY,
+    NOTHING,
+    PAUSING,
+    RETURNING,
+    Unit,
+    World,
+)
+from sc2a2c.envs.sim.units.kinds import COMMAND_CENTER, MINERAL_FIELD, REFINERY, SECOND
+from sc2a2c.envs.sim.units.orders import finish_order, release_work
+from sc2a2c.envs.sim.units.population import kill
+
+_MINERAL_LOAD, _MINERAL_LOOPS, _MINERAL_PAUSE = 5, 2.786 * SECOND, 0.5 * SECOND
+_GAS_LOAD, _GAS_LOOPS = 4, 1.981 * SECOND
+_SEARCH_RADIUS = 10.0
+
+
+@rule
+def is_harvestable(unit: Unit) -> bool:
+    return unit.kind == MINERAL_FIELD or (unit.kind == REFINERY and unit.finished)
+
+
+@rule
+def start_return(world: World, worker: Unit) -> None:
+    """Turn a RETURN order into the homeward leg of a trip to the worker's last resource."""
+    if worker.carrying == NOTHING:
+        finish_order(world, worker)
+        return
+    order = worker.orders[0]
+    order.kind, order.target, order.x, order.y = GATHER, worker.resource, worker.x, worker.y
+    worker.phase = RETURNING
+
+
+@rule
+def gather(world: World, worker: Unit) -> None:
+    if worker.phase == RETURNING:
+        _deliver(world, worker)
+    elif worker.phase == PAUSING:
+        worker.timer -= 1
+        if worker.timer <= 0:
+            _start_leg(world, worker, RETURNING)
+    elif worker.orders[0].target == NOBODY:
+        _replace_lost_field(world, worker)
+    elif worker.phase == HARVESTING:
+        _harvest(world, worker, world.units[worker.orders[0].target])
+    else:
+        _approach(world, worker, world.units[worker.orders[0].target])
+
+
+@rule
+def _start_leg(world: World, worker: Unit, phase: int) -> None:
+    """Between the legs of a trip, a queued order takes over."""
+    worker.phase, worker.route.planned = phase, False
+    if worker.order_count > 1:
+        finish_order(world, worker)
+
+
+@rule
+def _approach(world: World, worker: Unit, resource: Unit) -> None:
+    outcome = walk_to_unit(world, worker, resource, world.guesses[guess.WORK_GAP])
+    if outcome == STUCK:
+        finish_order(world, worker)
+    elif outcome == ARRIVED:
+        worker.resource = resource.slot
+        if worker.carrying != NOTHING:
+            _start_leg(world, worker, RETURNING)
+        elif resource.worker == NOBODY:
+            resource.worker, worker.phase = worker.slot, HARVESTING
+            worker.hidden = resource.kind == REFINERY
+            worker.timer = _GAS_LOOPS if worker.hidden else _MINERAL_LOOPS
+        elif resource.kind == MINERAL_FIELD and worker.route.planned:
+            worker.route.planned = False  # it looks round once, then waits
+            _switch_field(world, worker, resource)
+
+
+@rule
+def _harvest(world: World, worker: Unit, resource: Unit) -> None:
+    worker.timer -= 1
+    if worker.timer > 0:
+        return
+    is_gas = resource.kind == REFINERY
+    store = world.units[resource.resource] if is_gas else resource
+    worker.load = min(store.contents, _GAS_LOAD if is_gas else _MINERAL_LOAD)
+    store.contents -= worker.load
+    release_work(world, worker)
+    if worker.load == 0:
+        finish_order(world, worker)
+        return
+    worker.carrying = GAS if is_gas else MINERALS
+    worker.phase, worker.timer = PAUSING, 0.0 if is_gas else _MINERAL_PAUSE
+    if store.contents == 0 and not is_gas:
+        kill(world, store, worker.kind)
+
+
+@rule
+def nearest_command_center(world: World, worker: Unit) -> int:
+    best, nearest = NOBODY, FAR
+    for index in range(world.structures.count):
+        unit = world.units[world.structures.slots[index]]
+        if unit.kind == COMMAND_CENTER and unit.finished:
+            distance = distance_to(unit, worker.x, worker.y)
+            if distance < nearest:
+                best, nearest = unit.slot, distance
+    return best
+
+
+@rule
+def _deliver(world: World, worker: Unit) -> None:
+    base = nearest_command_center(world, worker)
+    outcome = STUCK
+    if base != NOBODY:
+        outcome = walk_to_unit(world, worker, world.units[base], world.guesses[guess.WORK_GAP])
+    if outcome == STUCK:
+        finish_order(world, worker)
+    elif outcome == ARRIVED:
+        if worker.carrying == GAS:
+            world.gas += worker.load
+        else:
+            world.minerals += worker.load
+        world.collected += worker.load
+        worker.carrying, worker.load = NOTHING, 0
+        _start_leg(world, worker, APPROACHING)
+
+
+@rule
+def _gatherers(world: World, field: Unit) -> int:
+    count = 0
+    for index in range(world.mobile_units.count):
+        order = world.units[world.mobile_units.slots[index]].orders[0]
+        count += order.kind == GATHER and order.target == field.slot
+    return count
+
+
+@rule
+def _switch_field(world: World, worker: Unit, busy: Unit) -> None:
+    """Go to the nearest field that would then have fewer gatherers than this one has now."""
+    crowd = _gatherers(world, busy)
+    nearest = world.guesses[guess.FIELD_SWITCH_RADIUS]
+    for index in range(world.structures.count):
+        field = world.units[world.structures.slots[index]]
+        distance = distance_to(field, busy.x, busy.y)
+        is_candidate = field.kind == MINERAL_FIELD and distance <= nearest
+        if is_candidate and _gatherers(world, field) + 1 < crowd:
+            nearest = distance
+            _choose_field(worker, field)
+
+
+@rule
+def _replace_lost_field(world: World, worker: Unit) -> None:
+    order = worker.orders[0]
+    x, y, nearest = order.x, order.y, _SEARCH_RADIUS
+    for index in range(world.structures.count):
+        field = world.units[world.structures.slots[index]]
+        if field.kind == MINERAL_FIELD and distance_to(field, x, y) <= nearest:
+            nearest = distance_to(field, x, y)
+            _choose_field(worker, field)
+    if order.target == NOBODY:
+        finish_order(world, worker)
+
+
+@rule
+def _choose_field(worker: Unit, field: Unit) -> None:
+    order = worker.orders[0]
+    order.target, order.x, order.y = field.slot, field.x, field.y
+    worker.phase, worker.route.planned = APPROACHING, False

@@ -1,0 +1,1 @@
+"""The player's side of the game: selecting units and giving them commands."""

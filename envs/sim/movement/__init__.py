@@ -1,0 +1,1 @@
+"""Distances, paths, walking and collisions."""

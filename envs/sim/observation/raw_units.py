@@ -1,0 +1,82 @@
+"""Every unit in sight, in world coordinates, as the game's raw interface lists them."""
+
+import math
+
+import numpy as np
+
+from sc2a2c.envs.sim.interface.cards import shows_selection
+from sc2a2c.envs.sim.jit import kernel, rule
+from sc2a2c.envs.sim.observation.unit_list import (
+    build_progress,
+    describe_order,
+    reported_orders,
+    training_progress,
+)
+from sc2a2c.envs.sim.observation.view import is_on_screen, is_visible
+from sc2a2c.envs.sim.records import Flag, Real, Whole
+from sc2a2c.envs.sim.state import NOBODY, Unit, World
+from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.spec import OWN
+
+
+class RawUnit:
+    serial: Whole
+    type_id: Whole
+    side: Whole
+    x: Real
+    y: Real
+    facing: Real
+    radius: Real
+    health: Real
+    health_max: Real
+    build_progress: Real
+    cooldown: Real
+    selected: Flag
+    on_screen: Flag
+    groups: Whole
+    carrying: Whole
+    contents: Whole
+    order_count: Whole
+
+
+class RawOrder:
+    function: Whole
+    target_serial: Whole  # 0 for none
+    x: Real
+    y: Real
+    progress: Real
+
+
+@kernel
+def list_units(
+    worlds: list[World], units: list[RawUnit], orders: list[RawOrder]
+) -> tuple[int, int]:
+    """Fills both lists for the first world, the orders unit by unit, and returns their lengths."""
+    world, unit_count, order_count = worlds[0], 0, 0
+    for slot in range(world.slots_used):
+        unit = world.units[slot]
+        if not is_visible(world, unit):
+            continue
+        _copy_unit(world, unit, units[unit_count])
+        unit_count += 1
+        for index in range(reported_orders(unit)):
+            order = orders[order_count]
+            order.function, target, order.x, order.y = describe_order(world, unit, index)
+            order.target_serial = 0 if target == NOBODY else world.units[target].serial
+            order.progress = training_progress(unit) if index == 0 else 0.0
+            order_count += 1
+    return unit_count, order_count
+
+
+@rule
+def _copy_unit(world: World, unit: Unit, raw: RawUnit) -> None:
+    data = KINDS[unit.kind]
+    raw.serial, raw.type_id, raw.side = unit.serial, data.type_id, unit.side
+    raw.x, raw.y, raw.radius = unit.x, unit.y, data.radius
+    raw.facing = np.arctan2(unit.facing_y, unit.facing_x) % (2 * math.pi)
+    raw.health, raw.health_max, raw.build_progress = unit.health, data.health, build_progress(unit)
+    raw.cooldown = max(0.0, unit.cooldown) if unit.side == OWN else 0.0
+    raw.selected = unit.selected and shows_selection(world)
+    raw.on_screen = is_on_screen(world, unit)
+    raw.groups, raw.carrying, raw.contents = unit.groups, unit.carrying, unit.contents
+    raw.order_count = reported_orders(unit)

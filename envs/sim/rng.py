@@ -1,0 +1,34 @@
+"""Random numbers. Each world has a stream of its own, so threads cannot change a game."""
+
+import numpy as np
+
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.state import World
+
+# The constants of SplitMix64.
+_INCREMENT = np.uint64(0x9E3779B97F4A7C15)
+_FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
+_SECOND_MIX = np.uint64(0x94D049BB133111EB)
+
+
+@rule
+def uniform(world: World, low: float, high: float) -> float:
+    world.random_state += _INCREMENT
+    bits = world.random_state
+    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIX
+    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MIX
+    bits ^= bits >> np.uint64(31)
+    return low + (high - low) * float(bits >> np.uint64(11)) * 2.0**-53
+
+
+@rule
+def coin(world: World) -> bool:
+    return uniform(world, 0.0, 1.0) < 0.5
+
+
+@rule
+def random_point(world: World, margin: float) -> tuple[float, float]:
+    """A point of the playable area, at least `margin` from its edges."""
+    area = world.playable
+    x = uniform(world, area.left + margin, area.right - margin)
+    return x, uniform(world, area.bottom + margin, area.top - margin)

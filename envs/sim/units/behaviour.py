@@ -1,0 +1,141 @@
+"""One game loop: every unit carries out its order."""
+
+from sc2a2c.envs.sim import guesses as guess
+from sc2a2c.envs.sim.combat.attacks import (
+    acquire_target,
+    bury_the_dead,
+    fight,
+    fly_missiles,
+    in_range,
+    wind_up,
+)
+from sc2a2c.envs.sim.economy.construction import construct, go_and_build
+from sc2a2c.envs.sim.economy.mining import gather, start_return
+from sc2a2c.envs.sim.economy.production import produce
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.movement.collisions import resolve_collisions
+from sc2a2c.envs.sim.movement.geometry import distance_to
+from sc2a2c.envs.sim.movement.walking import ON_THE_WAY, STUCK, walk_to_point, walk_to_unit
+from sc2a2c.envs.sim.rng import coin, uniform
+from sc2a2c.envs.sim.state import (
+    ATTACK,
+    ATTACK_MOVE,
+    BUILD,
+    CONSTRUCT,
+    FOLLOW,
+    GATHER,
+    HOLD,
+    IDLE,
+    MOVE,
+    NOBODY,
+    PATROL,
+    Unit,
+    World,
+)
+from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.orders import finish_order, give_order
+from sc2a2c.envs.sim.units.population import take_census
+
+_LEASH = 21.0
+_SHORTEST_PATROL = 1.0
+
+
+@rule
+def run_loop(world: World) -> None:
+    take_census(world)
+    # A random start and direction stand in for the game's random order of units.
+    count = world.mobile_units.count
+    index = int(uniform(world, 0.0, count))
+    stride = 1 if coin(world) else count - 1
+    for _ in range(count):
+        unit = world.units[world.mobile_units.slots[index]]
+        if unit.health > 0:
+            _take_turn(world, unit)
+        index += stride - count if index + stride >= count else stride
+    for index in range(world.structures.count):
+        building = world.units[world.structures.slots[index]]
+        if building.queue_length > 0:
+            produce(world, building)
+    fly_missiles(world)
+    resolve_collisions(world)
+    bury_the_dead(world)
+    world.loop += 1
+
+
+@rule
+def _take_turn(world: World, unit: Unit) -> None:
+    data, order = KINDS[unit.kind], unit.orders[0].kind
+    unit.health = min(data.health, unit.health + data.regeneration)
+    # A cooldown's fraction carries over to an attack made at once.
+    unit.cooldown = unit.cooldown - 1 if unit.cooldown > 0 else 0.0
+    unit.standstill = max(0.0, unit.standstill - 1)
+    unit.walking = unit.planted = False
+    unit.ghost = order == GATHER or order == CONSTRUCT
+    if unit.windup > 0:
+        wind_up(world, unit)
+    elif order == IDLE or order == ATTACK_MOVE or order == PATROL or order == HOLD:
+        _stay_alert(world, unit)
+    else:
+        _obey(world, unit)
+    if not unit.walking:
+        unit.speed = 0.0
+
+
+@rule
+def _obey(world: World, unit: Unit) -> None:
+    """Orders during which a unit ignores enemies."""
+    order = unit.orders[0]
+    if order.kind == MOVE:
+        if walk_to_point(world, unit, order.x, order.y) != ON_THE_WAY:
+            finish_order(world, unit)
+    elif order.kind == FOLLOW:
+        _follow(world, unit, world.units[order.target])
+    elif order.kind == ATTACK:
+        unit.target = order.target
+        fight(world, unit)
+    elif order.kind == GATHER:
+        gather(world, unit)
+    elif order.kind == BUILD:
+        go_and_build(world, unit)
+    elif order.kind == CONSTRUCT:
+        construct(world, unit)
+    else:
+        start_return(world, unit)
+
+
+@rule
+def _follow(world: World, unit: Unit, leader: Unit) -> None:
+    outcome = walk_to_unit(world, unit, leader, world.guesses[guess.FOLLOW_GAP])
+    stays_with_it = KINDS[leader.kind].speed > 0 and unit.order_count == 1
+    if outcome == STUCK or (outcome != ON_THE_WAY and not stays_with_it):
+        finish_order(world, unit)
+
+
+@rule
+def _stay_alert(world: World, unit: Unit) -> None:
+    """Orders during which a unit picks its own targets."""
+    order = unit.orders[0]
+    acquire_target(world, unit)
+    if order.kind == HOLD:
+        unit.planted = True
+        if unit.target != NOBODY and not in_range(world, unit, unit.target):
+            unit.target = NOBODY
+    if unit.target != NOBODY:
+        if order.kind == IDLE and distance_to(unit, unit.home_x, unit.home_y) > _LEASH:
+            give_order(world, unit, MOVE, NOBODY, unit.home_x, unit.home_y, False)
+        else:
+            fight(world, unit)
+    elif (order.kind == ATTACK_MOVE or order.kind == PATROL) and unit.standstill <= 0:
+        _walk_leg(world, unit)
+
+
+@rule
+def _walk_leg(world: World, unit: Unit) -> None:
+    order = unit.orders[0]
+    if walk_to_point(world, unit, order.x, order.y) == ON_THE_WAY:
+        return
+    long_enough = distance_to(unit, unit.home_x, unit.home_y) >= _SHORTEST_PATROL
+    if order.kind == PATROL and unit.order_count == 1 and long_enough:
+        order.x, order.y, unit.home_x, unit.home_y = unit.home_x, unit.home_y, order.x, order.y
+    else:
+        finish_order(world, unit)

@@ -1,0 +1,156 @@
+"""Units come and go here, and the census keeps the lists and totals that other rules read."""
+
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.movement.geometry import FAR, distance_to, into_playable, is_structure
+from sc2a2c.envs.sim.state import APPROACHING, IDLE, NOBODY, NOTHING, Roster, Unit, World
+from sc2a2c.envs.sim.units.kinds import (
+    BARRACKS,
+    GEYSER,
+    KIND_COUNT,
+    KINDS,
+    MARINE,
+    MAX_SUPPLY,
+    SCV,
+    SUPPLY_DEPOT,
+)
+from sc2a2c.envs.sim.units.orders import clear_orders, forget, write_order
+from sc2a2c.envs.spec import ENEMY, MAX_UNITS, OWN
+
+
+@rule
+def spawn(world: World, kind: int, side: int, x: float, y: float) -> Unit:
+    """Create a finished unit in the first free slot. `has_room` must hold."""
+    slot = 0
+    while slot < world.slots_used and world.units[slot].alive:
+        slot += 1
+    world.slots_used = max(world.slots_used, slot + 1)
+    unit = world.units[slot]
+    unit.slot, unit.kind, unit.side = slot, kind, side
+    world.spawned = unit.serial = world.spawned + 1
+    unit.x, unit.y = into_playable(world, x, y, 0.0)
+    _set_up(unit)
+    world.living[kind] += 1
+    world.census_due = True
+    world.layout_changed |= is_structure(unit)
+    return unit
+
+
+@rule
+def _set_up(unit: Unit) -> None:
+    unit.alive = unit.finished = unit.jostled = True
+    unit.selected = unit.hidden = unit.ghost = unit.walking = unit.planted = False
+    unit.training = unit.route.planned = False
+    unit.health = KINDS[unit.kind].health
+    unit.home_x, unit.home_y = unit.x, unit.y
+    unit.facing_x, unit.facing_y = 0.0, -1.0
+    unit.speed = unit.cooldown = unit.windup = unit.standstill = unit.timer = 0.0
+    unit.target = unit.resource = unit.worker = NOBODY
+    unit.groups = unit.next_call = unit.load = unit.contents = unit.progress = 0
+    unit.queue_length = unit.order_count = unit.route.side = 0
+    unit.phase, unit.carrying, unit.killer_kind = APPROACHING, NOTHING, unit.kind
+    write_order(unit.orders[0], IDLE, NOBODY, 0.0, 0.0)
+    write_order(unit.rally, IDLE, NOBODY, 0.0, 0.0)
+
+
+@rule
+def has_room(world: World) -> bool:
+    total = 0
+    for kind in range(KIND_COUNT):
+        total += world.living[kind]
+    return total < MAX_UNITS
+
+
+@rule
+def product_of(building: Unit) -> int:
+    return MARINE if building.kind == BARRACKS else SCV
+
+
+@rule
+def remove(world: World, unit: Unit) -> None:
+    """Take a unit off the map, refunding what it had yet to build or train."""
+    clear_orders(world, unit)
+    world.minerals += unit.queue_length * KINDS[product_of(unit)].cost
+    unit.alive = unit.selected = False
+    world.living[unit.kind] -= 1
+    world.census_due = True
+    world.layout_changed |= is_structure(unit)
+    for slot in range(world.slots_used):
+        if world.units[slot].alive:
+            forget(world, world.units[slot], unit.slot)
+    for index in range(world.missile_count):
+        missile = world.missiles[index]
+        if missile.target == unit.slot:
+            missile.target = NOBODY
+        if missile.shooter == unit.slot:
+            missile.shooter = NOBODY
+
+
+@rule
+def kill(world: World, unit: Unit, killer_kind: int) -> None:
+    """Mark a unit to be removed at the end of the loop."""
+    unit.health, unit.killer_kind = 0.0, killer_kind
+    world.deaths_due = True
+
+
+@rule
+def distance_to_nearest(world: World, kind: int, x: float, y: float) -> float:
+    nearest = FAR
+    for slot in range(world.slots_used):
+        unit = world.units[slot]
+        if unit.alive and unit.kind == kind:
+            nearest = min(nearest, distance_to(unit, x, y))
+    return nearest
+
+
+@rule
+def take_census(world: World) -> None:
+    if not world.census_due:
+        return
+    world.census_due = world.has_depot = False
+    world.mobile_units.count = world.structures.count = world.own.count = world.enemies.count = 0
+    world.supply_cap = world.army_supply = world.worker_supply = 0
+    for slot in range(world.slots_used):
+        unit = world.units[slot]
+        if not unit.alive:
+            continue
+        if KINDS[unit.kind].speed > 0:
+            _enrol(world.mobile_units, slot)
+        if is_structure(unit):
+            _enrol(world.structures, slot)
+        if unit.side == ENEMY:
+            _enrol(world.enemies, slot)
+        elif unit.side == OWN:
+            _enrol(world.own, slot)
+            _count_supply(world, unit)
+    if world.layout_changed:
+        _mark_cells(world)
+
+
+@rule
+def _enrol(roster: Roster, slot: int) -> None:
+    roster.slots[roster.count] = slot
+    roster.count += 1
+
+
+@rule
+def _count_supply(world: World, unit: Unit) -> None:
+    eater = product_of(unit) if unit.training else unit.kind
+    world.army_supply += eater == MARINE
+    world.worker_supply += eater == SCV
+    if unit.finished:
+        world.supply_cap = min(MAX_SUPPLY, world.supply_cap + KINDS[unit.kind].supply_given)
+        world.has_depot |= unit.kind == SUPPLY_DEPOT
+
+
+@rule
+def _mark_cells(world: World) -> None:
+    world.layout_changed = False
+    world.layout += 1
+    world.cells.fill(NOBODY)
+    for index in range(world.structures.count):
+        unit = world.units[world.structures.slots[index]]
+        data = KINDS[unit.kind]
+        for row in range(int(unit.y - data.half_height), int(unit.y + data.half_height)):
+            for column in range(int(unit.x - data.half_width), int(unit.x + data.half_width)):
+                if unit.kind != GEYSER or world.cells[row, column] == NOBODY:
+                    world.cells[row, column] = unit.slot

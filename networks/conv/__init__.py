@@ -1,0 +1,1 @@
+"""The convolutional networks of the SC2LE paper, which read feature layers."""

@@ -1,0 +1,1 @@
+"""The `units` network, which reads the unit list. `pointer` chooses one of its two forms."""

@@ -1,0 +1,1 @@
+"""The `units` network with `pointer = "spots"`: each click is one of a short list of candidates."""

@@ -1,0 +1,1 @@
+"""The `units` network with `pointer = "bumps"`: a click is drawn from a mixture over all pixels."""

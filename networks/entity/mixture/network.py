@@ -1,0 +1,90 @@
+"""The `units` network: reads the list of units on screen, and points at them."""
+
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+from sc2a2c.envs.interface import Observation
+from sc2a2c.envs.spec import ARGUMENT, PLAYER, SCREEN_WIDTH, EnvSpec
+from sc2a2c.networks.base import Output, State
+from sc2a2c.networks.encoders import LayerEncoder, log_scale
+from sc2a2c.networks.entity.base import EntityNetwork
+from sc2a2c.networks.entity.mixture.pointer import Pointer, Relief
+from sc2a2c.networks.entity.mixture.unit_encoder import EncodedUnits, UnitEncoder
+from sc2a2c.networks.heads import near_zero, spatial_heads
+
+_MINIMAP_CELLS = 8  # across, after pooling
+_PLAYER_SCALE = 4.0
+_SITUATION = len(PLAYER) + 5  # and the clock, the camera and the selection's centre
+
+
+class MixtureNetwork(EntityNetwork):
+    """Clicks with bumps. Minimap layers, if the spec has any, are read coarsely."""
+
+    def __init__(
+        self,
+        spec: EnvSpec,
+        width: int,
+        attention_layers: int = 0,
+        *,
+        recurrent: bool = False,
+        action_values: bool = False,
+    ) -> None:
+        super().__init__(spec)
+        wide = 2 * width
+        self.units = UnitEncoder(spec, width, attention_layers)
+        self.minimap = _coarse_minimap(spec, wide) if spec.minimap_layers else None
+        self.summary = nn.Linear(2 * width + _SITUATION, wide)
+        pointers, reliefs = (
+            partial(spatial_heads, spec, partial(head, width, wide, spec.resolution))
+            for head in (Pointer, Relief)
+        )
+        self._add_heads(nn.Linear, wide, pointers, reliefs if action_values else None, recurrent)
+
+    def compilable_parts(self) -> list[nn.Module]:
+        return [self.units, *self.spatial.values()]
+
+    def forward(
+        self, observation: Observation[Tensor], starts: Tensor, state: State
+    ) -> tuple[Output, State]:
+        flat = self._flatten(observation)
+        units = self.units(flat.units, flat.unit_count)
+
+        def places(argument: int, rows: Tensor) -> tuple[Tensor, ...]:
+            anchors = units.points[rows] / SCREEN_WIDTH
+            if argument == ARGUMENT.minimap:
+                corner, extent = flat.camera[rows, None].chunk(2, -1)
+                anchors = corner + anchors * extent
+            features = units.features.index_select(0, rows)
+            return features, units.present[rows], anchors, units.outward[rows]
+
+        return self._read_heads(self._summarise(flat, units), places, starts, state)
+
+    def _summarise(self, flat: Observation[Tensor], units: EncodedUnits) -> Tensor:
+        """`[M, 2 * width]`, from `[M]` observations."""
+        parts = [
+            # Over the root of the count, which keeps both the count and a steady scale.
+            units.features.sum(1) * flat.unit_count.clamp(min=1).rsqrt()[:, None],
+            units.features.max(1).values,
+            log_scale(flat.player) / _PLAYER_SCALE,
+            flat.clock[:, None],
+            flat.camera[:, :2],
+            units.focus / SCREEN_WIDTH,
+        ]
+        summary = self.summary(torch.cat(parts, -1)) + self.last_function(
+            flat.last_action[:, 0] + 1
+        )
+        if self.minimap is not None:
+            summary = summary + self.minimap(flat.minimap)
+        return summary.relu()
+
+
+def _coarse_minimap(spec: EnvSpec, width: int) -> nn.Module:
+    encoder = LayerEncoder(spec, spec.minimap_layers)
+    return nn.Sequential(
+        encoder,
+        nn.AdaptiveAvgPool2d(_MINIMAP_CELLS),
+        nn.Flatten(),
+        near_zero(nn.Linear(encoder.channels * _MINIMAP_CELLS**2, width), 0.3),
+    )

@@ -1,1 +1,0 @@
-"""The `units` network with `pointer = "spots"`: each click is one of a short list of spots."""

@@ -1,0 +1,1 @@
+"""Settings: how they are declared and checked, and each map's presets."""

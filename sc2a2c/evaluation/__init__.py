@@ -1,0 +1,1 @@
+"""Scores agents, and compares runs."""

@@ -1,0 +1,166 @@
+"""The checkpoint format: tensors and plain data, read without unpickling any object."""
+
+import dataclasses
+import io
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from sc2a2c.config.options import read_options
+from sc2a2c.config.schema import POINTERS, Config, preset
+from sc2a2c.envs.names import UnknownNameError
+from sc2a2c.envs.spec import EnvSpec, SpecError
+from sc2a2c.envs.tables import check_spec
+from sc2a2c.errors import UserError
+from sc2a2c.networks.base import Network
+
+FORMAT = "sc2a2c checkpoint"
+FORMAT_VERSION = 2
+MAX_CHECKPOINT_BYTES = 8 * 2**30
+_CRITIC = "critic."
+_ZIP_MAGIC = b"PK\x03\x04"
+
+
+class DamagedCheckpointError(UserError):
+    """The file is cut short or altered, or was never a checkpoint."""
+
+
+@dataclasses.dataclass
+class Counters:
+    steps: int = 0
+    updates: int = 0
+    episodes: int = 0
+    restarts: int = 0
+    seconds: float = 0.0
+    recent_scores: list[int] = dataclasses.field(default_factory=list)
+    best_score: float | None = None
+
+    @property
+    def score(self) -> float | None:
+        """The mean of the latest training episodes."""
+        return sum(self.recent_scores) / len(self.recent_scores) if self.recent_scores else None
+
+
+@dataclasses.dataclass(frozen=True)
+class Checkpoint:
+    config: Config
+    spec: EnvSpec
+    counters: Counters
+    weights: dict[str, torch.Tensor]
+    optimizer: dict[str, Any]
+    target: dict[str, torch.Tensor]  # the weights of the target network, if the algorithm has one
+    collectors: list[dict[str, Any]]  # for each rank: its episodes in progress and random state
+
+    def to_bytes(self) -> memoryview:
+        buffer = io.BytesIO()
+        contents = vars(self) | {
+            "config": self.config.to_dict(),
+            "spec": self.spec.to_dict(),
+            "counters": dataclasses.asdict(self.counters),
+            "collectors": [_convert_games(saved, _pack) for saved in self.collectors],
+        }
+        torch.save({"format": FORMAT, "format_version": FORMAT_VERSION, **contents}, buffer)
+        return buffer.getbuffer()
+
+    def check_can_play(self, map_name: str) -> None:
+        """On another map than its own, it needs the functions of a preset of that map."""
+        if map_name == self.config.map or "all" in self.config.functions:
+            return
+        offered = {*self.spec.function_names, "all"}
+        if "select_point" in offered:
+            offered.add("select_army")
+        # Any of the map's presets will do. That back end has every map.
+        needs = (preset(map_name, env="sc2", pointer=name).functions for name in POINTERS)
+        missing = min(([f for f in needed if f not in offered] for needed in needs), key=len)
+        if missing:
+            raise UserError(
+                f"the checkpoint's spec does not fit {map_name}: it was trained on"
+                f" {self.config.map}, without {', '.join(missing)}. An agent trained with"
+                " --functions all can play any map."
+            )
+
+    def load_into(self, network: Network) -> None:
+        if differences := self.spec.differences(network.spec):
+            raise UserError(
+                f"the checkpoint's spec does not fit these settings: {', '.join(differences)}"
+                " differ. Use the settings that it was trained with."
+            )
+        # qcritic can start from an actor that was trained without its critic, and the reverse.
+        own = network.state_dict()
+        weights = {k: v for k, v in own.items() if k.startswith(_CRITIC)}
+        weights |= {k: v for k, v in self.weights.items() if k in own or not k.startswith(_CRITIC)}
+        try:
+            network.load_state_dict(weights)
+        except (RuntimeError, TypeError) as error:
+            detail = str(error).splitlines()[-1].strip()[:200]
+            raise UserError(f"the checkpoint's weights do not fit the network: {detail}") from None
+
+
+def _convert_games(collector: dict[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
+    return collector | {"env": {name: convert(value) for name, value in collector["env"].items()}}
+
+
+def _pack(value: Any) -> Any:
+    """`weights_only` loading takes bytes best as a tensor."""
+    return torch.frombuffer(bytearray(value), dtype=torch.uint8) if type(value) is bytes else value
+
+
+def _unpack(value: Any) -> Any:
+    return value.numpy().tobytes() if isinstance(value, torch.Tensor) else value
+
+
+def read_checkpoint(path: Path) -> Checkpoint:
+    saved = _read_archive(path)
+    if not isinstance(saved, dict) or saved.get("format") != FORMAT:
+        raise DamagedCheckpointError(f"{path} is not an sc2a2c checkpoint")
+    if saved.get("format_version") not in (1, FORMAT_VERSION):
+        raise UserError(
+            f"{path} has format version {saved.get('format_version')}, and this version of sc2a2c"
+            f" reads up to {FORMAT_VERSION}: upgrade sc2a2c"
+        )
+    try:
+        if saved["format_version"] == 1:
+            saved |= {"target": {}, "collectors": [saved["collector"]]}
+        spec = EnvSpec.from_dict(saved["spec"])
+        check_spec(spec)
+        return Checkpoint(
+            config=Config(**read_options(Config, saved["config"], str(path))),
+            spec=spec,
+            counters=Counters(**saved["counters"]),
+            weights=dict(saved["weights"].items()),
+            optimizer=saved["optimizer"],
+            target=saved["target"],
+            collectors=[_convert_games(collector, _unpack) for collector in saved["collectors"]],
+        )
+    except (SpecError, UnknownNameError) as error:
+        raise UserError(f"the spec of {path} does not fit: {error}") from None
+    except (KeyError, TypeError, AttributeError) as error:
+        raise DamagedCheckpointError(f"{path} has a missing or malformed part: {error}") from None
+
+
+def _read_archive(path: Path) -> Any:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise UserError(f"cannot read the checkpoint {path}: {error.strerror}") from None
+    with file:
+        if not _ZIP_MAGIC.startswith(file.read(len(_ZIP_MAGIC))):
+            raise DamagedCheckpointError(f"{path} is not an sc2a2c checkpoint")
+        try:
+            with zipfile.ZipFile(file) as archive:
+                too_large = sum(i.file_size for i in archive.infolist()) > MAX_CHECKPOINT_BYTES
+                intact = too_large or archive.testzip() is None  # torch ignores the checksums
+        except Exception:  # zipfile's errors share no base class
+            too_large, intact = False, False
+        if too_large:
+            raise UserError(f"{path} is over the limit of {MAX_CHECKPOINT_BYTES >> 30} GiB")
+        if not intact:
+            raise DamagedCheckpointError(f"{path} is truncated or damaged: use another checkpoint")
+        try:
+            file.seek(0)
+            return torch.load(file, map_location="cpu", weights_only=True)
+        except Exception:  # nor do torch's
+            raise DamagedCheckpointError(f"{path} is not an sc2a2c checkpoint") from None

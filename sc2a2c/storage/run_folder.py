@@ -1,0 +1,134 @@
+"""Where a run keeps its files, and the lock that keeps a second process out."""
+
+import contextlib
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import filelock
+
+from sc2a2c.envs.spec import EnvSpec
+from sc2a2c.errors import UserError
+from sc2a2c.storage.checkpoint import Checkpoint, DamagedCheckpointError, read_checkpoint
+from sc2a2c.system.console import notify
+from sc2a2c.system.files import PARTIAL_SUFFIX, write_atomically, writing
+
+RUNS = Path("runs")
+_LOCK = ".lock"
+
+
+class RunFolder:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.config = path / "config.toml"
+        self.metrics = path / "metrics.jsonl"
+        self.launch = path / ".launch"  # names the torchrun that may restart into this folder
+        self.best = path / "checkpoints" / "best.pt"
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees the lock when the process ends, however it ends."""
+        lock = filelock.FileLock(self.path / _LOCK, blocking=False)
+        with writing(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            try:
+                lock.acquire()
+            except filelock.Timeout:
+                raise UserError(
+                    f"another process is training in {self.path}: stop it, or choose another --out"
+                ) from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def was_launched_by(self, launch_id: str) -> bool:
+        return self.launch.is_file() and self.launch.read_text("utf-8") == launch_id
+
+    def is_empty(self) -> bool:
+        """But for hidden files, and what a run leaves if it is killed before it has saved any."""
+        leftover = self.config.name + PARTIAL_SUFFIX
+        entries = self.path.iterdir() if self.path.is_dir() else ()
+        return all(entry.name == leftover or entry.name.startswith(".") for entry in entries)
+
+    def checkpoints(self) -> list[Path]:
+        """Oldest first, without the best."""
+        return _numbered(self.best.parent, r"step-(\d+)\.pt")
+
+    def saved_spec(self) -> EnvSpec | None:
+        """All of a run's checkpoints have the same. This writes nothing, so it needs no lock."""
+        for path in self._newest_first():
+            with contextlib.suppress(UserError):  # `read_latest` will report it
+                return read_checkpoint(path).spec
+        return None
+
+    def _newest_first(self) -> list[Path]:
+        return [*reversed(self.checkpoints()), *filter(Path.exists, [self.best])]
+
+    def read_latest(self) -> Checkpoint | None:
+        """The newest checkpoint that is whole. Damaged ones after it are set aside."""
+        damaged: dict[Path, Exception] = {}
+        for path in self._newest_first():
+            try:
+                checkpoint = read_checkpoint(path)
+            except DamagedCheckpointError as error:
+                damaged[path] = error
+                continue
+            for bad, cause in damaged.items():
+                notify(f"Going back to {path.name}, since {cause}")
+                with writing(bad):
+                    bad.replace(bad.with_suffix(".damaged"))
+            return checkpoint
+        if damaged:
+            raise next(iter(damaged.values()))
+        return None
+
+    def save(self, checkpoint: Checkpoint, keep: int, is_best: bool) -> None:
+        data, folder = checkpoint.to_bytes(), self.best.parent
+        with writing(folder):
+            folder.mkdir(exist_ok=True)
+            # The best goes first: the other records that it has been saved.
+            if is_best:
+                write_atomically(self.best, data)
+            write_atomically(folder / f"step-{checkpoint.counters.steps:010d}.pt", data)
+            for old in [*self.checkpoints()[:-keep], *folder.glob(f"*.pt{PARTIAL_SUFFIX}")]:
+                old.unlink()
+
+
+def new_run_path(map_name: str) -> Path:
+    """Claim `runs/<map>-<n>`, with n past every earlier one."""
+    latest = latest_run_path(map_name)
+    first = int(latest.name.rpartition("-")[2]) + 1 if latest else 1
+    with writing(RUNS):
+        RUNS.mkdir(exist_ok=True)
+        for number in itertools.count(first):
+            with contextlib.suppress(FileExistsError):
+                (path := RUNS / f"{map_name}-{number}").mkdir()
+                break
+    return path
+
+
+def latest_run_path(map_name: str) -> Path | None:
+    runs = _numbered(RUNS, rf"{re.escape(map_name)}-(\d+)")
+    return runs[-1] if runs else None
+
+
+def find_checkpoint(path: Path) -> Path:
+    """A checkpoint itself, or a run's best, or its latest while it has no best."""
+    if not path.exists():
+        raise UserError(f"there is no run or checkpoint at {path}")
+    if not path.is_dir():
+        return path
+    run = RunFolder(path)
+    if run.best.exists():
+        return run.best
+    if checkpoints := run.checkpoints():
+        return checkpoints[-1]
+    raise UserError(f"{path} holds no checkpoint: give a run's folder or a .pt file")
+
+
+def _numbered(folder: Path, pattern: str) -> list[Path]:
+    entries = folder.iterdir() if folder.is_dir() else ()
+    found = [(int(match[1]), p) for p in entries if (match := re.fullmatch(pattern, p.name))]
+    return [path for _, path in sorted(found)]

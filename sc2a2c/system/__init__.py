@@ -1,0 +1,1 @@
+"""The operating system's side: memory, signals, files and the terminal."""

@@ -1,0 +1,1 @@
+"""Starts a run, builds its parts, and runs the training loop."""

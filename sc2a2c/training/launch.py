@@ -1,0 +1,197 @@
+"""Starts or resumes a run: settles its folder and its settings before anything is written."""
+
+import contextlib
+import dataclasses
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+
+from sc2a2c.config.schema import MAP_NAMES, Config, override, read_config_file, resolve
+from sc2a2c.envs.spec import EnvSpec
+from sc2a2c.errors import UserError
+from sc2a2c.networks.base import Network
+from sc2a2c.storage.checkpoint import Checkpoint, Counters, read_checkpoint
+from sc2a2c.storage.run_folder import (
+    RUNS,
+    RunFolder,
+    find_checkpoint,
+    latest_run_path,
+    new_run_path,
+)
+from sc2a2c.system.console import notify
+from sc2a2c.system.files import write_atomically
+from sc2a2c.system.limits import check_memory
+from sc2a2c.training import distributed, environments, factories
+from sc2a2c.training.loop import Trainer
+
+Settings = Sequence[Mapping[str, Any]]  # checked values; a later layer overrides an earlier one
+
+# What gives the weights their meaning.
+_NETWORK_SETTINGS = (
+    "network", "pointer", "recurrent", "width", "attention", "res", "step_loops", "functions",
+    "screen_layers", "minimap_layers",
+)  # fmt: skip
+_FIXED_IN_A_RUN = ("map", "env", "algo", "optimizer", "seed", *_NETWORK_SETTINGS)
+
+
+@dataclasses.dataclass(frozen=True)
+class Outcome:
+    run: Path
+    config: Config
+    counters: Counters
+    simulated: bool
+    signal: int | None  # the one that stopped the run early
+    leads: bool  # false on every rank but the first
+
+
+class _Plan(NamedTuple):
+    """What rank 0 settles and sends to the others, which need not share its disk."""
+
+    config: Config
+    out: Path | None
+    resume: bool
+    continues: bool  # the folder holds a run already
+    first: Checkpoint | None  # of --init_from
+    trained: EnvSpec | None  # of the weights that training starts from
+
+
+def train(
+    settings: Settings,
+    out: Path | None = None,
+    resume: bool = False,
+    init_from: Path | None = None,
+    own: factories.NetworkFactory | None = None,
+) -> Outcome:
+    with distributed.joined() as ranks, contextlib.ExitStack() as stack:
+        plan = distributed.on_leader(ranks, lambda: _make_plan(settings, out, resume, init_from))
+        config = plan.config
+        factories.check_algorithm(config)
+        device = factories.pick_device(config.device)
+        factories.use_threads(config.threads)
+        spec = factories.spec_of(config, plan.trained)
+        if device.type == "cpu":
+            check_memory(config, spec)
+        network = factories.make_network(config, spec, own)
+        if plan.first:
+            plan.first.check_can_play(config.map)
+            plan.first.load_into(network)
+        if config.env == "sc2":
+            environments.match_for(config)  # so that a missing game or map leaves no run folder
+
+        run, saved = distributed.on_leader(ranks, lambda: _claim_folder(plan, network, stack))
+        if saved:
+            saved.load_into(network)
+        threads = torch.get_num_threads()
+        stagger = config.stagger and not factories.plays_whole_episodes(config)
+        with environments.open_env(
+            config, spec, config.envs, threads=threads, stagger=stagger
+        ) as env:
+            if ranks.leads:
+                where = f"{environments.label(config.env, env.simulated)}, {device}"
+                where += f", {ranks.size} ranks" * (ranks.size > 1)
+                notify(f"Training {config.network} on {config.map} ({where}) in {run.path}")
+            policy = factories.make_policy(config, network, device)
+            trainer = Trainer(config, run, env, policy, saved, ranks)
+            if plan.first and not saved:
+                trainer.save()  # or a resumed run would lose the first weights
+            signal = trainer.run()
+    return Outcome(run.path, config, trainer.counters, env.simulated, signal, ranks.leads)
+
+
+def _make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Path | None) -> _Plan:
+    if restarted := _run_of_this_launch(out):
+        out, resume = restarted, True
+    if resume and out is None:
+        out = _run_to_resume(settings)
+    continues = resume and out is not None and RunFolder(out).config.exists()
+    if out is not None and not continues:
+        _require_empty(RunFolder(out))
+        if resume and not init_from and not any("map" in layer for layer in settings):
+            raise UserError(f"there is no run to resume in {out}")
+
+    first = read_checkpoint(find_checkpoint(init_from)) if init_from else None
+    trained = first.spec if first else None
+    if out is not None and continues:
+        config = _resumed_config(RunFolder(out), settings)
+        trained = RunFolder(out).saved_spec() or trained
+    else:
+        config = _new_config(settings, first)
+    return _Plan(config, out, resume, continues, first, trained)
+
+
+def _claim_folder(
+    plan: _Plan, network: Network, stack: contextlib.ExitStack
+) -> tuple[RunFolder, Checkpoint | None]:
+    """Locks the folder until `stack` closes, and finds the checkpoint to go on from."""
+    run = RunFolder(plan.out or new_run_path(Path(plan.config.map).stem))
+    stack.enter_context(run.locked())
+    if not plan.continues:
+        _require_empty(run)  # again, now that no other process can be writing
+    saved = run.read_latest()
+    if saved:
+        _refuse_changes(vars(saved.config), vars(plan.config), run)
+        saved.load_into(network)  # refuses a misfit before the config is written over
+        notify(f"Resuming {run.path} from step {saved.counters.steps:,}.")
+    elif plan.resume:
+        notify(f"{run.path} has no checkpoint yet, so training starts from the beginning.")
+    if launch_id := distributed.launch_id():
+        write_atomically(run.launch, launch_id.encode())
+    write_atomically(run.config, plan.config.to_toml().encode())
+    return run, saved
+
+
+def _run_of_this_launch(out: Path | None) -> Path | None:
+    """After a failure torchrun runs the same command again, which must go on with its own run."""
+    if not (launch_id := distributed.launch_id()):
+        return None
+    folders = [out] if out else RUNS.glob("*")
+    return next((path for path in folders if RunFolder(path).was_launched_by(launch_id)), None)
+
+
+def _run_to_resume(settings: Settings) -> Path:
+    maps = [layer["map"] for layer in settings if "map" in layer]
+    if not maps:
+        raise UserError("say which run to resume, with --out DIR or --map NAME")
+    if (path := latest_run_path(Path(maps[-1]).stem)) is None:
+        raise UserError(f"there is no run of {maps[-1]} under runs/: give its folder with --out")
+    return path
+
+
+def _require_empty(run: RunFolder) -> None:
+    if run.path.exists() and not run.path.is_dir():
+        raise UserError(f"{run.path} is a file: give --out a folder")
+    if run.config.exists():
+        raise UserError(
+            f"{run.path} already holds a run: add --resume to continue it, or choose another --out"
+        )
+    if not run.is_empty():
+        raise UserError(f"{run.path} is not empty and holds no run: choose another --out")
+
+
+def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
+    if first is None:
+        return resolve(*settings)
+    inherited = {name: getattr(first.config, name) for name in ("map", *_NETWORK_SETTINGS)}
+    inherited["late_functions"] = first.config.late_functions
+    inherited["late_steps"] = max(0, first.config.late_steps - first.counters.steps)
+    if first.config.map not in MAP_NAMES:
+        inherited["env"] = first.config.env
+    return resolve(inherited, *settings)
+
+
+def _resumed_config(run: RunFolder, settings: Settings) -> Config:
+    before = resolve(read_config_file(run.config))
+    chosen = {name: value for layer in settings for name, value in layer.items()}
+    _refuse_changes(vars(before), chosen, run)
+    return override(before, *settings)
+
+
+def _refuse_changes(before: Mapping[str, Any], after: Mapping[str, Any], run: RunFolder) -> None:
+    for name in _FIXED_IN_A_RUN:
+        if after.get(name, before[name]) != before[name]:
+            raise UserError(
+                f"{name} = {after[name]!r} does not fit the run in {run.path}, which has"
+                f" {name} = {before[name]!r}. Keep that, or start a new run with another --out."
+            )
