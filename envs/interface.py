@@ -33,11 +33,12 @@ class Step(NamedTuple):
 
     observation: Observation[np.ndarray]  # the next episode's first, where one ended
     reward: np.ndarray  # [B] float32
-    terminated: np.ndarray  # [B] bool: the game was lost
+    terminated: np.ndarray  # [B] bool: the game was won or lost
     truncated: np.ndarray  # [B] bool: time ran out
     final_observation: Observation[np.ndarray]  # valid where an episode ended
     score: np.ndarray  # [B] int32: the score so far; the final one where an episode ended
     broken: np.ndarray  # [B] bool: the game failed and was replaced, so this step never happened
+    won: np.ndarray  # [B] bool: it terminated in a victory; a mini-game's timer is none
 
     @property
     def done(self) -> np.ndarray:
@@ -120,4 +121,5 @@ def allocate_step(spec: EnvSpec, count: int, zeros: Zeros = np.zeros) -> Step:
         final_observation=allocate_observation(spec, count, zeros),
         score=zeros(count, np.int32),
         broken=zeros(count, np.bool_),
+        won=zeros(count, np.bool_),
     )

@@ -49,6 +49,9 @@ class UnitColumns(NamedTuple):
     order_x: int
     order_y: int
     order_progress: int  # 0 to 1, of the unit in training
+    shield: int
+    shield_max: int
+    energy: int
 
 
 class Arguments(NamedTuple):
@@ -71,6 +74,8 @@ class Arguments(NamedTuple):
 
 PLAYER = Player(*range(len(Player._fields)))
 UNIT = UnitColumns(*range(len(UnitColumns._fields)))
+# All that the mini-games need. A later feature goes at the end of `UnitColumns`.
+BASIC_UNIT_FEATURES = UNIT._fields[: UNIT.shield]
 ARGUMENT = Arguments(*range(len(Arguments._fields)))
 SPATIAL_ARGUMENTS = (ARGUMENT.screen, ARGUMENT.minimap, ARGUMENT.screen2)
 

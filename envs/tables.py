@@ -5,7 +5,15 @@ from typing import Any
 
 from sc2a2c.envs.names import match_name
 from sc2a2c.envs.sc2.protocol import actions, features, static_data
-from sc2a2c.envs.spec import ARGUMENT, SPATIAL_ARGUMENTS, UNIT, EnvSpec, Layer, SpecError
+from sc2a2c.envs.spec import (
+    ARGUMENT,
+    BASIC_UNIT_FEATURES,
+    SPATIAL_ARGUMENTS,
+    UNIT,
+    EnvSpec,
+    Layer,
+    SpecError,
+)
 
 FUNCTION_IDS: dict[str, int] = {function.name: int(function.id) for function in actions.FUNCTIONS}
 _BEACON, _MINERAL_SHARD = 317, 1680  # missing from pysc2's list
@@ -29,7 +37,7 @@ def make_spec(
     screen_layers: Sequence[str] = (),
     minimap_layers: Sequence[str] = (),
     unit_list: bool = True,
-    unit_features: Sequence[str] = UNIT._fields,
+    unit_features: Sequence[str] = BASIC_UNIT_FEATURES,
 ) -> EnvSpec:
     """A spec of the named functions and layers. `no_op` is always its first function."""
     names = (match_name(name, FUNCTION_IDS, "function") for name in functions)

@@ -1,14 +1,18 @@
 """Runs a script on each game of a batch. A script sees and does just what a network can."""
 
 import abc
+import functools
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from sc2a2c.envs.interface import Action, Observation
-from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH, UNIT, EnvSpec, Player, point_to_index
+from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH, EnvSpec, Player, point_to_index
 
-_UNIT_RECORD = np.dtype([(name, np.float32) for name in UNIT._fields])
+
+@functools.cache
+def _unit_record(features: tuple[str, ...]) -> np.dtype:
+    return np.dtype([(name, np.float32) for name in features])
 
 
 class Call(NamedTuple):
@@ -34,7 +38,7 @@ class View:
     def units(self) -> np.ndarray:
         """`[N]` records, with the unit features as fields."""
         rows = self._batch.units[self._game, : self._batch.unit_count[self._game]]
-        return rows.view(_UNIT_RECORD)[:, 0]
+        return rows.view(_unit_record(self.spec.unit_features))[:, 0]
 
     @property
     def player(self) -> Player:

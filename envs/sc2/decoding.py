@@ -132,5 +132,6 @@ def unit_rows(
             max(0.0, unit.weapon_cooldown) if side == OWN else 0.0, unit.build_progress,
             len(orders), function,
             _HALF_SCREEN + goal.x - camera_x, _HALF_SCREEN - goal.y + camera_y, progress,
+            unit.shield, unit.shield_max, unit.energy,
         ))  # fmt: skip
     return rows

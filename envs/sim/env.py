@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.interface import Action, Observation, Step, allocate_step, check_action, game_seeds
 from sc2a2c.envs.names import match_name
 from sc2a2c.envs.sim import kernels
@@ -35,12 +36,14 @@ class SimEnv:
         *,
         threads: int = 1,
         randomize: bool = False,
+        balance: str = DEFAULT_BALANCE,
         guesses: Mapping[str, float] | None = None,
     ) -> None:
         self.spec, self.count = spec, count
         self.map = find_map(map_name)
         self.worlds = cast(Any, np.zeros(count, WORLD))
         self._set_map()
+        self.worlds["balance"] = BALANCES[match_name(balance, BALANCES, "balance")]
         self._set_guesses(randomize, guesses or {})
         self._arrays = kernels.spec_arrays(spec)
         self._result = allocate_step(spec, count)

@@ -120,6 +120,11 @@ class Box:
     top: Real
 
 
+class Balance:
+    command_center_supply: Small
+    command_center_cost: Small
+
+
 _Roster = Annotated[Roster, dtype_of(Roster)]
 _Guesses = Annotated[np.ndarray, (np.float32, len(GUESSES))]
 _CellBits = Annotated[np.ndarray, (np.int64, MAP_SIZE)]  # bit x of row y
@@ -132,6 +137,7 @@ class World:
     stripped_cards: Flag
     time_limit: Whole
     playable: Annotated[Box, dtype_of(Box)]
+    balance: Annotated[Balance, dtype_of(Balance)]
     guess_low: _Guesses
     guess_high: _Guesses
 

@@ -28,6 +28,7 @@ DEVICES = ("auto", "cpu", "cuda")
 SEEDS = (0, 2**32 - 1)
 RESOLUTIONS = (8, 256)
 THREADS = (0, 1024)
+_PRESETS = resources.files(__package__) / "presets"
 _READ_LAYERS = ("fullyconv", "atari")
 _COUNTS = (0, 10**15)
 _NO_NAMES: tuple[str, ...] = ()
@@ -220,7 +221,7 @@ def preset(
     """The tables of a file of presets that apply, in the order that its first lines give."""
     pointer = pointer or ("spots" if map_name in MAP_NAMES else "bumps")
     file = "candidates.toml" if (network, pointer) == ("units", "spots") else "any_pixel.toml"
-    tables = tomllib.loads(resources.files(__package__).joinpath("presets", file).read_text("utf-8"))
+    tables = tomllib.loads((_PRESETS / file).read_text("utf-8"))
     family = ["layers", network] if network in _READ_LAYERS else ["units"]
     algo = algo or _applying(tables, [map_name]).get("algo", Config.algo)
     traits = [*family, *["with_memory"] * recurrent, algo, map_name, env]

@@ -11,13 +11,13 @@ import numpy as np
 
 from sc2a2c.config.schema import RESOLUTIONS
 from sc2a2c.envs.sc2.frames import COLUMNS, Frames
-from sc2a2c.envs.spec import ARGUMENT, PLAYER
+from sc2a2c.envs.spec import ARGUMENT, BASIC_UNIT_FEATURES, PLAYER, UNIT
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
 from sc2a2c.errors import UserError
 
 SUFFIX = ".sc2a2c"
 SIGNATURE = b"sc2a2c replay\n"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 2**27  # packed or unpacked
 MAX_STEPS = 2**15
 _MAX_HEADER_BYTES = 2**16
@@ -115,9 +115,9 @@ def _parse(body: bytes) -> Replay:
         version = fields.pop("format_version")
     except (ValueError, KeyError, AttributeError, TypeError, RecursionError):
         raise ValueError("its header has been damaged or edited") from None
-    if version != FORMAT_VERSION:
+    if version not in (1, FORMAT_VERSION):
         raise ValueError(
-            f"it has format version {version!r:.20}, and this version of sc2a2c reads"
+            f"it has format version {version!r:.20}, and this version of sc2a2c reads up to"
             f" {FORMAT_VERSION}: upgrade sc2a2c"
         )
     arrays: dict[str, Any] = {}
@@ -127,7 +127,10 @@ def _parse(body: bytes) -> Replay:
         for name, kind in _TYPES.items():
             values = np.frombuffer(body, kind, math.prod(map(int, shapes[name])), offset)
             arrays[name], offset = values.reshape(shapes[name], order="F"), offset + values.nbytes
-    except (ValueError, KeyError, TypeError, OverflowError):
+        if version == 1:  # its units have no shields or energy
+            added = [len(BASIC_UNIT_FEATURES)] * (len(UNIT) - len(BASIC_UNIT_FEATURES))
+            arrays["units"] = np.insert(arrays["units"], added, 0, axis=1)
+    except (ValueError, KeyError, TypeError, OverflowError, IndexError):
         raise ValueError("it has been edited: its header does not fit its contents") from None
     frames = Frames(*(arrays.pop(name) for name in Frames._fields))
     replay = Replay(header, frames=frames, **arrays)

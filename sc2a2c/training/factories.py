@@ -14,7 +14,7 @@ from sc2a2c.agents.policy import Policy
 from sc2a2c.agents.rollout import Collector, Rollout
 from sc2a2c.config.schema import Config
 from sc2a2c.envs.interface import VecEnv
-from sc2a2c.envs.spec import UNIT, EnvSpec
+from sc2a2c.envs.spec import BASIC_UNIT_FEATURES, EnvSpec
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
 from sc2a2c.errors import UserError
 from sc2a2c.networks.base import Network
@@ -49,7 +49,7 @@ def spec_of(config: Config, trained: EnvSpec | None = None) -> EnvSpec:
         screen_layers=config.screen_layers,
         minimap_layers=config.minimap_layers,
         unit_list=config.network in ("units", "custom"),
-        unit_features=trained.unit_features if trained else UNIT._fields,
+        unit_features=trained.unit_features if trained else BASIC_UNIT_FEATURES,
     )
 
 

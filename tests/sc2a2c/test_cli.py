@@ -79,7 +79,7 @@ def test_a_game_with_short_episodes_does_not_crowd_out_the_others():
         def step(self, action):
             self.steps += 1
             done = np.array([True, self.steps % 10 == 0])
-            return Step(None, None, done, done, None, np.array([1, 100]), np.zeros(2, bool))
+            return Step(None, None, done, done, None, np.array([1, 100]), *np.zeros((2, 2), bool))
 
     assert play(Games(), Games(), 5, 0) == [1, 1, 1, 100, 100]
 
