@@ -17,10 +17,12 @@ _COMMANDS = {
     "train": ("train", "Train an agent on a map."),
     "eval": ("evaluate", "Score a run, a checkpoint or a built-in agent."),
     "replay": ("replay", "Report on a replay, check it, or draw it."),
+    "sweep": ("sweep", "Train on a grid of settings, and compare the runs."),
     "compare": ("compare", "Compare runs, with the seeds of the same settings grouped."),
     "maps": ("maps", "List the maps."),
     "doctor": ("doctor", "Check Python, torch, pysc2 and the game."),
     "install-sim": ("install_sim", "Make a folder in which pysc2 finds the simulator as the game."),
+    "with-sim": ("with_sim", "Run a pysc2 program on the simulator, unedited."),
 }
 _OUT_OF_MEMORY = ("out of memory", "can't allocate memory", "not enough memory")
 
