@@ -1,18 +1,19 @@
 """Makes absl flags of option dataclasses. Flags are private to a command, never global."""
 
+import collections
 import dataclasses
 import os
 import shlex
 import subprocess
 import sys
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from absl import flags
 
-from sc2a2c.config.options import option, read_options, user_path
+from sc2a2c.config.options import ALIASES, TRUTH, option, read_options, user_path
 from sc2a2c.envs.names import match_name
 from sc2a2c.errors import UserError
 
@@ -34,13 +35,10 @@ def parse(
         raise SystemExit(0)
     values = flags.FlagValues()
     for field in fields:
-        define = flags.DEFINE_boolean if isinstance(field.default, bool) else flags.DEFINE_string
+        define = flags.DEFINE_multi_string if field.metadata["repeats"] else flags.DEFINE_string
         define(field.name, None, field.metadata["help"], flag_values=values)
     switches = [field.name for field in fields if isinstance(field.default, bool)]
-    try:
-        _, *paths = values(["", *(_respell(word, list(values), switches) for word in arguments)])
-    except flags.Error as error:
-        raise UserError(str(error)) from None
+    _, *paths = values(["", *_respell(arguments, list(values), switches, most_paths > 0)])
     if len(paths) > most_paths:
         raise UserError(f"unexpected {paths[most_paths]!r}. Usage: {command_line()} {usage}")
     given = [
@@ -80,21 +78,44 @@ def _shortest(program: str) -> str:
     return str(path.relative_to(Path.cwd()) if inside else path)
 
 
-def _respell(word: str, names: list[str], switches: list[str]) -> str:
-    """Any letter case, and - for _."""
-    if not word.startswith("--") or word == "--":
-        return word
-    name, equals, value = word[2:].partition("=")
-    negations = {f"no{gap}{switch}": f"no{switch}" for switch in switches for gap in ("", "_")}
-    if negated := negations.get(name.lower().replace("-", "_")):
-        return f"--{negated}{equals}{value}"
-    return f"--{match_name(name, names, 'flag')}{equals}{value}"
+def _respell(
+    arguments: Sequence[str], names: list[str], switches: list[str], takes_paths: bool
+) -> Iterator[str]:
+    """The same arguments, with every flag in the one form `--name=value`."""
+    negations = {f"no{gap}{switch}": switch for switch in switches for gap in ("", "_")}
+    words = collections.deque(arguments)
+    while words:
+        word = words.popleft()
+        if word == "--":
+            yield from (word, *words)
+            return
+        if word == "-" or not word.startswith("-"):
+            yield word
+            continue
+        typed, equals, value = word.lstrip("-").partition("=")
+        if negated := negations.get(typed.lower().replace("-", "_")):
+            if equals:
+                raise UserError(f"--{typed} takes no value: write --{negated} on or off")
+            yield f"--{negated}=off"
+            continue
+        name = match_name(typed, names, "flag", ALIASES)
+        if not equals and name in switches:
+            is_truth = bool(words) and words[0].lower() in TRUTH
+            is_path = is_truth and takes_paths and Path(words[0]).exists()  # a run named 1, say
+            value = words.popleft() if is_truth and not is_path else "on"
+        elif not equals:
+            if not words or words[0].startswith("--"):
+                raise UserError(f"Missing value for --{typed}: put one after it")
+            value = words.popleft()
+        yield f"--{name}={value}"
 
 
 def _help_entry(field: dataclasses.Field[Any]) -> str:
     text, choices = field.metadata["help"], field.metadata["choices"]
     if 0 < len(choices) <= _MOST_CHOICES_SHOWN:
         text += f" One of: {', '.join(choices)}."
+    if aliases := [f"--{alias}" for alias, name in ALIASES.items() if name == field.name]:
+        text += f" Also {' or '.join(aliases)}."
     return textwrap.fill(
         text, 100, initial_indent=f"  --{field.name:22}", subsequent_indent=" " * 26
     )

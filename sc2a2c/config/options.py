@@ -3,6 +3,7 @@
 import dataclasses
 import decimal
 import os
+import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
@@ -12,7 +13,31 @@ from sc2a2c.errors import UserError
 
 Value = TypeVar("Value")
 
-_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+TRUTH = dict.fromkeys(("true", "on", "yes", "1"), True)
+TRUTH |= dict.fromkeys(("false", "off", "no", "0"), False)
+# What Stable-Baselines3, CleanRL and pysc2 call the same settings.
+ALIASES = {
+    "lr": "learning_rate",
+    "gamma": "discount",
+    "gae_lambda": "trace_decay",
+    "vf_coef": "value_weight",
+    "step_mul": "step_loops",
+    "num_envs": "envs",
+    "n_envs": "envs",
+    "total_timesteps": "steps",
+    "n_steps": "rollout",
+    "n_epochs": "epochs",
+    "update_epochs": "epochs",
+    "num_minibatches": "minibatches",
+    "clip_range": "clip",
+    "clip_coef": "clip",
+    "max_grad_norm": "max_gradient_norm",
+    "algorithm": "algo",
+    "resolution": "res",
+}
+_VALUE_ALIASES = {"gpu": "cuda"}
+_MULTIPLES = {"k": 10**3, "m": 10**6, "b": 10**9}
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 
 
 def option(
@@ -22,14 +47,20 @@ def option(
     within: tuple[float, float] | None = None,
     choices: Collection[str] = (),
     noun: str = "",
-    file_suffix: str = "",
+    file_suffix: str | tuple[str, ...] = (),
+    code: bool = False,
+    repeats: bool = False,
 ) -> Value:
     """A dataclass field of its default's type. `noun` is what an error calls one of the choices.
 
-    A value that ends in `file_suffix` is taken as a path, beside the choices.
+    A value that ends in `file_suffix` is taken as a path, beside the choices. With `code`, one
+    of the form `module:name` is kept as it is, and not imported. A flag that `repeats` may be given
+    many times, and its values make a tuple.
     """
-    metadata = {"help": text, "within": within, "choices": choices, "noun": noun}
-    metadata["file_suffix"] = file_suffix.lower()
+    metadata: dict[str, Any] = {"help": text, "within": within, "choices": choices, "noun": noun}
+    suffixes = (file_suffix,) if isinstance(file_suffix, str) else file_suffix
+    metadata["file_suffix"] = tuple(suffix.lower() for suffix in suffixes if suffix)
+    metadata |= {"code": code, "repeats": repeats}
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -39,7 +70,7 @@ def read_options(options: type, raw: Mapping[str, Any], source: str = "") -> dic
     values: dict[str, Any] = {}
     try:
         for key, value in raw.items():
-            name = match_name(key, fields, "setting")
+            name = match_name(key, fields, "setting", ALIASES)
             if name in values:
                 raise UserError(f"{name} is given twice")
             values[name] = _convert(fields[name], value)
@@ -55,11 +86,13 @@ def user_path(text: str | os.PathLike[str]) -> Path:
 
 def _convert(field: dataclasses.Field[Any], value: Any) -> Any:
     if isinstance(field.default, bool):
-        if str(value).strip().lower() not in _TRUTH:
-            raise _refusal(field, "true or false", value)
-        return _TRUTH[str(value).strip().lower()]
+        if str(value).strip().lower() not in TRUTH:
+            raise _refusal(field, "on or off, or true or false", value)
+        return TRUTH[str(value).strip().lower()]
     if isinstance(field.default, int | float):
         return _number(field, value)
+    if field.metadata["repeats"]:
+        return tuple(value)
     if isinstance(field.default, tuple):
         names = value.replace(",", " ").split() if isinstance(value, str) else value
         if not isinstance(names, list | tuple):
@@ -72,22 +105,33 @@ def _name(field: dataclasses.Field[Any], value: Any) -> str:
     if not isinstance(value, str):
         raise _refusal(field, "a name", value)
     choices, suffix = field.metadata["choices"], field.metadata["file_suffix"]
-    if suffix and value.lower().endswith(suffix):
+    if value.lower().endswith(suffix):
         return str(user_path(value).absolute())
-    return match_name(value, choices, field.metadata["noun"] or field.name) if choices else value
+    if not choices or (field.metadata["code"] and ":" in value):
+        return value
+    return match_name(value, choices, field.metadata["noun"] or field.name, _VALUE_ALIASES)
 
 
 def _number(field: dataclasses.Field[Any], value: Any) -> int | float:
-    """Takes `1e6` and `1_000_000` for a count."""
     whole = isinstance(field.default, int)
     low, high = field.metadata["within"]
     try:
-        number = decimal.Decimal(str(value))
+        number = _count(str(value)) if whole else decimal.Decimal(str(value))
         if low <= float(number) <= high and (not whole or number == int(number)):
             return int(number) if whole else float(number)
-    except (decimal.InvalidOperation, ValueError):
+    except (ArithmeticError, ValueError):
         pass
     raise _refusal(field, f"a {'whole ' * whole}number from {low:,} to {high:,}", value)
+
+
+def _count(text: str) -> decimal.Decimal:
+    """Takes `1M`, `500k` and `1,000,000`. Elsewhere `5m` could be minutes, and `1,500` 1.5."""
+    text = text.strip().lower()
+    if _THOUSANDS.fullmatch(text):
+        return decimal.Decimal(text.replace(",", ""))
+    if text[-1:] in _MULTIPLES:
+        return decimal.Decimal(text[:-1]) * _MULTIPLES[text[-1]]
+    return decimal.Decimal(text)
 
 
 def _refusal(field: dataclasses.Field[Any], wanted: str, value: Any) -> UserError:

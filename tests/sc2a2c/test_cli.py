@@ -21,6 +21,7 @@ from sc2a2c.pretrained import pretrained_path
         ("train --map MoveToBeacon --step 5", "Did you mean 'steps'"),
         ("train --map MoveToBeacon --envs 0", "envs must be a whole number from 1"),
         ("train --map MoveToBeacon --steps", "Missing value"),
+        ("train --map MoveToBeacon --out --resume", "Missing value for --out"),
         ("train --map MoveToBeacon --config absent.toml", "absent.toml"),
         ("train --map MoveToBeacon --network fullyconv --res 256 --envs 9999", "GB of memory"),
         ("train --map MoveToBeacon --device CUDA", "--device cpu"),
