@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from sc2a2c.config.schema import RESOLUTIONS
+from sc2a2c.envs.balance import DEFAULT_BALANCE
 from sc2a2c.envs.sc2.frames import COLUMNS, Frames
 from sc2a2c.envs.spec import ARGUMENT, BASIC_UNIT_FEATURES, PLAYER, UNIT
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
@@ -20,14 +21,16 @@ SIGNATURE = b"sc2a2c replay\n"
 FORMAT_VERSION = 2
 MAX_BYTES = 2**27  # packed or unpacked
 MAX_STEPS = 2**15
-_MAX_HEADER_BYTES = 2**16
+_MAX_HEADER_BYTES = 2**22  # with a scenario's text, escaped
 _MOST_UNITS = 4096  # in a frame
+_LARGEST_MAP = 256
 _LARGEST = 1e7  # of any number of the game's
 _TYPES = {
     "actions": "<i4", "rewards": "<f4", "clock": "<f4", "screen": "<i2", "minimap": "<i2",
     "ground": "<f4", "unit_counts": "<i4", "units": "<f4", "player": "<i4", "available": "?",
-    "camera": "<f4", "visibility": "u1",
+    "camera": "<f4", "visibility": "u1", "walkable": "?",
 }  # fmt: skip
+_TYPES = {k: v for k, v in _TYPES.items() if k != "walkable" or k in Frames._fields}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Header:
     rules: str  # a hash of the simulator's code; empty for `sc2`
     screen_layers: list
     minimap_layers: list
+    balance: str = DEFAULT_BALANCE
+    scenario: str = ""  # the whole TOML, where the map is a scenario
 
 
 @dataclasses.dataclass(frozen=True)
@@ -125,11 +130,12 @@ def _parse(body: bytes) -> Replay:
         shapes = fields.pop("shapes")
         header = Header(**fields)
         for name, kind in _TYPES.items():
+            if version == 1 and name == "walkable":
+                continue
             values = np.frombuffer(body, kind, math.prod(map(int, shapes[name])), offset)
             arrays[name], offset = values.reshape(shapes[name], order="F"), offset + values.nbytes
-        if version == 1:  # its units have no shields or energy
-            added = [len(BASIC_UNIT_FEATURES)] * (len(UNIT) - len(BASIC_UNIT_FEATURES))
-            arrays["units"] = np.insert(arrays["units"], added, 0, axis=1)
+        if version == 1:
+            arrays |= _added_in_version_2(arrays)
     except (ValueError, KeyError, TypeError, OverflowError, IndexError):
         raise ValueError("it has been edited: its header does not fit its contents") from None
     frames = Frames(*(arrays.pop(name) for name in Frames._fields))
@@ -137,6 +143,17 @@ def _parse(body: bytes) -> Replay:
     if fault := _find_header_fault(header) or _find_array_fault(replay):
         raise ValueError(f"it has been edited: its {fault} cannot be right")
     return replay
+
+
+def _added_in_version_2(arrays: dict[str, Any]) -> dict[str, np.ndarray]:
+    """Version 1 knew no shields, energy, flying units or walls."""
+    added = [len(BASIC_UNIT_FEATURES)] * (len(UNIT) - len(BASIC_UNIT_FEATURES))
+    units = np.insert(arrays["units"], added, 0, axis=1)
+    width, height = np.nan_to_num(arrays["ground"][4:]).clip(0, _LARGEST_MAP).astype(int)
+    return {
+        "units": np.pad(units, ((0, 0), (0, COLUMNS - units.shape[1]))),
+        "walkable": np.ones((height, width), np.bool_),
+    }
 
 
 def _find_header_fault(header: Header) -> str:
