@@ -13,7 +13,7 @@ from typing import Any
 
 from absl import flags
 
-from sc2a2c.config.options import ALIASES, TRUTH, option, read_options, user_path
+from sc2a2c.config.options import ALIASES, TRUTH, flag_fields, option, read_options, user_path
 from sc2a2c.envs.names import match_name
 from sc2a2c.errors import UserError
 
@@ -29,7 +29,7 @@ def parse(
     arguments: Sequence[str], usage: str, groups: Sequence[type], most_paths: int = 0
 ) -> tuple[list[dict[str, Any]], list[Path]]:
     """The checked values that were given, for each dataclass in `groups`, and the paths."""
-    fields = [field for group in groups for field in dataclasses.fields(group)]
+    fields = [field for group in groups for field in flag_fields(group)]
     if any(argument.lower() in ("-h", "--help") for argument in arguments):
         print(f"Usage: {command_line()} {usage}\n", *map(_help_entry, fields), sep="\n")
         raise SystemExit(0)
@@ -42,7 +42,7 @@ def parse(
     if len(paths) > most_paths:
         raise UserError(f"unexpected {paths[most_paths]!r}. Usage: {command_line()} {usage}")
     given = [
-        {f.name: values[f.name].value for f in dataclasses.fields(group) if values[f.name].present}
+        {f.name: values[f.name].value for f in flag_fields(group) if values[f.name].present}
         for group in groups
     ]
     checked = [read_options(group, raw) for group, raw in zip(groups, given, strict=True)]

@@ -48,19 +48,20 @@ def option(
     choices: Collection[str] = (),
     noun: str = "",
     file_suffix: str | tuple[str, ...] = (),
-    code: bool = False,
+    importable: bool = False,
+    recorded: bool = False,
     repeats: bool = False,
 ) -> Value:
     """A dataclass field of its default's type. `noun` is what an error calls one of the choices.
 
-    A value that ends in `file_suffix` is taken as a path, beside the choices. With `code`, one
-    of the form `module:name` is kept as it is, and not imported. A flag that `repeats` may be given
-    many times, and its values make a tuple.
+    A value that ends in `file_suffix` is taken as a path, beside the choices. If `importable`,
+    one of the form `module:name` is kept as it is. A `recorded` option is in files only, and is no
+    flag. A flag that `repeats` may be given many times, and its values make a tuple.
     """
     metadata: dict[str, Any] = {"help": text, "within": within, "choices": choices, "noun": noun}
     suffixes = (file_suffix,) if isinstance(file_suffix, str) else file_suffix
     metadata["file_suffix"] = tuple(suffix.lower() for suffix in suffixes if suffix)
-    metadata |= {"code": code, "repeats": repeats}
+    metadata |= {"importable": importable, "recorded": recorded, "repeats": repeats}
     return dataclasses.field(default=default, metadata=metadata)
 
 
@@ -77,6 +78,10 @@ def read_options(options: type, raw: Mapping[str, Any], source: str = "") -> dic
     except (UserError, UnknownNameError) as error:
         raise UserError(f"{source}: {error}" if source else str(error)) from None
     return values
+
+
+def flag_fields(options: type) -> list[dataclasses.Field[Any]]:
+    return [field for field in dataclasses.fields(options) if not field.metadata["recorded"]]
 
 
 def user_path(text: str | os.PathLike[str]) -> Path:
@@ -107,7 +112,7 @@ def _name(field: dataclasses.Field[Any], value: Any) -> str:
     choices, suffix = field.metadata["choices"], field.metadata["file_suffix"]
     if value.lower().endswith(suffix):
         return str(user_path(value).absolute())
-    if not choices or (field.metadata["code"] and ":" in value):
+    if not choices or (field.metadata["importable"] and ":" in value):
         return value
     return match_name(value, choices, field.metadata["noun"] or field.name, _VALUE_ALIASES)
 
