@@ -12,12 +12,13 @@ import tomli_w
 
 from sc2a2c.agents.algorithms import ALGORITHMS
 from sc2a2c.config.options import option, read_options
+from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.sc2.match import DIFFICULTIES, MAP_SUFFIX, PYSC2_MAPS, RACES
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
 from sc2a2c.errors import UserError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_CONFIG_BYTES = 2**18
 MAP_NAMES = tuple(game.name for game in MAPS)
 NO_MAP = f"say which map, with --map. The choices are {', '.join(MAP_NAMES)}."
@@ -44,6 +45,9 @@ class EnvConfig:
         choices=(*MAP_NAMES, *PYSC2_MAPS), file_suffix=MAP_SUFFIX)
     env: str = option("sim", "The back end: the simulator, or the game.", choices=ENVS)
     randomize: bool = option(False, "Redraw the simulator's guessed constants for each episode.")
+    balance: str = option(
+        DEFAULT_BALANCE, "The version of the game whose costs and supply the agent plays with.",
+        choices=BALANCES)
     race: str = option("terran", "sc2: the agent's race, on a melee map.", choices=RACES)
     opponent: str = option(
         "auto", "sc2: the bot's race; auto is random on pysc2's melee maps, and no bot on others.",
@@ -63,12 +67,29 @@ class EnvConfig:
         if self.env == "sc2" and self.randomize:
             raise UserError("randomize is for the simulator's guessed constants: use --env sim")
 
+    @property
+    def map_name(self) -> str:
+        """Without a folder or a suffix."""
+        return Path(self.map).stem
+
+    @property
+    def scenario(self) -> None:
+        return None
+
+    @property
+    def game_map(self) -> str:
+        """What `SimEnv` and `find_map` take."""
+        return self.map
+
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Config(EnvConfig):
     algo: str = option("a2c", "The learning algorithm.", choices=ALGORITHMS)
     network: str = option(
         "units", "The network; custom is one given from Python.", choices=(*NETWORKS, "custom"))
+    network_class: str = option("", "Which network of your own the run trains.")
+    algo_class: str = option("", "Which algorithm of your own the run uses.")
+    reward: str = option("", "Learn from the rewards of your own function: module:function.")
     recurrent: bool = option(False, "Give the network a memory: an LSTM.")
     steps: int = option(
         0, "Stop after this many steps, over all environments; 0 for no limit.", within=_COUNTS)
@@ -162,6 +183,9 @@ class Config(EnvConfig):
     checkpoint_steps: int = option(50_000, "Steps between checkpoints.", within=(1, _COUNTS[1]))
     eval_seconds: float = option(
         20.0, "The least time between evaluations in training; 0 for none.", within=(0, 10**9))
+    eval_steps: int = option(
+        0, "Steps between evaluations in training; 0 for gaps that double.", within=_COUNTS)
+    eval_episodes: int = option(8, "Episodes in each of those evaluations.", within=(1, 4096))
     keep_checkpoints: int = option(3, "Checkpoints kept beside the best.", within=(1, 10**6))
     # fmt: on
 
@@ -256,7 +280,7 @@ def read_config_file(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not valid TOML: {error}") from None
     version = FORMAT_VERSION
     for key in [key for key in raw if key.lower() == "format_version"]:
-        if (version := raw.pop(key)) not in (1, FORMAT_VERSION):
+        if (version := raw.pop(key)) not in range(1, FORMAT_VERSION + 1):
             raise UserError(
                 f"{path} has format_version {version!r}, and this version of sc2a2c reads"
                 f" up to {FORMAT_VERSION}: upgrade sc2a2c"

@@ -17,6 +17,7 @@ from sc2a2c.agents.scripted import SCRIPTS
 from sc2a2c.agents.scripted.script import Script, ScriptedAgent
 from sc2a2c.config.options import option, user_path
 from sc2a2c.config.schema import DEVICES, NO_MAP, RESOLUTIONS, SEEDS, THREADS, EnvConfig
+from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.interface import VecEnv
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.envs.tables import make_spec
@@ -39,6 +40,9 @@ _USUAL_ENVS = {"sim": 100, "sc2": 4}
 class EvalOptions(EnvConfig):
     agent: str = option(
         "", "A built-in agent, in place of a run.", choices=("random", "scripted", "pretrained"))
+    balance: str = option(
+        "", "The game version whose costs and supply apply; by default the one trained for.",
+        choices=BALANCES)
     episodes: int = option(100, "Episodes to play.", within=(1, 10**6))
     seed: int = option(0, "Picks the episodes, from seeds that training never uses.", within=SEEDS)
     greedy: bool = option(False, "Take the likeliest action instead of sampling.")
@@ -85,6 +89,7 @@ def evaluate(
         source = pretrained_path(options.map)
     if source is None:
         name = options.agent
+        options = dataclasses.replace(options, balance=options.balance or DEFAULT_BALANCE)
         spec, agent = _built_in_agent(options, seed)
     else:
         trained = read_trained(source, options.device, own)
@@ -168,6 +173,7 @@ def _fit_to(trained: Trained, options: EvalOptions) -> EvalOptions:
     checkpoint, size = trained.checkpoint, trained.checkpoint.spec.resolution
     if options.res not in (0, size):
         raise UserError(f"--res {options.res} does not fit {trained.path}, which has {size}")
+    options = dataclasses.replace(options, balance=options.balance or checkpoint.config.balance)
     if options.map:
         checkpoint.check_can_play(options.map)
         return options

@@ -18,7 +18,7 @@ from sc2a2c.errors import UserError
 from sc2a2c.networks.base import Network
 
 FORMAT = "sc2a2c checkpoint"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_CHECKPOINT_BYTES = 8 * 2**30
 _CRITIC = "critic."
 _ZIP_MAGIC = b"PK\x03\x04"
@@ -116,7 +116,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
     saved = _read_archive(path)
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         raise DamagedCheckpointError(f"{path} is not an sc2a2c checkpoint")
-    if saved.get("format_version") not in (1, FORMAT_VERSION):
+    if saved.get("format_version") not in range(1, FORMAT_VERSION + 1):
         raise UserError(
             f"{path} has format version {saved.get('format_version')}, and this version of sc2a2c"
             f" reads up to {FORMAT_VERSION}: upgrade sc2a2c"

@@ -1,6 +1,7 @@
 """Opens the back end that the settings name."""
 
 import contextlib
+from typing import Any
 
 from sc2a2c.config.schema import MAP_NAMES, EnvConfig
 from sc2a2c.envs.errors import GameError
@@ -41,9 +42,11 @@ def open_env(
         threads = max(1, min(threads, count // _ENVS_PER_THREAD))
         with announcing_compilation(announce_compilation):
             build = StaggeredEnv if stagger else SimEnv
-            env = build(
-                env_config.map, spec, count, threads=threads, randomize=env_config.randomize
-            )
+            rules: dict[str, Any] = {
+                "randomize": env_config.randomize,
+                "balance": env_config.balance,
+            }
+            env = build(env_config.game_map, spec, count, threads=threads, **rules)
     return contextlib.closing(env)
 
 

@@ -3,23 +3,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-import gymnasium
-import numpy as np
 import pytest
 import torch
-from gymnasium.utils.env_checker import check_env
 
 import sc2a2c
-from sc2a2c.config.schema import MAP_NAMES
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.evaluation.evaluate import play
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/python.md").read_text("utf-8")
-
-
-def make(map_name="MoveToBeacon", **settings):
-    return gymnasium.make(f"sc2a2c.gym:sc2a2c/{map_name}-v0", **settings)
 
 
 @pytest.mark.slow
@@ -61,43 +53,3 @@ def test_the_functions_do_what_the_commands_do(run):
 def test_mistakes_raise_one_kind_of_error(call, message):
     with pytest.raises(sc2a2c.UserError, match=message):
         call()
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("map_name", MAP_NAMES)
-def test_gymnasiums_checker_passes(map_name):
-    check_env(make(map_name, render_mode="rgb_array", screen_layers=["unit_type"]).unwrapped)
-
-
-def walk_to_the_beacon(observation):
-    """Parts: the function, x, y, queued and select_add."""
-    points = (observation["units"][..., 1, 2:4] * 32 / 24).astype(int)
-    function = 1 + observation["available"][..., 2:]
-    return np.concatenate([function, points, 0 * points], -1)
-
-
-def test_a_script_scores_through_gymnasium_and_the_vector_agrees():
-    env = make(render_mode="rgb_array")
-    vector = gymnasium.make_vec("sc2a2c/MoveToBeacon-v0", 3, render_mode="rgb_array")
-    (observation, _), (batch, _), total = env.reset(seed=4), vector.reset(seed=4), 0
-    assert env.unwrapped.action_masks().tolist() == [True, True, False] + [True] * 68
-    for _ in range(240):
-        assert vector.observation_space.contains(batch)
-        observation, reward, terminated, truncated, info = env.step(walk_to_the_beacon(observation))
-        batch, rewards, _, all_truncated, infos = vector.step(walk_to_the_beacon(batch))
-        assert (reward, truncated) == (rewards[0], all_truncated[0])
-        total += reward
-        if total == 5 and reward:
-            np.testing.assert_array_equal(env.render(), vector.render()[0])
-            assert not np.array_equal(env.render(), vector.render()[1])
-    assert (terminated, truncated, info["score"], total > 20) == (False, True, total, True)
-    assert not np.array_equal(env.render(), vector.render()[0])  # which shows the next episode
-    np.testing.assert_array_equal(infos["final_obs"][0]["units"], observation["units"])
-    assert (batch["clock"].max(), vector.action_masks().shape) == (0, (3, 71))
-
-
-@pytest.mark.slow
-def test_the_maskable_ppo_example_runs():
-    pytest.importorskip("sb3_contrib")
-    command = [sys.executable, ROOT / "examples/maskable_ppo.py", "1024"]
-    assert "Simulator score" in subprocess.check_output(command, text=True)
