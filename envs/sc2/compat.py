@@ -1,4 +1,10 @@
-"""Makes pysc2 4.0.0 work on current Python and protobuf, without editing any installed file."""
+"""Makes pysc2 4.0.0 work on current Python and protobuf, without editing any installed file.
+
+`with-sim` loads this file by its path into other people's programs, whose Python may be as old as
+3.7. So it imports nothing of ours, and each fix imports only the library that it is for.
+"""
+
+from __future__ import annotations
 
 import ast
 import functools
@@ -10,25 +16,37 @@ import types
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from absl import flags
-from google.protobuf import descriptor_pool
-from google.protobuf.internal import builder
-
+STAND_IN_MARKER = "sc2a2c-simulator.json"
+SCENARIO_SUFFIX = ".toml"
 # Each comes after those that it imports.
 _PROTOCOL = ("common", "data", "debug", "error", "raw", "query", "score", "spatial", "ui", "sc2api")
 
 
-@functools.cache
+@functools.lru_cache(maxsize=1)
 def fix_pysc2() -> None:
     """Call before the first pysc2 import of a process. Later calls do nothing."""
-    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-    _bypass_proxies_for_the_game()
-    for name in _PROTOCOL:
-        _load_protocol_module(f"{name}_pb2")
-    _replace_shuffled_palette()
+    fix_protocol()
+    fix_palette()
+    accept_scenario_files()
+    default_the_flags()
+
+
+def default_the_flags() -> None:
+    """pysc2 reads absl's flags, which raises in a program that has not parsed any."""
+    from absl import flags
+
     if not flags.FLAGS.is_parsed():
         flags.FLAGS.mark_as_parsed()
+
+
+def fix_protocol() -> None:
+    from google import protobuf
+
+    os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+    _bypass_proxies_for_the_game()
+    if not protobuf.__version__.startswith("3."):
+        for name in _PROTOCOL:
+            _load_protocol_module(f"{name}_pb2")
 
 
 def _bypass_proxies_for_the_game() -> None:
@@ -41,7 +59,11 @@ def _bypass_proxies_for_the_game() -> None:
 
 def _load_protocol_module(name: str) -> None:
     """Build a module from its descriptor, since protobuf 4 and later refuse to run its source."""
+    from google.protobuf import descriptor_pool
+    from google.protobuf.internal import builder
+
     full_name = f"s2clientprotocol.{name}"
+    importlib.import_module("s2clientprotocol")  # under with-sim, this loads them all
     if full_name in sys.modules:
         return
     spec = importlib.util.find_spec(full_name)
@@ -72,14 +94,49 @@ def _serialized_descriptor(source: str) -> bytes | None:
     return None
 
 
-def _replace_shuffled_palette() -> None:
+def fix_palette() -> None:
     """pysc2's own calls `random.shuffle` in a way that Python 3.11 dropped. Colours only."""
+    import numpy as np
+
     colors: Any = importlib.import_module("pysc2.lib.colors")
 
     def shuffled_hue(scale: int) -> np.ndarray:
         return np.random.default_rng(0).permutation(colors.smooth_hue_palette(scale))
 
     colors.shuffled_hue = shuffled_hue
+
+
+def accept_scenario_files() -> None:
+    """Lets the path of a scenario file stand wherever pysc2 takes a map's name."""
+    maps: Any = importlib.import_module("pysc2.maps")
+    get_by_name = maps.get
+
+    class ScenarioFile(maps.lib.Map):
+        players, score_index, step_mul, game_steps_per_episode = 1, 0, 8, 0
+
+        def __init__(self, file: Path) -> None:
+            self._file = file
+
+        @property
+        def name(self) -> str:
+            return self._file.stem
+
+        @property
+        def path(self) -> str:
+            return self._file.name
+
+        def data(self, run_config: Any) -> bytes:
+            if not Path(run_config.data_dir, STAND_IN_MARKER).exists():
+                raise ValueError(f"The real game cannot play {self._file}: use with-sim.")
+            return self._file.read_bytes()
+
+    def get(map_name: Any) -> Any:
+        is_path = isinstance(map_name, (str, os.PathLike))
+        if is_path and os.fspath(map_name).lower().endswith(SCENARIO_SUFFIX):
+            return ScenarioFile(Path(map_name).expanduser().resolve(strict=True))
+        return get_by_name(map_name)
+
+    maps.get = get
 
 
 def import_without_renderer() -> Any:

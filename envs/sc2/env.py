@@ -12,7 +12,7 @@ from sc2a2c.envs.interface import Action, Observation, Step, check_action, game_
 from sc2a2c.envs.sc2.frames import Frames
 from sc2a2c.envs.sc2.match import Match
 from sc2a2c.envs.sc2.shared_arrays import SharedStep
-from sc2a2c.envs.sc2.worker import Worker
+from sc2a2c.envs.sc2.worker import KilledError, Worker
 from sc2a2c.envs.spec import EnvSpec
 
 LAUNCH_SECONDS = 300.0  # many games starting at once take over a minute
@@ -77,7 +77,7 @@ class RealEnv:
             except GameError as cause:
                 self._replace(row, cause)
                 result.reward[row] = result.score[row] = 0
-                result.terminated[row], result.truncated[row] = False, False
+                result.terminated[row] = result.truncated[row] = result.won[row] = False
                 result.broken[row] = True
                 continue
             if result.terminated[row] or result.truncated[row]:
@@ -110,10 +110,16 @@ class RealEnv:
                 try:
                     self._relaunch(row)  # once more, in case two games took one port
                 except GameError as cause:
-                    raise GameError(
-                        f"the game would not start: {cause}. Run the doctor command, and check"
-                        " that the game starts by itself and can open this map."
-                    ) from None
+                    raise GameError(self._launch_failure(row, cause)) from None
+
+    def _launch_failure(self, row: int, cause: GameError) -> str:
+        which = f"game {row + 1} of {self.count}" if self.count > 1 else "the game"
+        fix = "Run the doctor command, and check that the game can start and open this map."
+        if isinstance(cause, KilledError):
+            fix = "The system does that when memory runs out: free some, or lower --envs."
+        elif self.count > 1:
+            fix += f" If so, memory may be too short for {self.count} games: lower --envs."
+        return f"{which} would not start: {cause}. {fix}"
 
     def _await_launch(self, row: int) -> None:
         self.simulated = self._workers[row].receive(LAUNCH_SECONDS)

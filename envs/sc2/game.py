@@ -31,7 +31,8 @@ class _Map(maps.lib.Map):
         return self._match.path_in_game
 
     def data(self, run_config: Any) -> bytes:
-        return self._match.file.read_bytes()
+        file = self._match.file
+        return file if isinstance(file, bytes) else file.read_bytes()
 
 
 class _Env(sc2_env.SC2Env):  # type: ignore[name-defined]
@@ -105,6 +106,7 @@ class Game:
         is_over = timestep.last() or loops >= self._last_loop
         timed_out = is_over and self._has_timed_out(loops, outcome)
         result.terminated[row], result.truncated[row] = is_over and not timed_out, timed_out
+        result.won[row] = result.terminated[row] and outcome > 0
         out = result.final_observation if is_over else result.observation
         self._write(message, out, [function, *arguments])
         if not is_over:
@@ -128,9 +130,9 @@ class Game:
         return loops >= limit or (is_near and outcome >= 0)
 
     def _next_seed(self) -> int | None:
-        """None to restart the same game. A replay holds all of a game, and melee cannot restart."""
+        """None to restart the same match. A replay holds all of a match."""
         is_old = self._game_loops + self._last_loop > self._most_loops
-        if is_old or self._frame_recorder or self._match.opponent:
+        if is_old or self._frame_recorder or not self._match.can_restart:
             return self._seeds.getrandbits(31) << 1 | self._parity
         return None
 

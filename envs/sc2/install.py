@@ -1,17 +1,23 @@
 """Finds the game where pysc2 will look for it, and says what is missing before any launch."""
 
 import dataclasses
+import json
 import os
 import sys
 from pathlib import Path
 
+from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.sc2.compat import STAND_IN_MARKER as STAND_IN_MARKER
 from sc2a2c.envs.sc2.protocol import run_configs, sc_process
 
 STAND_IN_NAME = "sc2a2c simulator"
-STAND_IN_MARKER = "sc2a2c-simulator.json"
 STAND_IN_VERSION, STAND_IN_BUILD = "4.10.0", 75689  # whose rules it follows
 OLDEST_ADVISED_BUILD = 75689
+# The first build with each balance, from public replays and bots' logs. The last is 5.0.17, which
+# is reported to have undone the changes of 5.0.16.
+_REPORTED_UNDONE = 98310
+_BALANCE_FROM = {0: "4.10", 97337: "5.0.16", 97563: "5.0.16b", _REPORTED_UNDONE: "4.10"}
 MINI_GAMES_URL = "https://github.com/deepmind/pysc2/releases/download/v1.2/mini_games.zip"
 _EXECUTABLES = {"win32": "SC2_x64.exe", "darwin": "SC2.app/Contents/MacOS/SC2"}
 _HOW_TO_GET_IT = (
@@ -33,6 +39,44 @@ class Install:
     def version(self) -> str:
         known = [v for v in run_configs.lib.VERSIONS.values() if v.build_version == self.build]
         return f"{known[0].game_version}, build {self.build}" if known else f"build {self.build}"
+
+    @property
+    def balance(self) -> str:
+        """A key of `BALANCES`."""
+        if self.is_stand_in:
+            return stand_in_balance(self.folder)
+        return _BALANCE_FROM[max(first for first in _BALANCE_FROM if first <= self.build)]
+
+
+def stand_in_balance(folder: Path) -> str:
+    try:
+        balance = json.loads((folder / STAND_IN_MARKER).read_bytes())["balance"]
+        return balance if balance in BALANCES else DEFAULT_BALANCE
+    except (OSError, ValueError, KeyError, TypeError):  # an earlier release wrote none
+        return DEFAULT_BALANCE
+
+
+def build_warnings(install: Install, trained_for: str | None = None) -> list[str]:
+    """What to tell someone who plays on this install, with an agent trained for that balance."""
+    warnings, game = [], "The stand-in" if install.is_stand_in else f"The game ({install.version})"
+    if install.build < OLDEST_ADVISED_BUILD:
+        warnings.append(f"{game} is too old, and may ignore Move. Install 4.10 or newer.")
+    if trained_for not in (None, install.balance):
+        theirs, ours = BALANCES[install.balance], BALANCES[str(trained_for)]
+        warnings.append(
+            f"{game} has balance {install.balance}, but the agent is for {trained_for}: a command"
+            f" centre gives {theirs.command_center_supply} supply and costs"
+            f" {theirs.command_center_cost}, where the agent expects {ours.command_center_supply}"
+            f" and {ours.command_center_cost}. For a map that has one, train with --balance"
+            f" {install.balance}."
+        )
+    if install.build >= _REPORTED_UNDONE:
+        warnings.append(
+            f"{game} is newer than 5.0.16b, the last whose balance the simulator has. It is taken"
+            " to have that of 4.10, which 5.0.17 is reported to restore. To check that, run"
+            " pytest tests/real_game."
+        )
+    return warnings
 
 
 def find_install() -> Install:

@@ -5,8 +5,10 @@ from typing import Any
 
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.sc2.protocol import remote_controller
+from sc2a2c.envs.sc2.worker import KilledError
 
 _NEVER = 10**6  # seconds: the parent process keeps the time, and kills what hangs
+_KILLED = (-9, 128 + 9)  # by SIGKILL, as Python and as a shell report it
 
 
 class _Watch:
@@ -17,7 +19,10 @@ class _Watch:
 
     @property
     def running(self) -> bool:
-        if (status := self._process._proc.poll()) is not None:
+        status = self._process._proc.poll()
+        if status in _KILLED:
+            raise KilledError("the game was killed at launch")
+        if status is not None:
             raise GameError(f"the game exited at launch with status {status}")
         return True
 

@@ -1,9 +1,11 @@
-"""What is played: a map that pysc2 knows or a user's file, and perhaps an opponent."""
+"""What is played: a map that pysc2 knows, a user's file or a scenario, and perhaps an opponent."""
 
 import dataclasses
 from pathlib import Path
+from typing import Protocol
 
 from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.sc2.compat import SCENARIO_SUFFIX
 from sc2a2c.envs.sc2.install import MINI_GAMES_URL, Install
 from sc2a2c.envs.sc2.protocol import maps
 
@@ -16,22 +18,33 @@ DIFFICULTIES = (
 )  # fmt: skip
 PYSC2_MAPS = {name: known() for name, known in maps.get_maps().items() if known.filename}
 _LONGEST_LOOPS = 30 * 60 * 16  # pysc2's limit for melee maps
+# A field that is mined out stays gone when the map restarts.
+_ECONOMY_MAPS = ("CollectMineralsAndGas", "BuildMarines")
+
+
+class ScenarioText(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def text(self) -> str: ...
 
 
 @dataclasses.dataclass(frozen=True)
 class Match:
-    file: Path
+    file: Path | bytes  # or its contents
     path_in_game: str  # a replay names its map by this
     time_limit: int  # loops
     has_own_timer: bool  # otherwise we end the episode at the limit
     race: str
     opponent: str  # the bot's race; empty for none. With one, the score is the outcome.
     difficulty: str
+    can_restart: bool = True  # otherwise each episode needs a new match
 
 
 def plan_match(
     install: Install,
-    map_name: str,
+    map_name: str | ScenarioText,
     timer_loops: int | None = None,
     *,
     race: str = "terran",
@@ -39,6 +52,8 @@ def plan_match(
     difficulty: str = "very_easy",
 ) -> Match:
     """An `auto` opponent is of a random race on pysc2's melee maps, and absent on all others."""
+    if not isinstance(map_name, str):
+        return _plan_scenario(install, map_name, timer_loops or _LONGEST_LOOPS, opponent)
     file, known = find_map_file(install, map_name), PYSC2_MAPS.get(map_name)
     is_melee = known is not None and known.players > 1
     if opponent == "auto":
@@ -47,7 +62,21 @@ def plan_match(
         raise GameError(f"{map_name} is for one player: leave out --opponent")
     limit = timer_loops or (known and known.game_steps_per_episode) or _LONGEST_LOOPS
     path = known.path if known else str(file)
-    return Match(file, path, limit, timer_loops is not None, race, opponent, difficulty)
+    can_restart = not opponent and file.stem not in _ECONOMY_MAPS
+    has_own_timer = timer_loops is not None
+    return Match(file, path, limit, has_own_timer, race, opponent, difficulty, can_restart)
+
+
+def _plan_scenario(install: Install, scenario: ScenarioText, limit: int, opponent: str) -> Match:
+    if not install.is_stand_in:
+        raise GameError(
+            f"{scenario.name} is a scenario, which the real game cannot play. Use --env sim, or"
+            " set SC2PATH to a stand-in from the install-sim command."
+        )
+    if opponent != "auto":
+        raise GameError(f"{scenario.name} is for one player: leave out --opponent")
+    path = scenario.name + SCENARIO_SUFFIX
+    return Match(scenario.text.encode(), path, limit, False, RACES[0], "", DIFFICULTIES[0])
 
 
 def find_map_file(install: Install, map_name: str) -> Path:

@@ -22,6 +22,10 @@ _LOG = "output.log"
 _LOG_LINES_SHOWN = 3
 
 
+class KilledError(GameError):
+    """The game or its worker was killed from outside, as it is when memory runs out."""
+
+
 class Worker:
     """Runs `work(connection, *arguments)` in a new process. If that raises, so does `receive`."""
 
@@ -46,9 +50,9 @@ class Worker:
                 raise GameError(f"the game gave no answer in {seconds:g} seconds")
             answer = self._connection.recv()
         except (EOFError, OSError):
-            answer = GameError("the process that ran the game was killed")
+            answer = KilledError("the process that ran the game was killed")
         if isinstance(answer, GameError):
-            raise GameError(f"{answer}{self._last_words()}")
+            raise type(answer)(f"{answer}{self._last_words()}")
         return answer
 
     def note_descendants(self) -> None:
@@ -94,7 +98,8 @@ def _run(connection: Connection, folder: Path, work: Callable[..., None], *argum
         work(connection, *arguments)
     except Exception as error:  # pysc2's errors share no base class
         cause = str(error) if isinstance(error, GameError) else f"{type(error).__name__}: {error}"
-        connection.send(GameError(" ".join(cause.split())[:500]))
+        kind = KilledError if isinstance(error, KilledError) else GameError
+        connection.send(kind(" ".join(cause.split())[:500]))
         while connection.recv() is not None:  # the parent reads the log, then stops us
             pass
     finally:

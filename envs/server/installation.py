@@ -8,21 +8,22 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from sc2a2c.envs.errors import GameError
-from sc2a2c.envs.sc2.install import STAND_IN_BUILD, STAND_IN_MARKER, executable_in
+from sc2a2c.envs.sc2.install import STAND_IN_BUILD, STAND_IN_MARKER, executable_in, stand_in_balance
 
 FORMAT_VERSION = 2  # the program of version 1 imports `envs`, which a wheel no longer installs
 MAP_SIGNATURE = b"sc2a2c simulator map, format 1\n"
 _ROOT = str(Path(importlib.import_module("sc2a2c").__path__[0]).parent)
 
 
-def install(folder: Path, map_names: Iterable[str]) -> None:
-    """Writes into a new or empty folder, or over an earlier stand-in."""
+def install(folder: Path, map_names: Iterable[str], balance: str | None = None) -> None:
+    """Writes a new or empty folder, or renews a stand-in, which keeps its balance by default."""
     _refuse_others_files(folder)
     executable = executable_in(folder, STAND_IN_BUILD)
     maps = folder / "Maps" / "mini_games"
     folder.mkdir(parents=True, exist_ok=True)
     note = "This is the sc2a2c simulator, not StarCraft II."
-    marker = json.dumps({"format_version": FORMAT_VERSION, "note": note})
+    balance = balance or stand_in_balance(folder)
+    marker = json.dumps({"format_version": FORMAT_VERSION, "balance": balance, "note": note})
     (folder / STAND_IN_MARKER).touch()  # claims the folder; it gets its version once all is there
     for path in (executable.parent, maps):
         path.mkdir(parents=True, exist_ok=True)

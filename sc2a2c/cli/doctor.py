@@ -63,7 +63,8 @@ def _pysc2() -> Iterator[Finding]:
 
 
 def _game() -> Iterator[Finding]:
-    from sc2a2c.envs.sc2.install import OLDEST_ADVISED_BUILD
+    from sc2a2c.envs.balance import DEFAULT_BALANCE
+    from sc2a2c.envs.sc2.install import OLDEST_ADVISED_BUILD, build_warnings
     from sc2a2c.envs.sc2.match import PYSC2_MAPS, find_map_file
     from sc2a2c.training.environments import find_game
 
@@ -77,10 +78,11 @@ def _game() -> Iterator[Finding]:
         yield _NOTE, "game", f"{install.folder} is the simulator's stand-in, not the game."
     else:
         yield _OK, "game", str(install.folder)
-        if install.build < OLDEST_ADVISED_BUILD:
-            yield _PROBLEM, "version", f"{install.version} may ignore Move. Install 4.10 or newer."
-        else:
-            yield _OK, "version", install.version
+    warnings = build_warnings(install, DEFAULT_BALANCE)  # that of the shipped agents
+    for warning in warnings:
+        yield _PROBLEM if install.build < OLDEST_ADVISED_BUILD else _NOTE, "version", warning
+    if not warnings:
+        yield _OK, "version", f"{install.version}, with balance {install.balance}"
     found = []
     for name, known in PYSC2_MAPS.items():
         try:

@@ -1,0 +1,1 @@
+"""A folder that `with-sim` puts on PYTHONPATH. Nothing else belongs in it."""

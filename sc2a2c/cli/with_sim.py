@@ -1,0 +1,65 @@
+"""`run.py with-sim`."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from sc2a2c.cli.install_sim import StandInFlags, write_stand_in
+from sc2a2c.cli.parsing import parse
+from sc2a2c.envs.server import startup
+from sc2a2c.errors import UserError
+
+_EXAMPLE = "as in: with-sim -- python my_agent.py"
+
+
+def run(arguments: Sequence[str]) -> int:
+    words = list(arguments)
+    if "--" not in words and words and not words[0].startswith("-"):
+        words.insert(0, "--")
+    end = words.index("--") if "--" in words else len(words)
+    (given,), _ = parse(words[:end], "with-sim [flags] -- COMMAND...", (StandInFlags,))
+    if not (command := words[end + 1 :]):
+        raise UserError(f"say which command to run, {_EXAMPLE}")
+    with tempfile.TemporaryDirectory(prefix="sc2a2c-stand-in-") as folder:
+        environment = _environment(folder)
+        if not (program := shutil.which(command[0], path=environment["PATH"])):
+            raise UserError(f"{command[0]} is not a program. Give the whole command, {_EXAMPLE}")
+        write_stand_in(Path(folder), StandInFlags(**given))
+        return _wait_for(subprocess.Popen([program, *command[1:]], env=environment))
+
+
+def _environment(folder: str) -> dict[str, str]:
+    """`python` is that of the activated environment, and without one it is ours."""
+    search = [str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)]
+    if os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX"):
+        search.reverse()
+    modules = filter(None, [startup.__path__[0], os.environ.get("PYTHONPATH")])
+    return os.environ | {
+        "PATH": os.pathsep.join(search),
+        "PYTHONPATH": os.pathsep.join(modules),
+        "SC2PATH": folder,
+        "SC2A2C_STAND_IN": folder,
+        "SC2A2C_REPLAYS": str(Path("replays").absolute()),
+    }
+
+
+def _wait_for(process: subprocess.Popen[bytes]) -> int:
+    """Its exit status, as a shell gives it."""
+
+    def pass_on(number: int, frame: object) -> None:
+        if number != signal.SIGINT:  # the terminal has sent Ctrl-C to the program as well
+            process.send_signal(number)
+
+    numbers = [n for n in signal.Signals if n.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    handlers = {number: signal.signal(number, pass_on) for number in numbers}
+    try:
+        status = process.wait()
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+    return status if status >= 0 else 128 - status
