@@ -6,7 +6,12 @@ from setuptools import find_packages, setup
 from setuptools.command.editable_wheel import editable_wheel
 
 HERE = Path(__file__).parent
-EXTRAS = {"gym": ["gymnasium>=1.1"], "plot": ["matplotlib>=3.8"], "video": ["imageio-ffmpeg>=0.5"]}
+EXTRAS = {
+    "gym": ["gymnasium>=1.1"],
+    "plot": ["matplotlib>=3.8"],
+    "sb3": ["gymnasium>=1.1", "sb3-contrib>=2.9"],
+    "video": ["imageio-ffmpeg>=0.5"],
+}
 TOP_FOLDERS = ("agents", "envs", "networks")  # installed inside the package, as sc2a2c.envs
 
 
@@ -40,6 +45,7 @@ setup(
     package_data={
         "sc2a2c": ["py.typed"],
         "sc2a2c.config": ["presets/*.toml"],
+        "sc2a2c.envs.scenario": ["smac/*.toml"],
         "sc2a2c.pretrained": ["*.pt"],
         "sc2a2c.rendering": ["page.*"],
     },
@@ -65,7 +71,7 @@ setup(
     ],
     extras_require={
         **EXTRAS,
-        "benchmarks": [*EXTRAS["gym"], *EXTRAS["plot"], "sb3-contrib>=2.9"],
+        "benchmarks": [*EXTRAS["plot"], *EXTRAS["sb3"]],
         "dev": [
             *(package for packages in EXTRAS.values() for package in packages),
             "build",
