@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import recorded_games as recorded
+import recorded_smac as smac
 from sc2a2c.agents.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
 from sc2a2c.agents.scripted.script import ScriptedAgent
 from sc2a2c.config.schema import MAP_NAMES, EnvConfig
@@ -26,7 +27,15 @@ _STRATEGIES = (
     ("lowest roach, 84 px", "DefeatRoaches", LowestRoach, 84, "97 to 108"),
 )
 _RULE_AGENTS = {"CollectMineralsAndGas": "4,802", "BuildMarines": "127"}
-_EPISODES = 1000
+_SMAC_RECORDINGS = ("8m_qmix", "8m_relaxed", "2s3z_qmix", "2s3z_relaxed", "2c_vs_64zg_qmix")
+# The return and the steps in the first episodes of public training logs.
+_SMAC_RANDOM = {
+    "8m": ("1.89 ± 0.12", 34),
+    "2s3z": ("3.86 ± 0.24", 52),
+    "5m_vs_6m": ("1.39 ± 0.37", 33),
+    "2c_vs_64zg": ("8.6", 32),
+}
+_EPISODES, _SMAC_EPISODES = 1000, 200
 _REPEATS = 4  # of each recorded fight, as its starting places are known only to a cell
 _INCOME_LOOPS = (6400, 14400)
 
@@ -106,11 +115,13 @@ def _count_row(title: str, real: int, ours: float) -> Row:
     return title, f"{real:,}", f"{ours:,.0f} ({ours / real - 1:+.0%})"
 
 
-def shard_rows(folder: Path) -> Iterator[Row]:
-    episodes = recorded.load_episodes(folder, "CollectMineralShards_2019")
+def shard_rows(
+    folder: Path, prefix: str = "CollectMineralShards_2019", title: str = "Recorded shards"
+) -> Iterator[Row]:
+    episodes = recorded.load_episodes(folder, prefix)
     games = [recorded.shard_pickups(events, seed, None) for seed, events in enumerate(episodes)]
     real, ours = (sum(len(game[side]) for game in games) for side in (0, 1))
-    yield _count_row("Recorded shards: picked up", real, ours)
+    yield _count_row(f"{title}: picked up", real, ours)
     late = np.array(
         [sim[tag] - loop for seen, sim in games for tag, loop in seen.items() if tag in sim]
     )
@@ -133,10 +144,45 @@ def economy_rows(folder: Path) -> Iterator[Row]:
         yield f"Recorded frames: unit pixels equal in `{layer}`, worse of two", "", f"{worst:.1%}"
 
 
+def smac_rows(folder: Path, guesses: recorded.Guesses = None) -> Iterator[Row]:
+    for prefix in _SMAC_RECORDINGS:
+        map_name, episodes = prefix.rpartition("_")[0], smac.load_episodes(folder, prefix)
+        real = [smac.real_battle(events) for events in episodes]
+        ours, blind = (
+            [
+                smac.simulated_battle(map_name, events, seed, guesses, finish_targets=waits)
+                for seed, events in enumerate(episodes * _REPEATS)
+            ]
+            for waits in (True, False)
+        )
+        for title, field, digits in (
+            (f"Recorded {prefix}: first enemy dies", "first_enemy_death", 1),
+            ("... first ally dies", "first_allied_death", 1),
+            ("... allies lost", "allies_lost", 2),
+        ):
+            cells = [_mean((getattr(b, field) for b in s), digits) for s in (real, ours, blind)]
+            yield title, cells[0], f"{cells[1]}; {cells[2]} on the clock"
+        shares = [f"{np.mean([battle.won for battle in s]):.0%}" for s in (real, ours, blind)]
+        yield "... wins", shares[0], f"{shares[1]}; {shares[2]} on the clock"
+
+
+def smac_random_rows(guesses: recorded.Guesses = None) -> Iterator[Row]:
+    for name, (real_return, real_steps) in _SMAC_RANDOM.items():
+        plays = [smac.random_return(name, seed, guesses) for seed in range(_SMAC_EPISODES)]
+        returns, steps = zip(*plays, strict=True)
+        ours = f"{_mean(returns, 2)} ({np.mean(steps):.0f})"
+        yield f"SMAC's random play on {name}: return (steps)", f"{real_return} ({real_steps})", ours
+
+
+def split_rows(folder: Path) -> Iterator[Row]:
+    yield from shard_rows(folder, "CollectMineralShards_split", "Recorded shards, marines apart")
+
+
 def all_rows(folder: Path | None) -> Iterator[Row]:
     if folder:
-        for rows in (roach_rows, shard_rows, baneling_rows, economy_rows):
+        for rows in (roach_rows, shard_rows, split_rows, baneling_rows, economy_rows, smac_rows):
             yield from rows(folder)
+    yield from smac_random_rows()
     yield from agent_rows()
 
 

@@ -40,6 +40,7 @@ _FUNCTIONS = {
 }
 _SPEC = make_spec(functions=[], unit_list=False)
 _EPISODE_LOOPS = 1920
+_SET_GROUP, _RECALL_GROUP = 0, 2
 _GRACE = 8  # loops for which a wave outlives its last real shard, which may be picked up late
 
 
@@ -70,10 +71,12 @@ class Playback:
 
     def __init__(self, map_name: str, seed: int, guesses: Guesses) -> None:
         self.game = Sandbox(map_name, _SPEC, seed, guesses)
+        self._fights = map_name.startswith("Defeat")
         self.random = np.random.default_rng(seed)
         self.slots: dict[int, int] = {}
         self.deaths: dict[int, int] = {}  # tag -> loop
         self._removals = b"", 0
+        self._groups: dict[int, list[int]] = {}
 
     @property
     def loop(self) -> int:
@@ -101,8 +104,12 @@ class Playback:
     def apply(self, event: Event) -> None:
         if event["ev"] == "selection":
             # A unit that leaves the selection by dying in the real game may live on here.
-            if not set(event["tags"]) <= self._selected_tags():
+            if not (self._fights and set(event["tags"]) <= self._selected_tags()):
                 self.game.select(self.slots[tag] for tag in event["tags"] if tag in self.slots)
+        elif event["ev"] == "control_group" and event["update"] == _SET_GROUP:
+            self._groups[event["group"]] = np.flatnonzero(self.game.units["selected"]).tolist()
+        elif event["ev"] == "control_group" and event["update"] == _RECALL_GROUP:
+            self.game.select(self._groups.get(event["group"], []))
         elif event["ev"] == "cmd" and ("target" not in event or event["target"] in self.slots):
             self.game.command(
                 _FUNCTIONS[event["ability"]],

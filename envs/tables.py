@@ -14,10 +14,10 @@ from sc2a2c.envs.spec import (
     Layer,
     SpecError,
 )
+from sc2a2c.envs.unit_types import BEACON, MINERAL_SHARD
 
 FUNCTION_IDS: dict[str, int] = {function.name: int(function.id) for function in actions.FUNCTIONS}
-_BEACON, _MINERAL_SHARD = 317, 1680  # missing from pysc2's list
-UNIT_TYPES: tuple[int, ...] = tuple(sorted({*static_data.UNIT_TYPES, _BEACON, _MINERAL_SHARD}))
+UNIT_TYPES: tuple[int, ...] = tuple(sorted({*static_data.UNIT_TYPES, BEACON, MINERAL_SHARD}))
 
 
 def _layers(table: Iterable[Any]) -> dict[str, Layer]:

@@ -1,5 +1,6 @@
-"""A scripted agent for each map."""
+"""A scripted agent for each mini-game, and one for all scenarios."""
 
+from sc2a2c.agents.scripted.baseline import Baseline
 from sc2a2c.agents.scripted.classic import WalkToBeacon
 from sc2a2c.agents.scripted.economy import Expand, MarineFactory
 from sc2a2c.agents.scripted.fights import Decoy, FocusFire, Sweep
@@ -15,3 +16,8 @@ SCRIPTS: dict[str, type[Script]] = {
     "CollectMineralsAndGas": Expand,
     "BuildMarines": MarineFactory,
 }
+
+
+def script_for(map_name: str, scenario: object = None) -> type[Script] | None:
+    """None for a map of the real game's that has no script."""
+    return SCRIPTS.get(map_name) if scenario is None else Baseline

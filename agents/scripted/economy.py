@@ -5,7 +5,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sc2a2c.agents.scripted.script import NO_OP, Call, Script, View, call, distances, points
+from sc2a2c.agents.scripted.script import (
+    NO_OP,
+    SELECT_IDLE_WORKERS,
+    Call,
+    Script,
+    View,
+    call,
+    distances,
+    points,
+)
 from sc2a2c.envs.unit_types import (
     BARRACKS,
     COMMAND_CENTER,
@@ -27,7 +36,6 @@ _BUILD = {
 }
 _UNIT_COST = 50
 _NEARLY_DONE = 0.8
-_ALL_IDLE = 2  # a value of select_worker
 _MAX_SUPPLY = 200
 
 
@@ -70,6 +78,10 @@ class _Economy(Script):
     def planned(self, unit_type: int) -> int:
         return len(self.finished(unit_type)) + self.coming(unit_type)
 
+    def workers(self) -> int:
+        """With those in training, which `food_workers` leaves out."""
+        return self.view.player.food_used - self.view.player.food_army
+
     def hungry(self, unit_type: int) -> np.ndarray:
         """Buildings whose queue is about to run out."""
         units = self.finished(unit_type)
@@ -108,7 +120,7 @@ class _Economy(Script):
 
     def send_idle_to(self, fields: np.ndarray) -> Deed:
         if len(fields):
-            yield call("select_idle_worker", select_worker=_ALL_IDLE)
+            yield SELECT_IDLE_WORKERS
             yield call("Harvest_Gather_screen", screen=self.emptiest_field(fields))
 
 
@@ -134,8 +146,10 @@ class MarineFactory(_Economy):
         short = supply - player.food_used < 1 + 1.7 * producers and supply < _MAX_SUPPLY
         can_train = player.minerals >= _UNIT_COST and player.food_used < player.food_cap
         if short and clock < self._LAST_DEPOT:
+            if player.minerals < _BUILD[SUPPLY_DEPOT][1] and player.idle_worker_count:
+                return self.send_idle_to(self.all_of(MINERAL_FIELD))
             return self.build(SUPPLY_DEPOT, self._DEPOT_SITES)
-        if can_train and player.food_workers < self._WORKERS:
+        if can_train and self.workers() < self._WORKERS:
             for base in self.hungry(COMMAND_CENTER):
                 return self.train(base, "Train_SCV_quick")
         if can_train and len(hungry := self.hungry(BARRACKS)):
@@ -171,7 +185,7 @@ class Expand(_Economy):
                 return self._train_worker(base, len(bases))
         if self.planned(COMMAND_CENTER) < 2:
             return self.build(COMMAND_CENTER, self._EXPANSION)
-        if player.food_workers >= self._GAS_FROM + 2 * self.planned(REFINERY):
+        if self.workers() >= self._GAS_FROM + 2 * self.planned(REFINERY):
             return self.build(REFINERY, points(self.all_of(GEYSER)))
         return iter(())
 
@@ -181,7 +195,7 @@ class Expand(_Economy):
 
     def _left_has_room(self, bases: int) -> bool:
         on_left = (self.all_of(SCV)["x"] < self._MIDDLE).sum()
-        on_right = self.view.player.food_workers - on_left
+        on_right = self.workers() - on_left
         return on_left < 18 or (bases > 1 and on_right > on_left)
 
     def _train_worker(self, base: np.ndarray, bases: int) -> Deed:

@@ -26,6 +26,7 @@ def call(function: str, **arguments: int) -> Call:
 
 NO_OP = call("no_op")
 SELECT_ARMY = call("select_army")
+SELECT_IDLE_WORKERS = call("select_idle_worker", select_worker=2)  # all of them
 
 
 class View:
@@ -47,6 +48,16 @@ class View:
     @property
     def clock(self) -> float:
         return float(self._batch.clock[self._game])
+
+    @property
+    def camera(self) -> np.ndarray:
+        return self._batch.camera[self._game]
+
+    @property
+    def last_function(self) -> str:
+        """Empty at an episode's start."""
+        function = self._batch.last_action[self._game, 0]
+        return self.spec.function_names[function] if function >= 0 else ""
 
     def screen(self, layer: str) -> np.ndarray:
         return self._batch.screen[self._game, _place(layer, self.spec.screen_layers)]

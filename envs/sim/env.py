@@ -1,7 +1,7 @@
 """The simulator as a `VecEnv`."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any, cast
@@ -11,26 +11,28 @@ import numpy as np
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.interface import Action, Observation, Step, allocate_step, check_action, game_seeds
 from sc2a2c.envs.names import match_name
+from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.sim import kernels
 from sc2a2c.envs.sim.guesses import GUESSES
 from sc2a2c.envs.sim.jit import SOURCE_HASH
-from sc2a2c.envs.sim.maps import MAPS, find_map
+from sc2a2c.envs.sim.maps import find_map
+from sc2a2c.envs.sim.maps.loading import load_map
 from sc2a2c.envs.sim.state import WORLD
-from sc2a2c.envs.sim.units.kinds import SECOND
 from sc2a2c.envs.spec import EnvSpec
 
 
 class SimEnv:
-    """`count` games of one map. No result depends on the number of threads.
+    """`count` environments of one map. No result depends on the number of threads.
 
     `randomize` redraws the guessed constants for each episode; `guesses` fixes some, by name.
+    Without `autoreset`, an episode that has ended stays as it is until `reset`.
     """
 
     simulated = True
 
     def __init__(
         self,
-        map_name: str,
+        map_name: str | Scenario,
         spec: EnvSpec,
         count: int,
         *,
@@ -38,28 +40,53 @@ class SimEnv:
         randomize: bool = False,
         balance: str = DEFAULT_BALANCE,
         guesses: Mapping[str, float] | None = None,
+        autoreset: bool = True,
     ) -> None:
         self.spec, self.count = spec, count
+        self._autoreset, self._threads = autoreset, min(threads, count)
         self.map = find_map(map_name)
         self.worlds = cast(Any, np.zeros(count, WORLD))
-        self._set_map()
+        load_map(self.worlds, self.map)
         self.worlds["balance"] = BALANCES[match_name(balance, BALANCES, "balance")]
         self._set_guesses(randomize, guesses or {})
         self._arrays = kernels.spec_arrays(spec)
         self._result = allocate_step(spec, count)
         self._everyone = np.ones(count, np.bool_)
         self._started = False
-        bounds = np.linspace(0, count, min(threads, count) + 1).astype(int)
-        self._shares = [self._share(slice(*pair)) for pair in pairwise(bounds)]
-        self._pool = ThreadPoolExecutor(len(self._shares)) if len(self._shares) > 1 else None
-        # Stepping no games compiles every kernel now, rather than in the first timed step.
+        self._share_out()
+        # Stepping no environments compiles every kernel now, rather than in the first timed step.
         nothing = np.zeros((0, len(spec.argument_sizes)), np.int64)
         kernels.start_episodes(self.worlds[:0], self._everyone[:0])
         self._step_share(self._share(slice(0, 0)), nothing.ravel(), nothing)
 
-    def reset(self, seed: int) -> Observation[np.ndarray]:
-        self.worlds["random_state"] = game_seeds(seed, self.count)
-        kernels.start_episodes(self.worlds, self._everyone)
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy needs views and threads of its own."""
+        return {
+            name: value for name, value in vars(self).items() if name not in ("_shares", "_pool")
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.worlds = self.worlds.view(np.uint8).copy().view(WORLD)  # unpickling may misalign it
+        self._share_out()
+
+    def reset(
+        self, seed: int | Sequence[int | None] | None, chosen: np.ndarray | None = None
+    ) -> Observation[np.ndarray]:
+        """Start all the environments afresh, or the `chosen[B]`.
+
+        Given a seed for each, one starts as the first would from that seed. With None, it goes on
+        from its own random state.
+        """
+        chosen = self._everyone if chosen is None else np.ascontiguousarray(chosen, np.bool_)
+        states = self.worlds["random_state"]
+        if isinstance(seed, Sequence):
+            for index, own in enumerate(seed):
+                if chosen[index] and own is not None:
+                    states[index] = game_seeds(own, 1)[0]
+        elif seed is not None:
+            states[chosen] = game_seeds(seed, self.count)[chosen]
+        kernels.start_episodes(self.worlds, chosen)
         return self.observe()
 
     def observe(self) -> Observation[np.ndarray]:
@@ -88,15 +115,13 @@ class SimEnv:
             self._pool.shutdown()
 
     def _identity(self) -> str:
-        ranges = zlib.crc32(self.worlds["guess_high"][0]), zlib.crc32(self.worlds["guess_low"][0])
-        return f"{SOURCE_HASH} {self.map.name} {self.count} {ranges}"
+        fixed = self.worlds[:1].view(np.uint8)[: WORLD.fields["random_state"][1]]  # type: ignore[index]
+        return f"{SOURCE_HASH} {self.map.name} {self.count} {zlib.crc32(fixed)}"
 
-    def _set_map(self) -> None:
-        self.worlds["map_index"] = MAPS.index(self.map)
-        self.worlds["fog"] = self.map.fog
-        self.worlds["stripped_cards"] = self.map.stripped_cards
-        self.worlds["time_limit"] = self.map.seconds * SECOND
-        self.worlds["playable"] = self.map.playable
+    def _share_out(self) -> None:
+        bounds = np.linspace(0, self.count, self._threads + 1).astype(int)
+        self._shares = [self._share(slice(*pair)) for pair in pairwise(bounds)]
+        self._pool = ThreadPoolExecutor(self._threads) if self._threads > 1 else None
 
     def _set_guesses(self, randomize: bool, fixed: Mapping[str, float]) -> None:
         ranges = {g.name: (g.low, g.high) if randomize else (g.value, g.value) for g in GUESSES}
@@ -119,7 +144,9 @@ class SimEnv:
         worlds, spec = self.worlds[rows], self._arrays
         kernels.act(worlds, spec, functions[rows], arguments[rows])
         loops = self.spec.step_loops
-        if kernels.advance(worlds, loops, out.reward, out.terminated, out.truncated, out.score):
+        ended = kernels.advance(worlds, loops, out.reward, out.terminated, out.truncated, out.score)
+        out.won[:] = worlds["won"] if ended else False
+        if ended and self._autoreset:
             kernels.observe(worlds, spec, out.final_observation, out.done)
             kernels.start_episodes(worlds, out.done)
         kernels.observe(worlds, spec, out.observation, self._everyone[rows])

@@ -22,31 +22,31 @@ def _guess(name: str, value: float, low: float, high: float) -> int:
 
 
 # Between centres; and how often a shard looks for a marine.
-SHARD_REACH = _guess("shard_reach", 1.875, 1.7, 2.0)
+SHARD_REACH = _guess("shard_reach", 1.875, 1.5, 2.0)
 SHARD_POLL = _guess("shard_poll", 8, 4, 10)
 
 # A unit walks once it faces its way to within this cosine.
 WALK_ALIGNMENT = _guess("walk_alignment", -1.0, -1.0, 0.5)
 # A group up to this wide keeps its shape, if sent this far outside its bounding box.
-FORMATION_WIDTH = _guess("formation_width", 6.0, 4.0, 7.0)
+FORMATION_WIDTH = _guess("formation_width", 6.0, 4.0, 8.0)
 FORMATION_MARGIN = _guess("formation_margin", 0.375, 0.0, 1.0)
 # The share of its offset from the group's centre that a unit then keeps.
-FORMATION_KEEP = _guess("formation_keep", 1.0, 0.7, 1.0)
+FORMATION_KEEP = _guess("formation_keep", 1.0, 0.3, 1.0)
 # The share of an overlap that one loop undoes, and the share of that which an idle friend takes.
-PUSH_RATE = _guess("push_rate", 0.7, 0.4, 1.0)
+PUSH_RATE = _guess("push_rate", 0.7, 0.25, 1.0)
 IDLE_YIELD = _guess("idle_yield", 0.8, 0.5, 1.0)
 # Speed while sliding round a unit that will not give way, as a share of full speed.
 SLIDE_SPEED = _guess("slide_speed", 1.0, 0.6, 1.0)
 # A unit that gets no nearer for this long gives up.
-PATIENCE = _guess("patience", 16, 10, 24)
+PATIENCE = _guess("patience", 16, 8, 48)
 FOLLOW_GAP = _guess("follow_gap", 0.1, 0.05, 0.5)
 
 # Added to weapon, scan and blast ranges, which are taken from edge to edge.
 RANGE_EXTRA = _guess("range_extra", 0.0, 0.0, 0.15)
 # How often a unit without a target looks for one.
-SCAN_PERIOD = _guess("scan_period", 4, 1, 7)
+SCAN_PERIOD = _guess("scan_period", 4, 1, 9)
 # Added to the radius of a call for help, which is taken between centres.
-HELP_EXTRA = _guess("help_extra", 0.5, 0.0, 1.0)
+HELP_EXTRA = _guess("help_extra", 0.5, 0.0, 1.25)
 # The longest that an idle unit takes to set off once it is hit or called.
 REACTION = _guess("reaction", 4, 0, 10)
 
@@ -55,6 +55,13 @@ WORK_GAP = _guess("work_gap", 0.1, 0.05, 0.25)
 # A worker's braking, as a multiple of its acceleration.
 BRAKING = _guess("braking", 1.0, 0.8, 1.5)
 # How far a worker at a busy field looks for a free one.
-FIELD_SWITCH_RADIUS = _guess("field_switch_radius", 10.0, 4.0, 10.0)
-# How far a building may stick out of the playable area.
-BUILD_OVERHANG = _guess("build_overhang", 0.1, 0.0, 0.2)
+FIELD_SWITCH_RADIUS = _guess("field_switch_radius", 10.0, 2.0, 10.0)
+# How far outside the playable area a building's centre may lie. Real ones stand on its edge.
+BUILD_OVERHANG = _guess("build_overhang", 0.0, 0.0, 1.0)
+# How long a building takes to lift off or to land.
+LIFT_LOOPS = _guess("lift_loops", 32, 24, 64)
+
+# A unit that has lost its target walks home from this far; the game's may be up to 5.
+HOME_RADIUS = _guess("home_radius", 1.0, 0.5, 5.0)
+# Above a half, it looks for targets on the way.
+HOME_ALERTNESS = _guess("home_alertness", 1.0, 0.0, 1.0)

@@ -18,6 +18,7 @@ _SOURCES = [
     *sorted(_PACKAGE.rglob("*.py")),
     _PACKAGE.parent / "spec.py",
     _PACKAGE.parent / "interface.py",
+    _PACKAGE.parent / "balance.py",
 ]
 SOURCE_HASH = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()
 

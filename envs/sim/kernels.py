@@ -9,20 +9,19 @@ from sc2a2c.envs.sim.interface.actions import perform
 from sc2a2c.envs.sim.interface.cards import COMMAND_OF, update_offers
 from sc2a2c.envs.sim.jit import kernel, rule
 from sc2a2c.envs.sim.maps import start_map, update_map
+from sc2a2c.envs.sim.observation.display import Display, use_display
 from sc2a2c.envs.sim.observation.layers import draw_minimap, draw_screen, layer_codes
 from sc2a2c.envs.sim.observation.unit_list import write_player, write_units
 from sc2a2c.envs.sim.observation.view import HALF_SCREEN, update_sight
-from sc2a2c.envs.sim.rng import uniform
-from sc2a2c.envs.sim.state import MAP_SIZE, NOBODY, World
+from sc2a2c.envs.sim.rng import draw_guesses
+from sc2a2c.envs.sim.state import NOBODY, World
 from sc2a2c.envs.sim.units.behaviour import run_loop
 from sc2a2c.envs.sim.units.population import take_census
-from sc2a2c.envs.spec import SCREEN_WIDTH, EnvSpec
-
-_CAMERA_SOUTH = 3.0  # of the playable area's centre
+from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH, EnvSpec
 
 
 class SpecArrays(NamedTuple):
-    resolution: int
+    display: Display
     function_ids: np.ndarray  # [F]
     uses: np.ndarray  # [F, K]
     argument_sizes: np.ndarray  # [K]
@@ -31,12 +30,17 @@ class SpecArrays(NamedTuple):
     unit_columns: np.ndarray
 
 
-def spec_arrays(spec: EnvSpec) -> SpecArrays:
+def spec_arrays(spec: EnvSpec, display: Display | None = None) -> SpecArrays:
+    """A `display` takes the place of the spec's resolution. A point is then `y * columns + x`."""
+    display = display or Display.square(spec.resolution)
+    sizes = np.array(spec.argument_sizes, np.int64)
+    sizes[[ARGUMENT.screen, ARGUMENT.screen2]] = display.screen_columns * display.screen_rows
+    sizes[ARGUMENT.minimap] = display.minimap_columns * display.minimap_rows
     return SpecArrays(
-        spec.resolution,
+        display._replace(camera_width=float(display.camera_width)),
         np.array(spec.function_ids, np.int64),
         np.array(spec.uses, np.bool_),
-        np.array(spec.argument_sizes, np.int64),
+        sizes,
         layer_codes(spec.screen_layers),
         layer_codes(spec.minimap_layers),
         np.array(spec.unit_columns, np.int64),
@@ -55,21 +59,28 @@ def start_episodes(worlds: list[World], chosen: np.ndarray) -> None:
 @rule
 def _clear(world: World) -> None:
     world.episode_seed = world.random_state
-    for index in range(len(world.guesses)):
-        world.guesses[index] = uniform(world, world.guess_low[index], world.guess_high[index])
+    draw_guesses(world)
+    world.episodes += 1
     world.loop = world.score = world.minerals = world.gas = world.collected = 0
-    world.marines_trained = world.missile_count = world.slots_used = 0
-    world.defeated = world.deaths_due = False
+    world.pickups = world.waves_cleared = world.missile_count = world.slots_used = 0
+    world.defeated = world.won = world.deaths_due = False
+    world.failure.result = 0
+    for side in range(len(world.tallies)):
+        tally = world.tallies[side]
+        tally.life_lost = tally.shield_lost = tally.life_healed = tally.deaths = 0
+        tally.lost.fill(0)
+    world.produced.fill(0)
     world.census_due = world.layout_changed = True
     area = world.playable
     world.camera_x = (area.left + area.right) / 2
-    world.camera_y = (area.bottom + area.top) / 2 - _CAMERA_SOUTH
+    world.camera_y = (area.bottom + area.top) / 2 - world.camera_south
     world.last_idle_worker = NOBODY
     world.last_action.fill(-1)
     world.living.fill(0)
     world.deaths.fill(0)
     world.kills.fill(0)
     world.explored.fill(0)
+    world.in_sight.fill(0)
 
 
 @rule
@@ -94,7 +105,8 @@ def act(
             used = spec.uses[function, argument]
             world.last_action[1 + argument] = arguments[index, argument] if used else -1
         command = COMMAND_OF[spec.function_ids[function]]
-        perform(world, command, world.last_action[1:], spec.resolution)
+        use_display(world, spec.display)
+        perform(world, command, world.last_action[1:])
 
 
 @rule
@@ -116,20 +128,25 @@ def advance(
     truncated: np.ndarray,
     score: np.ndarray,
 ) -> int:
-    """Run up to `loops` game loops, fill the four `[B]` arrays, and count the finished games."""
+    """Run up to `loops` game loops, fill the four `[B]` arrays, and count those that have ended."""
     finished = 0
     for index in range(len(worlds)):
         world = worlds[index]
-        before, last_loop = world.score, min(world.loop + loops, world.time_limit)
-        while world.loop < last_loop and not world.defeated:
+        before, last_loop = world.score, world.loop + loops
+        while world.loop < last_loop and (world.endless or not _is_over(world)):
             run_loop(world)
             update_map(world.map_index, world)
         settle(world)
         reward[index], score[index] = world.score - before, world.score
-        terminated[index] = world.defeated
-        truncated[index] = not world.defeated and world.loop >= world.time_limit
+        terminated[index] = (world.defeated or world.won) and not world.endless
+        truncated[index] = _is_over(world) and not (terminated[index] or world.endless)
         finished += terminated[index] or truncated[index]
     return finished
+
+
+@rule
+def _is_over(world: World) -> bool:
+    return world.defeated or world.won or world.loop >= world.time_limit
 
 
 @kernel
@@ -140,19 +157,20 @@ def observe(
         if not chosen[index]:
             continue
         world = worlds[index]
+        use_display(world, spec.display)
         for layer, code in enumerate(spec.screen_codes):
             draw_screen(world, code, out.screen[index, layer])
         for layer, code in enumerate(spec.minimap_codes):
-            draw_minimap(world, code, out.minimap[index, layer])
+            draw_minimap(world, code, out.minimap[index, layer], spec.display.cheats)
         if out.units.shape[1] > 0:
             rows, stale_rows = out.units[index], out.unit_count[index]
             out.unit_count[index] = write_units(world, spec.unit_columns, rows, stale_rows)
         write_player(world, out.player[index])
         for function, function_id in enumerate(spec.function_ids):
             out.available[index, function] = world.offered & COMMAND_OF[function_id] != 0
-        out.camera[index, 0] = (world.camera_x - HALF_SCREEN) / MAP_SIZE
-        out.camera[index, 1] = 1 - (world.camera_y + HALF_SCREEN) / MAP_SIZE
-        out.camera[index, 2] = out.camera[index, 3] = SCREEN_WIDTH / MAP_SIZE
+        out.camera[index, 0] = (world.camera_x - HALF_SCREEN) / world.map_size
+        out.camera[index, 1] = 1 - (world.camera_y + HALF_SCREEN) / world.map_size
+        out.camera[index, 2] = out.camera[index, 3] = SCREEN_WIDTH / world.map_size
         out.clock[index] = world.loop / world.time_limit
         for column, value in enumerate(world.last_action):
             out.last_action[index, column] = value

@@ -8,6 +8,8 @@ Flag = Annotated[bool, np.bool_]
 Small = Annotated[int, np.int16]
 Whole = Annotated[int, np.int32]
 Real = Annotated[float, np.float32]
+Precise = Annotated[float, np.float64]
+Bits = Annotated[int, np.int64]
 
 
 def dtype_of(record: type) -> np.dtype:

@@ -3,12 +3,13 @@
 import numpy as np
 
 from sc2a2c.envs.sim.jit import rule
-from sc2a2c.envs.sim.state import World
+from sc2a2c.envs.sim.state import Box, World
 
 # The constants of SplitMix64.
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIX = np.uint64(0x94D049BB133111EB)
+_GUESSES_STRIDE = np.uint64(19 * int(_INCREMENT) % 2**64)  # what released replays' seeds assume
 
 
 @rule
@@ -19,6 +20,21 @@ def uniform(world: World, low: float, high: float) -> float:
     bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MIX
     bits ^= bits >> np.uint64(31)
     return low + (high - low) * float(bits >> np.uint64(11)) * 2.0**-53
+
+
+@rule
+def draw_guesses(world: World) -> None:
+    """From a stream of their own, so that one more guess does not change what a seed gives."""
+    state = world.random_state
+    world.random_state ^= _FIRST_MIX
+    for index in range(len(world.guesses)):
+        world.guesses[index] = uniform(world, world.guess_low[index], world.guess_high[index])
+    world.random_state = state + _GUESSES_STRIDE
+
+
+@rule
+def point_in(world: World, box: Box) -> tuple[float, float]:
+    return uniform(world, box.left, box.right), uniform(world, box.bottom, box.top)
 
 
 @rule

@@ -1,20 +1,22 @@
 """One game set up by hand and commanded in world coordinates, for tests and for calibration."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, cast
 
 import numpy as np
 
+from sc2a2c.envs import scenario
 from sc2a2c.envs.interface import Observation
-from sc2a2c.envs.sim import kernels
+from sc2a2c.envs.sim import control, kernels
 from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.sim.interface import results
 from sc2a2c.envs.sim.interface.cards import COMMAND_OF
-from sc2a2c.envs.sim.interface.commands import issue
-from sc2a2c.envs.sim.jit import kernel
-from sc2a2c.envs.sim.state import NOBODY, World
-from sc2a2c.envs.sim.units.population import has_room, remove, spawn
+from sc2a2c.envs.sim.records import dtype_of
+from sc2a2c.envs.sim.state import NOBODY
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.envs.tables import FUNCTION_IDS
+
+_RAW_COMMAND = dtype_of(control.RawCommand)
 
 
 class Sandbox:
@@ -22,7 +24,7 @@ class Sandbox:
 
     def __init__(
         self,
-        map_name: str,
+        map_name: str | scenario.Scenario,
         spec: EnvSpec,
         seed: int = 0,
         guesses: Mapping[str, float] | None = None,
@@ -39,11 +41,14 @@ class Sandbox:
         return np.flatnonzero(units["alive"] & (kind is None or units["kind"] == kind)).tolist()
 
     def add(self, kind: int, side: int, x: float, y: float) -> int:
-        return _add(self.env.worlds, kind, side, float(x), float(y))
+        slot = control.create_unit(self.env.worlds, kind, side, float(x), float(y), True)
+        if slot == NOBODY:
+            raise ValueError("the map is full")
+        return slot
 
     def remove(self, slots: Iterable[int]) -> None:
         for slot in slots:
-            _remove(self.env.worlds, slot)
+            control.remove_unit(self.env.worlds, slot)
 
     def select(self, slots: Iterable[int]) -> None:
         self.units["selected"] = False
@@ -61,9 +66,28 @@ class Sandbox:
         *,
         target: int = NOBODY,
         queued: bool = False,
-    ) -> None:
-        command = int(COMMAND_OF[FUNCTION_IDS[function]])
-        _issue(self.env.worlds, command, target, float(x), float(y), queued)
+    ) -> int:
+        """Command the selection. Returns the result."""
+        selected = np.flatnonzero(self.units["selected"][: self.world["slots_used"]]).tolist()
+        return self.order(selected, function, x, y, target=target, queued=queued)
+
+    def order(
+        self,
+        slots: Sequence[int],
+        function: str,
+        x: float = 0.0,
+        y: float = 0.0,
+        *,
+        target: int = NOBODY,
+        queued: bool = False,
+    ) -> int:
+        """Command these units, whatever is selected. Returns the result."""
+        if not slots:
+            return results.NOT_SUPPORTED
+        command = COMMAND_OF[FUNCTION_IDS[function]]
+        rows = [(slot, slot != slots[-1], command, target, x, y, queued, 0) for slot in slots]
+        control.command_units(self.env.worlds, table := cast(Any, np.array(rows, _RAW_COMMAND)))
+        return int(table["result"][-1])
 
     def run(self, loops: int) -> None:
         kernels.advance(self.env.worlds, loops, *self._outputs)
@@ -74,25 +98,3 @@ class Sandbox:
 
 
 Scenario = Sandbox  # its first name, which earlier docs showed
-
-
-@kernel
-def _add(worlds: list[World], kind: int, side: int, x: float, y: float) -> int:
-    if not has_room(worlds[0]):
-        raise ValueError("the map is full")
-    slot = spawn(worlds[0], kind, side, x, y).slot
-    kernels.settle(worlds[0])
-    return slot
-
-
-@kernel
-def _remove(worlds: list[World], slot: int) -> None:
-    remove(worlds[0], worlds[0].units[slot])
-    kernels.settle(worlds[0])
-
-
-@kernel
-def _issue(
-    worlds: list[World], command: int, target: int, x: float, y: float, queued: bool
-) -> None:
-    issue(worlds[0], command, target, x, y, queued)

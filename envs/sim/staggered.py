@@ -18,9 +18,9 @@ class StaggeredEnv(SimEnv):
 
     _steps = 0  # since the reset
 
-    def reset(self, seed: int) -> Observation[np.ndarray]:
+    def reset(self, *arguments: Any, **keywords: Any) -> Observation[np.ndarray]:
         self._steps = 0
-        return super().reset(seed)
+        return super().reset(*arguments, **keywords)
 
     def step(self, action: Action[np.ndarray]) -> Step:
         result = super().step(action)

@@ -8,22 +8,32 @@ from typing import Annotated
 import numpy as np
 
 from sc2a2c.envs.sim.guesses import GUESSES
-from sc2a2c.envs.sim.records import Flag, Real, Small, Whole, dtype_of
+from sc2a2c.envs.sim.records import Bits, Flag, Precise, Real, Small, Whole, dtype_of
 from sc2a2c.envs.sim.units.kinds import KIND_COUNT
-from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, UNIT
+from sc2a2c.envs.spec import ARGUMENT, ENEMY, MAX_UNITS, UNIT
 
-MAP_SIZE = 64
-CELL_COUNT = MAP_SIZE * MAP_SIZE
+MAP_SIZE = 64  # of the mini-games
+BORDER = 2  # cells round a scenario's playable area
+GRID = MAP_SIZE + 2 * BORDER  # cells across the largest map
+CELL_COUNT = GRID * GRID
+MAX_GROUPS = 64
 MAX_ORDERS = 12
-MAX_MISSILES = 32
+MAX_MISSILES = 96
 NOBODY = -1
+WALL = 0  # the region of a cell that cannot be walked on
 
 # Order kinds.
-IDLE, MOVE, FOLLOW, ATTACK_MOVE, ATTACK, PATROL, HOLD, GATHER, RETURN, BUILD, CONSTRUCT = range(11)
+ORDER_KINDS = 13
+(
+    IDLE, MOVE, FOLLOW, ATTACK_MOVE, ATTACK, PATROL, HOLD,
+    GATHER, RETURN, BUILD, CONSTRUCT, LAND, HEAL,
+) = range(ORDER_KINDS)  # fmt: skip
 # Phases of a GATHER order.
 APPROACHING, HARVESTING, PAUSING, RETURNING = range(4)
 # What a worker carries.
 NOTHING, MINERALS, GAS = range(3)
+# What a scenario's group does unbidden: see `Group`.
+WAIT, CHARGE, SPREAD, HUNT = range(4)
 
 
 class Order:
@@ -58,6 +68,13 @@ class Unit:
     displaced: Flag  # may overlap a building
     finished: Flag
     training: Flag  # the queue's first entry has its supply
+    passive: Flag  # it never picks a target itself
+    hunts: Flag  # without an order, it attacks the nearest enemy anywhere
+    strayed: Flag  # it has gone after a target of its own choice, and will walk home
+    homing: Flag
+    has_burst: Flag
+    was_selected: Flag  # kept while a raw command borrows the selection
+    layer: Small
     slot: Small
     serial: Whole  # unlike a slot, never given again
     kind: Small
@@ -65,10 +82,21 @@ class Unit:
     groups: Small  # a bit for each control group
     x: Real
     y: Real
+    radius: Real
     facing_x: Real
     facing_y: Real
     speed: Real
+    top_speed: Real
     health: Real
+    max_health: Real
+    shield: Real
+    energy: Real
+    last_hit: Whole  # a loop
+    last_healed: Whole
+    busy_until: Whole  # lifting off or landing
+    hits_left: Small  # of the attack that has started
+    turret_target: Small
+    origin: Small  # its group in a scenario, or a mineral field's number in a mini-game
     cooldown: Real
     windup: Real  # loops until a started attack lands
     standstill: Real  # loops until it walks unbidden: a backswing, or a slow reaction
@@ -96,6 +124,7 @@ class Missile:
     target: Small
     shooter: Small
     shooter_kind: Small
+    delay: Real
     x: Real
     y: Real
 
@@ -110,7 +139,8 @@ class Search:
 
     cost: Annotated[np.ndarray, (np.int16, CELL_COUNT)]
     parent: Annotated[np.ndarray, (np.int16, CELL_COUNT)]
-    queue: Annotated[np.ndarray, (np.int16, CELL_COUNT)]
+    heap: Annotated[np.ndarray, (np.int32, CELL_COUNT)]
+    heap_size: Whole
 
 
 class Box:
@@ -125,18 +155,96 @@ class Balance:
     command_center_cost: Small
 
 
+_Box = Annotated[Box, dtype_of(Box)]
+_ByKind = Annotated[np.ndarray, (np.int16, KIND_COUNT)]
+
+
+class Projection:
+    """A grid of pixels over a rectangle of the world."""
+
+    columns: Whole
+    rows: Whole
+    left: Precise
+    top: Precise
+    width: Precise
+    height: Precise
+
+
+class Tally:
+    """What has befallen one side in this episode."""
+
+    life_lost: Precise
+    shield_lost: Precise
+    life_healed: Precise
+    deaths: Whole
+    lost: _ByKind
+
+
+class Failure:
+    """The latest order that was accepted, and could not be carried out."""
+
+    result: Small  # 0 for none
+    serial: Whole
+    order: Annotated[Order, dtype_of(Order)]
+
+
+class Group:
+    """One `[[units]]` entry of a scenario."""
+
+    kind: Small
+    side: Small
+    count: Small
+    packed: Flag  # round the corner of `area`; otherwise at random within it
+    area: _Box
+    passive: Flag
+    life: Real
+    speed: Real
+    # WAIT; CHARGE, an attack-move to a point of `goal`; SPREAD, over the other side's units; HUNT.
+    tactic: Small
+    goal: _Box
+
+
+class Script:
+    """A scenario, as data, so that a new one compiles nothing."""
+
+    respawns: Flag
+    has_goal: Flag  # it starts with something to clear
+    minerals: Whole
+    gas: Whole
+    kill: Precise
+    loss: Precise
+    win: Precise
+    damage: Precise
+    pickup: Precise
+    collected: Precise
+    trained: Annotated[np.ndarray, (np.float64, KIND_COUNT)]
+    group_count: Small
+    groups: Annotated[list[Group], (dtype_of(Group), MAX_GROUPS)]
+
+
 _Roster = Annotated[Roster, dtype_of(Roster)]
 _Guesses = Annotated[np.ndarray, (np.float32, len(GUESSES))]
-_CellBits = Annotated[np.ndarray, (np.int64, MAP_SIZE)]  # bit x of row y
+_CellBits = Annotated[np.ndarray, (np.int64, GRID)]  # row y, bit x - `sight_origin`
 
 
 class World:
-    # Fixed by the map and the seed.
+    # Fixed by the map and the settings.
     map_index: Small
-    fog: Flag  # and a free camera
+    map_size: Small
+    fog: Flag
+    free_camera: Flag
+    camera_south: Real  # of the playable area's centre, at the start
+    revealed: _Box  # what shows as in sight without fog
+    sight_origin: Small
+    edge_margin: Real  # how near the playable area's edge a unit's centre may come
+    has_walls: Flag
+    regions: Annotated[np.ndarray, (np.int16, (GRID, GRID))]  # [y, x]: WALL, or what can be reached
+    script: Annotated[Script, dtype_of(Script)]
+    endless: Flag  # its host decides when an episode ends
+    leaky: Flag  # episodes share one match, as in the game: see maps/base.py
     stripped_cards: Flag
     time_limit: Whole
-    playable: Annotated[Box, dtype_of(Box)]
+    playable: _Box
     balance: Annotated[Balance, dtype_of(Balance)]
     guess_low: _Guesses
     guess_high: _Guesses
@@ -144,16 +252,25 @@ class World:
     random_state: Annotated[np.uint64, np.uint64]
     episode_seed: Annotated[np.uint64, np.uint64]  # the random state that this episode began with
     spawned: Whole
+    episodes: Whole  # begun in this match
+    mined_out: Bits  # a bit for each of a mini-game's fields that the match has lost
     guesses: _Guesses
     loop: Whole
     score: Whole
     defeated: Flag
+    won: Flag
+    pickups: Whole
+    waves_cleared: Whole
     minerals: Whole
     gas: Whole
     collected: Whole
     camera_x: Real
     camera_y: Real
-    offered: Whole  # a bit for each command
+    screen: Annotated[Projection, dtype_of(Projection)]
+    minimap: Annotated[Projection, dtype_of(Projection)]
+    offered: Bits  # a bit for each command
+    result: Small  # of the latest command
+    failure: Annotated[Failure, dtype_of(Failure)]
     last_idle_worker: Small
     last_action: Annotated[np.ndarray, (np.int32, 1 + len(ARGUMENT))]
 
@@ -162,27 +279,31 @@ class World:
     layout_changed: Flag
     layout: Whole  # counts changes to the cells
     supply_cap: Small
-    army_supply: Small
-    worker_supply: Small
+    army_supply: Real  # both count units in training
+    worker_supply: Real
+    army_count: Small
+    worker_count: Small
     has_depot: Flag
-    living: Annotated[np.ndarray, (np.int16, KIND_COUNT)]
+    living: _ByKind
     mobile_units: _Roster
     structures: _Roster
     own: _Roster
     enemies: _Roster
-    cells: Annotated[np.ndarray, (np.int16, (MAP_SIZE, MAP_SIZE))]  # [y, x]: whose footprint
+    cells: Annotated[np.ndarray, (np.int16, (GRID, GRID))]  # [y, x]: whose footprint
 
     in_sight: _CellBits
     explored: _CellBits
     deaths_due: Flag
-    deaths: Annotated[np.ndarray, (np.int16, KIND_COUNT)]
+    deaths: _ByKind
     kills: Annotated[np.ndarray, (np.int16, (KIND_COUNT, KIND_COUNT))]  # [killer, victim]
-    marines_trained: Whole
+    tallies: Annotated[list[Tally], (dtype_of(Tally), ENEMY + 1)]  # by side
+    produced: _ByKind  # trained or built
     missile_count: Small
     missiles: Annotated[list[Missile], (dtype_of(Missile), MAX_MISSILES)]
     slots_used: Whole  # no living unit has a slot from this one on
     units: Annotated[list[Unit], (dtype_of(Unit), MAX_UNITS)]
     search: Annotated[Search, dtype_of(Search)]
+    probe: Annotated[Unit, dtype_of(Unit)]  # working space for measuring a path
     unit_row: Annotated[np.ndarray, (np.float32, len(UNIT))]  # working space for the unit list
 
 

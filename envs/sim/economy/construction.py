@@ -3,12 +3,14 @@
 import math
 
 from sc2a2c.envs.sim import guesses as guess
+from sc2a2c.envs.sim.interface import results
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import nearest_face
+from sc2a2c.envs.sim.movement.terrain import is_wall
 from sc2a2c.envs.sim.movement.walking import ARRIVED, STUCK, walk, walk_to_unit
 from sc2a2c.envs.sim.state import BUILD, CONSTRUCT, GATHER, NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import COMMAND_CENTER, GEYSER, KINDS, MINERAL_FIELD, REFINERY
-from sc2a2c.envs.sim.units.orders import finish_order, give_order
+from sc2a2c.envs.sim.units.kinds import GEYSER, KINDS, MINERAL_FIELD, REFINERY
+from sc2a2c.envs.sim.units.orders import cost_of, fail_order, finish_order, give_order
 from sc2a2c.envs.sim.units.population import has_room, kill, spawn, take_census
 from sc2a2c.envs.spec import OWN
 
@@ -20,42 +22,61 @@ _CANCEL_REFUND = 0.75
 @rule
 def snap(kind: int, x: float, y: float) -> tuple[float, float]:
     """Odd sizes go to the centre of a cell, even sizes to the nearest corner."""
-    half = KINDS[kind].half_width
-    return math.floor(x - half + 0.5) + half, math.floor(y - half + 0.5) + half
+    across, up = KINDS[kind].half_width, KINDS[kind].half_height
+    return math.floor(x - across + 0.5) + across, math.floor(y - up + 0.5) + up
 
 
 @rule
-def can_place(world: World, kind: int, x: float, y: float) -> bool:
-    area, half = world.playable, KINDS[kind].half_width
+def check_site(world: World, kind: int, x: float, y: float) -> int:
+    """The result of placing a building at a snapped point. Only its centre need be on the map."""
+    area, overhang = world.playable, world.guesses[guess.BUILD_OVERHANG]
+    if not (
+        area.left - overhang <= x <= area.right + overhang
+        and area.bottom - overhang <= y <= area.top + overhang
+    ):
+        return results.SITE_IS_BLOCKED
     if kind == REFINERY:
         slot = world.cells[int(y), int(x)]
-        return slot != NOBODY and world.units[slot].kind == GEYSER
-    inset = half - world.guesses[guess.BUILD_OVERHANG]
-    if not (
-        area.left + inset <= x <= area.right - inset
-        and area.bottom + inset <= y <= area.top - inset
-    ):
-        return False
-    for index in range(world.structures.count):
+        is_on_geyser = slot != NOBODY and world.units[slot].kind == GEYSER
+        return results.SUCCESS if is_on_geyser else results.NEEDS_GEYSER
+    if not is_clear(world, kind, x, y):
+        return results.SITE_IS_BLOCKED
+    for index in range(world.structures.count if KINDS[kind].takes_resources else 0):
         other = world.units[world.structures.slots[index]]
-        across = abs(other.x - x) - KINDS[other.kind].half_width - half
-        up = abs(other.y - y) - KINDS[other.kind].half_height - half
-        if across < 0 and up < 0:
-            return False
-        if kind == COMMAND_CENTER and (other.kind == MINERAL_FIELD or other.kind == GEYSER):
-            only_corner = across == _RESOURCE_MARGIN - 1 and up == _RESOURCE_MARGIN - 1
-            if across < _RESOURCE_MARGIN and up < _RESOURCE_MARGIN and not only_corner:
+        across = abs(other.x - x) - KINDS[other.kind].half_width - KINDS[kind].half_width
+        up = abs(other.y - y) - KINDS[other.kind].half_height - KINDS[kind].half_height
+        only_corner = across == _RESOURCE_MARGIN - 1 and up == _RESOURCE_MARGIN - 1
+        is_near = across < _RESOURCE_MARGIN and up < _RESOURCE_MARGIN and not only_corner
+        if is_near and (other.kind == MINERAL_FIELD or other.kind == GEYSER):
+            return results.TOO_NEAR_RESOURCES
+    return results.SUCCESS
+
+
+@rule
+def is_clear(world: World, kind: int, x: float, y: float) -> bool:
+    """Whether a footprint lies on the map, and on no wall and no other footprint."""
+    across, up = KINDS[kind].half_width, KINDS[kind].half_height
+    if min(x - across, y - up) < 0 or max(x + across, y + up) > world.map_size:
+        return False
+    for row in range(int(y - up), int(y + up)):
+        for column in range(int(x - across), int(x + across)):
+            if world.cells[row, column] != NOBODY or is_wall(world, column, row):
                 return False
     return True
 
 
 @rule
-def order_building(world: World, worker: Unit, kind: int, x: float, y: float, queued: bool) -> None:
-    """The cost is paid now. A blocked spot is refused for free."""
+def order_building(world: World, worker: Unit, kind: int, x: float, y: float, queued: bool) -> int:
+    """The cost is paid now, and a blocked site is refused for free. Returns the result."""
     x, y = snap(kind, x, y)
-    if can_place(world, kind, x, y) and give_order(world, worker, BUILD, NOBODY, x, y, queued):
-        worker.orders[worker.order_count - 1].product = kind
-        world.minerals -= KINDS[kind].cost
+    result = check_site(world, kind, x, y)
+    if result != results.SUCCESS:
+        return result
+    if not give_order(world, worker, BUILD, NOBODY, x, y, queued):
+        return results.QUEUE_IS_FULL
+    worker.orders[worker.order_count - 1].product = kind
+    world.minerals -= cost_of(world, kind)
+    return results.SUCCESS
 
 
 @rule
@@ -65,18 +86,26 @@ def go_and_build(world: World, worker: Unit) -> None:
     outside = nearest_face(order.product, worker.x - order.x, worker.y - order.y)[0]
     remaining = outside - KINDS[worker.kind].radius - world.guesses[guess.WORK_GAP]
     outcome = walk(world, worker, order.x, order.y, geyser, remaining)
-    if outcome == ARRIVED and can_place(world, order.product, order.x, order.y) and has_room(world):
+    if outcome == STUCK:
+        fail_order(world, worker, results.CANNOT_REACH)
+    elif outcome != ARRIVED:
+        return
+    elif check_site(world, order.product, order.x, order.y) == results.SUCCESS and has_room(world):
         site = spawn(world, order.product, OWN, order.x, order.y)
         site.finished, site.resource, site.worker = False, geyser, worker.slot
         site.health *= _STARTING_HEALTH
         order.kind, order.target = CONSTRUCT, site.slot
-        take_census(world)
-        for index in range(world.mobile_units.count):
-            world.units[
-                world.mobile_units.slots[index]
-            ].jostled = True  # any on the site must leave
-    elif outcome == ARRIVED or outcome == STUCK:
-        finish_order(world, worker)
+        clear_the_site(world)
+    else:
+        fail_order(world, worker, results.SITE_IS_BLOCKED)
+
+
+@rule
+def clear_the_site(world: World) -> None:
+    """After a footprint has appeared, any unit that stands on it must leave."""
+    take_census(world)
+    for index in range(world.mobile_units.count):
+        world.units[world.mobile_units.slots[index]].jostled = True
 
 
 @rule
@@ -98,6 +127,7 @@ def construct(world: World, worker: Unit) -> None:
     if site.progress >= data.build_loops:
         site.finished, site.progress, site.health = True, 0, max(1, round(site.health))
         world.census_due = True
+        world.produced[site.kind] += 1
         finish_order(world, worker)
         if site.kind == REFINERY and worker.order_count == 0:
             give_order(world, worker, GATHER, site.slot, site.x, site.y, False)
@@ -105,5 +135,5 @@ def construct(world: World, worker: Unit) -> None:
 
 @rule
 def cancel_construction(world: World, site: Unit) -> None:
-    world.minerals += int(KINDS[site.kind].cost * _CANCEL_REFUND)
+    world.minerals += int(cost_of(world, site.kind) * _CANCEL_REFUND)
     kill(world, site, site.kind)

@@ -17,18 +17,23 @@ from sc2a2c.envs.sim.state import (
     Unit,
     World,
 )
-from sc2a2c.envs.sim.units.kinds import COMMAND_CENTER, MINERAL_FIELD, REFINERY, SECOND
+from sc2a2c.envs.sim.units.kinds import KINDS, MINERAL_FIELD, REFINERY, SECOND
 from sc2a2c.envs.sim.units.orders import finish_order, release_work
 from sc2a2c.envs.sim.units.population import kill
+from sc2a2c.envs.spec import OWN
 
+FIELD_MINERALS, GEYSER_GAS = 1800, 2250
 _MINERAL_LOAD, _MINERAL_LOOPS, _MINERAL_PAUSE = 5, 2.786 * SECOND, 0.5 * SECOND
 _GAS_LOAD, _GAS_LOOPS = 4, 1.981 * SECOND
 _SEARCH_RADIUS = 10.0
+_WORKERS_A_FIELD, _WORKERS_A_REFINERY = 2, 3
 
 
 @rule
 def is_harvestable(unit: Unit) -> bool:
-    return unit.kind == MINERAL_FIELD or (unit.kind == REFINERY and unit.finished)
+    return unit.kind == MINERAL_FIELD or (
+        unit.kind == REFINERY and unit.finished and unit.side == OWN
+    )
 
 
 @rule
@@ -101,6 +106,8 @@ def _harvest(world: World, worker: Unit, resource: Unit) -> None:
     worker.phase, worker.timer = PAUSING, 0.0 if is_gas else _MINERAL_PAUSE
     if store.contents == 0 and not is_gas:
         kill(world, store, worker.kind)
+        if world.leaky and store.origin != NOBODY:
+            world.mined_out |= 1 << store.origin
 
 
 @rule
@@ -108,7 +115,7 @@ def nearest_command_center(world: World, worker: Unit) -> int:
     best, nearest = NOBODY, FAR
     for index in range(world.structures.count):
         unit = world.units[world.structures.slots[index]]
-        if unit.kind == COMMAND_CENTER and unit.finished:
+        if KINDS[unit.kind].takes_resources and unit.finished and unit.side == OWN:
             distance = distance_to(unit, worker.x, worker.y)
             if distance < nearest:
                 best, nearest = unit.slot, distance
@@ -174,3 +181,21 @@ def _choose_field(worker: Unit, field: Unit) -> None:
     order = worker.orders[0]
     order.target, order.x, order.y = field.slot, field.x, field.y
     worker.phase, worker.route.planned = APPROACHING, False
+
+
+@rule
+def harvesters(world: World, building: Unit) -> tuple[int, int]:
+    """Of a command centre or a refinery: the workers that it has, and how many it could use."""
+    if building.side != OWN or not building.finished:
+        return 0, 0
+    if building.kind == REFINERY:
+        has_gas = world.units[building.resource].contents > 0
+        return _gatherers(world, building), _WORKERS_A_REFINERY * has_gas
+    assigned = ideal = 0
+    for index in range(world.structures.count if KINDS[building.kind].takes_resources else 0):
+        field = world.units[world.structures.slots[index]]
+        is_near = distance_to(building, field.x, field.y) <= _SEARCH_RADIUS
+        is_field = field.kind == MINERAL_FIELD and is_near
+        if is_field and nearest_command_center(world, field) == building.slot:
+            assigned, ideal = assigned + _gatherers(world, field), ideal + _WORKERS_A_FIELD
+    return assigned, ideal

@@ -2,10 +2,11 @@
 
 import math
 
+from sc2a2c.envs.sim.interface import results
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.collisions import find_space
 from sc2a2c.envs.sim.state import IDLE, Unit, World
-from sc2a2c.envs.sim.units.kinds import KINDS, MARINE
+from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.sim.units.orders import give_order
 from sc2a2c.envs.sim.units.population import has_room, product_of, spawn, take_census
 from sc2a2c.envs.spec import OWN
@@ -15,11 +16,16 @@ _SOUTH = -math.pi / 2
 
 
 @rule
-def enqueue(world: World, building: Unit) -> None:
+def enqueue(world: World, building: Unit) -> int:
+    """Returns the result."""
     cost = KINDS[product_of(building)].cost
-    if building.queue_length < QUEUE_SIZE and world.minerals >= cost:
-        building.queue_length += 1
-        world.minerals -= cost
+    if building.queue_length == QUEUE_SIZE:
+        return results.QUEUE_IS_FULL
+    if world.minerals < cost:
+        return results.NOT_ENOUGH_MINERALS
+    building.queue_length += 1
+    world.minerals -= cost
+    return results.SUCCESS
 
 
 @rule
@@ -43,7 +49,8 @@ def produce(world: World, building: Unit) -> None:
 
 @rule
 def _work_on_queue(world: World, building: Unit) -> None:
-    has_supply = world.army_supply + world.worker_supply < world.supply_cap
+    used = world.army_supply + world.worker_supply
+    has_supply = used + KINDS[product_of(building)].supply <= world.supply_cap
     if building.queue_length > 0 and not building.training and has_supply:
         building.training = world.census_due = True
         take_census(world)
@@ -65,5 +72,5 @@ def _release(world: World, building: Unit) -> None:
         give_order(world, unit, rally.kind, rally.target, rally.x, rally.y, False)
     building.queue_length -= 1
     building.training, building.progress = False, 0
-    world.marines_trained += kind == MARINE
+    world.produced[kind] += 1
     take_census(world)

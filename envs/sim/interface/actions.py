@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from sc2a2c.envs.sim.combat.attacks import bury_the_dead
+from sc2a2c.envs.sim.combat.damage import bury_the_dead
 from sc2a2c.envs.sim.economy.production import dequeue
-from sc2a2c.envs.sim.interface import cards, selection
+from sc2a2c.envs.sim.interface import cards, results, selection
 from sc2a2c.envs.sim.interface.commands import issue
 from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.observation.display import pixel_centre
 from sc2a2c.envs.sim.observation.view import (
-    minimap_pixel_centre,
     move_camera,
-    screen_pixel_centre,
     unit_at_pixel,
 )
 from sc2a2c.envs.sim.state import NOBODY, World
@@ -21,18 +20,19 @@ rule(index_to_point)
 
 
 @rule
-def perform(world: World, command: int, arguments: np.ndarray, size: int) -> None:
+def perform(world: World, command: int, arguments: np.ndarray) -> None:
     """`arguments[K]` are in range where the function takes them, and -1 elsewhere."""
-    target, x, y = _aim(world, arguments, size)
+    target, x, y = _aim(world, arguments)
+    world.result = results.SUCCESS
     add = arguments[ARGUMENT.select_add] == 1
     if command == cards.MOVE_CAMERA:
         move_camera(world, x, y)
     elif command == cards.SELECT_POINT:
         selection.select_point(world, target, arguments[ARGUMENT.select_point_act])
     elif command == cards.SELECT_RECT:
-        corner = index_to_point(arguments[ARGUMENT.screen], size)
-        opposite = index_to_point(arguments[ARGUMENT.screen2], size)
-        selection.select_rect(world, corner, opposite, size, add)
+        corner = index_to_point(arguments[ARGUMENT.screen], world.screen.columns)
+        opposite = index_to_point(arguments[ARGUMENT.screen2], world.screen.columns)
+        selection.select_rect(world, corner, opposite, add)
     elif command == cards.CONTROL_GROUP:
         how, group = arguments[ARGUMENT.control_group_act], arguments[ARGUMENT.control_group_id]
         selection.use_control_group(world, how, group)
@@ -48,20 +48,20 @@ def perform(world: World, command: int, arguments: np.ndarray, size: int) -> Non
         if cards.card_of(world, building) & cards.CANCEL_LAST:
             dequeue(world, building, arguments[ARGUMENT.build_queue_id])
     elif command != cards.NO_OP:
-        issue(world, command, target, x, y, arguments[ARGUMENT.queued] == 1)
+        world.result = issue(world, command, target, x, y, arguments[ARGUMENT.queued] == 1)
     bury_the_dead(world)
     take_census(world)
 
 
 @rule
-def _aim(world: World, arguments: np.ndarray, size: int) -> tuple[int, float, float]:
+def _aim(world: World, arguments: np.ndarray) -> tuple[int, float, float]:
     """The unit and the world point that a call points at. The minimap never hits a unit."""
     if arguments[ARGUMENT.screen] >= 0:
-        column, row = index_to_point(arguments[ARGUMENT.screen], size)
-        x, y = screen_pixel_centre(world, column, row, size)
-        return unit_at_pixel(world, column, row, size), x, y
+        column, row = index_to_point(arguments[ARGUMENT.screen], world.screen.columns)
+        x, y = pixel_centre(world.screen, column, row)
+        return unit_at_pixel(world, column, row), x, y
     if arguments[ARGUMENT.minimap] >= 0:
-        column, row = index_to_point(arguments[ARGUMENT.minimap], size)
-        x, y = minimap_pixel_centre(column, row, size)
+        column, row = index_to_point(arguments[ARGUMENT.minimap], world.minimap.columns)
+        x, y = pixel_centre(world.minimap, column, row)
         return NOBODY, x, y
     return NOBODY, 0.0, 0.0

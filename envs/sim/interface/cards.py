@@ -10,11 +10,11 @@ from sc2a2c.envs.sim.units.kinds import (
     COMMAND_CENTER,
     KIND_COUNT,
     KINDS,
-    MARINE,
+    NO_KIND,
     REFINERY,
-    SCV,
     SUPPLY_DEPOT,
 )
+from sc2a2c.envs.sim.units.orders import cost_of
 from sc2a2c.envs.spec import OWN
 from sc2a2c.envs.tables import FUNCTION_IDS
 
@@ -56,10 +56,13 @@ RALLY_WORKERS = _command("Rally_Workers_screen", "Rally_Workers_minimap")
 RALLY_UNITS = _command("Rally_Units_screen", "Rally_Units_minimap")
 CANCEL_LAST = _command("Cancel_Last_quick")
 CANCEL = _command("Cancel_quick")
+LIFT = _command("Lift_quick")
+LAND = _command("Land_screen")
+HEAL = _command("Effect_Heal_screen")
 
 MODELLED_FUNCTIONS = tuple(_FUNCTIONS)
 # By pysc2 function id; 0 for a function that is not modelled.
-COMMAND_OF = np.array([_FUNCTIONS.get(name, 0) for name in FUNCTION_IDS], np.int32)
+COMMAND_OF = np.array([_FUNCTIONS.get(name, 0) for name in FUNCTION_IDS], np.int64)
 
 BUILDS = BUILD_DEPOT | BUILD_BARRACKS | BUILD_REFINERY | BUILD_COMMAND_CENTER
 _ALWAYS = NO_OP | MOVE_CAMERA | SELECT_POINT | SELECT_RECT | CONTROL_GROUP
@@ -80,19 +83,25 @@ def building_of(command: int) -> int:
 @rule
 def card_of(world: World, unit: Unit) -> int:
     """The commands that a unit can take now."""
-    if unit.side != OWN:
+    data = KINDS[unit.kind]
+    if unit.side != OWN or unit.busy_until > world.loop:
         return 0
-    if unit.kind == MARINE:
-        return _BASIC
+    if data.army:
+        return _BASIC | HEAL * (data.heal_rate > 0)
     card = 0
-    if unit.kind == SCV:
+    if data.worker:
         card = _worker_card(world, unit)
     elif not unit.finished:
         card = CANCEL | HALT
-    elif unit.kind == COMMAND_CENTER:
-        card = RALLY_WORKERS | (TRAIN_SCV if world.minerals >= KINDS[SCV].cost else 0)
-    elif unit.kind == BARRACKS:
-        card = RALLY_UNITS | (TRAIN_MARINE if world.minerals >= KINDS[MARINE].cost else 0)
+    elif unit.top_speed > 0:
+        card = _BASIC & ~ATTACK | LAND
+    elif data.damage > 0:
+        card = ATTACK | SMART | STOP
+    elif data.product != NO_KIND:
+        product = KINDS[data.product]
+        rally, train = (RALLY_WORKERS, TRAIN_SCV) if product.worker else (RALLY_UNITS, TRAIN_MARINE)
+        card = rally | train * (world.minerals >= product.cost)
+        card |= LIFT * (data.other_form != NO_KIND and unit.queue_length == 0)
     if unit.queue_length > 0:
         card |= CANCEL_LAST
     return card & _KEPT if world.stripped_cards else card
@@ -106,7 +115,7 @@ def _worker_card(world: World, worker: Unit) -> int:
     if worker.orders[0].kind == CONSTRUCT:
         card |= HALT
     for command in (BUILD_DEPOT, BUILD_BARRACKS, BUILD_REFINERY, BUILD_COMMAND_CENTER):
-        if world.minerals >= KINDS[building_of(command)].cost:
+        if world.minerals >= cost_of(world, building_of(command)):
             card |= command
     return card if world.has_depot else card & ~BUILD_BARRACKS
 
@@ -119,19 +128,20 @@ def shows_selection(world: World) -> bool:
 
 @rule
 def update_offers(world: World) -> None:
-    """A mixed selection offers the card of its leading kind, as the game's panel shows it."""
+    """A mixed selection offers its army's cards, or else that of its first kind in the table."""
     offered, selected, queued = _ALWAYS, 0, 0
-    card, leading_kind = 0, KIND_COUNT
+    card, leading_rank = 0, KIND_COUNT
     for index in range(world.own.count):
         unit = world.units[world.own.slots[index]]
-        if unit.kind == MARINE:
+        if KINDS[unit.kind].army:
             offered |= SELECT_ARMY
         elif is_idle_worker(unit):
             offered |= SELECT_IDLE_WORKER
         if unit.selected and shows_selection(world):
-            if unit.kind < leading_kind:
-                card, leading_kind = 0, unit.kind
-            if unit.kind == leading_kind:
+            rank = -1 if KINDS[unit.kind].army else unit.kind
+            if rank < leading_rank:
+                card, leading_rank = 0, rank
+            if rank == leading_rank:
                 card |= card_of(world, unit)
             selected += 1
             queued += unit.queue_length

@@ -1,10 +1,13 @@
 """Turns a command to the selection into orders for its units."""
 
 from sc2a2c.envs.sim import guesses as guess
+from sc2a2c.envs.sim.combat.healing import can_heal
+from sc2a2c.envs.sim.combat.targeting import can_hit
 from sc2a2c.envs.sim.economy.construction import cancel_construction, order_building
+from sc2a2c.envs.sim.economy.lifting import change_form, order_landing
 from sc2a2c.envs.sim.economy.mining import is_harvestable
 from sc2a2c.envs.sim.economy.production import dequeue, enqueue
-from sc2a2c.envs.sim.interface import cards
+from sc2a2c.envs.sim.interface import cards, results
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import FAR, distance_to, into_playable
 from sc2a2c.envs.sim.state import (
@@ -14,6 +17,7 @@ from sc2a2c.envs.sim.state import (
     CONSTRUCT,
     FOLLOW,
     GATHER,
+    HEAL,
     HOLD,
     IDLE,
     MOVE,
@@ -23,41 +27,51 @@ from sc2a2c.envs.sim.state import (
     Unit,
     World,
 )
-from sc2a2c.envs.sim.units.kinds import BEACON, GEYSER, KINDS, REFINERY, SCV
-from sc2a2c.envs.sim.units.orders import clear_orders, finish_order, give_order, write_order
+from sc2a2c.envs.sim.units.kinds import AIR, BEACON, GEYSER, KINDS, REFINERY
+from sc2a2c.envs.sim.units.orders import (
+    clear_orders,
+    finish_order,
+    give_order,
+    settle_here,
+    write_order,
+)
+from sc2a2c.envs.sim.units.population import take_census
 from sc2a2c.envs.spec import ENEMY, OWN
 
-_FOR_ONE_UNIT = cards.BUILDS | cards.TRAIN_MARINE | cards.CANCEL_LAST
+_FOR_ONE_UNIT = cards.BUILDS | cards.TRAIN_MARINE | cards.CANCEL_LAST | cards.LAND
+_RALLIES = cards.RALLY_WORKERS | cards.RALLY_UNITS
+_AT_ONCE = cards.STOP | cards.TRAIN_SCV | cards.CANCEL | cards.HALT | cards.LIFT | _RALLIES
 _BUSY = 1000.0  # outweighs any distance
 
 
 @rule
-def issue(world: World, command: int, target: int, x: float, y: float, queued: bool) -> None:
-    """Command the selected units. `target` is the unit under the point, or NOBODY."""
+def issue(world: World, command: int, target: int, x: float, y: float, queued: bool) -> int:
+    """Command the selected units. `target` is the unit under the point, or NOBODY.
+
+    Returns the result, which is a success if any of them took the command.
+    """
     if target != NOBODY and world.units[target].kind == BEACON:
         target = NOBODY
-    x, y = into_playable(world, x, y, 0.0)
     if command & _FOR_ONE_UNIT:
         chosen = _fittest(world, command, x, y)
-        if chosen != NOBODY:
-            _command_one(world, world.units[chosen], command, target, x, y, queued)
-        return
+        if chosen == NOBODY:
+            return results.NOT_SUPPORTED
+        return _command_one(world, world.units[chosen], command, target, x, y, queued)
+    x, y = into_playable(world, x, y, 0.0)
     centre_x, centre_y, keep = _formation(world, command, x, y)
+    outcome = results.NOT_SUPPORTED
     for index in range(world.own.count):
         unit = world.units[world.own.slots[index]]
         if not _takes(world, unit, command):
             continue
-        order = _order_for(world, unit, command, target)
-        if order == MOVE or order == ATTACK_MOVE or order == PATROL:
-            place_x, place_y = x + (unit.x - centre_x) * keep, y + (unit.y - centre_y) * keep
-            give_order(world, unit, order, NOBODY, place_x, place_y, queued)
-        elif order == HOLD or order == RETURN:
-            give_order(world, unit, order, NOBODY, unit.x, unit.y, queued)
-        elif order != IDLE:
-            other = world.units[target]
-            give_order(world, unit, order, target, other.x, other.y, queued)
+        if command & _AT_ONCE:
+            result = _act_at_once(world, unit, command, target, x, y, queued)
         else:
-            _act_at_once(world, unit, command, target, x, y, queued)
+            place_x, place_y = x + (unit.x - centre_x) * keep, y + (unit.y - centre_y) * keep
+            result = _order(world, unit, command, target, place_x, place_y, queued)
+        outcome = outcome if outcome == results.SUCCESS else result
+    take_census(world)
+    return outcome
 
 
 @rule
@@ -66,8 +80,26 @@ def _takes(world: World, unit: Unit, command: int) -> bool:
 
 
 @rule
+def _order(
+    world: World, unit: Unit, command: int, target: int, x: float, y: float, queued: bool
+) -> int:
+    """Returns the result."""
+    order = _order_for(world, unit, command, target)
+    if order == IDLE or (unit.top_speed == 0 and order != ATTACK):
+        return _refusal(world, command, target)
+    if order == MOVE or order == ATTACK_MOVE or order == PATROL:
+        target = NOBODY
+    elif order == HOLD or order == RETURN:
+        target, x, y = NOBODY, unit.x, unit.y
+    else:
+        x, y = world.units[target].x, world.units[target].y
+    is_given = give_order(world, unit, order, target, x, y, queued)
+    return results.SUCCESS if is_given else results.QUEUE_IS_FULL
+
+
+@rule
 def _order_for(world: World, unit: Unit, command: int, target: int) -> int:
-    """The kind of order that a command gives; IDLE if it gives none or is refused."""
+    """The kind of order that a command gives; IDLE if it is refused."""
     if command == cards.HOLD:
         return HOLD
     if command == cards.RETURN:
@@ -78,17 +110,34 @@ def _order_for(world: World, unit: Unit, command: int, target: int) -> int:
         if command == cards.ATTACK:
             return ATTACK_MOVE
         return MOVE if command == cards.MOVE or command == cards.SMART else IDLE
-    other = world.units[target]
+    other, data = world.units[target], KINDS[unit.kind]
     if other.slot == unit.slot:
         return IDLE
+    if data.heal_rate > 0 and command & (cards.HEAL | cards.SMART) and can_heal(unit, other):
+        return HEAL
     if command == cards.ATTACK or (command == cards.SMART and other.side == ENEMY):
-        return IDLE if KINDS[other.kind].invulnerable else ATTACK
-    if unit.kind == SCV and (command == cards.GATHER or command == cards.SMART):
+        if data.damage == 0:
+            return ATTACK_MOVE  # a healer goes along with the army
+        return ATTACK if can_hit(unit, other) and not KINDS[other.kind].invulnerable else IDLE
+    if data.worker and (command == cards.GATHER or command == cards.SMART):
         if is_harvestable(other):
             return GATHER
         if command == cards.SMART and other.side == OWN and not other.finished:
             return CONSTRUCT
     return FOLLOW if command == cards.MOVE or command == cards.SMART else IDLE
+
+
+@rule
+def _refusal(world: World, command: int, target: int) -> int:
+    if command == cards.GATHER:
+        return results.NEEDS_RESOURCE
+    if command == cards.HEAL:
+        return results.NEEDS_PATIENT
+    if target != NOBODY and KINDS[world.units[target].kind].invulnerable:
+        return results.INVULNERABLE_TARGET
+    if target != NOBODY and world.units[target].layer == AIR:
+        return results.FLYING_TARGET
+    return results.BAD_TARGET
 
 
 @rule
@@ -113,20 +162,25 @@ def _formation(world: World, command: int, x: float, y: float) -> tuple[float, f
 @rule
 def _act_at_once(
     world: World, unit: Unit, command: int, target: int, x: float, y: float, queued: bool
-) -> None:
+) -> int:
+    """Returns the result."""
+    if command == cards.TRAIN_SCV:
+        return enqueue(world, unit)
     if command == cards.STOP and not queued:
         clear_orders(world, unit)
+        settle_here(unit)
         unit.target, unit.windup = NOBODY, 0.0
-    elif command == cards.TRAIN_SCV:
-        enqueue(world, unit)
+    elif command == cards.LIFT:
+        change_form(world, unit)
     elif command == cards.CANCEL:
         cancel_construction(world, unit)
     elif command == cards.HALT:
-        builder = unit.slot if unit.kind == SCV else unit.worker
+        builder = unit.slot if KINDS[unit.kind].worker else unit.worker
         if builder != NOBODY and world.units[builder].orders[0].kind == CONSTRUCT:
             finish_order(world, world.units[builder])
-    elif command == cards.RALLY_WORKERS or command == cards.RALLY_UNITS:
+    elif command & _RALLIES:
         _set_rally(world, unit, command == cards.RALLY_WORKERS, target, x, y)
+    return results.SUCCESS
 
 
 @rule
@@ -151,7 +205,7 @@ def _fittest(world: World, command: int, x: float, y: float) -> int:
         unit = world.units[world.own.slots[index]]
         if not _takes(world, unit, command):
             continue
-        if command & cards.BUILDS:
+        if command & (cards.BUILDS | cards.LAND):
             busy = unit.orders[0].kind == BUILD or unit.orders[0].kind == CONSTRUCT or unit.hidden
             burden = distance_to(unit, x, y) + _BUSY * busy
         else:
@@ -164,13 +218,18 @@ def _fittest(world: World, command: int, x: float, y: float) -> int:
 @rule
 def _command_one(
     world: World, unit: Unit, command: int, target: int, x: float, y: float, queued: bool
-) -> None:
+) -> int:
+    """Returns the result."""
     if command == cards.TRAIN_MARINE:
-        enqueue(world, unit)
-    elif command == cards.CANCEL_LAST:
+        return enqueue(world, unit)
+    if command == cards.CANCEL_LAST:
         dequeue(world, unit, unit.queue_length - 1)
-    elif command != cards.BUILD_REFINERY:
-        order_building(world, unit, cards.building_of(command), x, y, queued)
-    elif target != NOBODY and world.units[target].kind == GEYSER:
-        geyser = world.units[target]
-        order_building(world, unit, REFINERY, geyser.x, geyser.y, queued)
+        return results.SUCCESS
+    if command == cards.LAND:
+        return order_landing(world, unit, x, y, queued)
+    if command != cards.BUILD_REFINERY:
+        return order_building(world, unit, cards.building_of(command), x, y, queued)
+    if target == NOBODY or world.units[target].kind != GEYSER:
+        return results.NEEDS_GEYSER
+    geyser = world.units[target]
+    return order_building(world, unit, REFINERY, geyser.x, geyser.y, queued)

@@ -1,10 +1,9 @@
 """The selection functions and control groups."""
 
 from sc2a2c.envs.sim.jit import rule
-from sc2a2c.envs.sim.movement.geometry import is_structure
 from sc2a2c.envs.sim.observation.view import in_disc, is_on_screen, screen_stamp
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import MARINE, SCV
+from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.spec import OWN
 
 # pysc2's argument values, in order.
@@ -37,8 +36,8 @@ def select_point(world: World, clicked: int, how: int) -> None:
 
 
 @rule
-def _touches_box(world: World, unit: Unit, box: tuple[int, int, int, int], size: int) -> bool:
-    left, top, diameter = screen_stamp(world, unit, size)
+def _touches_box(world: World, unit: Unit, box: tuple[int, int, int, int]) -> bool:
+    left, top, diameter = screen_stamp(world, unit)
     column = min(max(left + diameter // 2, box[0]), box[2])
     row = min(max(top + diameter // 2, box[1]), box[3])
     return not unit.hidden and in_disc(column - left, row - top, diameter)
@@ -46,7 +45,7 @@ def _touches_box(world: World, unit: Unit, box: tuple[int, int, int, int], size:
 
 @rule
 def select_rect(
-    world: World, corner: tuple[int, int], opposite: tuple[int, int], size: int, add: bool
+    world: World, corner: tuple[int, int], opposite: tuple[int, int], add: bool
 ) -> None:
     """Own units that the box touches; buildings only if it touches nothing that walks."""
     box = (
@@ -59,7 +58,7 @@ def select_rect(
     for buildings in (False, True):
         for index in range(world.own.count):
             unit = world.units[world.own.slots[index]]
-            if is_structure(unit) == buildings and _touches_box(world, unit, box, size):
+            if KINDS[unit.kind].building == buildings and _touches_box(world, unit, box):
                 if not found:
                     _begin_selection(world, add)
                 found = unit.selected = True
@@ -72,12 +71,12 @@ def select_army(world: World, add: bool) -> None:
     _begin_selection(world, add)
     for slot in range(world.slots_used):
         unit = world.units[slot]
-        unit.selected |= unit.alive and unit.kind == MARINE
+        unit.selected |= unit.alive and unit.side == OWN and KINDS[unit.kind].army
 
 
 @rule
 def is_idle_worker(unit: Unit) -> bool:
-    return unit.alive and unit.kind == SCV and unit.order_count == 0
+    return unit.alive and unit.side == OWN and KINDS[unit.kind].worker and unit.order_count == 0
 
 
 @rule

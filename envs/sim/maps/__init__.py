@@ -1,8 +1,9 @@
-"""The maps. To add one, write a module like move_to_beacon.py and list it in `MAPS`."""
+"""The mini-games, each a module listed in `MAPS`, and the rules that all scenarios share."""
 
 from collections.abc import Callable, Sequence
 
 from sc2a2c.envs.names import match_name
+from sc2a2c.envs.scenario import SHIPPED, Scenario, shipped_scenario
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.maps import (
     build_marines,
@@ -12,9 +13,10 @@ from sc2a2c.envs.sim.maps import (
     defeat_zerglings_and_banelings,
     find_and_defeat_zerglings,
     move_to_beacon,
+    scenario_rules,
 )
 from sc2a2c.envs.sim.maps.mini_game import MapRule, MiniGame
-from sc2a2c.envs.sim.state import World
+from sc2a2c.envs.sim.state import BORDER, World
 
 MAPS = (
     move_to_beacon.MAP,
@@ -27,9 +29,24 @@ MAPS = (
 )
 
 
-def find_map(name: str) -> MiniGame:
-    by_name = {game.name: game for game in MAPS}
-    return by_name[match_name(name, by_name, "map")]
+def find_map(which: str | Scenario) -> MiniGame:
+    """From a scenario, or the name of a mini-game or of a shipped scenario."""
+    if isinstance(which, str):
+        by_name = {game.name: game for game in MAPS}
+        name = match_name(which, [*by_name, *SHIPPED], "map")
+        return by_name.get(name) or find_map(shipped_scenario(name))
+    width, height = which.size
+    return MiniGame(
+        which.name,
+        which.summary,
+        scenario_rules.start,
+        scenario_rules.update,
+        seconds=which.seconds,
+        playable=(BORDER, BORDER + width, BORDER, BORDER + height),
+        fog=which.fog,
+        size=max(width, height) + 2 * BORDER,
+        scenario=which,
+    )
 
 
 def _switch(rules: Sequence[MapRule]) -> Callable[[int, World], None]:
@@ -56,5 +73,5 @@ def _switch(rules: Sequence[MapRule]) -> Callable[[int, World], None]:
     return choose
 
 
-start_map = _switch([game.start for game in MAPS])
-update_map = _switch([game.update for game in MAPS])
+start_map = _switch([*(game.start for game in MAPS), scenario_rules.start])
+update_map = _switch([*(game.update for game in MAPS), scenario_rules.update])

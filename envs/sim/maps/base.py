@@ -1,5 +1,10 @@
-"""What CollectMineralsAndGas and BuildMarines share: a command centre, SCVs and mineral lines."""
+"""What CollectMineralsAndGas and BuildMarines share: a command centre, SCVs and mineral lines.
 
+In the game, a later episode of one match has smaller resources, and lacks any field that has been
+mined out. That is modelled only in a `leaky` world: otherwise each episode is a new match.
+"""
+
+from sc2a2c.envs.sim.economy.mining import FIELD_MINERALS
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.rng import coin
 from sc2a2c.envs.sim.state import Unit, World
@@ -13,17 +18,25 @@ _LEFT_FIELDS = (
     (25.0, 32.5), (24.0, 23.5), (24.0, 31.5), (24.0, 25.5),
 )  # fmt: skip
 _MIRROR = 66.0
-_FIELD_MINERALS = 1500
+_LATER_FIELD_MINERALS, LATER_GEYSER_GAS = 1500, 2000
 _STARTING_MINERALS = 50
 _COMMAND_CENTER = (30.5, 27.5)
 _WORKERS_ANCHOR = (29.825, 28.008)
 
 
 @rule
+def is_later_episode(world: World) -> bool:
+    return world.leaky and world.episodes > 1
+
+
+@rule
 def add_mineral_line(world: World, on_left: bool) -> None:
-    for x, y in _LEFT_FIELDS:
-        field = spawn(world, MINERAL_FIELD, NEUTRAL, x if on_left else _MIRROR - x, y)
-        field.contents = _FIELD_MINERALS
+    for index, (x, y) in enumerate(_LEFT_FIELDS):
+        number = index + (0 if on_left else len(_LEFT_FIELDS))
+        if not world.mined_out >> number & 1:
+            field = spawn(world, MINERAL_FIELD, NEUTRAL, x if on_left else _MIRROR - x, y)
+            field.contents = _LATER_FIELD_MINERALS if is_later_episode(world) else FIELD_MINERALS
+            field.origin = number
 
 
 @rule

@@ -2,15 +2,17 @@ from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.maps.base import PLAYABLE, add_base, add_mineral_line
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
 from sc2a2c.envs.sim.state import GATHER, World
-from sc2a2c.envs.sim.units.kinds import SCV
+from sc2a2c.envs.sim.units.kinds import MARINE, SCV
 from sc2a2c.envs.sim.units.orders import give_order, write_order
 
 
 @rule
 def start(world: World) -> None:
     add_mineral_line(world, True)
-    field = world.units[0]
-    write_order(add_base(world).rally, GATHER, field.slot, field.x, field.y)
+    base, field = add_base(world), world.units[0]
+    if field.origin != 0:  # the field that they are sent to has been mined out
+        return
+    write_order(base.rally, GATHER, field.slot, field.x, field.y)
     for slot in range(world.slots_used):
         if world.units[slot].kind == SCV:
             give_order(world, world.units[slot], GATHER, field.slot, field.x, field.y, False)
@@ -18,7 +20,7 @@ def start(world: World) -> None:
 
 @rule
 def update(world: World) -> None:
-    world.score = world.marines_trained
+    world.score = world.produced[MARINE]
 
 
 MAP = MiniGame(

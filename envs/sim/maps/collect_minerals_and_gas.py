@@ -1,5 +1,12 @@
+from sc2a2c.envs.sim.economy.mining import GEYSER_GAS
 from sc2a2c.envs.sim.jit import rule
-from sc2a2c.envs.sim.maps.base import PLAYABLE, add_base, add_mineral_line
+from sc2a2c.envs.sim.maps.base import (
+    LATER_GEYSER_GAS,
+    PLAYABLE,
+    add_base,
+    add_mineral_line,
+    is_later_episode,
+)
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
 from sc2a2c.envs.sim.state import World
 from sc2a2c.envs.sim.units.kinds import GEYSER
@@ -7,15 +14,15 @@ from sc2a2c.envs.sim.units.population import spawn
 from sc2a2c.envs.spec import NEUTRAL
 
 _GEYSERS = ((26.5, 34.5), (26.5, 20.5), (39.5, 34.5), (39.5, 20.5))
-_GEYSER_GAS = 2000
 
 
 @rule
 def start(world: World) -> None:
     add_mineral_line(world, True)
     add_mineral_line(world, False)
+    gas = LATER_GEYSER_GAS if is_later_episode(world) else GEYSER_GAS
     for x, y in _GEYSERS:
-        spawn(world, GEYSER, NEUTRAL, x, y).contents = _GEYSER_GAS
+        spawn(world, GEYSER, NEUTRAL, x, y).contents = gas
     add_base(world)
 
 

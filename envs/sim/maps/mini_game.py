@@ -1,9 +1,12 @@
-"""What a map module provides."""
+"""What a map provides: a mini-game's module, or a scenario."""
 
 import dataclasses
 from collections.abc import Callable
 
-from sc2a2c.envs.sim.state import World
+import numpy as np
+
+from sc2a2c.envs.scenario import Scenario
+from sc2a2c.envs.sim.state import MAP_SIZE, World
 
 MapRule = Callable[[World], None]
 
@@ -14,7 +17,21 @@ class MiniGame:
     summary: str
     start: MapRule  # places the units of a new episode
     update: MapRule  # runs after every loop: score, respawns, defeat
-    seconds: int = 120
+    seconds: float = 120
     playable: tuple[float, float, float, float] = (22, 44, 20, 36)  # left, right, bottom, top
-    fog: bool = False  # and a free camera
+    fog: bool = False  # on a mini-game, also a free camera
     stripped_cards: bool = False
+    size: int = MAP_SIZE  # the whole map is a square of this side
+    scenario: Scenario | None = None
+
+    @property
+    def can_be_won(self) -> bool:
+        return self.scenario is not None and self.scenario.can_be_won
+
+    @property
+    def walkable(self) -> np.ndarray:
+        """`[y, x]` bool, over the whole map, with the bottom row first."""
+        left, right, bottom, top = map(round, self.playable)
+        cells = np.zeros((self.size, self.size), np.bool_)
+        cells[bottom:top, left:right] = self.scenario.walkable if self.scenario else True
+        return cells

@@ -1,5 +1,6 @@
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
+from sc2a2c.envs.sim.maps.pickups import BEACON_APART, BEACON_REACH
 from sc2a2c.envs.sim.movement.geometry import distance_to, length
 from sc2a2c.envs.sim.rng import random_point
 from sc2a2c.envs.sim.state import Unit, World
@@ -7,9 +8,7 @@ from sc2a2c.envs.sim.units.kinds import BEACON, MARINE
 from sc2a2c.envs.sim.units.population import spawn
 from sc2a2c.envs.spec import NEUTRAL, OWN
 
-_REACH = 1.25
 _EDGE_MARGIN = 1.5
-_LEAST_FROM_MARINE = 5.0
 _CENTRE, _LEAST_FROM_CENTRE = (33.0, 28.0), 4.0
 
 
@@ -23,7 +22,7 @@ def start(world: World) -> None:
 @rule
 def update(world: World) -> None:
     marine, beacon = world.units[0], world.units[1]
-    if distance_to(marine, beacon.x, beacon.y) <= _REACH:
+    if distance_to(marine, beacon.x, beacon.y) <= BEACON_REACH:
         world.score += 1
         _place(world, beacon, marine)
 
@@ -33,7 +32,7 @@ def _place(world: World, beacon: Unit, marine: Unit) -> None:
     while True:
         x, y = random_point(world, _EDGE_MARGIN)
         off_centre = length(x - _CENTRE[0], y - _CENTRE[1]) >= _LEAST_FROM_CENTRE
-        if off_centre and distance_to(marine, x, y) >= _LEAST_FROM_MARINE:
+        if off_centre and distance_to(marine, x, y) >= BEACON_APART:
             beacon.x, beacon.y = x, y
             return
 

@@ -10,9 +10,10 @@ from sc2a2c.envs.sim.movement.geometry import (
     into_playable,
     nearest_face,
 )
+from sc2a2c.envs.sim.movement.terrain import WALL_MARGIN, shift, touches_wall
 from sc2a2c.envs.sim.rng import uniform
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.kinds import AIR, GROUND, KINDS
 
 _TOLERANCE = 0.01
 _MOST_RINGS = 40
@@ -23,25 +24,29 @@ def resolve_collisions(world: World) -> None:
     for index in range(world.mobile_units.count):
         unit = world.units[world.mobile_units.slots[index]]
         unit.displaced, unit.jostled = unit.jostled, False
-        if unit.displaced and not unit.ghost:
+        if unit.displaced and not unit.ghost and not KINDS[unit.kind].building:
             _push_neighbours(world, unit)
     # Buildings have the last word, so that no push leaves a unit inside one.
     for index in range(world.mobile_units.count if world.structures.count > 0 else 0):
         unit = world.units[world.mobile_units.slots[index]]
-        if unit.displaced or unit.jostled:
+        if (unit.displaced or unit.jostled) and unit.layer != AIR:
             _leave_footprints(world, unit)
 
 
 @rule
 def _push_neighbours(world: World, unit: Unit) -> None:
-    radius = KINDS[unit.kind].radius
     for index in range(world.mobile_units.count):
         other = world.units[world.mobile_units.slots[index]]
-        touching = radius + KINDS[other.kind].radius
+        touching = unit.radius + other.radius
         dx, dy = other.x - unit.x, other.y - unit.y
         overlaps = dx * dx + dy * dy < (touching - _TOLERANCE) ** 2
-        if overlaps and other.slot != unit.slot and not other.ghost:
+        if overlaps and other.slot != unit.slot and _shares_space(unit, other):
             _push_apart(world, unit, other, touching)
+
+
+@rule
+def _shares_space(unit: Unit, other: Unit) -> bool:
+    return other.layer == unit.layer and not other.ghost and not KINDS[other.kind].building
 
 
 @rule
@@ -55,8 +60,8 @@ def _push_apart(world: World, unit: Unit, other: Unit, touching: float) -> None:
     push = (touching - distance) * world.guesses[guess.PUSH_RATE]
     theirs = push * _share_yielded(world, unit, other)
     mine = push - theirs
-    other.x, other.y = into_playable(world, other.x + dx * theirs, other.y + dy * theirs, 0.0)
-    unit.x, unit.y = into_playable(world, unit.x - dx * mine, unit.y - dy * mine, 0.0)
+    shift(world, other, dx * theirs, dy * theirs)
+    shift(world, unit, -dx * mine, -dy * mine)
     unit.jostled = other.jostled = True
 
 
@@ -65,6 +70,10 @@ def _share_yielded(world: World, unit: Unit, other: Unit) -> float:
     """How much of a push `other` takes."""
     if unit.planted != other.planted:
         return 1.0 if unit.planted else 0.0
+    if unit.walking and other.walking and unit.top_speed != other.top_speed:
+        return (
+            1.0 if other.top_speed > unit.top_speed else 0.0
+        )  # the quicker cannot hurry the slower
     if unit.walking == other.walking:
         return 0.5
     stander_takes = world.guesses[guess.IDLE_YIELD] if unit.side == other.side else 0.0
@@ -73,7 +82,7 @@ def _share_yielded(world: World, unit: Unit, other: Unit) -> float:
 
 @rule
 def _leave_footprints(world: World, unit: Unit) -> None:
-    radius = KINDS[unit.kind].radius
+    radius = unit.radius
     for dx, dy in ((-1, -1), (-1, 1), (1, -1), (1, 1)):
         slot = world.cells[int(unit.y + dy * radius), int(unit.x + dx * radius)]
         if slot == NOBODY:
@@ -84,7 +93,7 @@ def _leave_footprints(world: World, unit: Unit) -> None:
         )
         if outside < radius:
             push = radius - outside
-            unit.x, unit.y = into_playable(world, unit.x + out_x * push, unit.y + out_y * push, 0.0)
+            shift(world, unit, out_x * push, out_y * push)
     slot = world.cells[int(unit.y), int(unit.x)]
     if slot != NOBODY and distance_to_edge(world.units[slot], unit.x, unit.y) < 0:
         # Wedged between buildings, or against the map's edge.
@@ -95,30 +104,29 @@ def _leave_footprints(world: World, unit: Unit) -> None:
 def find_space(
     world: World, x: float, y: float, ring: float, angle: float, radius: float
 ) -> tuple[float, float]:
-    """A free spot for a disc: round a ring both ways from an angle, then on wider rings.
+    """A free place for a disc: round a ring both ways from an angle, then on wider rings.
 
-    On a full map, the first spot that is clear of buildings.
+    On a full map, the first place that is clear of buildings.
     """
     fallback_x, fallback_y, has_fallback = x, y, False
     for _ in range(_MOST_RINGS):
         turn = 2 * math.asin(min(1.0, radius / ring))
-        for place in range(int(2 * math.pi / turn)):
-            bearing = angle + turn * ((place + 1) // 2) * (1 if place % 2 else -1)
-            spot_x, spot_y = x + ring * math.cos(bearing), y + ring * math.sin(bearing)
-            if not _is_open_ground(world, spot_x, spot_y, radius):
+        for index in range(int(2 * math.pi / turn)):
+            bearing = angle + turn * ((index + 1) // 2) * (1 if index % 2 else -1)
+            place_x, place_y = x + ring * math.cos(bearing), y + ring * math.sin(bearing)
+            if not is_open_ground(world, place_x, place_y, radius):
                 continue
-            if _is_vacant(world, spot_x, spot_y, radius):
-                return spot_x, spot_y
+            if _is_vacant(world, place_x, place_y, radius):
+                return place_x, place_y
             if not has_fallback:
-                fallback_x, fallback_y, has_fallback = spot_x, spot_y, True
+                fallback_x, fallback_y, has_fallback = place_x, place_y, True
         ring += 2 * radius
     return fallback_x, fallback_y
 
 
 @rule
-def _is_open_ground(world: World, x: float, y: float, radius: float) -> bool:
-    area = world.playable
-    if not (area.left <= x <= area.right and area.bottom <= y <= area.top):
+def is_open_ground(world: World, x: float, y: float, radius: float) -> bool:
+    if into_playable(world, x, y, 0.0) != (x, y) or touches_wall(world, x, y, WALL_MARGIN):
         return False
     for index in range(world.structures.count):
         if distance_to_edge(world.units[world.structures.slots[index]], x, y) < radius - _TOLERANCE:
@@ -130,6 +138,10 @@ def _is_open_ground(world: World, x: float, y: float, radius: float) -> bool:
 def _is_vacant(world: World, x: float, y: float, radius: float) -> bool:
     for index in range(world.mobile_units.count):
         other = world.units[world.mobile_units.slots[index]]
-        if not other.ghost and distance_to_edge(other, x, y) < radius - _TOLERANCE:
+        if (
+            other.layer == GROUND
+            and not other.ghost
+            and distance_to_edge(other, x, y) < radius - _TOLERANCE
+        ):
             return False
     return True

@@ -32,7 +32,7 @@ def rotate(x: float, y: float, cosine: float, sine: float) -> tuple[float, float
 
 @rule
 def into_playable(world: World, x: float, y: float, margin: float) -> tuple[float, float]:
-    area = world.playable
+    area, margin = world.playable, margin + world.edge_margin
     return (
         clamp(x, area.left + margin, area.right - margin),
         clamp(y, area.bottom + margin, area.top - margin),
@@ -41,7 +41,8 @@ def into_playable(world: World, x: float, y: float, margin: float) -> tuple[floa
 
 @rule
 def is_structure(unit: Unit) -> bool:
-    return KINDS[unit.kind].half_width > 0
+    """It has a footprint."""
+    return unit.top_speed == 0 and KINDS[unit.kind].half_width > 0
 
 
 @rule
@@ -62,13 +63,13 @@ def nearest_face(kind: int, dx: float, dy: float) -> tuple[float, float, float]:
 def distance_to_edge(unit: Unit, x: float, y: float) -> float:
     if is_structure(unit):
         return nearest_face(unit.kind, x - unit.x, y - unit.y)[0]
-    return distance_to(unit, x, y) - KINDS[unit.kind].radius
+    return distance_to(unit, x, y) - unit.radius
 
 
 @rule
 def gap(mover: Unit, other: Unit) -> float:
     """From edge to edge."""
-    return distance_to_edge(other, mover.x, mover.y) - KINDS[mover.kind].radius
+    return distance_to_edge(other, mover.x, mover.y) - mover.radius
 
 
 @rule

@@ -1,12 +1,15 @@
-"""Finds the way round buildings, on the grid of build cells."""
+"""Finds the way round buildings and walls, on the grid of build cells."""
 
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import FAR, crosses, distance_to, distance_to_edge, length
-from sc2a2c.envs.sim.state import CELL_COUNT, MAP_SIZE, NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.movement.terrain import WALL_MARGIN, minds_walls, wall_between
+from sc2a2c.envs.sim.state import CELL_COUNT, GRID, NOBODY, WALL, Search, Unit, World
+from sc2a2c.envs.sim.units.kinds import AIR
 
 _UNREACHED = 30000
-_STRAIGHT, _SLANTED = 10, 14
+_STRAIGHT, _SLANTED = 5, 7
+_LOOK_AROUND = 4  # cells searched round a goal for the nearest open one
+_FARTHEST_WAYPOINT = 12.0  # among walls, where testing a long line is dear
 # A line may graze a building: the unit slides along it.
 _GRAZE = 0.15
 _WAYPOINT_REACHED = 0.3
@@ -31,7 +34,7 @@ def next_waypoint(world: World, unit: Unit, x: float, y: float, goal: int) -> tu
         route.planned = route.direct = True
         route.layout, route.goal_x, route.goal_y = world.layout, x, y
         route.closest, route.stalled = FAR, 0
-        if not _line_is_clear(world, unit, x, y, goal):
+        if unit.layer != AIR and not _line_is_clear(world, unit, x, y, goal):
             _plan_detour(world, unit, goal)
     if route.direct:
         return x, y
@@ -40,7 +43,9 @@ def next_waypoint(world: World, unit: Unit, x: float, y: float, goal: int) -> tu
 
 @rule
 def _line_is_clear(world: World, unit: Unit, x: float, y: float, goal: int) -> bool:
-    margin = KINDS[unit.kind].radius - _GRAZE
+    if minds_walls(world, unit) and wall_between(world, unit, x, y, WALL_MARGIN - _GRAZE):
+        return False
+    margin = unit.radius - _GRAZE
     for index in range(world.structures.count):
         other = world.units[world.structures.slots[index]]
         covered = world.cells[int(other.y), int(other.x)] != other.slot  # a geyser, by its refinery
@@ -51,62 +56,125 @@ def _line_is_clear(world: World, unit: Unit, x: float, y: float, goal: int) -> b
 
 @rule
 def _centre(cell: int) -> tuple[float, float]:
-    return cell % MAP_SIZE + 0.5, cell // MAP_SIZE + 0.5
+    return cell % GRID + 0.5, cell // GRID + 0.5
 
 
 @rule
-def _is_open(world: World, column: int, row: int) -> bool:
+def _is_open(world: World, unit: Unit, column: int, row: int) -> bool:
     area = world.playable
     inside = area.left < column + 0.5 < area.right and area.bottom < row + 0.5 < area.top
-    return inside and world.cells[row, column] == NOBODY
+    if not inside or (minds_walls(world, unit) and world.regions[row, column] == WALL):
+        return False
+    return world.cells[row, column] == NOBODY
 
 
 @rule
 def _plan_detour(world: World, unit: Unit, goal: int) -> None:
     """Head for the farthest cell in plain view on the way to the best cell that can be reached."""
     parent = world.search.parent
-    start = int(unit.y) * MAP_SIZE + int(unit.x)
-    cell = _flood(world, unit, goal, start)
+    start = int(unit.y) * GRID + int(unit.x)
+    cell = _search(world, unit, goal, start)
     if cell == start:
         return
     x, y = _centre(cell)
-    while parent[cell] != start and not _line_is_clear(world, unit, x, y, NOBODY):
+    while parent[cell] != start and not _is_in_view(world, unit, x, y):
         cell = parent[cell]
         x, y = _centre(cell)
     unit.route.direct, unit.route.waypoint_x, unit.route.waypoint_y = False, x, y
 
 
 @rule
-def _flood(world: World, unit: Unit, goal: int, start: int) -> int:
-    """Find the cheapest way to every cell; return the one nearest the goal, then the cheapest."""
-    cost, parent, queue = world.search.cost, world.search.parent, world.search.queue
+def _is_in_view(world: World, unit: Unit, x: float, y: float) -> bool:
+    is_too_far = minds_walls(world, unit) and distance_to(unit, x, y) > _FARTHEST_WAYPOINT
+    return not is_too_far and _line_is_clear(world, unit, x, y, NOBODY)
+
+
+@rule
+def path_length(world: World, unit: Unit, x: float, y: float) -> float:
+    """How far the unit would walk to a point; 0 if it cannot get there."""
+    if unit.layer == AIR or _line_is_clear(world, unit, x, y, NOBODY):
+        return distance_to(unit, x, y)
+    unit.route.planned, unit.route.goal_x, unit.route.goal_y = False, x, y
+    cell = _search(world, unit, NOBODY, int(unit.y) * GRID + int(unit.x))
+    return world.search.cost[cell] / _STRAIGHT if cell == int(y) * GRID + int(x) else 0.0
+
+
+@rule
+def _search(world: World, unit: Unit, goal: int, start: int) -> int:
+    """A*: finds the cheapest way to the reachable cell that is nearest the goal, and returns it."""
+    search = world.search
+    cost, parent = search.cost, search.parent
     cost.fill(_UNREACHED)
-    cost[start], queue[0] = 0, start
-    head, tail = 0, 1
-    best, best_rank = start, FAR
-    while head != tail:
-        cell = queue[head]
-        head = (head + 1) % CELL_COUNT
-        rank = _shortfall(world, unit, goal, cell) * _UNREACHED + cost[cell]
-        if rank < best_rank:
-            best, best_rank = cell, rank
-        column, row = cell % MAP_SIZE, cell // MAP_SIZE
+    cost[start], search.heap_size = 0, 0
+    _push(search, start)
+    least = _least_shortfall(world, unit, goal)
+    best, best_shortfall = start, FAR
+    while search.heap_size > 0:
+        cell = _pop(search) % CELL_COUNT
+        shortfall = _shortfall(world, unit, goal, cell)
+        if shortfall <= least:
+            return cell
+        if shortfall < best_shortfall:
+            best, best_shortfall = cell, shortfall
+        column, row = cell % GRID, cell // GRID
         for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)):
-            neighbour = cell + dy * MAP_SIZE + dx
+            neighbour = cell + dy * GRID + dx
             total = cost[cell] + (_SLANTED if dx != 0 and dy != 0 else _STRAIGHT)
-            if total < cost[neighbour] and _can_step(world, column, row, dx, dy):
-                cost[neighbour], parent[neighbour], queue[tail] = total, cell, neighbour
-                tail = (tail + 1) % CELL_COUNT
+            if total < cost[neighbour] and _can_step(world, unit, column, row, dx, dy):
+                cost[neighbour], parent[neighbour] = total, cell
+                to_go = max(0.0, _shortfall(world, unit, goal, neighbour) - least)
+                _push(search, (total + int(to_go * _STRAIGHT)) * CELL_COUNT + neighbour)
     return best
 
 
 @rule
-def _can_step(world: World, column: int, row: int, dx: int, dy: int) -> bool:
-    if not _is_open(world, column + dx, row + dy):
+def _least_shortfall(world: World, unit: Unit, goal: int) -> float:
+    """That of the best open cell near the goal. No search need go on once it has got that near."""
+    least, centre_column, centre_row = FAR, int(unit.route.goal_x), int(unit.route.goal_y)
+    for ring in (1, _LOOK_AROUND):
+        for row in range(centre_row - ring, centre_row + ring + 1):
+            for column in range(centre_column - ring, centre_column + ring + 1):
+                if _is_open(world, unit, column, row):
+                    least = min(least, _shortfall(world, unit, goal, row * GRID + column))
+        if least <= (0.0 if goal != NOBODY else ring):
+            return least
+    return least if least < FAR else 0.0
+
+
+@rule
+def _push(search: Search, entry: int) -> None:
+    heap, index = search.heap, search.heap_size
+    if index == len(heap):
+        return
+    search.heap_size += 1
+    while index > 0 and heap[(index - 1) // 2] > entry:
+        heap[index] = heap[(index - 1) // 2]
+        index = (index - 1) // 2
+    heap[index] = entry
+
+
+@rule
+def _pop(search: Search) -> int:
+    heap = search.heap
+    search.heap_size -= 1
+    least, entry, index = heap[0], heap[search.heap_size], 0
+    while 2 * index + 1 < search.heap_size:
+        child = 2 * index + 1
+        child += child + 1 < search.heap_size and heap[child + 1] < heap[child]
+        if entry <= heap[child]:
+            break
+        heap[index], index = heap[child], child
+    heap[index] = entry
+    return least
+
+
+@rule
+def _can_step(world: World, unit: Unit, column: int, row: int, dx: int, dy: int) -> bool:
+    if not _is_open(world, unit, column + dx, row + dy):
         return False
     if dx == 0 or dy == 0:
         return True
-    return _is_open(world, column + dx, row) and _is_open(world, column, row + dy)
+    return _is_open(world, unit, column + dx, row) and _is_open(world, unit, column, row + dy)
 
 
 @rule

@@ -4,10 +4,11 @@ import math
 
 from sc2a2c.envs.sim import guesses as guess
 from sc2a2c.envs.sim.jit import rule
-from sc2a2c.envs.sim.movement.geometry import clamp, distance_to, gap, into_playable, length, rotate
+from sc2a2c.envs.sim.movement.geometry import clamp, distance_to, gap, into_playable, rotate
 from sc2a2c.envs.sim.movement.pathing import next_waypoint
+from sc2a2c.envs.sim.movement.terrain import shift
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import KINDS, TURN_PER_LOOP
+from sc2a2c.envs.sim.units.kinds import AIR, KINDS, TURN_PER_LOOP
 
 ON_THE_WAY, ARRIVED, STUCK = range(3)
 
@@ -63,9 +64,9 @@ def walk(world: World, unit: Unit, x: float, y: float, goal: int, remaining: flo
     distance = max(distance_to(unit, x, y), 1e-6)
     stride = min(_speed_up(world, unit, remaining), remaining, distance)
     dx, dy = (x - unit.x) / distance * stride, (y - unit.y) / distance * stride
-    if not unit.ghost:
+    if not unit.ghost and unit.layer != AIR:
         dx, dy = _slide(world, unit, dx, dy)
-    unit.x, unit.y = into_playable(world, unit.x + dx, unit.y + dy, 0.0)
+    shift(world, unit, dx, dy)
     unit.jostled = True
 
     route = unit.route
@@ -82,9 +83,9 @@ def walk(world: World, unit: Unit, x: float, y: float, goal: int, remaining: flo
 def _speed_up(world: World, unit: Unit, remaining: float) -> float:
     data = KINDS[unit.kind]
     if data.acceleration == 0:
-        return data.speed
+        return unit.top_speed
     can_stop_from = math.sqrt(2 * data.acceleration * world.guesses[guess.BRAKING] * remaining)
-    unit.speed = min(unit.speed + data.acceleration, data.speed, can_stop_from)
+    unit.speed = min(unit.speed + data.acceleration, unit.top_speed, can_stop_from)
     return unit.speed
 
 
@@ -113,10 +114,11 @@ def _blocker(world: World, unit: Unit, dx: float, dy: float) -> int:
     """An enemy or a planted friend that a stride would run into."""
     for index in range(world.mobile_units.count):
         other = world.units[world.mobile_units.slots[index]]
-        if other.slot == unit.slot or (other.side == unit.side and not other.planted):
+        if other.side == unit.side and not other.planted:
             continue
         ahead_x, ahead_y = other.x - unit.x, other.y - unit.y
-        touching = KINDS[unit.kind].radius + KINDS[other.kind].radius
-        if dx * ahead_x + dy * ahead_y > 0 and length(ahead_x - dx, ahead_y - dy) < touching:
+        squared = (ahead_x - dx) ** 2 + (ahead_y - dy) ** 2
+        touches = squared < (unit.radius + other.radius) ** 2 and other.layer == unit.layer
+        if touches and dx * ahead_x + dy * ahead_y > 0:
             return other.slot
     return NOBODY

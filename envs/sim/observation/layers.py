@@ -7,18 +7,21 @@ import numpy as np
 from sc2a2c.envs.sim.interface.cards import shows_selection
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.observation import view
-from sc2a2c.envs.sim.state import GAS, MAP_SIZE, MINERALS, NOBODY, Unit, World
+from sc2a2c.envs.sim.observation.display import pixel_centre, to_pixels
+from sc2a2c.envs.sim.state import GAS, MINERALS, NOBODY, WALL, Unit, World
 from sc2a2c.envs.sim.units.kinds import DRAW_RANKS, KINDS
-from sc2a2c.envs.spec import ENEMY, OWN, SCREEN_WIDTH, Layer
+from sc2a2c.envs.spec import ENEMY, OWN, Layer
 
 DRAWN_LAYERS = (
     "player_id", "player_relative", "unit_type", "selected", "unit_hit_points",
-    "unit_hit_points_ratio", "buffs", "active", "build_progress", "unit_density",
+    "unit_hit_points_ratio", "unit_shields", "unit_shields_ratio", "unit_energy",
+    "unit_energy_ratio", "buffs", "active", "build_progress", "unit_density",
     "unit_density_aa", "visibility_map", "pathable", "buildable", "camera",
 )  # fmt: skip
 (
     _PLAYER_ID, _PLAYER_RELATIVE, _UNIT_TYPE, _SELECTED, _HIT_POINTS,
-    _HIT_POINTS_RATIO, _BUFFS, _ACTIVE, _BUILD_PROGRESS, _DENSITY,
+    _HIT_POINTS_RATIO, _SHIELDS, _SHIELDS_RATIO, _ENERGY,
+    _ENERGY_RATIO, _BUFFS, _ACTIVE, _BUILD_PROGRESS, _DENSITY,
     _DENSITY_AA, _VISIBILITY, _PATHABLE, _BUILDABLE, _CAMERA,
     _BLANK,
 ) = range(len(DRAWN_LAYERS) + 1)  # fmt: skip
@@ -38,14 +41,16 @@ def layer_codes(layers: tuple[Layer, ...]) -> np.ndarray:
 @rule
 def draw_screen(world: World, code: int, plane: np.ndarray) -> None:
     """Fill `plane[y, x]`."""
-    plane.fill(code == _BUILDABLE)
-    if code == _VISIBILITY or code == _PATHABLE:
-        size = len(plane)
-        for row in range(size):
-            for column in range(size):
-                x, y = view.screen_pixel_centre(world, column, row, size)
-                seen = code == _VISIBILITY
-                plane[row, column] = view.visibility(world, x, y) if seen else _is_free(world, x, y)
+    plane.fill(0)
+    if code == _VISIBILITY or code == _PATHABLE or code == _BUILDABLE:
+        for row in range(plane.shape[0]):
+            for column in range(plane.shape[1]):
+                x, y = pixel_centre(world.screen, column, row)
+                if code == _VISIBILITY:
+                    plane[row, column] = view.visibility(world, x, y)
+                else:
+                    is_built_on = code == _PATHABLE and _is_built_on(world, x, y)
+                    plane[row, column] = not is_built_on and _is_ground(world, x, y, False)
     elif code == _DENSITY_AA:
         for slot in range(world.slots_used):
             if view.is_on_screen(world, world.units[slot]):
@@ -55,42 +60,56 @@ def draw_screen(world: World, code: int, plane: np.ndarray) -> None:
 
 
 @rule
-def draw_minimap(world: World, code: int, plane: np.ndarray) -> None:
+def draw_minimap(world: World, code: int, plane: np.ndarray, cheats: bool) -> None:
     """Fill `plane[y, x]`."""
     plane.fill(0)
-    size = len(plane)
-    if code == _PLAYER_ID or code == _PLAYER_RELATIVE or code == _SELECTED:
+    minimap, screen = world.minimap, world.screen
+    if code <= _SELECTED and (code != _UNIT_TYPE or cheats):
         _draw_units(world, code, plane, True)
     elif code == _CAMERA:
-        scale = size / MAP_SIZE
-        left = math.floor((world.camera_x - view.HALF_SCREEN) * scale)
-        top = math.floor((MAP_SIZE - world.camera_y - view.HALF_SCREEN) * scale)
-        _draw_block(plane, (left, top, max(1, round(SCREEN_WIDTH * scale))), 1, True, False)
+        u, v = to_pixels(minimap, screen.left, screen.top)
+        left, top = math.floor(u), math.floor(v)
+        columns = max(1, round(screen.width * (minimap.columns / minimap.width)))
+        rows = max(1, round(screen.height * (minimap.rows / minimap.height)))
+        for row in range(max(0, top), min(minimap.rows, top + rows)):
+            for column in range(max(0, left), min(minimap.columns, left + columns)):
+                plane[row, column] = 1
     elif code == _VISIBILITY or code == _PATHABLE or code == _BUILDABLE:
-        for row in range(size):
-            for column in range(size):
-                x, y = view.minimap_pixel_centre(column, row, size)
-                stored = _STORED_X[0] <= x < _STORED_X[1] and _STORED_Y[0] <= y < _STORED_Y[1]
-                plane[row, column] = view.visibility(world, x, y) if code == _VISIBILITY else stored
+        for row in range(minimap.rows):
+            for column in range(minimap.columns):
+                x, y = pixel_centre(minimap, column, row)
+                if code == _VISIBILITY:
+                    plane[row, column] = view.visibility(world, x, y)
+                else:
+                    plane[row, column] = _is_ground(world, x, y, True)
 
 
 @rule
-def _is_free(world: World, x: float, y: float) -> bool:
-    on_map = 0 <= x < MAP_SIZE and 0 <= y < MAP_SIZE
-    return not on_map or world.cells[int(y), int(x)] == NOBODY
+def _is_on_map(world: World, x: float, y: float) -> bool:
+    return 0 <= x < world.map_size and 0 <= y < world.map_size
+
+
+@rule
+def _is_built_on(world: World, x: float, y: float) -> bool:
+    return _is_on_map(world, x, y) and world.cells[int(y), int(x)] != NOBODY
+
+
+@rule
+def _is_ground(world: World, x: float, y: float, minimap: bool) -> bool:
+    """A mini-game's ground goes on past its playable area: on the screen, without end."""
+    if world.script.group_count > 0:
+        return _is_on_map(world, x, y) and world.regions[int(y), int(x)] != WALL
+    return not minimap or (_STORED_X[0] <= x < _STORED_X[1] and _STORED_Y[0] <= y < _STORED_Y[1])
 
 
 @rule
 def _draw_units(world: World, code: int, plane: np.ndarray, minimap: bool) -> None:
-    size = len(plane)
     for rank in range(DRAW_RANKS):
         for slot in range(world.slots_used):
             unit = world.units[slot]
             if KINDS[unit.kind].draw_rank == rank and view.is_visible(world, unit):
                 stamp = (
-                    view.minimap_stamp(unit, size)
-                    if minimap
-                    else view.screen_stamp(world, unit, size)
+                    view.minimap_stamp(world, unit) if minimap else view.screen_stamp(world, unit)
                 )
                 _draw_block(plane, stamp, _value(unit, code), minimap, code == _DENSITY)
 
@@ -101,7 +120,7 @@ def _draw_block(
 ) -> None:
     left, top, width = stamp
     for row in range(max(0, top), min(len(plane), top + width)):
-        for column in range(max(0, left), min(len(plane), left + width)):
+        for column in range(max(0, left), min(plane.shape[1], left + width)):
             if square or view.in_disc(column - left, row - top, width):
                 plane[row, column] = plane[row, column] + value if add else value
 
@@ -120,7 +139,13 @@ def _value(unit: Unit, code: int) -> int:
     if code == _HIT_POINTS:
         return max(1, int(unit.health))
     if code == _HIT_POINTS_RATIO:
-        return int(255.0 * unit.health / data.health)
+        return int(255.0 * unit.health / unit.max_health)
+    if code == _SHIELDS or code == _ENERGY:
+        return int(unit.shield if code == _SHIELDS else unit.energy)
+    if code == _SHIELDS_RATIO:
+        return int(255.0 * unit.shield / max(1.0, data.shield))
+    if code == _ENERGY_RATIO:
+        return int(255.0 * unit.energy / max(1.0, data.max_energy))
     if code == _BUFFS:
         return MINERALS_BUFF if unit.carrying == MINERALS else GAS_BUFF * (unit.carrying == GAS)
     if code == _ACTIVE:
@@ -133,11 +158,12 @@ def _value(unit: Unit, code: int) -> int:
 @rule
 def _add_coverage(world: World, unit: Unit, plane: np.ndarray) -> None:
     """Count the sub-pixel centres inside the unit's true circle."""
-    fine = len(plane) * _SUBPIXELS
-    scale = fine / SCREEN_WIDTH
-    u, v = view.to_screen(world, unit.x, unit.y)
-    u, v, radius = u * scale, v * scale, KINDS[unit.kind].radius * scale
-    for row in range(max(0, int(v - radius)), min(fine, int(v + radius) + 1)):
-        for column in range(max(0, int(u - radius)), min(fine, int(u + radius) + 1)):
+    screen = world.screen
+    u, v = to_pixels(screen, unit.x, unit.y)
+    u, v = u * _SUBPIXELS, v * _SUBPIXELS
+    radius = unit.radius * (screen.columns * _SUBPIXELS / screen.width)
+    rows, columns = screen.rows * _SUBPIXELS, screen.columns * _SUBPIXELS
+    for row in range(max(0, int(v - radius)), min(rows, int(v + radius) + 1)):
+        for column in range(max(0, int(u - radius)), min(columns, int(u + radius) + 1)):
             if (column + 0.5 - u) ** 2 + (row + 0.5 - v) ** 2 <= radius * radius:
                 plane[row // _SUBPIXELS, column // _SUBPIXELS] += 1

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from sc2a2c.envs.sim.economy.mining import harvesters
 from sc2a2c.envs.sim.interface.cards import shows_selection
 from sc2a2c.envs.sim.jit import kernel, rule
 from sc2a2c.envs.sim.observation.unit_list import (
@@ -14,8 +15,8 @@ from sc2a2c.envs.sim.observation.unit_list import (
 )
 from sc2a2c.envs.sim.observation.view import is_on_screen, is_visible
 from sc2a2c.envs.sim.records import Flag, Real, Whole
-from sc2a2c.envs.sim.state import NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.state import IDLE, NOBODY, Unit, World
+from sc2a2c.envs.sim.units.kinds import AIR, KINDS
 from sc2a2c.envs.spec import OWN
 
 
@@ -37,6 +38,22 @@ class RawUnit:
     carrying: Whole
     contents: Whole
     order_count: Whole
+    slot: Whole
+    kind: Whole
+    passive: Flag
+    flying: Flag
+    shield: Real
+    shield_max: Real
+    energy: Real
+    energy_max: Real
+    assigned_harvesters: Whole
+    ideal_harvesters: Whole
+    queue_length: Whole
+    engaged_serial: Whole  # 0 for none, as is the next
+    rally_serial: Whole
+    has_rally: Flag
+    rally_x: Real
+    rally_y: Real
 
 
 class RawOrder:
@@ -62,7 +79,7 @@ def list_units(
         for index in range(reported_orders(unit)):
             order = orders[order_count]
             order.function, target, order.x, order.y = describe_order(world, unit, index)
-            order.target_serial = 0 if target == NOBODY else world.units[target].serial
+            order.target_serial = _serial(world, target)
             order.progress = training_progress(unit) if index == 0 else 0.0
             order_count += 1
     return unit_count, order_count
@@ -74,9 +91,31 @@ def _copy_unit(world: World, unit: Unit, raw: RawUnit) -> None:
     raw.serial, raw.type_id, raw.side = unit.serial, data.type_id, unit.side
     raw.x, raw.y, raw.radius = unit.x, unit.y, data.radius
     raw.facing = np.arctan2(unit.facing_y, unit.facing_x) % (2 * math.pi)
-    raw.health, raw.health_max, raw.build_progress = unit.health, data.health, build_progress(unit)
+    raw.health, raw.health_max, raw.build_progress = (
+        unit.health,
+        unit.max_health,
+        build_progress(unit),
+    )
     raw.cooldown = max(0.0, unit.cooldown) if unit.side == OWN else 0.0
     raw.selected = unit.selected and shows_selection(world)
     raw.on_screen = is_on_screen(world, unit)
     raw.groups, raw.carrying, raw.contents = unit.groups, unit.carrying, unit.contents
     raw.order_count = reported_orders(unit)
+    raw.slot, raw.kind, raw.passive, raw.flying = (
+        unit.slot,
+        unit.kind,
+        unit.passive,
+        unit.layer == AIR,
+    )
+    raw.shield, raw.shield_max = unit.shield, data.shield
+    raw.energy, raw.energy_max = unit.energy, data.max_energy
+    raw.assigned_harvesters, raw.ideal_harvesters = harvesters(world, unit)
+    raw.queue_length = unit.queue_length
+    raw.engaged_serial = _serial(world, unit.target) if unit.side == OWN else 0
+    raw.has_rally, raw.rally_serial = unit.rally.kind != IDLE, _serial(world, unit.rally.target)
+    raw.rally_x, raw.rally_y = unit.rally.x, unit.rally.y
+
+
+@rule
+def _serial(world: World, slot: int) -> int:
+    return 0 if slot == NOBODY else world.units[slot].serial

@@ -1,5 +1,7 @@
 """The unit list and the player vector: what the game's API would report, and no more."""
 
+import math
+
 import numpy as np
 
 from sc2a2c.envs.sim.economy.mining import nearest_command_center
@@ -14,9 +16,12 @@ from sc2a2c.envs.sim.state import (
     CONSTRUCT,
     FOLLOW,
     GATHER,
+    HEAL,
     HOLD,
+    LAND,
     MOVE,
     NOBODY,
+    ORDER_KINDS,
     PATROL,
     RETURN,
     RETURNING,
@@ -43,7 +48,7 @@ def _function_table(size: int, names: dict[int, str]) -> np.ndarray:
 
 
 _FUNCTION_OF_ORDER = _function_table(
-    CONSTRUCT + 1,
+    ORDER_KINDS,
     {
         MOVE: "Move_screen",
         FOLLOW: "Move_screen",
@@ -53,6 +58,8 @@ _FUNCTION_OF_ORDER = _function_table(
         HOLD: "HoldPosition_quick",
         GATHER: "Harvest_Gather_screen",
         RETURN: "Harvest_Return_quick",
+        LAND: "Land_screen",
+        HEAL: "Effect_Heal_screen",
     },
 )
 _FUNCTION_THAT_MAKES = _function_table(
@@ -77,12 +84,12 @@ def write_player(world: World, player: np.ndarray) -> None:
     player[PLAYER.player_id] = 1
     player[PLAYER.minerals] = world.minerals
     player[PLAYER.vespene] = world.gas
-    player[PLAYER.food_used] = world.army_supply + world.worker_supply
+    player[PLAYER.food_used] = math.ceil(world.army_supply + world.worker_supply)
     player[PLAYER.food_cap] = world.supply_cap
-    player[PLAYER.food_army] = world.army_supply
-    player[PLAYER.food_workers] = world.worker_supply
+    player[PLAYER.food_army] = math.ceil(world.army_supply)
+    player[PLAYER.food_workers] = world.worker_count  # unlike food_army, without those in training
     player[PLAYER.idle_worker_count] = idle
-    player[PLAYER.army_count] = world.living[MARINE]
+    player[PLAYER.army_count] = world.army_count
 
 
 @rule
@@ -109,7 +116,7 @@ def _write_unit(world: World, unit: Unit, row: np.ndarray) -> None:
     row[UNIT.x], row[UNIT.y] = to_screen(world, unit.x, unit.y)
     row[UNIT.radius] = data.radius
     row[UNIT.health] = unit.health
-    row[UNIT.health_max] = data.health
+    row[UNIT.health_max] = unit.max_health
     row[UNIT.selected] = unit.selected and shows_selection(world)
     row[UNIT.cooldown] = max(0.0, unit.cooldown) if is_own else 0.0
     row[UNIT.build_progress] = build_progress(unit)
@@ -118,6 +125,7 @@ def _write_unit(world: World, unit: Unit, row: np.ndarray) -> None:
     row[UNIT.order_function] = function
     row[UNIT.order_x], row[UNIT.order_y] = to_screen(world, x, y)
     row[UNIT.order_progress] = training_progress(unit)
+    row[UNIT.shield], row[UNIT.shield_max], row[UNIT.energy] = unit.shield, data.shield, unit.energy
 
 
 @rule

@@ -2,77 +2,64 @@
 
 import math
 
-import numpy as np
-
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import clamp
-from sc2a2c.envs.sim.state import MAP_SIZE, NOBODY, Unit, World
+from sc2a2c.envs.sim.observation.display import to_pixels
+from sc2a2c.envs.sim.state import NOBODY, Projection, Unit, World
 from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.spec import ENEMY, SCREEN_WIDTH
 
 HALF_SCREEN = SCREEN_WIDTH / 2
 _CAMERA_INSET_X, _CAMERA_INSET_Y = 7.0, 4.0  # its centre stops this far inside the playable area
-_SIGHT = 9.5  # cells; a marine's, as only marines play in fog
-_SIGHT_ROWS = int(_SIGHT)
-_SIGHT_SPANS = np.array([int(math.sqrt(_SIGHT**2 - row**2)) for row in range(_SIGHT_ROWS + 1)])
-# What the game shows as in sight on every revealed map, whatever its playable area.
-_REVEALED_BITS = (1 << 44) - (1 << 22)
-_REVEALED_ROWS = (20, 36)
+_SIGHT_EXTRA = 0.5  # cells, as measured for a marine
+_ROW_BITS = 64
 
 
 @rule
 def to_screen(world: World, x: float, y: float) -> tuple[float, float]:
-    """World units from the screen's top left corner."""
+    """World units from the top left corner of our agents' screen."""
     return HALF_SCREEN + x - world.camera_x, HALF_SCREEN - y + world.camera_y
 
 
 @rule
-def screen_pixel_centre(world: World, column: int, row: int, size: int) -> tuple[float, float]:
-    scale = SCREEN_WIDTH / size
-    return (
-        world.camera_x - HALF_SCREEN + (column + 0.5) * scale,
-        world.camera_y + HALF_SCREEN - (row + 0.5) * scale,
-    )
-
-
-@rule
-def minimap_pixel_centre(column: int, row: int, size: int) -> tuple[float, float]:
-    scale = MAP_SIZE / size
-    return (column + 0.5) * scale, MAP_SIZE - (row + 0.5) * scale
-
-
-@rule
 def move_camera(world: World, x: float, y: float) -> None:
-    if world.fog:
+    if world.free_camera:
         area = world.playable
-        world.camera_x = clamp(x, area.left + _CAMERA_INSET_X, area.right - _CAMERA_INSET_X)
-        world.camera_y = clamp(y, area.bottom + _CAMERA_INSET_Y, area.top - _CAMERA_INSET_Y)
+        across = min(_CAMERA_INSET_X, (area.right - area.left) / 2)
+        up = min(_CAMERA_INSET_Y, (area.top - area.bottom) / 2)
+        world.camera_x = clamp(x, area.left + across, area.right - across)
+        world.camera_y = clamp(y, area.bottom + up, area.top - up)
 
 
 @rule
 def update_sight(world: World) -> None:
     if not world.fog:
-        if world.loop == 0:
-            for row in range(*_REVEALED_ROWS):
-                world.in_sight[row] = world.explored[row] = _REVEALED_BITS
+        box = world.revealed
+        for row in range(int(box.bottom), int(box.top) if world.loop == 0 else 0):
+            _reveal(world, row, int(box.left), int(box.right) - 1)
         return
     world.in_sight.fill(0)
     for index in range(world.own.count):
         unit = world.units[world.own.slots[index]]
-        column, centre_row = int(unit.x), int(unit.y)
-        for row in range(
-            max(0, centre_row - _SIGHT_ROWS), min(MAP_SIZE, centre_row + _SIGHT_ROWS + 1)
-        ):
-            span = _SIGHT_SPANS[abs(row - centre_row)]
-            bits = ((1 << (2 * span + 1)) - 1) << max(0, column - span)
-            world.in_sight[row] |= bits
-            world.explored[row] |= bits
+        column, centre, sight = int(unit.x), int(unit.y), KINDS[unit.kind].sight + _SIGHT_EXTRA
+        for row in range(max(0, centre - int(sight)), min(world.map_size, centre + int(sight) + 1)):
+            span = int(math.sqrt(sight**2 - (row - centre) ** 2))
+            _reveal(world, row, column - span, column + span)
+
+
+@rule
+def _reveal(world: World, row: int, first: int, last: int) -> None:
+    first, last = max(0, first - world.sight_origin), min(_ROW_BITS - 1, last - world.sight_origin)
+    bits = (-1 << first) & ~(-2 << last)
+    world.in_sight[row] |= bits
+    world.explored[row] |= bits
 
 
 @rule
 def visibility(world: World, x: float, y: float) -> int:
     """0 never seen, 1 seen before, 2 in sight."""
-    if not (0 <= x < MAP_SIZE and 0 <= y < MAP_SIZE):
+    x -= world.sight_origin
+    if not (0 <= x < _ROW_BITS and 0 <= y < world.map_size):
         return 0
     row, column = int(y), int(x)
     return int((world.explored[row] >> column & 1) + (world.in_sight[row] >> column & 1))
@@ -87,30 +74,29 @@ def is_visible(world: World, unit: Unit) -> bool:
 
 @rule
 def is_on_screen(world: World, unit: Unit) -> bool:
-    reach = HALF_SCREEN + KINDS[unit.kind].radius
-    in_view = abs(unit.x - world.camera_x) < reach and abs(unit.y - world.camera_y) < reach
+    in_view = (
+        abs(unit.x - world.camera_x) < world.screen.width / 2 + unit.radius
+        and abs(unit.y - world.camera_y) < world.screen.height / 2 + unit.radius
+    )
     return in_view and is_visible(world, unit)
 
 
 @rule
-def _stamp(u: float, v: float, radius: float) -> tuple[int, int, int]:
-    diameter = max(1, int(2 * radius + 0.5))
+def _stamp(view: Projection, unit: Unit, radius: float) -> tuple[int, int, int]:
+    u, v = to_pixels(view, unit.x, unit.y)
+    diameter = max(1, int(2 * (radius * (view.columns / view.width)) + 0.5))
     return math.floor(u - diameter / 2 + 0.5), math.floor(v - diameter / 2 + 0.5), diameter
 
 
 @rule
-def screen_stamp(world: World, unit: Unit, size: int) -> tuple[int, int, int]:
+def screen_stamp(world: World, unit: Unit) -> tuple[int, int, int]:
     """The left column, top row and width of the block in which the game draws a unit."""
-    u, v = to_screen(world, unit.x, unit.y)
-    scale = size / SCREEN_WIDTH
-    return _stamp(u * scale, v * scale, KINDS[unit.kind].radius * scale)
+    return _stamp(world.screen, unit, unit.radius)
 
 
 @rule
-def minimap_stamp(unit: Unit, size: int) -> tuple[int, int, int]:
-    scale = size / MAP_SIZE
-    radius = KINDS[unit.kind].minimap_radius
-    return _stamp(unit.x * scale, (MAP_SIZE - unit.y) * scale, radius * scale)
+def minimap_stamp(world: World, unit: Unit) -> tuple[int, int, int]:
+    return _stamp(world.minimap, unit, KINDS[unit.kind].minimap_radius)
 
 
 @rule
@@ -120,13 +106,13 @@ def in_disc(column: int, row: int, diameter: int) -> bool:
 
 
 @rule
-def unit_at_pixel(world: World, column: int, row: int, size: int) -> int:
+def unit_at_pixel(world: World, column: int, row: int) -> int:
     """The unit drawn on top there."""
     top, top_rank = NOBODY, -1
     for slot in range(world.slots_used):
         unit = world.units[slot]
         if is_visible(world, unit) and KINDS[unit.kind].draw_rank >= top_rank:
-            left, upper, diameter = screen_stamp(world, unit, size)
+            left, upper, diameter = screen_stamp(world, unit)
             if in_disc(column - left, row - upper, diameter):
                 top, top_rank = slot, KINDS[unit.kind].draw_rank
     return top

@@ -1,15 +1,12 @@
 """One game loop: every unit carries out its order."""
 
 from sc2a2c.envs.sim import guesses as guess
-from sc2a2c.envs.sim.combat.attacks import (
-    acquire_target,
-    bury_the_dead,
-    fight,
-    fly_missiles,
-    in_range,
-    wind_up,
-)
+from sc2a2c.envs.sim.combat.attacks import fight, fire_turret, fly_missiles, wind_up
+from sc2a2c.envs.sim.combat.damage import bury_the_dead, regenerate
+from sc2a2c.envs.sim.combat.healing import find_patient, heal
+from sc2a2c.envs.sim.combat.targeting import acquire_target, can_hit, in_range, scans_now
 from sc2a2c.envs.sim.economy.construction import construct, go_and_build
+from sc2a2c.envs.sim.economy.lifting import go_and_land
 from sc2a2c.envs.sim.economy.mining import gather, start_return
 from sc2a2c.envs.sim.economy.production import produce
 from sc2a2c.envs.sim.jit import rule
@@ -24,8 +21,10 @@ from sc2a2c.envs.sim.state import (
     CONSTRUCT,
     FOLLOW,
     GATHER,
+    HEAL,
     HOLD,
     IDLE,
+    LAND,
     MOVE,
     NOBODY,
     PATROL,
@@ -33,7 +32,7 @@ from sc2a2c.envs.sim.state import (
     World,
 )
 from sc2a2c.envs.sim.units.kinds import KINDS
-from sc2a2c.envs.sim.units.orders import finish_order, give_order
+from sc2a2c.envs.sim.units.orders import finish_order, give_order, settle_here
 from sc2a2c.envs.sim.units.population import take_census
 
 _LEASH = 21.0
@@ -49,13 +48,15 @@ def run_loop(world: World) -> None:
     stride = 1 if coin(world) else count - 1
     for _ in range(count):
         unit = world.units[world.mobile_units.slots[index]]
-        if unit.health > 0:
+        if unit.health > 0 and unit.busy_until <= world.loop:
             _take_turn(world, unit)
         index += stride - count if index + stride >= count else stride
     for index in range(world.structures.count):
         building = world.units[world.structures.slots[index]]
         if building.queue_length > 0:
             produce(world, building)
+        elif KINDS[building.kind].damage > 0 and building.health > 0:
+            _take_turn(world, building)
     fly_missiles(world)
     resolve_collisions(world)
     bury_the_dead(world)
@@ -64,8 +65,8 @@ def run_loop(world: World) -> None:
 
 @rule
 def _take_turn(world: World, unit: Unit) -> None:
-    data, order = KINDS[unit.kind], unit.orders[0].kind
-    unit.health = min(data.health, unit.health + data.regeneration)
+    order = unit.orders[0].kind
+    regenerate(world, unit)
     # A cooldown's fraction carries over to an attack made at once.
     unit.cooldown = unit.cooldown - 1 if unit.cooldown > 0 else 0.0
     unit.standstill = max(0.0, unit.standstill - 1)
@@ -77,6 +78,8 @@ def _take_turn(world: World, unit: Unit) -> None:
         _stay_alert(world, unit)
     else:
         _obey(world, unit)
+    if unit.turret_target != NOBODY and unit.windup <= 0 and not unit.planted:
+        fire_turret(world, unit)
     if not unit.walking:
         unit.speed = 0.0
 
@@ -92,7 +95,15 @@ def _obey(world: World, unit: Unit) -> None:
         _follow(world, unit, world.units[order.target])
     elif order.kind == ATTACK:
         unit.target = order.target
-        fight(world, unit)
+        if can_hit(unit, world.units[order.target]):
+            fight(world, unit)
+        else:
+            finish_order(world, unit)  # its target has lifted off
+    elif order.kind == HEAL:
+        if not heal(world, unit, world.units[order.target]):
+            finish_order(world, unit)
+    elif order.kind == LAND:
+        go_and_land(world, unit)
     elif order.kind == GATHER:
         gather(world, unit)
     elif order.kind == BUILD:
@@ -106,7 +117,7 @@ def _obey(world: World, unit: Unit) -> None:
 @rule
 def _follow(world: World, unit: Unit, leader: Unit) -> None:
     outcome = walk_to_unit(world, unit, leader, world.guesses[guess.FOLLOW_GAP])
-    stays_with_it = KINDS[leader.kind].speed > 0 and unit.order_count == 1
+    stays_with_it = leader.top_speed > 0 and unit.order_count == 1
     if outcome == STUCK or (outcome != ON_THE_WAY and not stays_with_it):
         finish_order(world, unit)
 
@@ -115,18 +126,52 @@ def _follow(world: World, unit: Unit, leader: Unit) -> None:
 def _stay_alert(world: World, unit: Unit) -> None:
     """Orders during which a unit picks its own targets."""
     order = unit.orders[0]
-    acquire_target(world, unit)
-    if order.kind == HOLD:
+    heals = KINDS[unit.kind].heal_rate > 0
+    if unit.passive or (unit.homing and world.guesses[guess.HOME_ALERTNESS] < 0.5):
+        unit.target = NOBODY
+    elif heals:
+        find_patient(world, unit)
+    else:
+        acquire_target(world, unit)
+    if order.kind == HOLD or unit.top_speed == 0:
         unit.planted = True
         if unit.target != NOBODY and not in_range(world, unit, unit.target):
             unit.target = NOBODY
-    if unit.target != NOBODY:
-        if order.kind == IDLE and distance_to(unit, unit.home_x, unit.home_y) > _LEASH:
-            give_order(world, unit, MOVE, NOBODY, unit.home_x, unit.home_y, False)
-        else:
-            fight(world, unit)
-    elif (order.kind == ATTACK_MOVE or order.kind == PATROL) and unit.standstill <= 0:
-        _walk_leg(world, unit)
+    if unit.target == NOBODY:
+        if unit.standstill <= 0 and (order.kind == ATTACK_MOVE or order.kind == PATROL):
+            _walk_leg(world, unit)
+        elif unit.standstill <= 0 and unit.strayed:
+            _walk_home(world, unit)
+    elif heals:
+        if not heal(world, unit, world.units[unit.target]):
+            unit.target = NOBODY
+    elif order.kind == IDLE:
+        _chase(world, unit)
+    else:
+        fight(world, unit)
+
+
+@rule
+def _chase(world: World, unit: Unit) -> None:
+    """An idle unit goes after its target, but only so far from where it stood."""
+    if not unit.strayed:
+        settle_here(unit)
+    unit.strayed, unit.homing = unit.top_speed > 0, False
+    if distance_to(unit, unit.home_x, unit.home_y) > _LEASH:
+        give_order(world, unit, MOVE, NOBODY, unit.home_x, unit.home_y, False)
+    else:
+        fight(world, unit)
+
+
+@rule
+def _walk_home(world: World, unit: Unit) -> None:
+    """Once it has looked round, and found no other target."""
+    if not unit.homing and scans_now(world, unit):
+        is_far = distance_to(unit, unit.home_x, unit.home_y) > world.guesses[guess.HOME_RADIUS]
+        unit.strayed = unit.homing = is_far
+        unit.route.planned = False
+    if unit.homing and walk_to_point(world, unit, unit.home_x, unit.home_y) != ON_THE_WAY:
+        settle_here(unit)
 
 
 @rule

@@ -1,6 +1,7 @@
 """A unit's queue of orders. With an empty queue, `orders[0]` is IDLE."""
 
 from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.movement.geometry import gap
 from sc2a2c.envs.sim.state import (
     APPROACHING,
     ATTACK,
@@ -15,7 +16,13 @@ from sc2a2c.envs.sim.state import (
     Unit,
     World,
 )
-from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.kinds import COMMAND_CENTER, KINDS
+
+
+@rule
+def cost_of(world: World, kind: int) -> int:
+    """In minerals, under the world's balance version."""
+    return world.balance.command_center_cost if kind == COMMAND_CENTER else KINDS[kind].cost
 
 
 @rule
@@ -33,15 +40,21 @@ def release_work(world: World, unit: Unit) -> None:
 
 
 @rule
+def settle_here(unit: Unit) -> None:
+    unit.home_x, unit.home_y = unit.x, unit.y
+    unit.strayed = unit.homing = False
+
+
+@rule
 def drop_order(world: World, unit: Unit, index: int) -> None:
     """Take an order out of the queue, refunding a building that was never started."""
     if unit.orders[index].kind == BUILD:
-        world.minerals += KINDS[unit.orders[index].product].cost
+        world.minerals += cost_of(world, unit.orders[index].product)
     if index == 0:
         release_work(world, unit)
         unit.phase = APPROACHING
         unit.route.planned = False
-        unit.home_x, unit.home_y = unit.x, unit.y
+        settle_here(unit)
         unit.jostled = True
     unit.order_count -= 1
     for later in range(index, unit.order_count):
@@ -52,6 +65,15 @@ def drop_order(world: World, unit: Unit, index: int) -> None:
 @rule
 def finish_order(world: World, unit: Unit) -> None:
     drop_order(world, unit, 0)
+
+
+@rule
+def fail_order(world: World, unit: Unit, result: int) -> None:
+    """Give up the current order, and note why."""
+    failure, order = world.failure, unit.orders[0]
+    failure.result, failure.serial, failure.order.product = result, unit.serial, order.product
+    write_order(failure.order, order.kind, order.target, order.x, order.y)
+    finish_order(world, unit)
 
 
 @rule
@@ -75,7 +97,7 @@ def give_order(
     else:
         clear_orders(world, unit)
         unit.route.planned = False
-        unit.home_x, unit.home_y = unit.x, unit.y
+        settle_here(unit)
         unit.standstill = 0.0
         if not _keeps_target(world, unit, kind, target):
             unit.target, unit.windup = NOBODY, 0.0
@@ -88,7 +110,8 @@ def give_order(
 def _keeps_target(world: World, unit: Unit, kind: int, target: int) -> bool:
     """Repeating an attack does not interrupt it."""
     if kind == ATTACK_MOVE and unit.target != NOBODY:
-        return world.units[unit.target].side != unit.side
+        aimed_at = world.units[unit.target]
+        return aimed_at.side != unit.side and gap(unit, aimed_at) <= KINDS[unit.kind].scan_range
     return kind == ATTACK and target == unit.target
 
 
@@ -105,6 +128,8 @@ def forget(world: World, unit: Unit, gone: int) -> None:
     """Drop every reference to a slot, so that its next tenant is not mistaken for it."""
     if unit.target == gone:
         unit.target, unit.windup = NOBODY, 0.0
+    if unit.turret_target == gone:
+        unit.turret_target = NOBODY
     if unit.resource == gone:
         unit.resource = NOBODY
     if unit.rally.target == gone:

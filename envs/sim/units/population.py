@@ -4,17 +4,18 @@ from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import FAR, distance_to, into_playable, is_structure
 from sc2a2c.envs.sim.state import APPROACHING, IDLE, NOBODY, NOTHING, Roster, Unit, World
 from sc2a2c.envs.sim.units.kinds import (
-    BARRACKS,
+    COMMAND_CENTER,
+    FLYING_COMMAND_CENTER,
     GEYSER,
     KIND_COUNT,
     KINDS,
-    MARINE,
     MAX_SUPPLY,
-    SCV,
     SUPPLY_DEPOT,
 )
-from sc2a2c.envs.sim.units.orders import clear_orders, forget, write_order
+from sc2a2c.envs.sim.units.orders import clear_orders, forget, settle_here, write_order
 from sc2a2c.envs.spec import ENEMY, MAX_UNITS, OWN
+
+_LONG_AGO = -(2**20)  # loops
 
 
 @rule
@@ -27,7 +28,8 @@ def spawn(world: World, kind: int, side: int, x: float, y: float) -> Unit:
     unit = world.units[slot]
     unit.slot, unit.kind, unit.side = slot, kind, side
     world.spawned = unit.serial = world.spawned + 1
-    unit.x, unit.y = into_playable(world, x, y, 0.0)
+    has_footprint = KINDS[kind].half_width > 0  # and so may stick out
+    unit.x, unit.y = (x, y) if has_footprint else into_playable(world, x, y, 0.0)
     _set_up(unit)
     world.living[kind] += 1
     world.census_due = True
@@ -40,11 +42,17 @@ def _set_up(unit: Unit) -> None:
     unit.alive = unit.finished = unit.jostled = True
     unit.selected = unit.hidden = unit.ghost = unit.walking = unit.planted = False
     unit.training = unit.route.planned = False
-    unit.health = KINDS[unit.kind].health
-    unit.home_x, unit.home_y = unit.x, unit.y
+    unit.passive = unit.hunts = unit.has_burst = False
+    data = KINDS[unit.kind]
+    unit.layer, unit.radius, unit.top_speed = data.layer, data.radius, data.speed
+    unit.health = unit.max_health = data.health
+    unit.shield, unit.energy = data.shield, data.energy
+    unit.last_hit = unit.last_healed = _LONG_AGO
+    unit.busy_until = unit.hits_left = 0
+    settle_here(unit)
     unit.facing_x, unit.facing_y = 0.0, -1.0
     unit.speed = unit.cooldown = unit.windup = unit.standstill = unit.timer = 0.0
-    unit.target = unit.resource = unit.worker = NOBODY
+    unit.target = unit.turret_target = unit.resource = unit.worker = unit.origin = NOBODY
     unit.groups = unit.next_call = unit.load = unit.contents = unit.progress = 0
     unit.queue_length = unit.order_count = unit.route.side = 0
     unit.phase, unit.carrying, unit.killer_kind = APPROACHING, NOTHING, unit.kind
@@ -62,14 +70,15 @@ def has_room(world: World) -> bool:
 
 @rule
 def product_of(building: Unit) -> int:
-    return MARINE if building.kind == BARRACKS else SCV
+    return KINDS[building.kind].product
 
 
 @rule
 def remove(world: World, unit: Unit) -> None:
     """Take a unit off the map, refunding what it had yet to build or train."""
     clear_orders(world, unit)
-    world.minerals += unit.queue_length * KINDS[product_of(unit)].cost
+    if unit.queue_length > 0:
+        world.minerals += unit.queue_length * KINDS[product_of(unit)].cost
     unit.alive = unit.selected = False
     world.living[unit.kind] -= 1
     world.census_due = True
@@ -108,12 +117,13 @@ def take_census(world: World) -> None:
         return
     world.census_due = world.has_depot = False
     world.mobile_units.count = world.structures.count = world.own.count = world.enemies.count = 0
-    world.supply_cap = world.army_supply = world.worker_supply = 0
+    world.supply_cap = world.army_count = world.worker_count = 0
+    world.army_supply = world.worker_supply = 0.0
     for slot in range(world.slots_used):
         unit = world.units[slot]
         if not unit.alive:
             continue
-        if KINDS[unit.kind].speed > 0:
+        if unit.top_speed > 0:
             _enrol(world.mobile_units, slot)
         if is_structure(unit):
             _enrol(world.structures, slot)
@@ -134,11 +144,16 @@ def _enrol(roster: Roster, slot: int) -> None:
 
 @rule
 def _count_supply(world: World, unit: Unit) -> None:
-    eater = product_of(unit) if unit.training else unit.kind
-    world.army_supply += eater == MARINE
-    world.worker_supply += eater == SCV
+    data = KINDS[unit.kind]
+    eater = KINDS[product_of(unit)] if unit.training else data
+    world.army_supply += eater.supply * eater.army
+    world.worker_supply += eater.supply * eater.worker
+    world.army_count += data.army
+    world.worker_count += data.worker
     if unit.finished:
-        world.supply_cap = min(MAX_SUPPLY, world.supply_cap + KINDS[unit.kind].supply_given)
+        is_base = unit.kind == COMMAND_CENTER or unit.kind == FLYING_COMMAND_CENTER
+        given = world.balance.command_center_supply if is_base else data.supply_given
+        world.supply_cap = min(MAX_SUPPLY, world.supply_cap + given)
         world.has_depot |= unit.kind == SUPPLY_DEPOT
 
 

@@ -15,7 +15,7 @@ SPEC = make_spec(
     resolution=20, screen_layers=list(SCREEN_LAYERS), minimap_layers=list(MINIMAP_LAYERS)
 )
 DATA = kinds.KINDS
-RESOURCES = {"CollectMineralsAndGas": 16 * 1500 + 4 * 2000, "BuildMarines": 8 * 1500}
+RESOURCES = {"CollectMineralsAndGas": 16 * 1800 + 4 * 2250, "BuildMarines": 8 * 1800}
 STARTING_WORTH = 50 + 400 + 12 * 50
 
 

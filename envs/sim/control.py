@@ -1,0 +1,128 @@
+"""Compiled entry points that reach into one game, as the raw, query and debug interfaces do.
+
+Each takes an array of worlds, and works on the first. Units are named by slot, or NOBODY.
+"""
+
+import math
+
+from sc2a2c.envs.sim.combat.damage import bury_the_dead
+from sc2a2c.envs.sim.economy.construction import check_site, snap
+from sc2a2c.envs.sim.interface import results
+from sc2a2c.envs.sim.interface.cards import card_of
+from sc2a2c.envs.sim.interface.commands import issue
+from sc2a2c.envs.sim.jit import kernel, rule
+from sc2a2c.envs.sim.kernels import settle
+from sc2a2c.envs.sim.maps.scenario_rules import line_up
+from sc2a2c.envs.sim.movement.geometry import into_playable
+from sc2a2c.envs.sim.movement.pathing import path_length
+from sc2a2c.envs.sim.observation.view import move_camera
+from sc2a2c.envs.sim.records import Bits, Flag, Real, Small
+from sc2a2c.envs.sim.state import NOBODY, World
+from sc2a2c.envs.sim.units.kinds import KINDS, MARINE
+from sc2a2c.envs.sim.units.placement import pack
+from sc2a2c.envs.sim.units.population import has_room, remove, spawn
+
+
+class RawCommand:
+    """One unit's part in a command. Rows that follow a row with `goes_on` are of the same one."""
+
+    slot: Small
+    goes_on: Flag
+    command: Bits  # from `cards.COMMAND_OF`
+    target: Small
+    x: Real
+    y: Real
+    queued: Flag
+    result: Small  # written into a command's last row
+
+
+@kernel
+def command_units(worlds: list[World], rows: list[RawCommand]) -> None:
+    """The player's selection is left as it was."""
+    world, first = worlds[0], 0
+    for slot in range(world.slots_used):
+        unit = world.units[slot]
+        unit.was_selected, unit.selected = unit.selected, False
+    for index in range(len(rows)):
+        row = rows[index]
+        world.units[row.slot].selected = True
+        if not row.goes_on:
+            row.result = issue(world, row.command, row.target, row.x, row.y, row.queued)
+            for done in range(first, index + 1):
+                world.units[rows[done].slot].selected = False
+            first = index + 1
+    for slot in range(world.slots_used):
+        world.units[slot].selected = world.units[slot].was_selected
+    bury_the_dead(world)
+    settle(world)
+
+
+@kernel
+def create_unit(
+    worlds: list[World], kind: int, side: int, x: float, y: float, exactly: bool
+) -> int:
+    """At the point if `exactly`, or else at the nearest free place. NOBODY if there is no room."""
+    world = worlds[0]
+    if not exactly:
+        x, y = pack(world, kind, x, y)
+    if math.isnan(x) or not has_room(world):
+        return NOBODY
+    slot = spawn(world, kind, side, x, y).slot
+    settle(world)
+    return slot
+
+
+@kernel
+def remove_unit(worlds: list[World], slot: int) -> None:
+    """It vanishes: it does not burst, and counts as no death."""
+    remove(worlds[0], worlds[0].units[slot])
+    settle(worlds[0])
+
+
+@kernel
+def line_up_again(worlds: list[World]) -> None:
+    """Create a scenario's units anew, with the clock running on."""
+    line_up(worlds[0], True)
+    settle(worlds[0])
+
+
+@kernel
+def point_camera(worlds: list[World], x: float, y: float) -> None:
+    move_camera(worlds[0], x, y)
+
+
+@kernel
+def commands_of(worlds: list[World], slot: int) -> int:
+    """The bits of the commands that the unit can take now."""
+    return card_of(worlds[0], worlds[0].units[slot])
+
+
+@kernel
+def placement_result(worlds: list[World], kind: int, x: float, y: float) -> int:
+    """What ordering that building there would give, cost aside."""
+    if not (0 <= x <= worlds[0].map_size and 0 <= y <= worlds[0].map_size):
+        return results.SITE_IS_BLOCKED
+    x, y = snap(kind, x, y)
+    return check_site(worlds[0], kind, x, y)
+
+
+@kernel
+def walking_distance(
+    worlds: list[World], slot: int, from_x: float, from_y: float, x: float, y: float
+) -> float:
+    """To (x, y), for a unit, or for a marine at the first point. 0 if there is no way."""
+    world = worlds[0]
+    if not (_is_playable(world, x, y) and (slot != NOBODY or _is_playable(world, from_x, from_y))):
+        return 0.0
+    probe = world.probe
+    probe.x, probe.y = (
+        (from_x, from_y) if slot == NOBODY else (world.units[slot].x, world.units[slot].y)
+    )
+    data = KINDS[MARINE if slot == NOBODY else world.units[slot].kind]
+    probe.layer, probe.radius = data.layer, data.radius
+    return path_length(world, probe, x, y)
+
+
+@rule
+def _is_playable(world: World, x: float, y: float) -> bool:
+    return into_playable(world, x, y, 0.0) == (x, y)

@@ -1,0 +1,73 @@
+"""Unwalkable ground, which stops ground units and no others. It comes in whole cells."""
+
+import math
+
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.movement.geometry import clamp, into_playable, length
+from sc2a2c.envs.sim.state import WALL, Unit, World
+from sc2a2c.envs.sim.units.kinds import GROUND
+
+# How near a centre comes to a wall: measured for a marine. With it, all fit a lane of one cell.
+WALL_MARGIN = 0.3125
+_SAMPLE_SPACING = 0.25
+
+
+@rule
+def minds_walls(world: World, unit: Unit) -> bool:
+    return world.has_walls and unit.layer == GROUND
+
+
+@rule
+def is_wall(world: World, x: float, y: float) -> bool:
+    return world.has_walls and world.regions[int(y), int(x)] == WALL
+
+
+@rule
+def touches_wall(world: World, x: float, y: float, margin: float) -> bool:
+    """Whether a square of this half-width, which is under a half, lies on a wall."""
+    return (
+        is_wall(world, x - margin, y - margin)
+        or is_wall(world, x - margin, y + margin)
+        or is_wall(world, x + margin, y - margin)
+        or is_wall(world, x + margin, y + margin)
+    )
+
+
+@rule
+def wall_between(world: World, unit: Unit, x: float, y: float, margin: float) -> bool:
+    """Whether the line from a unit to a point comes within `margin` of a wall."""
+    samples = int(length(x - unit.x, y - unit.y) / _SAMPLE_SPACING) + 1
+    dx, dy = (x - unit.x) / samples, (y - unit.y) / samples
+    for sample in range(1, samples + 1):
+        if touches_wall(world, unit.x + dx * sample, unit.y + dy * sample, margin):
+            return True
+    return False
+
+
+@rule
+def shift(world: World, unit: Unit, dx: float, dy: float) -> None:
+    """Move a unit by less than a cell. It slides along the map's edge and along walls."""
+    x, y = into_playable(world, unit.x + dx, unit.y + dy, 0.0)
+    if minds_walls(world, unit):
+        x, y = clamp(x, unit.x - 0.9, unit.x + 0.9), clamp(y, unit.y - 0.9, unit.y + 0.9)
+        x = unit.x if is_wall(world, x, unit.y) else x
+        y = unit.y if is_wall(world, x, y) else y
+        x, y = _off_the_walls(world, x, y)
+    unit.x, unit.y = x, y
+
+
+@rule
+def _off_the_walls(world: World, x: float, y: float) -> tuple[float, float]:
+    """From a point in an open cell: away from its two nearest sides, or else its nearest corner."""
+    corner_x, corner_y = math.floor(x + 0.5), math.floor(y + 0.5)
+    out_x, out_y = (1.0 if x >= corner_x else -1.0), (1.0 if y >= corner_y else -1.0)
+    across_x, across_y = corner_x - out_x / 2, corner_y - out_y / 2
+    if abs(x - corner_x) < WALL_MARGIN and is_wall(world, across_x, y):
+        x = corner_x + out_x * WALL_MARGIN
+    if abs(y - corner_y) < WALL_MARGIN and is_wall(world, x, across_y):
+        y = corner_y + out_y * WALL_MARGIN
+    distance = length(x - corner_x, y - corner_y)
+    if 0 < distance < WALL_MARGIN and is_wall(world, across_x, across_y):
+        stretch = WALL_MARGIN / distance
+        return corner_x + (x - corner_x) * stretch, corner_y + (y - corner_y) * stretch
+    return x, y

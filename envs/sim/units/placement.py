@@ -1,0 +1,124 @@
+"""Where new units stand: packed round a point, as the game packs them, or at random in a box."""
+
+import math
+
+import numpy as np
+
+from sc2a2c.envs.sim.economy.construction import is_clear, snap
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.movement.collisions import is_open_ground
+from sc2a2c.envs.sim.movement.geometry import distance_to, into_playable
+from sc2a2c.envs.sim.rng import point_in
+from sc2a2c.envs.sim.state import GRID, WALL, Box, World
+from sc2a2c.envs.sim.units.kinds import GROUND, KINDS, PICKUP
+
+_SQUEEZE = 0.0615  # by which the first four round a point overlap the one on it
+_OVERLAP = 0.07  # allowed between new neighbours
+_LATTICE_RADIUS = 24
+_TRIES = 200
+
+
+def _lattice() -> np.ndarray:
+    """`[places, 2]`: the nearest first, and those as near in turns of four from the south."""
+
+    def rank(place: tuple[int, int]) -> tuple[int, float, float]:
+        quarter, angle = divmod(round(math.degrees(math.atan2(place[0], -place[1])) % 360, 6), 90)
+        return place[0] ** 2 + place[1] ** 2, round(angle, 3), quarter
+
+    line = range(-_LATTICE_RADIUS, _LATTICE_RADIUS + 1)
+    return np.array(sorted(((x, y) for x in line for y in line), key=rank), np.int8)
+
+
+_LATTICE = _lattice()
+
+
+@rule
+def pack(world: World, kind: int, x: float, y: float) -> tuple[float, float]:
+    """The first free place round a point, on ground that is joined to the point's."""
+    data = KINDS[kind]
+    x, y = into_playable(world, x, y, 0.0)
+    region = world.regions[int(y), int(x)]
+    pitch = 2 * (data.half_width if data.half_width > 0 else data.radius)
+    for index in range(len(_LATTICE)):
+        step = pitch - _SQUEEZE * (index <= 4 and data.half_width == 0)
+        near_x, near_y = _snapped(
+            kind, x + _LATTICE[index, 0] * step, y + _LATTICE[index, 1] * step
+        )
+        if _can_stand(world, kind, near_x, near_y, region) and _is_vacant(
+            world, kind, near_x, near_y
+        ):
+            return near_x, near_y
+    return _anywhere(world, kind, x, y, region)
+
+
+@rule
+def scatter(world: World, kind: int, box: Box, region: int, apart: float) -> tuple[float, float]:
+    """A free place at random in a box, and `apart` from the agent's units if there is one such.
+
+    It is in the given region, or in any if that is WALL.
+    """
+    best_x, best_y, best = box.left, box.bottom, 0
+    for _ in range(_TRIES):
+        x, y = point_in(world, box)
+        x, y = into_playable(world, x, y, 0.0)
+        x, y = _snapped(kind, x, y)
+        if not _can_stand(world, kind, x, y, region):
+            continue
+        merit = 1 + _is_vacant(world, kind, x, y) + 2 * _is_apart(world, x, y, apart)
+        if merit > best:
+            best_x, best_y, best = x, y, merit
+        if merit == 4:
+            break
+    if best > 0:
+        return best_x, best_y
+    return _anywhere(world, kind, (box.left + box.right) / 2, (box.bottom + box.top) / 2, region)
+
+
+@rule
+def _anywhere(world: World, kind: int, x: float, y: float, region: int) -> tuple[float, float]:
+    """The last resort: the nearest cell on which it can stand, however crowded; or else NaN."""
+    best_x, best_y, nearest = math.nan, math.nan, math.inf
+    for row in range(GRID):
+        for column in range(GRID):
+            cell_x, cell_y = _snapped(kind, column + 0.5, row + 0.5)
+            squared = (cell_x - x) ** 2 + (cell_y - y) ** 2
+            if squared < nearest and _can_stand(world, kind, cell_x, cell_y, region):
+                best_x, best_y, nearest = cell_x, cell_y, squared
+    return best_x, best_y
+
+
+@rule
+def _snapped(kind: int, x: float, y: float) -> tuple[float, float]:
+    return snap(kind, x, y) if KINDS[kind].half_width > 0 else (x, y)
+
+
+@rule
+def _can_stand(world: World, kind: int, x: float, y: float, region: int) -> bool:
+    data = KINDS[kind]
+    if into_playable(world, x, y, 0.0) != (x, y):
+        return False
+    minds_walls = data.layer == GROUND or data.layer == PICKUP
+    if minds_walls and region != WALL and world.regions[int(y), int(x)] != region:
+        return False
+    if data.half_width > 0:
+        return is_clear(world, kind, x, y)
+    return not minds_walls or is_open_ground(world, x, y, min(data.radius, 0.5))
+
+
+@rule
+def _is_vacant(world: World, kind: int, x: float, y: float) -> bool:
+    data = KINDS[kind]
+    for slot in range(world.slots_used):
+        other = world.units[slot]
+        is_rival = other.alive and other.layer == data.layer and KINDS[other.kind].half_width == 0
+        if is_rival and distance_to(other, x, y) < data.radius + other.radius - _OVERLAP:
+            return False
+    return True
+
+
+@rule
+def _is_apart(world: World, x: float, y: float, apart: float) -> bool:
+    for index in range(world.own.count):
+        if distance_to(world.units[world.own.slots[index]], x, y) < apart:
+            return False
+    return True
