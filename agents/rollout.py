@@ -26,6 +26,7 @@ class Rollout(NamedTuple):
     scores: list[int]  # of the episodes that ended
     steps: int  # without the padding
     restarts: int  # environments that broke and were replaced
+    wins: int = 0  # among the episodes that ended
 
 
 class _Turn(NamedTuple):
@@ -41,6 +42,7 @@ class _Turn(NamedTuple):
     score: np.ndarray
     scored: np.ndarray
     broken: np.ndarray
+    won: np.ndarray
 
 
 class Collector:
@@ -125,8 +127,8 @@ class Collector:
         self._observation = to_tensors(step.observation, self._policy.device)
         self._starts = step.done
         results = step.reward.copy(), step.score.copy(), step.scored, step.broken.copy()
-        final_value = self._final_values(step)
-        return _Turn(observation, starts, action, log_probs, output.value, final_value, *results)
+        values = output.value, self._final_values(step)
+        return _Turn(observation, starts, action, log_probs, *values, *results, step.won.copy())
 
     def _final_values(self, step: Step) -> Tensor:
         """`[1, B]`: what is still to come where an episode has ended."""
@@ -163,6 +165,7 @@ class Collector:
             scores=np.stack([turn.score for turn in turns])[scored & played].tolist(),
             steps=int(played.sum()),
             restarts=int(broken.sum()),
+            wins=int(np.stack([turn.won for turn in turns])[scored & played].sum()),
         )
 
     def _reread(self, turns: list[_Turn], state: State, chunk: int) -> Tensor:

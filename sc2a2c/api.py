@@ -10,16 +10,20 @@ from typing import Any
 
 import torch
 
+from sc2a2c.agents.algorithms.base import Objective
+from sc2a2c.agents.shaping import RewardFunction
 from sc2a2c.config.options import read_options, user_path
-from sc2a2c.config.schema import Config, read_config_file
+from sc2a2c.config.schema import Config, EnvConfig, read_config_file
+from sc2a2c.config.user_code import Callback, NetworkFactory, network_factory, take_user_code
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.names import UnknownNameError
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation import evaluate as evaluation
 from sc2a2c.evaluation.evaluate import EvalOptions, Evaluation
-from sc2a2c.storage.load import Agent, read_trained
+from sc2a2c.playing.agent import Agent
+from sc2a2c.storage.load import read_trained
+from sc2a2c.storage.run_folder import find_checkpoint
 from sc2a2c.training import launch
-from sc2a2c.training.factories import NetworkFactory
 
 Location = str | os.PathLike[str]
 
@@ -46,19 +50,26 @@ def train(
     resume: bool = False,
     init_from: Location | None = None,
     network: str | NetworkFactory | None = None,
+    algo: str | type[Objective] | None = None,
+    reward: str | RewardFunction | None = None,
+    callback: Callback | None = None,
     **settings: Any,
 ) -> Run:
     """Train as the `train` command does; each of its settings is a keyword.
 
-    `network` is a built-in one's name, or builds your own `Network` from an `EnvSpec`. If it is
-    interrupted, the run is saved before the interruption is passed on.
+    `network`, `algo` and `reward` may be your own, as objects or as `module:name`. `callback` gets
+    each update's metrics, and stops the run by returning False. If it is interrupted, the run is
+    saved before the interruption is passed on.
     """
-    own = network if callable(network) else None
-    named = {"map": map and os.fspath(map), "network": "custom" if own else network}
+    if callback is not None and not callable(callback):
+        raise UserError("callback must be a function that takes a dict of metrics")
+    named = {"map": map and os.fspath(map), "network": network, "algo": algo, "reward": reward}
     with _as_a_library():
-        given = read_options(Config, settings | {k: v for k, v in named.items() if v is not None})
+        plain, code = take_user_code({k: v for k, v in named.items() if v is not None})
+        given = read_options(Config, settings | plain)
         layers = [read_config_file(file) if (file := _path(config)) else {}, given]
-        outcome = launch.train(layers, _path(out), resume, _path(init_from), own)
+        code = dataclasses.replace(code, callback=callback)
+        outcome = launch.train(layers, _path(out), resume, _path(init_from), code)
     if outcome.signal is not None:
         signal.raise_signal(outcome.signal)
     counters = outcome.counters
@@ -66,7 +77,7 @@ def train(
 
 
 def evaluate(
-    source: Location | None = None, *, network: NetworkFactory | None = None, **options: Any
+    source: Location | None = None, *, network: str | NetworkFactory | None = None, **options: Any
 ) -> Evaluation:
     """Score a run, a checkpoint or a built-in `agent`; each flag of `eval` is a keyword.
 
@@ -75,22 +86,34 @@ def evaluate(
     plain = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
     with _as_a_library():
         checked = EvalOptions(**read_options(EvalOptions, plain))
-        return evaluation.evaluate(_path(source), checked, network)
+        return evaluation.evaluate(_path(source), checked, _factory(network))
 
 
 def load(
     source: Location,
     *,
-    network: NetworkFactory | None = None,
+    map: Location | None = None,
+    network: str | NetworkFactory | None = None,
     device: str = "auto",
     seed: int = 0,
     greedy: bool = False,
 ) -> Agent:
-    """The agent of a checkpoint, or of a run's best one. `seed` is for sampling its actions."""
+    """The agent of a checkpoint, or of a run's best one. `seed` is for sampling its actions.
+
+    The source `"pretrained"` is the shipped agent of the mini-game `map`.
+    """
+    named = {"device": device, "seed": seed} | ({"map": os.fspath(map)} if map else {})
     with _as_a_library():
-        checked = read_options(EvalOptions, {"device": device, "seed": seed})
-        trained = read_trained(user_path(source), checked["device"], network)
+        checked = read_options(EvalOptions, named)
+        path = find_checkpoint(user_path(source), checked.get("map", ""))
+        trained = read_trained(path, checked["device"], _factory(network))
+        if map:
+            trained.checkpoint.check_can_play(EnvConfig(map=checked["map"], env="sc2"))
     return Agent(trained, checked["seed"], greedy)
+
+
+def _factory(network: str | NetworkFactory | None) -> NetworkFactory | None:
+    return network_factory(network) if isinstance(network, str) else network
 
 
 def _path(location: Location | None) -> Path | None:

@@ -24,6 +24,8 @@ def run(arguments: Sequence[str]) -> int:
         print(f"  95% interval  {result.ci95[0]:.2f} to {result.ci95[1]:.2f}")
         print(f"  std           {result.std:.2f}")
         print(f"  range         {result.min} to {result.max}")
+    if result.win_rate is not None:
+        print(f"  win rate      {result.win_rate:.0%}")
     if result.published:
         print("Published means (real game)")
         for agent, score in result.published.items():

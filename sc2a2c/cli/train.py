@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from sc2a2c.cli.parsing import command_line, optional_path, parse, tool_line
 from sc2a2c.config.options import option
 from sc2a2c.config.schema import Config, read_config_file
+from sc2a2c.config.user_code import take_user_code
 from sc2a2c.system.allocator import keep_freed_memory
 
 if TYPE_CHECKING:
@@ -16,22 +17,26 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass(frozen=True)
 class TrainFlags:
-    out: str = option("", "The run's folder; by default a new runs/<map>-<n>.")
+    out: str = option("", "The run's folder. By default it is a new runs/<map>-<n>.")
     config: str = option("", "A TOML file of settings. It overrides the preset; flags override it.")
     resume: bool = option(False, "Continue the run in --out, or the latest run of --map.")
-    init_from: str = option("", "Start from the weights of this run or checkpoint.")
+    init_from: str = option(
+        "", "Start from the weights of this run or checkpoint, or of the map's pretrained agent."
+    )
 
 
 def run(arguments: Sequence[str]) -> int:
     (given, settings), _ = parse(arguments, "train --map MAP [flags]", (TrainFlags, Config))
     flags = TrainFlags(**given)
     config_file = optional_path(flags.config)
-    layers = [read_config_file(config_file) if config_file else {}, settings]
+    from_file = read_config_file(config_file) if config_file else {}
+    settings, code = take_user_code(settings)
 
     from sc2a2c.training.launch import train  # after the checks, as torch is slow to load
 
     keep_freed_memory()
-    outcome = train(layers, optional_path(flags.out), flags.resume, optional_path(flags.init_from))
+    out, init_from = optional_path(flags.out), optional_path(flags.init_from)
+    outcome = train([from_file, settings], out, flags.resume, init_from, code)
     if outcome.leads:
         _report(outcome)
     return 0 if outcome.signal is None else 128 + outcome.signal
@@ -48,8 +53,15 @@ def _report(outcome: "Outcome") -> None:
         episodes = len(counters.recent_scores)
         source = "Simulator" if outcome.simulated else "Real-game"
         print(f"{source} score: {counters.score:.2f}, the mean of the last {episodes} episodes.")
-    where = ["--env", "sc2"] if outcome.config.env == "sc2" else []
-    print(f"Evaluate:     {command_line('eval', folder, *where)}")
+    config = outcome.config
+    network = _flag("network", config.network_class)
+    where = ["--env", "sc2"] if config.env == "sc2" else []
+    print(f"Evaluate:     {command_line('eval', folder, *where, *network)}")
     print(f"TensorBoard:  {tool_line('tensorboard', '--logdir', folder)}")
     more = ["--minutes", round(counters.seconds / 60) + 5] if outcome.signal is None else []
-    print(f"Go on:        {command_line('train', '--resume', '--out', folder, *more)}")
+    code = [*network, *_flag("algo", config.algo_class), *_flag("reward", config.reward)]
+    print(f"Go on:        {command_line('train', '--resume', '--out', folder, *code, *more)}")
+
+
+def _flag(name: str, value: str) -> list[str]:
+    return [f"--{name}", value] if value else []

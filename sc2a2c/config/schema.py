@@ -43,6 +43,7 @@ class EnvConfig:
     map: str = option(
         "", f"The map to play; with --env sc2, also any that pysc2 knows, or a {MAP_SUFFIX} file.",
         choices=(*MAP_NAMES, *PYSC2_MAPS), file_suffix=MAP_SUFFIX)
+    scenario_text: str = option("", "The scenario file's contents, as they were.", recorded=True)
     env: str = option("sim", "The back end: the simulator, or the game.", choices=ENVS)
     randomize: bool = option(False, "Redraw the simulator's guessed constants for each episode.")
     balance: str = option(
@@ -77,6 +78,11 @@ class EnvConfig:
         return None
 
     @property
+    def is_simulated_map(self) -> bool:
+        """Whether the simulator has the map, whichever back end plays it."""
+        return self.map in MAP_NAMES
+
+    @property
     def game_map(self) -> str:
         """What `SimEnv` and `find_map` take."""
         return self.map
@@ -84,12 +90,16 @@ class EnvConfig:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Config(EnvConfig):
-    algo: str = option("a2c", "The learning algorithm.", choices=ALGORITHMS)
+    algo: str = option(
+        "a2c", "The learning algorithm, or module:Class for your own.",
+        choices=ALGORITHMS, importable=True)
     network: str = option(
-        "units", "The network; custom is one given from Python.", choices=(*NETWORKS, "custom"))
-    network_class: str = option("", "Which network of your own the run trains.")
-    algo_class: str = option("", "Which algorithm of your own the run uses.")
-    reward: str = option("", "Learn from the rewards of your own function: module:function.")
+        "units", "The network, or module:Class for your own, which is recorded as custom.",
+        choices=(*NETWORKS, "custom"), importable=True)
+    reward: str = option(
+        "", "Learn from your own reward function, as module:function. Scores stay the map's.")
+    algo_class: str = option("", "The name of your own algorithm, for the record.", recorded=True)
+    network_class: str = option("", "The name of your own network, for the record.", recorded=True)
     recurrent: bool = option(False, "Give the network a memory: an LSTM.")
     steps: int = option(
         0, "Stop after this many steps, over all environments; 0 for no limit.", within=_COUNTS)
@@ -243,8 +253,9 @@ def preset(
     pointer: str = "",
 ) -> Config:
     """The tables of a file of presets that apply, in the order that its first lines give."""
-    pointer = pointer or ("spots" if map_name in MAP_NAMES else "bumps")
-    file = "candidates.toml" if (network, pointer) == ("units", "spots") else "any_pixel.toml"
+    pointer = pointer or ("spots" if map_name in MAP_NAMES and network == "units" else "bumps")
+    has_candidates = pointer == "spots" and network not in _READ_LAYERS
+    file = "candidates.toml" if has_candidates else "any_pixel.toml"
     tables = tomllib.loads((_PRESETS / file).read_text("utf-8"))
     family = ["layers", network] if network in _READ_LAYERS else ["units"]
     algo = algo or _applying(tables, [map_name]).get("algo", Config.algo)
@@ -286,4 +297,16 @@ def read_config_file(path: Path) -> dict[str, Any]:
                 f" up to {FORMAT_VERSION}: upgrade sc2a2c"
             )
     implied = {"pointer": "bumps"} if version == 1 else {}  # the only one that version 1 had
-    return implied | read_options(Config, raw, str(path))
+    return implied | read_stored_settings(raw, path)
+
+
+def read_stored_settings(raw: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    """The checked settings of a file, which cannot ask for code to be imported."""
+    settings = read_options(Config, raw, str(path))
+    for name in ("network", "algo"):
+        if ":" in settings.get(name, ""):
+            raise UserError(
+                f"{path} names code, which is never imported because a file asks: remove `{name}`"
+                f" from it, and add --{name} {settings[name][:200]} to the command"
+            )
+    return settings

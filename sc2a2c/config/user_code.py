@@ -46,16 +46,18 @@ def take_user_code(given: Mapping[str, Any]) -> tuple[dict[str, Any], UserCode]:
     settings, code = dict(given), {}
     for part, label in (("network", "network_class"), ("algo", "algo_class"), ("reward", "reward")):
         value = settings.get(part)
-        if callable(value):
+        if part == "reward" and str(value).lower() in ("none", "off") and part in settings:
+            settings[label] = ""
+        elif callable(value):
             code[part], settings[label] = value, _name_of(value)
         elif isinstance(value, str) and (":" in value or (value and part == "reward")):
             code[part], settings[label] = _import(value, part), value
+        elif value and value != "custom":
+            settings.setdefault(label, "")  # a built-in one replaces what a config file recorded
     if "network" in code:
         settings["network"] = "custom"
     if "algo" in code:
         settings["algo"] = _built_in_base(code["algo"])
-    elif "algo" in settings:
-        settings.setdefault("algo_class", "")
     return settings, UserCode(**code)
 
 

@@ -5,7 +5,7 @@ import statistics
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,6 +17,7 @@ from sc2a2c.agents.scripted import SCRIPTS
 from sc2a2c.agents.scripted.script import Script, ScriptedAgent
 from sc2a2c.config.options import option, user_path
 from sc2a2c.config.schema import DEVICES, NO_MAP, RESOLUTIONS, SEEDS, THREADS, EnvConfig
+from sc2a2c.config.user_code import NetworkFactory, network_factory
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.interface import VecEnv
 from sc2a2c.envs.spec import EnvSpec
@@ -24,14 +25,17 @@ from sc2a2c.envs.tables import make_spec
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.baselines import published_scores
 from sc2a2c.pretrained import pretrained_path
+from sc2a2c.rendering.output import check_picture_path, render_replay
+from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.folder import ReplayFolder
 from sc2a2c.replays.recorder import Recorder
 from sc2a2c.storage.load import Trained, read_trained
+from sc2a2c.storage.run_folder import find_checkpoint
+from sc2a2c.system.console import notify
 from sc2a2c.training import environments, factories
-from sc2a2c.training.factories import NetworkFactory
 
 _BASELINE_RESOLUTION = 64  # that of the published scores
-_MATCH_SETTINGS = ("map", "race", "opponent", "difficulty")
+_MATCH_SETTINGS = ("map", "scenario_text", "race", "opponent", "difficulty")
 _USUAL_ENVS = {"sim": 100, "sc2": 4}
 
 
@@ -39,21 +43,29 @@ _USUAL_ENVS = {"sim": 100, "sc2": 4}
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class EvalOptions(EnvConfig):
     agent: str = option(
-        "", "A built-in agent, in place of a run.", choices=("random", "scripted", "pretrained"))
+        "", "Evaluate a built-in agent instead of a run.",
+        choices=("random", "scripted", "pretrained"))
+    network: str = option("", "For a run that trained a network of your own: its module:Class.")
     balance: str = option(
-        "", "The game version whose costs and supply apply; by default the one trained for.",
-        choices=BALANCES)
-    episodes: int = option(100, "Episodes to play.", within=(1, 10**6))
-    seed: int = option(0, "Picks the episodes, from seeds that training never uses.", within=SEEDS)
-    greedy: bool = option(False, "Take the likeliest action instead of sampling.")
+        "", "The game version whose costs and supply the simulator uses. By default it is the one"
+        " that the agent was trained for.", choices=BALANCES)
+    episodes: int = option(100, "The number of episodes to play.", within=(1, 10**6))
+    seed: int = option(
+        0, "Chooses the episodes, from among seeds that training never uses.", within=SEEDS)
+    greedy: bool = option(False, "Take the most probable action instead of sampling one.")
     envs: int = option(
-        0, "Parallel environments; by default 100, or 4 of the real game.", within=(1, 4096))
+        0, "The number of parallel environments. By default it is 100, or 4 with --env sc2.",
+        within=(1, 4096))
     res: int = option(
-        0, f"Pixels across, for random and scripted; by default {_BASELINE_RESOLUTION}.",
-        within=RESOLUTIONS)
-    replays: str = option("", "A folder in which to save a replay of each episode.")
-    device: str = option("auto", "Where the network runs; auto prefers CUDA.", choices=DEVICES)
-    threads: int = option(1, "CPU threads; 0 for one a core.", within=THREADS)
+        0, "The screen's width in pixels for the random and scripted agents. By default it is"
+        f" {_BASELINE_RESOLUTION}.", within=RESOLUTIONS)
+    replays: str = option("", "Save a replay of each episode in this folder.")
+    render: str = option(
+        "", "Draw the first episode into a .gif, .mp4, .html or .png file, or a folder of PNG"
+        " frames.")
+    device: str = option(
+        "auto", "Where the network runs. auto uses a GPU if there is one.", choices=DEVICES)
+    threads: int = option(1, "The number of CPU threads, or 0 for one per core.", within=THREADS)
 # fmt: on
 
 
@@ -72,6 +84,12 @@ class Evaluation:
     ci95: tuple[float, float] | None  # Student's interval for the mean; None for one episode
     scores: list[int]
     published: dict[str, int]  # others' means on this map, from the real game
+    win_rate: float | None = None  # from 0 to 1; None on a map that cannot be won
+
+
+class Episode(NamedTuple):
+    score: int
+    won: bool
 
 
 def evaluate(
@@ -82,9 +100,11 @@ def evaluate(
         raise UserError(
             "give a run or a checkpoint, or else --agent random|scripted|pretrained with --map"
         )
+    if options.render:
+        check_picture_path(user_path(options.render))
     factories.use_threads(options.threads)
     count = min(options.envs or _USUAL_ENVS[options.env], options.episodes)
-    seed = factories.evaluation_seed(options.seed)
+    seed, trained = factories.evaluation_seed(options.seed), None
     if options.agent == "pretrained":
         source = pretrained_path(options.map)
     if source is None:
@@ -92,21 +112,49 @@ def evaluate(
         options = dataclasses.replace(options, balance=options.balance or DEFAULT_BALANCE)
         spec, agent = _built_in_agent(options, seed)
     else:
-        trained = read_trained(source, options.device, own)
+        own = own or network_factory(options.network)
+        trained = read_trained(find_checkpoint(source, options.map), options.device, own)
         name, spec = options.agent or str(trained.path), trained.checkpoint.spec
         options = _fit_to(trained, options)
         agent = PolicyAgent(trained.policy, count, seed, greedy=options.greedy)
+    if options.env == "sc2":
+        trained_for = trained.checkpoint.config.balance if trained else None
+        for warning in environments.game_warnings(trained_for):
+            notify(warning)
     folder = ReplayFolder(user_path(options.replays), options) if options.replays else None
-    threads = torch.get_num_threads()
-    with environments.open_env(options, spec, count, threads=threads, record=bool(folder)) as env:
-        if folder:
+    records, threads = bool(folder or options.render), torch.get_num_threads()
+    with environments.open_env(options, spec, count, threads=threads, record=records) as env:
+        if records:
             recorder = Recorder(env, options, _short_name(name))
-            scores = play(recorder, agent, options.episodes, seed, partial(folder.save, recorder))
+            keep = partial(_keep, recorder, folder, options, trained)
+            episodes = play_episodes(recorder, agent, options.episodes, seed, keep)
         else:
-            scores = play(env, agent, options.episodes, seed)
-    summary: dict[str, Any] = summarise(scores)
-    summary |= {"published": published_scores(options.map)}
-    return Evaluation(options.map, options.env, env.simulated, name, options.seed, **summary)
+            episodes = play_episodes(env, agent, options.episodes, seed)
+    summary = summarise([episode.score for episode in episodes])
+    summary["published"] = {} if options.scenario else published_scores(options.map)
+    if environments.can_be_won(options):
+        summary["win_rate"] = statistics.fmean(episode.won for episode in episodes)
+    shown = options.map_name if options.scenario else options.map
+    return Evaluation(shown, options.env, env.simulated, name, options.seed, **summary)
+
+
+def _keep(
+    recorder: Recorder,
+    folder: ReplayFolder | None,
+    options: EvalOptions,
+    trained: Trained | None,
+    game: int,
+    episode: int,
+) -> None:
+    """Saves and draws an episode that has just ended, as far as the options ask."""
+    if folder:
+        folder.save(recorder, game, episode)
+    if options.render and episode == 0:
+        replay, analysis = recorder.replay(game), None
+        if trained:
+            config = trained.checkpoint.config
+            analysis = analyse(replay, trained.policy, config, options.env == "sim")
+        render_replay(replay, user_path(options.render), analysis)
 
 
 def play(
@@ -116,23 +164,34 @@ def play(
     seed: int,
     on_episode: Callable[[int, int], None] | None = None,
 ) -> list[int]:
-    """Each game plays a fixed quota. Taking the first to finish would favour short episodes.
+    """The scores of `play_episodes`."""
+    return [episode.score for episode in play_episodes(env, agent, episodes, seed, on_episode)]
 
-    `on_episode` is given the game, and the episode's place among the scores.
+
+def play_episodes(
+    env: VecEnv,
+    agent: Agent,
+    episodes: int,
+    seed: int,
+    on_episode: Callable[[int, int], None] | None = None,
+) -> list[Episode]:
+    """Each environment plays a fixed quota: taking the first to end would favour short episodes.
+
+    `on_episode` is given the environment, and the episode's place in the result.
     """
     quotas = [len(range(game, episodes, env.count)) for game in range(env.count)]
-    scores: list[list[int]] = [[] for _ in quotas]
+    played: list[list[Episode]] = [[] for _ in quotas]
     observation, starts = env.reset(seed), np.ones(env.count, np.bool_)
     while episodes > 0:
         step = env.step(agent.act(observation, starts))
         observation, starts = step.observation, step.done
         for game in np.flatnonzero(step.scored):
-            if len(scores[game]) < quotas[game]:
+            if len(played[game]) < quotas[game]:
                 if on_episode:
-                    on_episode(int(game), sum(quotas[:game]) + len(scores[game]))
-                scores[game].append(int(step.score[game]))
+                    on_episode(int(game), sum(quotas[:game]) + len(played[game]))
+                played[game].append(Episode(int(step.score[game]), bool(step.won[game])))
                 episodes -= 1
-    return [score for of_one_game in scores for score in of_one_game]
+    return [episode for of_one_game in played for episode in of_one_game]
 
 
 def summarise(scores: list[int]) -> dict[str, Any]:
@@ -149,8 +208,9 @@ def summarise(scores: list[int]) -> dict[str, Any]:
 def _built_in_agent(options: EvalOptions, seed: int) -> tuple[EnvSpec, Agent]:
     if not options.map:
         raise UserError(NO_MAP)
-    if options.greedy:
-        raise UserError(f"--greedy is for a trained agent, not the {options.agent} one")
+    for flag in ("greedy", "network"):
+        if getattr(options, flag):
+            raise UserError(f"--{flag} is for a trained agent, not the {options.agent} one")
     resolution = options.res or _BASELINE_RESOLUTION
     if options.agent == "random":
         spec = make_spec(resolution=resolution, unit_list=False)
@@ -175,7 +235,7 @@ def _fit_to(trained: Trained, options: EvalOptions) -> EvalOptions:
         raise UserError(f"--res {options.res} does not fit {trained.path}, which has {size}")
     options = dataclasses.replace(options, balance=options.balance or checkpoint.config.balance)
     if options.map:
-        checkpoint.check_can_play(options.map)
+        checkpoint.check_can_play(options)
         return options
     unchanged = [
         name for name in _MATCH_SETTINGS if getattr(options, name) == getattr(EnvConfig, name)

@@ -9,8 +9,7 @@ from typing import Any
 
 import torch
 
-from sc2a2c.config.options import read_options
-from sc2a2c.config.schema import POINTERS, Config, preset
+from sc2a2c.config.schema import POINTERS, Config, EnvConfig, preset, read_stored_settings
 from sc2a2c.envs.names import UnknownNameError
 from sc2a2c.envs.spec import EnvSpec, SpecError
 from sc2a2c.envs.tables import check_spec
@@ -21,6 +20,9 @@ FORMAT = "sc2a2c checkpoint"
 FORMAT_VERSION = 3
 MAX_CHECKPOINT_BYTES = 8 * 2**30
 _CRITIC = "critic."
+_FIRST_SETTINGS = ("map", "env", "network", "functions", "res", "step_loops", "width", "seed")
+_COLLECTOR_PARTS = ("env", "device", "generator", "starts", "state")
+_OPTIMIZER_PARTS = {"adam": ("step", "exp_avg", "exp_avg_sq"), "rmsprop": ("step", "square_avg")}
 _ZIP_MAGIC = b"PK\x03\x04"
 
 
@@ -37,6 +39,10 @@ class Counters:
     seconds: float = 0.0
     recent_scores: list[int] = dataclasses.field(default_factory=list)
     best_score: float | None = None
+    # Where the last row of metrics fell due, and the episodes that have ended since.
+    logged_steps: int = 0
+    unlogged_scores: list[int] = dataclasses.field(default_factory=list)
+    unlogged_wins: int = 0
 
     @property
     def score(self) -> float | None:
@@ -65,19 +71,19 @@ class Checkpoint:
         torch.save({"format": FORMAT, "format_version": FORMAT_VERSION, **contents}, buffer)
         return buffer.getbuffer()
 
-    def check_can_play(self, map_name: str) -> None:
+    def check_can_play(self, other: EnvConfig) -> None:
         """On another map than its own, it needs the functions of a preset of that map."""
-        if map_name == self.config.map or "all" in self.config.functions:
+        if other.game_map == self.config.game_map or "all" in self.config.functions:
             return
         offered = {*self.spec.function_names, "all"}
         if "select_point" in offered:
             offered.add("select_army")
         # Any of the map's presets will do. That back end has every map.
-        needs = (preset(map_name, env="sc2", pointer=name).functions for name in POINTERS)
+        needs = (preset(other.game_map, env="sc2", pointer=name).functions for name in POINTERS)
         missing = min(([f for f in needed if f not in offered] for needed in needs), key=len)
         if missing:
             raise UserError(
-                f"the checkpoint's spec does not fit {map_name}: it was trained on"
+                f"the checkpoint's spec does not fit {other.map_name}: it was trained on"
                 f" {self.config.map}, without {', '.join(missing)}. An agent trained with"
                 " --functions all can play any map."
             )
@@ -90,8 +96,9 @@ class Checkpoint:
             )
         # qcritic can start from an actor that was trained without its critic, and the reverse.
         own = network.state_dict()
-        weights = {k: v for k, v in own.items() if k.startswith(_CRITIC)}
-        weights |= {k: v for k, v in self.weights.items() if k in own or not k.startswith(_CRITIC)}
+        weights = {k: v for k, v in self.weights.items() if k in own or not k.startswith(_CRITIC)}
+        if self.config.algo != "qcritic":
+            weights |= {k: v for k, v in own.items() if k.startswith(_CRITIC)}
         try:
             network.load_state_dict(weights)
         except (RuntimeError, TypeError) as error:
@@ -122,12 +129,12 @@ def read_checkpoint(path: Path) -> Checkpoint:
             f" reads up to {FORMAT_VERSION}: upgrade sc2a2c"
         )
     try:
-        if saved["format_version"] == 1:
-            saved |= {"target": {}, "collectors": [saved["collector"]]}
+        _upgrade(saved)
         spec = EnvSpec.from_dict(saved["spec"])
         check_spec(spec)
-        return Checkpoint(
-            config=Config(**read_options(Config, saved["config"], str(path))),
+        _check_parts(saved)
+        checkpoint = Checkpoint(
+            config=Config(**read_stored_settings(saved["config"], path)),
             spec=spec,
             counters=Counters(**saved["counters"]),
             weights=dict(saved["weights"].items()),
@@ -135,10 +142,50 @@ def read_checkpoint(path: Path) -> Checkpoint:
             target=saved["target"],
             collectors=[_convert_games(collector, _unpack) for collector in saved["collectors"]],
         )
+        tensors = checkpoint.weights | checkpoint.target
+        not_finite = [name for name, tensor in tensors.items() if not tensor.isfinite().all()]
     except (SpecError, UnknownNameError) as error:
         raise UserError(f"the spec of {path} does not fit: {error}") from None
     except (KeyError, TypeError, AttributeError) as error:
-        raise DamagedCheckpointError(f"{path} has a missing or malformed part: {error}") from None
+        raise DamagedCheckpointError(
+            f"{path} has a missing or malformed part ({error}): use another checkpoint"
+        ) from None
+    if not_finite:
+        raise DamagedCheckpointError(
+            f"{path} has weights that are NaN or infinite, in {not_finite[0]}:"
+            " use another checkpoint"
+        )
+    return checkpoint
+
+
+def _upgrade(saved: dict[str, Any]) -> None:
+    """Fills in what the file's version did not have."""
+    version = saved["format_version"]
+    if version == 1:
+        saved |= {"target": {}, "collectors": [saved["collector"]]}
+    if version < 3:
+        steps = saved["counters"]["steps"]
+        saved["counters"] |= {"logged_steps": steps, "unlogged_scores": [], "unlogged_wins": 0}
+        saved["counters"].setdefault("restarts", 0)
+
+
+def _check_parts(saved: dict[str, Any]) -> None:
+    """Raises `KeyError` for a part whose absence a default would hide, or that resuming needs."""
+    # An older version lacks the settings that came later, whose defaults are what it did.
+    is_current = saved["format_version"] == FORMAT_VERSION
+    settings = _field_names(Config) if is_current else _FIRST_SETTINGS
+    needs = [(saved["config"], settings), (saved["counters"], _field_names(Counters))]
+    needs += [(collector, _COLLECTOR_PARTS) for collector in saved["collectors"]]
+    if optimizer := saved["optimizer"]:  # the shipped agents have none
+        parts = _OPTIMIZER_PARTS[saved["config"]["optimizer"]]
+        needs += [(state, parts) for state in optimizer["state"].values()]
+    for part, names in needs:
+        if missing := [name for name in names if name not in part]:
+            raise KeyError(missing[0])
+
+
+def _field_names(record: type) -> tuple[str, ...]:
+    return tuple(field.name for field in dataclasses.fields(record))
 
 
 def _read_archive(path: Path) -> Any:

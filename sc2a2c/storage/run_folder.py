@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,12 +11,13 @@ import filelock
 
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
+from sc2a2c.pretrained import pretrained_path
 from sc2a2c.storage.checkpoint import Checkpoint, DamagedCheckpointError, read_checkpoint
 from sc2a2c.system.console import notify
 from sc2a2c.system.files import PARTIAL_SUFFIX, write_atomically, writing
 
 RUNS = Path("runs")
-_LOCK = ".lock"
+_LOCK, _CHECKPOINTS = ".lock", "checkpoints"
 
 
 class RunFolder:
@@ -24,7 +26,7 @@ class RunFolder:
         self.config = path / "config.toml"
         self.metrics = path / "metrics.jsonl"
         self.launch = path / ".launch"  # names the torchrun that may restart into this folder
-        self.best = path / "checkpoints" / "best.pt"
+        self.best = path / _CHECKPOINTS / "best.pt"
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -114,18 +116,28 @@ def latest_run_path(map_name: str) -> Path | None:
     return runs[-1] if runs else None
 
 
-def find_checkpoint(path: Path) -> Path:
-    """A checkpoint itself, or a run's best, or its latest while it has no best."""
+def find_checkpoint(path: Path, map_name: str = "") -> Path:
+    """A checkpoint itself, or a run's best, or its latest while it has no best.
+
+    The name `pretrained` stands for the shipped agent of `map_name`.
+    """
+    if str(path).lower() == "pretrained" and not _holds_checkpoints(path):
+        return pretrained_path(map_name)
     if not path.exists():
         raise UserError(f"there is no run or checkpoint at {path}")
     if not path.is_dir():
         return path
-    run = RunFolder(path)
+    is_inside_a_run = path.resolve().name == _CHECKPOINTS and not _holds_checkpoints(path)
+    run = RunFolder(Path(os.path.normpath(path / "..")) if is_inside_a_run else path)
     if run.best.exists():
         return run.best
     if checkpoints := run.checkpoints():
         return checkpoints[-1]
     raise UserError(f"{path} holds no checkpoint: give a run's folder or a .pt file")
+
+
+def _holds_checkpoints(path: Path) -> bool:
+    return (path / _CHECKPOINTS).is_dir()
 
 
 def _numbered(folder: Path, pattern: str) -> list[Path]:

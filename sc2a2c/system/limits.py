@@ -1,28 +1,58 @@
 """Refuses settings that cannot fit in memory, before the system kills the process for them."""
 
+import contextlib
+from pathlib import Path
+
 import psutil
 
 from sc2a2c.config.schema import Config
 from sc2a2c.envs.sim.state import WORLD
-from sc2a2c.envs.spec import EnvSpec
+from sc2a2c.envs.spec import PLAYER, EnvSpec
 from sc2a2c.errors import UserError
 
 _FLOAT = 4
-# Low estimates, in floats for each pixel, so that what can run is never refused.
+_PROCESS = 0.4e9  # bytes: Python, torch and the simulator
+# In floats for each pixel.
 _FULLYCONV_ACTIVATIONS = 250
-_FULLYCONV_DENSE = 75 * 256 * 3  # its weights, their gradient and the optimiser's state
+_FULLYCONV_CHANNELS, _MEMORY_CHANNELS, _DENSE_WIDTH = 64 + len(PLAYER), 16, 256
 _HEAD_ACTIVATIONS = 3
+# A container's limit, under cgroup v2 and v1.
+_LIMIT_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def check_memory(config: Config, spec: EnvSpec) -> None:
-    pixels, samples = spec.resolution**2, config.envs * config.rollout // config.minibatches
-    if config.network == "fullyconv":
-        floats = pixels * (samples * _FULLYCONV_ACTIVATIONS + _FULLYCONV_DENSE)
-    else:
-        floats = pixels * samples * _HEAD_ACTIVATIONS
-    needed, present = floats * _FLOAT + config.envs * WORLD.itemsize, psutil.virtual_memory().total
+def check_memory(config: Config, spec: EnvSpec) -> list[str]:
+    """Refuses what cannot fit in the machine. Returns a warning if too little of it is free."""
+    needed, present = peak_memory(config, spec), _total_memory()
+    advice = "Lower --res, --envs or --rollout."
     if needed > present:
         raise UserError(
-            f"these settings need at least {needed / 1e9:,.0f} GB of memory, and this machine has"
-            f" {present / 1e9:,.0f} GB. Lower --res, --envs or --rollout."
+            f"these settings need about {needed / 1e9:,.1f} GB of memory, and this machine has"
+            f" {present / 1e9:,.1f} GB. {advice}"
         )
+    if needed - _PROCESS > (free := psutil.virtual_memory().available):
+        return [
+            f"Warning: these settings need about {needed / 1e9:,.1f} GB of memory, and"
+            f" {free / 1e9:,.1f} GB is free, so the system may kill the run. {advice}"
+        ]
+    return []
+
+
+def peak_memory(config: Config, spec: EnvSpec) -> float:
+    """In bytes, on the CPU. It errs low, so that what can run is not refused."""
+    samples = config.envs * config.rollout // config.minibatches
+    floats = samples * _HEAD_ACTIVATIONS
+    if config.network == "fullyconv":
+        dense = (_FULLYCONV_CHANNELS + _MEMORY_CHANNELS * config.recurrent) * _DENSE_WIDTH
+        # Copies of that layer: its weights, the optimiser's state, and any target network.
+        saved = 1 + (2 if config.optimizer == "adam" else 1) + (config.algo == "qcritic")
+        # An update adds the gradient and the activations; a save, the whole checkpoint as bytes.
+        floats = (saved + 1) * dense + max(samples * _FULLYCONV_ACTIVATIONS, saved * dense)
+    return _PROCESS + spec.resolution**2 * floats * _FLOAT + config.envs * WORLD.itemsize
+
+
+def _total_memory() -> int:
+    limits = [psutil.virtual_memory().total]
+    for file in _LIMIT_FILES:
+        with contextlib.suppress(OSError, ValueError):  # no such file, or a limit of "max"
+            limits.append(int(Path(file).read_text("ascii")))
+    return int(min(limits))

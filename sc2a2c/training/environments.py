@@ -7,7 +7,7 @@ from sc2a2c.config.schema import MAP_NAMES, EnvConfig
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.interface import VecEnv
 from sc2a2c.envs.sc2.env import RealEnv
-from sc2a2c.envs.sc2.install import Install, find_install
+from sc2a2c.envs.sc2.install import Install, build_warnings, find_install
 from sc2a2c.envs.sc2.match import Match, plan_match
 from sc2a2c.envs.server.installation import install, is_outdated
 from sc2a2c.envs.sim.env import SimEnv
@@ -76,6 +76,16 @@ def find_game() -> Install:
             ) from None
         notify(f"Renewed the stand-in in {found.folder}, which an earlier release wrote.")
     return found
+
+
+def game_warnings(balance: str | None) -> list[str]:
+    """What is amiss with the installed game's build, for an agent trained for `balance`."""
+    return build_warnings(find_game(), balance)
+
+
+def can_be_won(env_config: EnvConfig) -> bool:
+    """Only the game knows the rules of a map that the simulator lacks, so it may report a win."""
+    return not env_config.is_simulated_map
 
 
 def label(env_name: str, simulated: bool) -> str:

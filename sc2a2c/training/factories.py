@@ -1,7 +1,7 @@
 """Builds the parts that a config describes."""
 
 import dataclasses
-from collections.abc import Callable
+import inspect
 
 import numpy as np
 import torch
@@ -13,8 +13,9 @@ from sc2a2c.agents.learner import Learner, LearnerConfig
 from sc2a2c.agents.policy import Policy
 from sc2a2c.agents.rollout import Collector, Rollout
 from sc2a2c.config.schema import Config
+from sc2a2c.config.user_code import NetworkFactory as NetworkFactory
 from sc2a2c.envs.interface import VecEnv
-from sc2a2c.envs.spec import BASIC_UNIT_FEATURES, EnvSpec
+from sc2a2c.envs.spec import BASIC_UNIT_FEATURES, UNIT, EnvSpec
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
 from sc2a2c.errors import UserError
 from sc2a2c.networks.base import Network
@@ -22,9 +23,8 @@ from sc2a2c.networks.conv.atari import AtariNet
 from sc2a2c.networks.conv.fully_conv import FullyConv
 from sc2a2c.networks.entity.candidates.network import CandidateNetwork
 from sc2a2c.networks.entity.mixture.network import MixtureNetwork
+from sc2a2c.system.cores import usable_cores
 from sc2a2c.training import distributed
-
-NetworkFactory = Callable[[EnvSpec], Network]
 
 _RMSPROP_DECAY = 0.99
 _CORES = torch.get_num_threads()
@@ -42,14 +42,18 @@ def evaluation_seed(seed: int) -> int:
 
 def spec_of(config: Config, trained: EnvSpec | None = None) -> EnvSpec:
     """Weights that were `trained` already keep the unit features that they were trained on."""
+    features: tuple[str, ...] = ()
+    if trained:
+        features = trained.unit_features
+    elif config.network in ("units", "custom") or config.reward:
+        features = UNIT._fields if config.scenario else BASIC_UNIT_FEATURES
     return make_spec(
         resolution=config.res,
         step_loops=config.step_loops,
         functions=FUNCTION_IDS if "all" in config.functions else config.functions,
         screen_layers=config.screen_layers,
         minimap_layers=config.minimap_layers,
-        unit_list=config.network in ("units", "custom"),
-        unit_features=trained.unit_features if trained else BASIC_UNIT_FEATURES,
+        unit_features=features,
     )
 
 
@@ -71,17 +75,20 @@ def pick_device(name: str) -> torch.device:
 
 
 def use_threads(threads: int) -> None:
-    torch.set_num_threads(threads or _CORES)
+    torch.set_num_threads(threads or min(_CORES, usable_cores()))
 
 
 def make_network(config: Config, spec: EnvSpec, own: NetworkFactory | None = None) -> Network:
     if own is None and config.network == "custom":
         raise UserError(
-            "a custom network is code, which a checkpoint does not hold: from Python, pass it as"
-            " network= to sc2a2c.train, evaluate or load"
+            "this run has a network of your own, and code is never imported because a file names"
+            f" it. Add --network {config.network_class or 'module:Class'}, or from Python pass it"
+            " as network= to sc2a2c.train, evaluate or load."
         )
     if own is not None and config.network != "custom":
-        raise UserError(f"this run has the built-in network {config.network}: leave out network=")
+        raise UserError(
+            f"this run has the built-in network {config.network}: leave out --network or network="
+        )
     parts = {
         "recurrent": config.recurrent,
         "action_values": objective_class(config.algo).needs_action_values,
@@ -89,8 +96,12 @@ def make_network(config: Config, spec: EnvSpec, own: NetworkFactory | None = Non
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.seed)
         if own is not None:
+            _check_takes_a_spec(own, spec)
             if not isinstance(network := own(spec), Network):
-                raise UserError("network= must build an sc2a2c.Network from an EnvSpec")
+                raise UserError(
+                    "your network must build an sc2a2c.Network from an EnvSpec, and it gave a"
+                    f" {type(network).__name__}"
+                )
             return network
         if config.network == "units":
             build = CandidateNetwork if config.pointer == "spots" else MixtureNetwork
@@ -100,45 +111,38 @@ def make_network(config: Config, spec: EnvSpec, own: NetworkFactory | None = Non
         return FullyConv(spec, **parts)
 
 
+def _check_takes_a_spec(own: NetworkFactory, spec: EnvSpec) -> None:
+    try:
+        inspect.signature(own).bind(spec)
+    except TypeError as error:
+        raise UserError(f"your network must be built from an EnvSpec alone: {error}") from None
+    except ValueError:  # it has no signature to read
+        pass
+
+
 def make_policy(config: Config, network: Network, device: torch.device) -> Policy:
     has_bfloat16 = device.type == "cuda" and torch.cuda.is_bf16_supported(False)
     bfloat16 = has_bfloat16 if config.precision == "auto" else config.precision == "bfloat16"
     return Policy(network, device, bfloat16=bfloat16)
 
 
-def make_objective(config: Config) -> Objective:
+def make_objective(config: Config, own: type[Objective] | None = None) -> Objective:
     """A field that is no setting keeps its own default."""
-    objective, settings = objective_class(config.algo), vars(config)
+    objective, settings = own or objective_class(config.algo), vars(config)
     names = [field.name for field in dataclasses.fields(objective) if field.name in settings]
-    return objective(**{name: settings[name] for name in names})
+    try:
+        return objective(**{name: settings[name] for name in names})
+    except TypeError as error:
+        raise UserError(f"{error}. Give a default to each field that is not a setting.") from None
 
 
-def plays_whole_episodes(config: Config) -> bool:
-    return config.whole_episodes or make_objective(config).needs_whole_episodes
+def plays_whole_episodes(config: Config, objective: Objective | None = None) -> bool:
+    return config.whole_episodes or (objective or make_objective(config)).needs_whole_episodes
 
 
-def check_algorithm(config: Config) -> None:
-    """Refuses settings that do not give the algorithm what its class says that it needs."""
-    algo, needs = config.algo, objective_class(config.algo)
-    if needs.needs_action_values and config.network == "atari":
-        raise UserError(
-            f"{algo} cannot train atari: each step tells its critic about one pixel, so the"
-            " critic must share weights across pixels, and atari keeps no map of them. Use"
-            " --network units or fullyconv."
-        )
-    if needs.needs_action_values and config.network == "custom":
-        raise UserError(f"{algo} needs a critic's heads, which only units and fullyconv have")
-    if config.envs < needs.min_envs:
-        raise UserError(f"{algo} needs envs of {needs.min_envs} or more")
-    keeps_sequences = config.recurrent or plays_whole_episodes(config)
-    if config.minibatches > (most := config.envs * (1 if keeps_sequences else config.rollout)):
-        shared = (
-            "environments, whose steps stay together" if keeps_sequences else "steps in an update"
-        )
-        raise UserError(f"minibatches must be at most {most}, the number of {shared}")
-
-
-def make_learner(config: Config, policy: Policy, ranks: Ranks = ALONE) -> Learner:
+def make_learner(
+    config: Config, policy: Policy, ranks: Ranks = ALONE, own: type[Objective] | None = None
+) -> Learner:
     parameters = policy.network.parameters()
     rate, epsilon = config.learning_rate, config.optimizer_epsilon
     optimizer: torch.optim.Optimizer
@@ -154,7 +158,7 @@ def make_learner(config: Config, policy: Policy, ranks: Ranks = ALONE) -> Learne
         chunk=config.rollout,
         seed=training_seed(config.seed, rank=ranks.rank),
     )
-    learner = Learner(policy, make_objective(config), optimizer, learner_config, ranks)
+    learner = Learner(policy, make_objective(config, own), optimizer, learner_config, ranks)
     if config.compile:  # only now, or the learner's target network would run the original's modules
         for part in policy.network.compilable_parts():
             part.compile()  # not `dynamic`: a convolution's gradient fails for unknown image sizes
@@ -166,6 +170,6 @@ def make_collector(config: Config, env: VecEnv, learner: Learner, seed: int) -> 
     return Collector(env, learner.policy, seed, target=learner.target, keep_log_probs=keep)
 
 
-def collect(config: Config, collector: Collector) -> Rollout:
-    play = collector.collect_episodes if plays_whole_episodes(config) else collector.collect
-    return play(config.rollout)
+def collect(config: Config, collector: Collector, objective: Objective | None = None) -> Rollout:
+    whole = plays_whole_episodes(config, objective)
+    return (collector.collect_episodes if whole else collector.collect)(config.rollout)

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import torch
 
-from sc2a2c.config.schema import MAP_NAMES, Config, override, read_config_file, resolve
+from sc2a2c.agents.distributed import ALONE, Ranks
+from sc2a2c.config.schema import Config, override, read_config_file, resolve
+from sc2a2c.config.user_code import NO_CODE, UserCode
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
 from sc2a2c.networks.base import Network
@@ -23,7 +25,7 @@ from sc2a2c.storage.run_folder import (
 from sc2a2c.system.console import notify
 from sc2a2c.system.files import write_atomically
 from sc2a2c.system.limits import check_memory
-from sc2a2c.training import distributed, environments, factories
+from sc2a2c.training import checks, distributed, environments, factories
 from sc2a2c.training.loop import Trainer
 
 Settings = Sequence[Mapping[str, Any]]  # checked values; a later layer overrides an earlier one
@@ -62,42 +64,61 @@ def train(
     out: Path | None = None,
     resume: bool = False,
     init_from: Path | None = None,
-    own: factories.NetworkFactory | None = None,
+    code: UserCode = NO_CODE,
 ) -> Outcome:
     with distributed.joined() as ranks, contextlib.ExitStack() as stack:
         plan = distributed.on_leader(ranks, lambda: _make_plan(settings, out, resume, init_from))
         config = plan.config
-        factories.check_algorithm(config)
-        device = factories.pick_device(config.device)
         factories.use_threads(config.threads)
-        spec = factories.spec_of(config, plan.trained)
-        if device.type == "cpu":
-            check_memory(config, spec)
-        network = factories.make_network(config, spec, own)
-        if plan.first:
-            plan.first.check_can_play(config.map)
-            plan.first.load_into(network)
-        if config.env == "sc2":
-            environments.match_for(config)  # so that a missing game or map leaves no run folder
+        device, network = _prepare(plan, code, ranks)
 
         run, saved = distributed.on_leader(ranks, lambda: _claim_folder(plan, network, stack))
         if saved:
             saved.load_into(network)
         threads = torch.get_num_threads()
-        stagger = config.stagger and not factories.plays_whole_episodes(config)
+        objective = factories.make_objective(config, code.algo)
+        stagger = config.stagger and not factories.plays_whole_episodes(config, objective)
         with environments.open_env(
-            config, spec, config.envs, threads=threads, stagger=stagger
+            config, network.spec, config.envs, threads=threads, stagger=stagger
         ) as env:
             if ranks.leads:
                 where = f"{environments.label(config.env, env.simulated)}, {device}"
                 where += f", {ranks.size} ranks" * (ranks.size > 1)
-                notify(f"Training {config.network} on {config.map} ({where}) in {run.path}")
+                notify(f"Training {config.network} on {config.map_name} ({where}) in {run.path}")
             policy = factories.make_policy(config, network, device)
-            trainer = Trainer(config, run, env, policy, saved, ranks)
+            trainer = Trainer(config, run, env, policy, saved, ranks, code)
             if plan.first and not saved:
                 trainer.save()  # or a resumed run would lose the first weights
             signal = trainer.run()
     return Outcome(run.path, config, trainer.counters, env.simulated, signal, ranks.leads)
+
+
+def check(settings: Settings, init_from: Path | None = None, code: UserCode = NO_CODE) -> Config:
+    """The config of a new run, or the refusal that `train` would start with. Writes nothing."""
+    plan = _make_plan(settings, None, False, init_from)
+    _prepare(plan, code, ALONE)
+    return plan.config
+
+
+def _prepare(plan: _Plan, code: UserCode, ranks: Ranks) -> tuple[torch.device, Network]:
+    """All that can be refused before there is a run folder."""
+    config = plan.config
+    checks.check_code_is_given(config, code)
+    checks.check_algorithm(config, code, ranks.size)
+    device, spec = factories.pick_device(config.device), factories.spec_of(config, plan.trained)
+    warnings = checks.missing_abilities(config)
+    if device.type == "cpu":
+        warnings += check_memory(config, spec)
+    network = factories.make_network(config, spec, code.network)
+    if plan.first:
+        plan.first.check_can_play(config)
+        plan.first.load_into(network)
+    if config.env == "sc2":
+        environments.match_for(config)  # raises if the game or the map is missing
+        warnings += environments.game_warnings(config.balance)
+    for warning in warnings if ranks.leads else ():
+        notify(warning)
+    return device, network
 
 
 def _make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Path | None) -> _Plan:
@@ -108,10 +129,12 @@ def _make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Pa
     continues = resume and out is not None and RunFolder(out).config.exists()
     if out is not None and not continues:
         _require_empty(RunFolder(out))
-        if resume and not init_from and not any("map" in layer for layer in settings):
+        if resume and not init_from and not _named_map(settings):
             raise UserError(f"there is no run to resume in {out}")
 
-    first = read_checkpoint(find_checkpoint(init_from)) if init_from else None
+    first = None
+    if init_from:
+        first = read_checkpoint(find_checkpoint(init_from, _named_map(settings)))
     trained = first.spec if first else None
     if out is not None and continues:
         config = _resumed_config(RunFolder(out), settings)
@@ -125,7 +148,7 @@ def _claim_folder(
     plan: _Plan, network: Network, stack: contextlib.ExitStack
 ) -> tuple[RunFolder, Checkpoint | None]:
     """Locks the folder until `stack` closes, and finds the checkpoint to go on from."""
-    run = RunFolder(plan.out or new_run_path(Path(plan.config.map).stem))
+    run = RunFolder(plan.out or new_run_path(plan.config.map_name))
     stack.enter_context(run.locked())
     if not plan.continues:
         _require_empty(run)  # again, now that no other process can be writing
@@ -150,12 +173,15 @@ def _run_of_this_launch(out: Path | None) -> Path | None:
     return next((path for path in folders if RunFolder(path).was_launched_by(launch_id)), None)
 
 
+def _named_map(settings: Settings) -> str:
+    return next((layer["map"] for layer in reversed(settings) if "map" in layer), "")
+
+
 def _run_to_resume(settings: Settings) -> Path:
-    maps = [layer["map"] for layer in settings if "map" in layer]
-    if not maps:
+    if not (map_name := Path(_named_map(settings)).stem):
         raise UserError("say which run to resume, with --out DIR or --map NAME")
-    if (path := latest_run_path(Path(maps[-1]).stem)) is None:
-        raise UserError(f"there is no run of {maps[-1]} under runs/: give its folder with --out")
+    if (path := latest_run_path(map_name)) is None:
+        raise UserError(f"there is no run of {map_name} under runs/: give its folder with --out")
     return path
 
 
@@ -173,10 +199,10 @@ def _require_empty(run: RunFolder) -> None:
 def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
     if first is None:
         return resolve(*settings)
-    inherited = {name: getattr(first.config, name) for name in ("map", *_NETWORK_SETTINGS)}
-    inherited["late_functions"] = first.config.late_functions
+    names = "map", "scenario_text", "balance", "network_class", "late_functions", *_NETWORK_SETTINGS
+    inherited = {name: getattr(first.config, name) for name in names}
     inherited["late_steps"] = max(0, first.config.late_steps - first.counters.steps)
-    if first.config.map not in MAP_NAMES:
+    if not first.config.is_simulated_map:
         inherited["env"] = first.config.env
     return resolve(inherited, *settings)
 

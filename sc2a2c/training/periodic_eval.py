@@ -6,22 +6,25 @@ import time
 from typing import NamedTuple
 
 from sc2a2c.agents.policy import Policy, PolicyAgent
-from sc2a2c.config.schema import MAP_NAMES, Config, EnvConfig
+from sc2a2c.config.schema import Config, EnvConfig
 from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.sim.jit import announcing_compilation
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.units.kinds import SECOND
-from sc2a2c.evaluation.evaluate import play
+from sc2a2c.evaluation.evaluate import play_episodes
 from sc2a2c.rendering.movies import to_gif
 from sc2a2c.rendering.painter import Painter
 from sc2a2c.rendering.storyboard import storyboard_of
 from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.recorder import Recorder
+from sc2a2c.training.environments import announce_compilation, can_be_won
 from sc2a2c.training.factories import training_seed
 
-_EPISODES, _CLIP_STEPS, _CLIP_RATE, _WIDTH = 4, 48, 5, 384
+_CLIP_STEPS, _CLIP_RATE, _WIDTH = 48, 5, 384
+_FIRST_GAP = 4096  # steps
 _SHARE_OF_TIME = 0.04
 _FIRST_COST = 0.003  # seconds for each step of an episode, until one has been timed
-_NO_RANK = 2**20  # so that its seeds are not those of any games in training
+_NO_RANK = 2**20  # so that its seeds are not those of any environments in training
 
 
 class PeriodicEvaluation(NamedTuple):
@@ -30,33 +33,63 @@ class PeriodicEvaluation(NamedTuple):
 
 
 class PeriodicEvaluator:
+    """Scores come at steps that the settings fix. Pictures cost more, so they go by the clock."""
+
     def __init__(self, config: Config, policy: Policy, seconds: float) -> None:
         """`seconds` is how long the run has trained so far."""
-        self._config, self._policy, self._last = config, policy, seconds
-        self._cost = float("inf")
-        if config.eval_seconds and config.map in MAP_NAMES:
-            self._cost = _FIRST_COST * find_map(config.map).seconds * SECOND / config.step_loops
+        self._config, self._policy, self._last_drawn = config, policy, seconds
+        self.is_on = bool(config.eval_steps or config.eval_seconds) and config.is_simulated_map
+        self._drawing_cost = float("inf")
+        if self.is_on and config.eval_seconds:
+            episode = find_map(config.game_map).seconds * SECOND / config.step_loops
+            self._drawing_cost = _FIRST_COST * episode
 
-    def evaluate_if_due(self, seconds: float) -> PeriodicEvaluation | None:
-        if seconds - self._last < max(self._config.eval_seconds, self._cost / _SHARE_OF_TIME):
-            return None
-        began = time.monotonic()
-        score, pictures = self._look()
-        self._last, self._cost = seconds, time.monotonic() - began
-        return PeriodicEvaluation(
-            {"eval/simulator_score": score, "eval/seconds": self._cost}, pictures
-        )
+    def is_scheduled(self, steps_before: int, steps: int) -> bool:
+        """Whether an update between these two counts passed a step at which to evaluate.
 
-    def _look(self) -> tuple[float, dict[str, bytes]]:
-        config, policy = self._config, self._policy
-        seed = training_seed(config.seed, rank=_NO_RANK)
-        env = Recorder(
-            SimEnv(config.map, policy.network.spec, _EPISODES), EnvConfig(map=config.map), ""
-        )
-        scores = play(env, PolicyAgent(policy, _EPISODES, seed), _EPISODES, seed)
-        replay = env.replay(0, _CLIP_STEPS)
-        board, heat = storyboard_of(replay), analyse(replay, policy, config, True).heat
+        Without `eval_steps` the gaps double, which follows a run that learns in its first
+        thousands of steps and costs a long one little.
+        """
+        if not self.is_on:
+            return False
+        if gap := self._config.eval_steps:
+            return steps // gap > steps_before // gap
+        return (steps // _FIRST_GAP).bit_length() > (steps_before // _FIRST_GAP).bit_length()
+
+    def is_due_by_the_clock(self, seconds: float) -> bool:
+        """`eval_steps` asks for evaluations at those steps and no others."""
+        return not self._config.eval_steps and self._pictures_are_due(seconds)
+
+    def evaluate(self, seconds: float) -> PeriodicEvaluation:
+        """Plays the same episodes each time."""
+        config, policy, began = self._config, self._policy, time.monotonic()
+        count, seed = config.eval_episodes, training_seed(config.seed, rank=_NO_RANK)
+        with announcing_compilation(announce_compilation):
+            env = SimEnv(config.game_map, policy.network.spec, count, balance=config.balance)
+        recorder = None
+        if self._pictures_are_due(seconds):
+            played = EnvConfig(
+                map=config.map, scenario_text=config.scenario_text, balance=config.balance
+            )
+            recorder = Recorder(env, played, "")
+        episodes = play_episodes(recorder or env, PolicyAgent(policy, count, seed), count, seed)
+        metrics = {"eval/simulator_score": statistics.fmean(one.score for one in episodes)}
+        if can_be_won(config):
+            metrics["eval/win_rate"] = statistics.fmean(one.won for one in episodes)
+        pictures = self._draw(recorder) if recorder else {}
+        metrics["eval/seconds"] = time.monotonic() - began
+        if pictures:
+            self._last_drawn, self._drawing_cost = seconds, metrics["eval/seconds"]
+        return PeriodicEvaluation(metrics, pictures)
+
+    def _pictures_are_due(self, seconds: float) -> bool:
+        gap = max(self._config.eval_seconds, self._drawing_cost / _SHARE_OF_TIME)
+        return seconds - self._last_drawn >= gap
+
+    def _draw(self, recorder: Recorder) -> dict[str, bytes]:
+        replay = recorder.replay(0, _CLIP_STEPS)
+        board, heat = storyboard_of(replay), analyse(replay, self._policy, self._config, True).heat
         middle, still = len(heat) // 2, io.BytesIO()
         Painter(board, _WIDTH).paint(middle, heat[middle]).save(still, "PNG")
         clip = to_gif(board, None, _WIDTH, _CLIP_RATE)
-        return statistics.fmean(scores), {"eval/clip": clip, "eval/heat_map": still.getvalue()}
+        return {"eval/clip": clip, "eval/heat_map": still.getvalue()}
