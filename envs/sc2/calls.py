@@ -20,8 +20,9 @@ def write_action(function_id: int, arguments: Sequence[int], resolution: int) ->
 
 
 class CallReader:
-    def __init__(self, screen_size: int, minimap_size: int) -> None:
-        self._screen_size, self._minimap_size = screen_size, minimap_size
+    def __init__(self, screen: Sequence[int], minimap: Sequence[int]) -> None:
+        """Each is a number of columns, and of rows."""
+        self._screen, self._minimap = screen, minimap
         dimensions = features.Dimensions(screen=1, minimap=1)  # reading makes no use of them
         self._features = features.Features(features.AgentInterfaceFormat(dimensions))
 
@@ -33,10 +34,11 @@ class CallReader:
             return None
         arguments = [-1] * len(ARGUMENT)
         for kind, values in zip(actions.FUNCTIONS[call.function].args, call.arguments, strict=True):
-            size = self._minimap_size if kind.id == ARGUMENT.minimap else self._screen_size
+            size = self._minimap if kind.id == ARGUMENT.minimap else self._screen
             is_point = kind.id in SPATIAL_ARGUMENTS
-            if not all(0 <= value < (size if is_point else kind.sizes[0]) for value in values):
+            limits = zip(values, size if is_point else kind.sizes, strict=True)
+            if not all(0 <= value < limit for value, limit in limits):
                 return None
             first, last = int(values[0]), int(values[-1])
-            arguments[kind.id] = point_to_index(first, last, size) if is_point else first
+            arguments[kind.id] = point_to_index(first, last, size[0]) if is_point else first
         return int(call.function), arguments

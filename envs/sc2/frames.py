@@ -10,8 +10,8 @@ from sc2a2c.envs.spec import UNIT
 from sc2a2c.envs.tables import make_spec
 
 # Columns of a frame's units after those of the unit list.
-IDENTITY, FACING, LISTED, CARRYING = range(len(UNIT), len(UNIT) + 4)
-COLUMNS = CARRYING + 1
+IDENTITY, FACING, LISTED, CARRYING, FLYING, ENERGY_MAX = range(len(UNIT), len(UNIT) + 6)
+COLUMNS = ENERGY_MAX + 1
 
 
 class Frames(NamedTuple):
@@ -24,10 +24,20 @@ class Frames(NamedTuple):
     available: np.ndarray  # [S, 573] bool
     camera: np.ndarray  # [S, 4] float32, as in an observation
     visibility: np.ndarray  # [S, size, size] uint8: the minimap's layer
+    walkable: np.ndarray  # [map height, map width] bool, with the top row first
 
     def unit_lists(self) -> list[np.ndarray]:
         """Each frame's units."""
         return np.split(self.units, self.unit_counts.cumsum()[:-1])
+
+
+def _read_walkable(start: Any) -> np.ndarray:
+    """Games before 4.9 send a byte a cell, in another order, and get open ground."""
+    grid, shape = start.pathing_grid, (start.map_size.y, start.map_size.x)
+    if grid.bits_per_pixel != 1 or (grid.size.y, grid.size.x) != shape:
+        return np.ones(shape, np.bool_)
+    cells = np.unpackbits(np.frombuffer(grid.data, np.uint8), count=shape[0] * shape[1])
+    return cells.reshape(shape)[::-1].astype(np.bool_)
 
 
 class FrameRecorder:
@@ -35,6 +45,7 @@ class FrameRecorder:
         """`start` is the game's `StartRaw`."""
         low, high, size = start.playable_area.p0, start.playable_area.p1, start.map_size
         self._ground = np.array([low.x, high.x, low.y, high.y, size.x, size.y], np.float32)
+        self._walkable = _read_walkable(start)
         layers = ["visibility_map"]
         spec = make_spec(resolution=minimap_size, minimap_layers=layers, unit_list=False)
         self._decoder, self._seen = Decoder(spec, (size.x, size.y)), allocate_observation(spec, 1)
@@ -55,6 +66,8 @@ class FrameRecorder:
                 unit.facing,
                 is_listed(unit, camera),
                 len(unit.buff_ids) > 0,
+                unit.is_flying,
+                unit.energy_max,
             )
             for unit, row in zip(known, unit_rows(known, everyone, camera), strict=True)
         ]
@@ -64,6 +77,7 @@ class FrameRecorder:
         self._frames.append((np.array([len(rows)], np.int32), units, *map(np.copy, rest)))
 
     def finish(self) -> Frames:
-        frames = Frames(self._ground, *map(np.concatenate, zip(*self._frames, strict=True)))
+        arrays: list[Any] = [*map(np.concatenate, zip(*self._frames, strict=True)), self._walkable]
+        frames = Frames(self._ground, *arrays)
         self.discard()
         return frames

@@ -55,7 +55,8 @@ def _watch(connection: Connection, replay: ReplayFile, install: Install) -> None
         replay_data=replay.data, observed_player_id=1, options=api.InterfaceOptions(score=True)
     )
     map_path = controller.replay_info(replay.data).local_map_path.replace("\\", "/")
-    if map_path.lower().endswith(MAP_SUFFIX.lower()):  # the game fetches a ladder map by itself
+    # The game fetches a ladder map by itself, and the stand-in's replays need none.
+    if map_path.lower().endswith(MAP_SUFFIX.lower()) and not replay.simulated:
         known = [name for name, one in PYSC2_MAPS.items() if Path(one.path) == Path(map_path)]
         file = find_map_file(
             install, known[0] if known else str(install.folder / "Maps" / map_path)

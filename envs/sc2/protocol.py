@@ -5,13 +5,23 @@ from sc2a2c.envs.sc2.compat import fix_pysc2
 fix_pysc2()
 
 from pysc2 import maps, run_configs  # noqa: E402
-from pysc2.lib import actions, features, remote_controller, sc_process, static_data  # noqa: E402
+from pysc2.lib import (  # noqa: E402
+    actions,
+    buffs,
+    features,
+    remote_controller,
+    sc_process,
+    static_data,
+    units,
+    upgrades,
+)
 from s2clientprotocol import common_pb2 as common  # noqa: E402
+from s2clientprotocol import data_pb2 as data  # noqa: E402
 from s2clientprotocol import error_pb2 as error  # noqa: E402
 from s2clientprotocol import raw_pb2 as raw  # noqa: E402
 from s2clientprotocol import sc2api_pb2 as api  # noqa: E402
 
 __all__ = [
-    "actions", "api", "common", "error", "features", "maps", "raw", "remote_controller",
-    "run_configs", "sc_process", "static_data",
+    "actions", "api", "buffs", "common", "data", "error", "features", "maps", "raw",
+    "remote_controller", "run_configs", "sc_process", "static_data", "units", "upgrades",
 ]  # fmt: skip

@@ -31,8 +31,11 @@ class ReplayFile:
     build: int
     loops: int  # over all its episodes
     data_version: str = ""
-    simulated: bool = False
-    recorded_score: int | None = None  # the game's own replays hold none
+    recording: Recording | None = None  # if it is the stand-in's
+
+    @property
+    def simulated(self) -> bool:
+        return self.recording is not None
 
 
 def read_replay_file(path: Path) -> ReplayFile:
@@ -48,9 +51,7 @@ def read_replay_file(path: Path) -> ReplayFile:
             ours = Recording.from_bytes(data)
         except ValueError as cause:
             raise GameError(f"cannot read the replay {path}: {cause}") from None
-        return ReplayFile(
-            data, ours.map, STAND_IN_NAME, STAND_IN_BUILD, ours.loops, "", True, ours.score
-        )
+        return ReplayFile(data, ours.setup.map, STAND_IN_NAME, STAND_IN_BUILD, ours.loops, "", ours)
     if not data.startswith(_MPQ_MAGIC):
         raise GameError(f"{path} is not a replay")
     try:

@@ -1,97 +1,294 @@
-"""One simulated game, at the two resolutions that a client asks for."""
+"""One simulated game, as the stand-in and the replays drive it."""
 
-from collections.abc import Sequence
+import collections
+import contextlib
+import functools
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.interface import Observation, allocate_step
-from sc2a2c.envs.sim import kernels
+from sc2a2c.envs.sc2.protocol import api
+from sc2a2c.envs.scenario import Scenario
+from sc2a2c.envs.server.kernels import begin_report, nearest_pixel, under_pixel
+from sc2a2c.envs.sim import control, kernels
 from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.sim.interface import results
 from sc2a2c.envs.sim.interface.cards import COMMAND_OF
+from sc2a2c.envs.sim.observation.display import Display
 from sc2a2c.envs.sim.observation.layers import DRAWN_LAYERS
 from sc2a2c.envs.sim.observation.raw_units import RawOrder, RawUnit, list_units
 from sc2a2c.envs.sim.records import dtype_of
-from sc2a2c.envs.sim.state import MAX_ORDERS
-from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, EnvSpec
+from sc2a2c.envs.sim.state import MAX_ORDERS, NOBODY
+from sc2a2c.envs.sim.units.kinds import COMMAND_CENTER, FLYING_COMMAND_CENTER, KINDS
+from sc2a2c.envs.spec import ARGUMENT, ENEMY, MAX_UNITS, OWN, PLAYER, EnvSpec
 from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
+
+SCREEN_DRAWN = [name for name in SCREEN_LAYERS if name in DRAWN_LAYERS]
+MINIMAP_DRAWN = [name for name in MINIMAP_LAYERS if name in DRAWN_LAYERS]
+IN_SIGHT = 2
+# What a world keeps from one episode to the next.
+CARRIED = ("random_state", "spawned", "episodes", "mined_out")
+
+Unit: Any = collections.namedtuple("Unit", RawUnit.__annotations__)  # type: ignore[misc]
+Order: Any = collections.namedtuple("Order", RawOrder.__annotations__)  # type: ignore[misc]
+_COMMANDS = COMMAND_OF.tolist()
+
+
+@functools.cache
+def _all_layers() -> EnvSpec:
+    layers = {"screen_layers": SCREEN_DRAWN, "minimap_layers": MINIMAP_DRAWN}
+    return make_spec(resolution=1, unit_list=False, **layers)  # type: ignore[arg-type]
 
 
 class View:
-    """What a spec sees of one game."""
+    """What a spec sees of one game. A `display` takes the place of the spec's resolution."""
 
-    def __init__(self, spec: EnvSpec) -> None:
-        self.spec, self.arrays, self.result = (
-            spec,
-            kernels.spec_arrays(spec),
-            allocate_step(spec, 1),
+    def __init__(self, spec: EnvSpec, display: Display | None = None) -> None:
+        self.spec, self.arrays = spec, kernels.spec_arrays(spec, display)
+        seen, display = allocate_step(spec, 1).observation, self.arrays.display
+        screen = (*seen.screen.shape[:2], display.screen_rows, display.screen_columns)
+        minimap = (*seen.minimap.shape[:2], display.minimap_rows, display.minimap_columns)
+        self.observation = seen._replace(
+            screen=np.zeros(screen, np.int16), minimap=np.zeros(minimap, np.int16)
         )
 
 
 class Game:
     def __init__(
-        self, map_name: str, seed: int, screen_size: int, minimap_size: int, randomize: bool = False
+        self,
+        map_name: str | Scenario,
+        seed: int,
+        screen_size: int,
+        minimap_size: int,
+        randomize: bool = False,
+        *,
+        balance: str = DEFAULT_BALANCE,
     ) -> None:
-        screen, minimap = (
-            [name for name in layers if name in DRAWN_LAYERS]
-            for layers in (SCREEN_LAYERS, MINIMAP_LAYERS)
-        )
-        self.screen = View(make_spec(resolution=screen_size, screen_layers=screen, unit_list=False))
-        self.minimap = View(
-            make_spec(resolution=minimap_size, minimap_layers=minimap, unit_list=False)
-        )
-        env = SimEnv(map_name, self.screen.spec, 1, randomize=randomize)
-        self.map, self._worlds, self.world = env.map, env.worlds, env.worlds[0]
-        self._worlds["random_state"] = seed
-        self._chosen = np.ones(1, np.bool_)
-        self._units: Any = np.zeros(MAX_UNITS, dtype_of(RawUnit))
+        env = SimEnv(map_name, _all_layers(), 1, randomize=randomize, balance=balance)
+        self.map, self.worlds, self.world = env.map, env.worlds, env.worlds[0]
+        self.display = Display(screen_size, screen_size, minimap_size, minimap_size)
+        self._balance, self._views = BALANCES[balance], dict[Display, View]()
+        self._units: Any = self.world["units"]
+        self._chosen, self._outputs = np.ones(1, np.bool_), allocate_step(env.spec, 1)
+        self._player = np.zeros(len(PLAYER), np.int32)
+        self._listed: Any = np.zeros(MAX_UNITS, dtype_of(RawUnit))
         self._orders: Any = np.zeros(MAX_UNITS * MAX_ORDERS, dtype_of(RawOrder))
-        self._has_acted = False
+        self._rows: Any = np.zeros(MAX_UNITS, dtype_of(control.RawCommand))
+        self.restarts = self._earlier_loops = 0
+        self.start_match(seed)
+
+    def compile(self) -> None:
+        """What any step may need, so that no client waits for it in the middle of an episode."""
+        self.report(self.display)
+        self.to_pixel(self.display, False, *self.under_pixel(self.display, False, 0, 0)[1:])
+        control.command_units(self.worlds, self._rows[:0])
+
+    def start_match(self, seed: int, carried: Mapping[str, int] | None = None) -> None:
+        """From a seed, or from what `carried` gave before some later episode."""
+        for name in CARRIED:
+            self.world[name] = (carried or {"random_state": seed}).get(name, 0)
+        self.world["loop"] = self._earlier_loops = 0
         self.restart()
-        self.units_and_orders()  # compiles it while the game loads, rather than in a timed step
-
-    @property
-    def loop(self) -> int:
-        return int(self.world["loop"])
-
-    @property
-    def is_over(self) -> bool:
-        return bool(self.world["defeated"]) or self.loop >= self.world["time_limit"]
 
     def restart(self) -> None:
-        kernels.start_episodes(self._worlds, self._chosen)
+        """On a map without an end, as SMAC's are, the game loop runs on."""
+        self._earlier_loops = self.loop if self.world["endless"] else 0
+        kernels.start_episodes(self.worlds, self._chosen)
+        self.restarts, self._has_acted = self.restarts + 1, False
+        self.starting_minerals, self.starting_gas = self.world[["minerals", "gas"]].item()
+        self._starting_serial = int(self.world["spawned"]) - len(self.slots_by_serial())
+
+    def carried(self) -> dict[str, int]:
+        return {name: int(self.world[name]) for name in CARRIED}
 
     def become(self, world: Any) -> None:
         """Take on the state of a game of the same map."""
-        self._worlds[0] = world
+        self.worlds[0] = world
+
+    @property
+    def loop(self) -> int:
+        return self._earlier_loops + int(self.world["loop"])
+
+    @property
+    def score(self) -> int:
+        return int(self.world["score"])
+
+    @property
+    def time_limit(self) -> int:
+        return int(self.world["time_limit"])
+
+    @property
+    def is_over(self) -> bool:
+        world = self.world
+        if world["endless"]:
+            return False
+        return bool(world["defeated"] or world["won"] or world["loop"] >= world["time_limit"])
+
+    @property
+    def result(self) -> int:
+        """The protocol's `Result`. A mini-game's timer gives a victory, and a scenario's a tie."""
+        if not self.is_over:
+            return api.Undecided
+        if self.world["defeated"]:
+            return api.Defeat
+        return api.Victory if self.world["won"] or not self.map.scenario else api.Tie
+
+    @property
+    def has_emptied(self) -> bool:
+        """The episode has had units, and none is left."""
+        return not self.world["living"].any() and self.world["spawned"] > self._starting_serial
+
+    def summary(self) -> tuple[int, ...]:
+        """The loop, the score, the bank, and each side's units and their life."""
+        units = self._units[: self.world["slots_used"]]
+        sides = [units["health"][units["alive"] & (units["side"] == s)] for s in (OWN, ENEMY)]
+        totals = [int(total) for side in sides for total in (len(side), side.sum() + 0.37)]
+        return *self.world[["loop", "score", "minerals", "gas"]].item(), *totals
+
+    def cost_of(self, kind: int) -> int:
+        is_centre = kind in (COMMAND_CENTER, FLYING_COMMAND_CENTER)
+        return self._balance.command_center_cost if is_centre else int(KINDS[kind].cost)
+
+    def supply_from(self, kind: int) -> int:
+        is_centre = kind in (COMMAND_CENTER, FLYING_COMMAND_CENTER)
+        return self._balance.command_center_supply if is_centre else int(KINDS[kind].supply_given)
+
+    # Acting.
 
     def act(self, function: int, arguments: Sequence[int]) -> bool:
-        """Call a pysc2 function with `arguments[K]`. False if it is not available."""
+        """Call a pysc2 function with `arguments[K]`, on its own display. False if it is refused."""
+        return self.call(function, arguments, self.display) == results.SUCCESS
+
+    def call(self, function: int, arguments: Sequence[int], display: Display) -> int:
+        """Returns the protocol's `ActionResult`."""
         self._settle()
-        if not self.world["offered"] & COMMAND_OF[function]:
-            return False
-        view = self.minimap if arguments[ARGUMENT.minimap] >= 0 else self.screen
+        if not self.world["offered"] & _COMMANDS[function]:
+            return results.NOT_SUPPORTED
         call = np.array([function], np.int64), np.array([arguments], np.int64)
-        kernels.act(self._worlds, view.arrays, *call)
+        kernels.act(self.worlds, self._view(display).arrays, *call)
         self._has_acted = True
-        return True
+        return int(self.world["result"])
+
+    def command(
+        self, function: int, slots: list[int], target: int, x: float, y: float, queued: bool
+    ) -> int:
+        """A raw command to the units in these distinct slots. Returns the `ActionResult`."""
+        if target != NOBODY:
+            unit = self._units[target]
+            x, y = unit["x"], unit["y"]
+            if not unit["alive"] or (self.world["fog"] and self._is_hidden_by_fog(unit)):
+                return results.BAD_TARGET
+        rows, last = self._rows, len(slots) - 1
+        for index, slot in enumerate(slots):
+            rows[index] = slot, index < last, _COMMANDS[function], target, x, y, queued, 0
+        control.command_units(self.worlds, rows[: last + 1])
+        return int(rows[last]["result"])
+
+    def select(self, slots: list[int]) -> None:
+        self._units["selected"] = False
+        self._units["selected"][slots] = (self._units["alive"] & (self._units["side"] == OWN))[
+            slots
+        ]
+        self._has_acted = True
 
     def advance(self, loops: int) -> None:
-        out = self.screen.result
-        kernels.advance(self._worlds, loops, out.reward, out.terminated, out.truncated, out.score)
+        out = self._outputs
+        kernels.advance(self.worlds, loops, out.reward, out.terminated, out.truncated, out.score)
         self._has_acted = False
-
-    def look(self, view: View) -> Observation[np.ndarray]:
-        self._settle()
-        kernels.observe(self._worlds, view.arrays, view.result.observation, self._chosen)
-        return view.result.observation
-
-    def units_and_orders(self) -> tuple[list[tuple[Any, ...]], list[tuple[Any, ...]]]:
-        """Rows with the fields of `RawUnit` and of `RawOrder`."""
-        units, orders = list_units(self._worlds, self._units, self._orders)
-        return self._units[:units].tolist(), self._orders[:orders].tolist()
 
     def _settle(self) -> None:
         """What one action selects decides what the next may do, even in the same loop."""
         if self._has_acted:
             self.advance(0)
+
+    # Looking.
+
+    def look(self, view: View) -> Observation[np.ndarray]:
+        self._settle()
+        kernels.observe(self.worlds, view.arrays, view.observation, self._chosen)
+        return view.observation
+
+    def draw(self, display: Display) -> tuple[np.ndarray, np.ndarray]:
+        """The layers of `SCREEN_DRAWN` and of `MINIMAP_DRAWN`, each `[layers, y, x]`."""
+        seen = self.look(self._view(display))
+        return seen.screen[0], seen.minimap[0]
+
+    def report(self, display: Display) -> tuple[list[int], list[Any], list[Any]]:
+        """The player vector, and the `RawUnit` and `RawOrder` rows as named tuples."""
+        self._settle()
+        begin_report(self.worlds, display, self._player)
+        unit_count, order_count = list_units(self.worlds, self._listed, self._orders)
+        units = list(map(Unit._make, self._listed[:unit_count].tolist()))
+        orders = list(map(Order._make, self._orders[:order_count].tolist()))
+        return self._player.tolist(), units, orders
+
+    def slots_by_serial(self) -> dict[int, int]:
+        """Of the living units, in sight or not."""
+        (slots,) = self._units["alive"][: self.world["slots_used"]].nonzero()
+        return dict(zip(self._units["serial"][slots].tolist(), slots.tolist(), strict=True))
+
+    def selected_serials(self) -> list[int]:
+        units = self._units
+        is_selected = units["selected"] & units["alive"] & (units["side"] == OWN)
+        return units["serial"][: self.world["slots_used"]][
+            is_selected[: self.world["slots_used"]]
+        ].tolist()
+
+    def aim(self, arguments: Sequence[int], display: Display) -> tuple[int, float, float]:
+        """The slot and the world point that a call's `arguments[K]` point at."""
+        if (point := arguments[ARGUMENT.screen]) >= 0:
+            return self.under_pixel(display, False, *divmod(point, display.screen_columns)[::-1])
+        if (point := arguments[ARGUMENT.minimap]) >= 0:
+            return self.under_pixel(display, True, *divmod(point, display.minimap_columns)[::-1])
+        return NOBODY, 0.0, 0.0
+
+    def under_pixel(
+        self, display: Display, on_minimap: bool, column: int, row: int
+    ) -> tuple[int, float, float]:
+        return under_pixel(self.worlds, display, on_minimap, column, row)
+
+    def to_pixel(self, display: Display, on_minimap: bool, x: float, y: float) -> tuple[int, int]:
+        return nearest_pixel(self.worlds, display, on_minimap, x, y)
+
+    def visibility(self) -> np.ndarray:
+        """`[y, x]` over the map, bottom row first: 0 never seen, 1 seen before, 2 in sight."""
+        world, size, origin = self.world, self.map.size, self.world["sight_origin"]
+        bits = np.arange(min(64, size - origin))
+        cells = np.zeros((size, size), np.uint8)
+        rows = (world[name][:size, None] >> bits & 1 for name in ("explored", "in_sight"))
+        cells[:, origin : origin + len(bits)] = sum(rows)
+        return cells
+
+    def lift_fog(self) -> None:
+        """For the rest of the match. A map without fog keeps what it shows."""
+        if self.world["fog"]:
+            self.world["fog"], self.world["revealed"] = False, self.map.playable
+            left, right, bottom, top = map(round, self.map.playable)
+            row = (1 << right - left) - 1 << left - int(self.world["sight_origin"])
+            for name in ("in_sight", "explored"):
+                self.world[name].view(np.uint64)[bottom:top] = row
+
+    @contextlib.contextmanager
+    def fog_lifted(self) -> Iterator[None]:
+        """For one look."""
+        self._settle()
+        names = ("fog", "in_sight", "explored")
+        before = [self.world[name].copy() for name in names]
+        self.lift_fog()
+        try:
+            yield
+        finally:
+            for name, value in zip(names, before, strict=True):
+                self.world[name] = value
+
+    def _is_hidden_by_fog(self, unit: Any) -> bool:
+        is_in_sight = self.visibility()[int(unit["y"]), int(unit["x"])] == IN_SIGHT
+        return unit["side"] == ENEMY and not is_in_sight
+
+    def _view(self, display: Display) -> View:
+        if display not in self._views:
+            self._views[display] = View(_all_layers(), display)
+        return self._views[display]

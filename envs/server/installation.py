@@ -9,9 +9,11 @@ from pathlib import Path
 
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.sc2.install import STAND_IN_BUILD, STAND_IN_MARKER, executable_in, stand_in_balance
+from sc2a2c.envs.scenario import SHIPPED
 
 FORMAT_VERSION = 2  # the program of version 1 imports `envs`, which a wheel no longer installs
 MAP_SIGNATURE = b"sc2a2c simulator map, format 1\n"
+MINI_GAMES_FOLDER, SMAC_FOLDER = "mini_games", "SMAC_Maps"
 _ROOT = str(Path(importlib.import_module("sc2a2c").__path__[0]).parent)
 
 
@@ -19,16 +21,16 @@ def install(folder: Path, map_names: Iterable[str], balance: str | None = None) 
     """Writes a new or empty folder, or renews a stand-in, which keeps its balance by default."""
     _refuse_others_files(folder)
     executable = executable_in(folder, STAND_IN_BUILD)
-    maps = folder / "Maps" / "mini_games"
     folder.mkdir(parents=True, exist_ok=True)
     note = "This is the sc2a2c simulator, not StarCraft II."
     balance = balance or stand_in_balance(folder)
     marker = json.dumps({"format_version": FORMAT_VERSION, "balance": balance, "note": note})
     (folder / STAND_IN_MARKER).touch()  # claims the folder; it gets its version once all is there
-    for path in (executable.parent, maps):
-        path.mkdir(parents=True, exist_ok=True)
-    for name in map_names:
-        (maps / f"{name}.SC2Map").write_bytes(MAP_SIGNATURE + name.encode())
+    executable.parent.mkdir(parents=True, exist_ok=True)
+    for directory, names in ((MINI_GAMES_FOLDER, map_names), (SMAC_FOLDER, SHIPPED)):
+        (maps := folder / "Maps" / directory).mkdir(parents=True, exist_ok=True)
+        for name in names:
+            (maps / f"{name}.SC2Map").write_bytes(MAP_SIGNATURE + name.encode())
     if sys.platform == "win32":
         (folder / "Support64").mkdir(exist_ok=True)  # pysc2 starts the game from there
         _write_windows_program(executable)

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import psutil
 
@@ -15,16 +16,23 @@ from sc2a2c.envs.server.transport import Answer, serve
 
 
 def _new_session() -> Answer:
-    from sc2a2c.envs.server.session import Session  # only once the port is open, as it loads slowly
+    """Imports only once the port is open, as they are slow."""
+    from sc2a2c.envs.sc2.install import stand_in_balance
+    from sc2a2c.envs.server.session import Session
 
-    return Session().answer
+    return Session(stand_in_balance(Path(_flags().dataDir))).answer
 
 
-def main(new_session: Callable[[], Answer] = _new_session) -> None:
+def _flags() -> argparse.Namespace:
     parser = argparse.ArgumentParser(allow_abbrev=False, add_help=False)
     parser.add_argument("-listen", default="127.0.0.1")
     parser.add_argument("-port", type=int, required=True)
-    flags, _ = parser.parse_known_args()
+    parser.add_argument("-dataDir", default=os.environ.get("SC2PATH", "."))
+    return parser.parse_known_args()[0]
+
+
+def main(new_session: Callable[[], Answer] = _new_session) -> None:
+    flags = _flags()
     host = "127.0.0.1" if flags.listen == "localhost" else flags.listen
     if not _is_loopback(host):
         sys.exit(f"The sc2a2c simulator listens on loopback only, not on {host}.")

@@ -1,91 +1,145 @@
-"""The stand-in's replays: the seed, and every request that changed the game.
+"""The stand-in's replays: how a match began, and every request that changed it.
 
 They start with a line of text that says so, and the real game refuses them.
 """
 
+import base64
 import dataclasses
 import json
 import zlib
 from typing import Any, Self
 
-from sc2a2c.envs.spec import ARGUMENT
-from sc2a2c.envs.tables import FUNCTION_IDS
+from google.protobuf.message import DecodeError
 
-SIZES = range(1, 513)  # of a layer
+from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
+from sc2a2c.envs.sc2.calls import write_action
+from sc2a2c.envs.sc2.protocol import api
+from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH
+
 SIGNATURE = b"sc2a2c simulator replay, not a StarCraft II one\n"
-FORMAT_VERSION = 1
-MAX_UNPACKED_BYTES = 2**24
-STEP, RESTART, ACT = "step", "restart", "act"
+FORMAT_VERSION = 2
+MAX_UNPACKED_BYTES = 2**26
+MAX_LOOPS = 2**24
+STEP, RESTART, ACTION, DEBUG = "step", "restart", "action", "debug"
+REQUESTS = {ACTION: api.RequestAction, DEBUG: api.RequestDebug}
+
+# (STEP, loops), (RESTART, 0), or ACTION or DEBUG with the serialised request.
+Event = tuple[str, Any]
 
 
-@dataclasses.dataclass
-class Recording:
+@dataclasses.dataclass(frozen=True)
+class Setup:
+    """All that decides a match, but for what the player does."""
+
     map: str
     seed: int
-    screen_size: int
-    minimap_size: int
-    loops: int = 0  # over all its episodes
-    score: int = 0  # of the last
-    # [STEP, loops], [RESTART] or [ACT, pysc2 function id, arguments]
-    events: list[list[Any]] = dataclasses.field(default_factory=list)
+    scenario: str = ""  # the map's TOML, if it is not one of ours
+    smac: bool = False  # it runs as SMAC's own maps do
+    balance: str = DEFAULT_BALANCE
+    disable_fog: bool = False
+    bot_race: int = 0  # none
+    bot_difficulty: int = 0
+    options: bytes = b""  # the player's `InterfaceOptions`
+    # If the replay leaves out earlier episodes, what the world has kept of them.
+    carried: dict = dataclasses.field(default_factory=dict)
+
+
+@dataclasses.dataclass(frozen=True)
+class Recording:
+    setup: Setup
+    events: list = dataclasses.field(default_factory=list)
+    score: int = 0  # of the last episode
+    rules: str = ""  # a hash of the simulator's code
+    outcomes: list = dataclasses.field(default_factory=list)  # a checksum of each episode's end
+
+    @property
+    def loops(self) -> int:
+        """Over all its episodes."""
+        return sum(loops for kind, loops in self.events if kind == STEP)
 
     def to_bytes(self) -> bytes:
-        text = json.dumps({"format_version": FORMAT_VERSION, **vars(self)}, separators=(",", ":"))
+        fields = {"format_version": FORMAT_VERSION, **vars(self), "setup": vars(self.setup)}
+        text = json.dumps(
+            fields, separators=(",", ":"), default=lambda data: base64.b64encode(data).decode()
+        )
         return SIGNATURE + zlib.compress(text.encode())
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         """Raises `ValueError` with the cause."""
-        if not data.startswith(SIGNATURE):
-            raise ValueError("it is not a replay of the sc2a2c simulator")
-        unpacker = zlib.decompressobj()
+        text = _unpack(data)
         try:
-            text = unpacker.decompress(data[len(SIGNATURE) :], MAX_UNPACKED_BYTES)
-            if unpacker.unconsumed_tail:
-                raise ValueError(f"it unpacks to over {MAX_UNPACKED_BYTES >> 20} MiB")
-            if not unpacker.eof:
-                raise ValueError("it is truncated")
             fields = json.loads(text)
-            if (version := fields.pop("format_version")) != FORMAT_VERSION:
-                raise ValueError(f"it has format version {version!r:.20}: upgrade sc2a2c")
-            recording = cls(**fields)
-        except (
-            zlib.error,
-            json.JSONDecodeError,
-            RecursionError,
-            KeyError,
-            TypeError,
-            AttributeError,
-        ):
+            version = fields.pop("format_version")
+            if version in (1, FORMAT_VERSION):
+                return cls(**(_read_format_1 if version == 1 else _read_format_2)(fields))
+        except (ValueError, RecursionError, LookupError, TypeError, AttributeError, DecodeError):
             raise ValueError("it is damaged") from None
-        if not recording._is_well_formed():
-            raise ValueError("it is damaged")
-        return recording
-
-    def _is_well_formed(self) -> bool:
-        if [type(value) for value in vars(self).values()] != [str, *[int] * 5, list]:
-            return False
-        in_range = self.screen_size in SIZES and self.minimap_size in SIZES
-        return (
-            in_range
-            and all(map(_is_count, (self.seed, self.loops)))
-            and all(map(_is_event, self.events))
-        )
+        raise ValueError(f"it has format version {version!r:.20}: upgrade sc2a2c")
 
 
-def _is_count(value: Any) -> bool:
-    return type(value) is int and 0 <= value < 2**32
+def _unpack(data: bytes) -> bytes:
+    if not data.startswith(SIGNATURE):
+        raise ValueError("it is not a replay of the sc2a2c simulator")
+    unpacker = zlib.decompressobj()
+    try:
+        text = unpacker.decompress(data[len(SIGNATURE) :], MAX_UNPACKED_BYTES)
+    except zlib.error:
+        raise ValueError("it is damaged") from None
+    if unpacker.unconsumed_tail:
+        raise ValueError(f"it unpacks to over {MAX_UNPACKED_BYTES >> 20} MiB")
+    if not unpacker.eof:
+        raise ValueError("it is truncated")
+    return text
 
 
-def _is_event(event: Any) -> bool:
-    match event:
-        case ["restart"]:
-            return True
-        case ["step", loops]:
-            return _is_count(loops)
-        case ["act", int(function), list(arguments)]:
-            are_counts = all(value == -1 or _is_count(value) for value in arguments)
-            return (
-                0 <= function < len(FUNCTION_IDS) and len(arguments) == len(ARGUMENT) and are_counts
-            )
-    return False
+def _read_format_2(fields: dict[str, Any]) -> dict[str, Any]:
+    options = base64.b64decode(fields["setup"]["options"])
+    api.InterfaceOptions.FromString(options)
+    events = [(k, base64.b64decode(v) if k in REQUESTS else v) for k, v in fields["events"]]
+    setup = Setup(**fields["setup"] | {"options": options})
+    return _checked(fields | {"setup": setup, "events": events})
+
+
+def _read_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """It has two square resolutions, pysc2 function calls for actions, and no hash of the rules."""
+    screen, minimap = fields["screen_size"], fields["minimap_size"]
+    _require(screen > 0 and minimap > 0)
+    options = api.InterfaceOptions()
+    layers = options.feature_layer
+    layers.width, layers.resolution.x, layers.resolution.y = SCREEN_WIDTH, screen, screen
+    layers.minimap_resolution.x = layers.minimap_resolution.y = minimap
+    events: list[Event] = []
+    for kind, *details in fields["events"]:
+        if kind == "act":
+            function, arguments = details
+            size = minimap if arguments[ARGUMENT.minimap] >= 0 else screen
+            request = api.RequestAction(actions=[write_action(function, arguments, size)])
+            events.append((ACTION, request.SerializeToString()))
+        else:
+            events.append((kind, details[0] if kind == STEP else 0))
+    setup = Setup(fields["map"], fields["seed"], options=options.SerializeToString())
+    return _checked({"setup": setup, "events": events, "score": fields["score"]})
+
+
+def _checked(fields: dict[str, Any]) -> dict[str, Any]:
+    recording = Recording(**fields)
+    setup = recording.setup
+    for record in (recording, setup):
+        _require(all(type(getattr(record, f.name)) is f.type for f in dataclasses.fields(record)))
+    _require(setup.balance in BALANCES and 0 <= setup.seed < 2**32)
+    _require(0 <= setup.bot_race <= 4 and 0 <= setup.bot_difficulty <= api.CheatInsane)
+    _require(all(type(value) is int and 0 <= value < 2**64 for value in setup.carried.values()))
+    _require(all(v < 2**31 for k, v in setup.carried.items() if k != "random_state"))
+    for kind, detail in recording.events:
+        if kind in REQUESTS:
+            REQUESTS[kind].FromString(detail)
+        else:
+            _require(kind in (STEP, RESTART) and type(detail) is int and detail >= 0)
+    _require(recording.loops <= MAX_LOOPS)
+    return fields
+
+
+def _require(holds: bool) -> None:
+    if not holds:
+        raise ValueError

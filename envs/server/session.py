@@ -1,24 +1,32 @@
 """Answers the game's requests. What the simulator cannot do gets a protocol error."""
 
-import collections
+import dataclasses
 import random
-from pathlib import PureWindowsPath
+import sys
+import time
+from pathlib import Path
 from typing import Any
 
 from google.protobuf.message import DecodeError
 
+from sc2a2c.envs.balance import DEFAULT_BALANCE
+from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.names import UnknownNameError
-from sc2a2c.envs.sc2.calls import CallReader
 from sc2a2c.envs.sc2.install import STAND_IN_BUILD, STAND_IN_NAME, STAND_IN_VERSION
-from sc2a2c.envs.sc2.protocol import api, common, error
-from sc2a2c.envs.server.game import Game
-from sc2a2c.envs.server.installation import MAP_SIGNATURE
-from sc2a2c.envs.server.observations import PLAYER_ID, ObservationWriter, write_ground
-from sc2a2c.envs.server.recording import ACT, RESTART, SIZES, STEP, Recording
-from sc2a2c.envs.sim.maps import MAPS, find_map
-from sc2a2c.envs.spec import SCREEN_WIDTH
+from sc2a2c.envs.sc2.protocol import api, common
+from sc2a2c.envs.sc2.replay_file import read_replay_file
+from sc2a2c.envs.server.hosting import LiveMatch, Match
+from sc2a2c.envs.server.interface import Interface
+from sc2a2c.envs.server.map_file import map_paths, path_of, read_map
+from sc2a2c.envs.server.observations import ObservationWriter, write_ground
+from sc2a2c.envs.server.playback import RULES_CHANGED, Playback, has_older_rules, verify
+from sc2a2c.envs.server.queries import answer_queries
+from sc2a2c.envs.server.recording import Recording, Setup
+from sc2a2c.envs.server.static_data import write_data
+from sc2a2c.envs.server.units import ENEMY_ID, PLAYER_ID
 
-_MOST_LOOPS = 2**19  # in one game, over all its episodes, as in the real one
+LOOPS_PER_SECOND = 22.4  # in real time, which is the game's Faster speed
+_HARD_RESET_LOOPS = 2**18  # in one match, after which the game asks for a new one
 _PLAYING = (api.in_game, api.in_replay)
 _SEEING = (*_PLAYING, api.ended)
 _ALWAYS = (api.launched, api.init_game, *_SEEING)
@@ -32,23 +40,23 @@ _ALLOWED_WHEN = {
     "restart_game": (api.in_game, api.ended),
     "leave_game": (api.in_game, api.ended),
     "action": (api.in_game,),
+    "debug": (api.in_game,),
+    "obs_action": (api.in_replay,),
     "step": _PLAYING,
     "game_info": _SEEING,
+    "data": _SEEING,
+    "query": _SEEING,
     "observation": _SEEING,
     "save_replay": _SEEING,
 }
-
-
-class _RefusalError(Exception):
-    pass
+_OPPOSITE = {api.Victory: api.Defeat, api.Defeat: api.Victory}
 
 
 class Session:
-    def __init__(self) -> None:
-        self._status = api.launched
-        self._map_name, self._seed = "", 0
-        self._done: list[Any] = []  # actions since the last observation
-        self._to_replay: collections.deque[list[Any]] = collections.deque()
+    def __init__(self, balance: str = DEFAULT_BALANCE) -> None:
+        self._status, self._balance = api.launched, balance
+        self._playback: Playback | None = None
+        self._is_real_time = False
 
     def answer(self, data: bytes) -> bytes | None:
         """A serialised `Request` -> its serialised `Response`, or None to quit."""
@@ -59,12 +67,13 @@ class Session:
             if name == "quit":
                 return None
             if name not in _ALLOWED_WHEN:
-                raise _RefusalError(f"it does not support the request {name}")
+                raise GameError(f"it does not support the request {name}")
             if self._status not in _ALLOWED_WHEN[name]:
-                raise _RefusalError(f"{name} cannot come while {api.Status.Name(self._status)}")
-            getattr(response, name).SetInParent()
-            getattr(self, f"_{name}")(getattr(request, name), getattr(response, name))
-        except (_RefusalError, UnknownNameError, DecodeError) as cause:
+                raise GameError(f"{name} cannot come while {api.Status.Name(self._status)}")
+            body = getattr(response, name)
+            body.SetInParent()
+            getattr(self, f"_{name}")(getattr(request, name), body)
+        except (GameError, UnknownNameError, DecodeError) as cause:
             response = api.Response(id=response.id, error=[f"The {STAND_IN_NAME}: {cause}"])
         response.status = self._status
         return response.SerializeToString()
@@ -75,155 +84,175 @@ class Session:
         response.data_build = response.base_build = STAND_IN_BUILD
 
     def _available_maps(self, request: Any, response: Any) -> None:
-        response.local_map_paths.extend(_map_path(game.name) for game in MAPS)
+        response.local_map_paths.extend(map_paths())
 
     def _create_game(self, request: Any, response: Any) -> None:
-        data = request.local_map.map_data
-        if data and not data.startswith(MAP_SIGNATURE):
-            raise _RefusalError("it plays only the maps that install-sim wrote")
-        if [player.type for player in request.player_setup] != [api.Participant]:
-            raise _RefusalError("it plays one agent, with no opponent")
-        _refuse_options(request, "realtime", "disable_fog")
-        name = data.removeprefix(MAP_SIGNATURE).decode(errors="replace")
-        self._map_name = find_map(name or PureWindowsPath(request.local_map.map_path).stem).name
-        has_seed = request.HasField("random_seed")
-        self._seed = request.random_seed if has_seed else random.getrandbits(32)
-        self._status = api.init_game
+        if not request.WhichOneof("Map"):
+            response.error, response.error_details = response.MissingMap, "No map was named."
+            return
+        bots = [player for player in request.player_setup if player.type == api.Computer]
+        others = [player.type for player in request.player_setup if player.type != api.Computer]
+        seed = request.random_seed if request.HasField("random_seed") else random.getrandbits(32)
+        setup = read_map(request.local_map, seed)
+        if others != [api.Participant] or len(bots) > 1:
+            raise GameError("it plays one agent, with one bot at most and no observer")
+        self._setup = dataclasses.replace(
+            setup,
+            balance=self._balance,
+            disable_fog=request.disable_fog,
+            bot_race=(bots[0].race or common.Random) if bots else 0,
+            bot_difficulty=bots[0].difficulty if bots else 0,
+        )
+        self._is_real_time, self._status = request.realtime, api.init_game
 
     def _join_game(self, request: Any, response: Any) -> None:
-        self._begin(self._map_name, self._seed, request.options, _sizes(request.options))
+        options = request.options
+        self._live = LiveMatch(
+            dataclasses.replace(self._setup, options=options.SerializeToString())
+        )
+        self._watch(self._live, self._live.interface, False)
+        self._playback, self._race, self._name = None, request.race, request.player_name
         response.player_id, self._status = PLAYER_ID, api.in_game
 
-    def _begin(self, map_name: str, seed: int, options: Any, sizes: tuple[int, int]) -> None:
-        self._game, self._options = Game(map_name, seed, *sizes), options
-        self._writer = ObservationWriter(self._game, options)
-        self._calls = CallReader(*sizes)
-        self._recording = Recording(map_name, seed, *sizes)
-        self._done.clear()
+    def _watch(self, match: Match, interface: Interface, disable_fog: bool) -> None:
+        self._match, self._interface, self._disable_fog = match, interface, disable_fog
+        self._writer = ObservationWriter(match.game, interface.options, match.ally_types)
+        match.player.report_to(interface)
+        self._start_the_clock()
 
     def _restart_game(self, request: Any, response: Any) -> None:
-        self._game.restart()
-        self._recording.events.append([RESTART])
-        self._done.clear()
-        response.need_hard_reset = self._recording.loops > _MOST_LOOPS // 2
+        if self._playback:
+            raise GameError("a replay cannot be restarted: start it again")
+        self._live.restart()
+        self._start_the_clock()
+        response.need_hard_reset = self._live.total_loops > _HARD_RESET_LOOPS
         self._status = api.in_game
 
     def _leave_game(self, request: Any, response: Any) -> None:
         self._status = api.launched
 
     def _game_info(self, request: Any, response: Any) -> None:
-        game = self._game.map
-        response.map_name, response.local_map_path = game.name, _map_path(game.name)
+        setup = self._match.setup
+        response.map_name, response.local_map_path = setup.map, path_of(setup)
         response.mod_names.append(STAND_IN_NAME)
-        response.options.CopyFrom(self._options)
-        _describe_player(response.player_info.add())
-        write_ground(response.start_raw, game)
+        response.options.CopyFrom(self._interface.options)
+        response.player_info.extend(_players(setup, self._race, self._name))
+        write_ground(response.start_raw, self._match.game.map, self._interface)
+
+    def _data(self, request: Any, response: Any) -> None:
+        write_data(request, response, self._match.game, self._match.ally_types)
+
+    def _query(self, request: Any, response: Any) -> None:
+        answer_queries(request, response, self._match.game, self._interface)
 
     def _action(self, request: Any, response: Any) -> None:
-        if any(a.HasField("action_raw") or a.HasField("action_render") for a in request.actions):
-            raise _RefusalError("it takes feature-layer actions only, not raw or RGB ones")
-        for action in request.actions:
-            call = self._calls.read(action)
-            is_done = call is not None and (call[0] == 0 or self._game.act(*call))
-            response.result.append(error.Success if is_done else error.NotSupported)
-            if call and call[0] != 0 and is_done:
-                self._recording.events.append([ACT, *call])
-                self._done.append(action)
+        self._keep_up_with_the_clock()
+        response.result.extend(self._live.act(request))
+
+    def _debug(self, request: Any, response: Any) -> None:
+        self._keep_up_with_the_clock()
+        self._live.debug(request)
+
+    def _obs_action(self, request: Any, response: Any) -> None:
+        """Accepted, as pysc2's viewer sends them. A replay keeps to its player's camera."""
 
     def _step(self, request: Any, response: Any) -> None:
-        game, loops = self._game, max(1, request.count)
-        if self._status == api.in_replay:
-            self._play_back(loops)
-        elif self._recording.loops >= _MOST_LOOPS:
-            raise _RefusalError(f"a game lasts {_MOST_LOOPS:,} loops at most: create a new one")
+        loops = max(1, request.count)
+        if self._is_real_time:
+            self._keep_up_with_the_clock(wait_for=self._match.game.loop + loops)
         else:
-            before = game.loop
-            game.advance(loops)
-            self._recording.events.append([STEP, game.loop - before])
-            self._recording.loops += game.loop - before
-            self._recording.score = int(game.world["score"])
-            self._status = api.ended if game.is_over else api.in_game
-        response.simulation_loop = game.loop
+            self._advance(loops)
+        self._notice_the_end()
+        response.simulation_loop = self._match.game.loop
+
+    def _advance(self, loops: int) -> None:
+        (self._playback or self._live).advance(loops)
+
+    def _notice_the_end(self) -> None:
+        if (self._playback or self._match.game).is_over:
+            self._status = api.ended
+
+    def _start_the_clock(self) -> None:
+        """It runs from the next request, so that a slow start loses nothing of the episode."""
+        self._clock_start: float | None = None
+        self._clock_loops = 0
+
+    def _keep_up_with_the_clock(self, wait_for: int = 0) -> None:
+        """In real time, plays the loops that are due, and on to the game loop `wait_for`."""
+        if not self._is_real_time or self._status == api.ended:
+            return
+        game, now = self._match.game, time.monotonic()
+        if self._clock_start is None:
+            self._clock_start = now
+        due = int((now - self._clock_start) * LOOPS_PER_SECOND) - self._clock_loops
+        if (loops := max(due, min(wait_for - game.loop, game.time_limit))) > 0:
+            self._advance(loops)
+            self._clock_loops += loops
+            finish = self._clock_start + self._clock_loops / LOOPS_PER_SECOND
+            time.sleep(max(0.0, finish - time.monotonic()))
 
     def _observation(self, request: Any, response: Any) -> None:
-        _refuse_options(request, "disable_fog")
-        self._writer.write(response)
-        response.actions.extend(self._done)
-        self._done.clear()
-        if self._status == api.in_replay:
-            del response.player_result[:]  # more episodes may follow
-        elif self._status == api.ended and not response.player_result:
-            response.player_result.add(player_id=PLAYER_ID, result=api.Undecided)
+        self._keep_up_with_the_clock(wait_for=request.game_loop)
+        self._notice_the_end()
+        if request.disable_fog or self._disable_fog:
+            with self._match.game.fog_lifted():
+                self._writer.write(response)
+        else:
+            self._writer.write(response)
+        self._match.player.report(response)
+        if self._status == api.ended:  # and not at the end of a replay's earlier episodes
+            result = self._match.game.result
+            response.player_result.add(player_id=PLAYER_ID, result=result)
+            if self._match.setup.bot_race:
+                response.player_result.add(player_id=ENEMY_ID, result=_OPPOSITE.get(result, result))
 
     def _save_replay(self, request: Any, response: Any) -> None:
-        response.data = self._recording.to_bytes()
+        if self._playback:
+            raise GameError("a replay that is being played cannot be saved again")
+        response.data = self._live.recording().to_bytes()
 
     def _replay_info(self, request: Any, response: Any) -> None:
         recording = _read_recording(request)
+        setup = recording.setup
         self._ping(None, response)
-        response.map_name, response.local_map_path = recording.map, _map_path(recording.map)
+        response.map_name, response.local_map_path = setup.map, path_of(setup)
         response.game_duration_loops = recording.loops
-        _describe_player(response.player_info.add().player_info)
+        response.game_duration_seconds = recording.loops / LOOPS_PER_SECOND
+        for player in _players(setup, common.Terran, ""):
+            response.player_info.add(player_info=player)
 
     def _start_replay(self, request: Any, response: Any) -> None:
         recording = _read_recording(request)
-        sizes = recording.screen_size, recording.minimap_size
-        if request.options.HasField("feature_layer") and _sizes(request.options) != sizes:
-            raise _RefusalError(f"this replay plays only at its own resolutions, {sizes}")
-        self._begin(recording.map, recording.seed, request.options, sizes)
-        self._recording, self._to_replay = recording, collections.deque(recording.events)
-        self._status = api.in_replay
-
-    def _play_back(self, loops: int) -> None:
-        while self._to_replay and loops > 0:
-            kind, *details = self._to_replay.popleft()
-            if kind == RESTART:
-                self._game.restart()
-            elif kind == ACT:
-                self._game.act(*details)
-            else:
-                self._game.advance(now := min(loops, details[0]))
-                if now < details[0]:
-                    self._to_replay.appendleft([STEP, details[0] - now])
-                loops -= now
-        if not self._to_replay:
-            self._status = api.ended
-
-
-def _sizes(options: Any) -> tuple[int, int]:
-    """Of the screen and the minimap."""
-    _refuse_options(options, "raw_crop_to_playable_area")
-    if options.HasField("render"):
-        raise _RefusalError("it draws no RGB pictures")
-    if not options.HasField("feature_layer"):
-        return 1, 1
-    layers = options.feature_layer
-    _refuse_options(layers, "crop_to_playable_area", "allow_cheating_layers")
-    sizes = layers.resolution, layers.minimap_resolution
-    if layers.width != SCREEN_WIDTH or any(s.x != s.y or s.x not in SIZES for s in sizes):
-        raise _RefusalError(
-            f"its layers are square, up to {SIZES[-1]} pixels, and {SCREEN_WIDTH:g} units wide"
-        )
-    return sizes[0].x, sizes[1].x
-
-
-def _refuse_options(message: Any, *names: str) -> None:
-    for name in names:
-        if getattr(message, name):
-            raise _RefusalError(f"it does not support {name}")
+        if request.observed_player_id not in (0, PLAYER_ID):
+            raise GameError(f"it shows a replay as player {PLAYER_ID} saw it, and no other")
+        playback = Playback(recording)
+        interface = Interface(request.options, playback.match.game.map)
+        verify(recording)
+        if has_older_rules(recording):
+            note = f"{RULES_CHANGED}, but it still plays to its score of {recording.score}"
+            print(f"The {STAND_IN_NAME}: {note}.", file=sys.stderr, flush=True)
+        self._watch(playback.match, interface, request.disable_fog)
+        self._playback, self._race, self._name = playback, common.Terran, ""
+        self._is_real_time, self._status = request.realtime, api.in_replay
 
 
 def _read_recording(request: Any) -> Recording:
+    data = request.replay_data
+    if request.replay_path:
+        data = read_replay_file(Path(request.replay_path)).data
     try:
-        return Recording.from_bytes(request.replay_data)
+        return Recording.from_bytes(data)
     except ValueError as cause:
-        raise _RefusalError(f"cannot play this replay_data: {cause}") from None
+        raise GameError(f"cannot play this replay: {cause}") from None
 
 
-def _describe_player(info: Any) -> None:
-    info.player_id, info.type = PLAYER_ID, api.Participant
-    info.race_requested = info.race_actual = common.Terran
-
-
-def _map_path(name: str) -> str:
-    return f"mini_games/{name}.SC2Map"
+def _players(setup: Setup, race: int, name: str) -> list[Any]:
+    """A map gives each side its units, whatever race was asked for."""
+    players = [api.PlayerInfo(player_id=PLAYER_ID, type=api.Participant, player_name=name)]
+    if setup.bot_race:
+        players.append(api.PlayerInfo(player_id=ENEMY_ID, type=api.Computer))
+        players[1].difficulty = setup.bot_difficulty or api.VeryEasy
+    for player, asked in zip(players, (race or common.Terran, setup.bot_race), strict=False):
+        player.race_requested = asked
+        player.race_actual = common.Terran if asked == common.Random else asked
+    return players

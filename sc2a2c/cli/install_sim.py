@@ -42,4 +42,4 @@ def write_stand_in(folder: Path, flags: StandInFlags) -> None:
             f"cannot write {folder}: {error.strerror}. Choose another folder."
         ) from None
     with announcing_compilation(announce_compilation):  # now, rather than in every game at once
-        Game(MAPS[0].name, 0, 1, 1)
+        Game(MAPS[0].name, 0, 1, 1).compile()

@@ -26,7 +26,7 @@ class SimFrameRecorder:
         options.feature_layer.SetInParent()
         self._writer, start = ObservationWriter(game, options), raw.StartRaw()
         write_ground(start, game.map)
-        self._frame_recorder = FrameRecorder(start, game.minimap.spec.resolution)
+        self._frame_recorder = FrameRecorder(start, game.display.minimap_columns)
 
     def add_frame(self) -> None:
         self._writer.write(message := api.ResponseObservation())

@@ -63,8 +63,12 @@ def test_the_same_seed_and_actions_give_the_same_games(stand_in, map_name):
         while (steps_left := steps_left - 1) > 0:
             action = agents[random.random() < 0.3].act(observation, starts)
             ours, theirs = sim.step(action), game.step(action)
-            assert_same_observations(ours.observation, theirs.observation)
-            for name in ("reward", "terminated", "truncated", "score", "broken"):
+            is_new_match = ours.done[0] and map_name in ("CollectMineralsAndGas", "BuildMarines")
+            if is_new_match:  # with a seed of its own
+                steps_left = 0
+            else:
+                assert_same_observations(ours.observation, theirs.observation)
+            for name in ("reward", "terminated", "truncated", "score", "broken", "won"):
                 assert getattr(ours, name) == getattr(theirs, name), name
             observation, starts, total = ours.observation, ours.done, total + abs(ours.reward[0])
             if starts[0]:

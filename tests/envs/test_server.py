@@ -1,21 +1,54 @@
 """The stand-in, as a user of an unmodified pysc2 meets it."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
+from sc2a2c.cli import main
 from sc2a2c.envs.errors import GameError
-from sc2a2c.envs.sc2.calls import write_action
 from sc2a2c.envs.sc2.install import STAND_IN_BUILD, executable_in
-from sc2a2c.envs.sc2.protocol import api, error, features
 from sc2a2c.envs.server.installation import install
-from sc2a2c.envs.server.session import Session
 
 ROOT = Path(__file__).parents[2]
-EASY_CASES = """move_to_beacon collect_mineral_shards collect_mineral_shards_feature_units
-    defeat_roaches"""
+OWN_PROGRAM = """
+import multiprocessing, os, sys
+from pysc2.env import sc2_env
+from pysc2.lib import actions
+
+os.environ["SC2PATH"] = "/games/StarCraftII"
+
+def play(map_name):
+    interface = sc2_env.parse_agent_interface_format(16, 16)
+    with sc2_env.SC2Env(
+        map_name=map_name, players=[sc2_env.Agent(sc2_env.Race.terran)], version="4.6.2",
+        agent_interface_format=interface,
+    ) as env:
+        env.reset()
+        player = env.step([actions.FUNCTIONS.no_op()])[0].observation.player
+        print(env.map_name, player.food_cap, player.army_count, env.save_replay("mine"), flush=True)
+
+if __name__ == "__main__":
+    play("my map.toml")
+    worker = multiprocessing.get_context("spawn").Process(target=play, args=["BuildMarines"])
+    worker.start()
+    worker.join()
+    print("sc2a2c" in sys.modules, sys.their_own_ran, sys.argv[1:])
+    sys.exit(3)
+"""
+RGB_PROGRAM = """
+from pysc2.env import sc2_env
+interface = sc2_env.parse_agent_interface_format(rgb_screen=64, rgb_minimap=64)
+sc2_env.SC2Env(
+    map_name="MoveToBeacon", players=[sc2_env.Agent(sc2_env.Race.terran)],
+    agent_interface_format=interface, visualize=True,
+)
+"""
+SCENARIO = (
+    'seconds = 9\nsize = [9, 9]\n[[units]]\nside = "own"\ntype = "Zealot"\ncount = 2\nat = [4, 4]'
+)
 RANDOM_AGENT = """
 import numpy
 import sc2a2c.compat
@@ -46,100 +79,70 @@ def python(*arguments):
     return result
 
 
+def with_sim(folder, *arguments, **variables):
+    command = [sys.executable, ROOT / "run.py", "with-sim", *arguments]
+    environment = os.environ | {"VIRTUAL_ENV": "", "CONDA_PREFIX": "", **variables}
+    return subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, timeout=600
+    )
+
+
 @pytest.mark.slow
-def test_pysc2s_own_easy_scripted_test_passes(stand_in):
-    code = "import sc2a2c.compat; from pysc2.tests.easy_scripted_test import *; absltest.main()"
-    report = python("-c", code, *(f"TestEasy.test_{case}" for case in EASY_CASES.split())).stderr
-    assert "Ran 4 tests" in report
-    assert "scores are the simulator's" in report
+@pytest.mark.parametrize(("module", "count"), [("easy_scripted", 6), ("step_mul_override", 2)])
+def test_pysc2s_own_mini_game_tests_pass(tmp_path, module, count):
+    result = with_sim(tmp_path, "--", "python", "-m", f"pysc2.tests.{module}_test")
+    assert result.returncode == 0, result.stderr
+    assert f"Ran {count} tests" in result.stderr
+    assert "scores are the simulator's" in result.stderr
+
+
+@pytest.mark.slow
+def test_a_program_and_its_spawned_worker_run_unedited(tmp_path):
+    (tmp_path / "agent.py").write_text(OWN_PROGRAM)
+    (tmp_path / "my map.toml").write_text(SCENARIO)
+    (tmp_path / "sitecustomize.py").write_text("import sys; sys.their_own_ran = True")
+    (temporary := tmp_path / "temporary").mkdir()
+    command = "--balance", "5.0.16B", "--", "python", "agent.py", "--help"
+    result = with_sim(tmp_path, *command, PYTHONPATH=str(tmp_path), TMPDIR=str(temporary))
+    *games, last = result.stdout.splitlines()
+    assert (result.returncode, last) == (3, "False True ['--help']"), result.stderr
+    replays = sorted(tmp_path.glob("replays/mine/*"), reverse=True)
+    assert games == [f"my map 0 2 {replays[0]}", f"BuildMarines 13 0 {replays[1]}"]
+    assert not list(temporary.glob("sc*"))
+
+
+@pytest.mark.slow
+def test_pysc2s_agent_command_plays_with_its_viewer_and_its_replay_is_drawn(tmp_path):
+    flags = "--map", "CollectMineralsAndGas", "--max_agent_steps", "20"
+    command = "--", "python", "-m", "pysc2.bin.agent", *flags
+    result = with_sim(tmp_path, *command, SDL_VIDEODRIVER="dummy", SDL_AUDIODRIVER="dummy")
+    assert (result.returncode, "Traceback" in result.stderr) == (0, False), result.stderr
+    (replay,) = tmp_path.glob("replays/RandomAgent/*.SC2Replay")
+    assert main(["replay", str(replay), "--render", str(tmp_path / "a.gif")]) == 0
+    assert (tmp_path / "a.gif").read_bytes().startswith(b"GIF")
+
+
+@pytest.mark.slow
+def test_rgb_is_refused_without_a_hang(tmp_path):
+    result = with_sim(tmp_path, "--", "python", "-c", RGB_PROGRAM, SDL_VIDEODRIVER="dummy")
+    assert (result.returncode, "draws no RGB" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"), [([], "which command"), (["--", "my_agent.py"], "not a program")]
+)
+def test_with_sim_needs_a_command(capsys, arguments, cause):
+    assert main(["with-sim", *arguments]) == 1
+    assert cause in capsys.readouterr().err
 
 
 def test_pysc2s_random_agent_plays_all_seven_maps(stand_in):
     assert "played 7" in python("-c", RANDOM_AGENT).stdout
 
 
-def test_the_readmes_example_runs(stand_in):
-    code = (ROOT / "README.md").read_text("utf-8").split("```python")[1].split("```")[0]
-    assert float(python("-c", code).stdout.split()[-1]) > 15
-
-
-class Client:
-    def __init__(self):
-        self.session = Session()
-
-    def __call__(self, **request):
-        return api.Response.FromString(
-            self.session.answer(api.Request(**request).SerializeToString())
-        )
-
-    def join(self, name="CollectMineralsAndGas", **layers):
-        players = [{"type": api.Participant}]
-        self(create_game={"local_map": {"map_path": f"{name}.SC2Map"}, "player_setup": players})
-        size = {"x": 64, "y": 64}
-        layers = {"width": 24, "resolution": size, "minimap_resolution": size} | layers
-        return self(join_game={"options": {"raw": True, "score": True, "feature_layer": layers}})
-
-    def act(self, *calls):
-        messages = [write_action(function, [*a, *[0] * 13], 64) for function, *a in calls]
-        return list(self(action={"actions": messages}).action.result)
-
-    def look(self):
-        self(step={"count": 8})
-        reader = features.features_from_game_info(
-            self(game_info={}).game_info, use_feature_units=True, use_raw_units=True
-        )
-        return reader.transform_obs(self(observation={}).observation)
-
-
-def test_pysc2_reads_the_units_the_panels_and_the_score():
-    client = Client()
-    client.join()
-    seen = client.look()
-    (base,) = (unit for unit in seen.feature_units if unit.unit_type == 18)
-    assert seen.feature_screen.unit_type[base.y, base.x] == 18
-    assert len({unit.tag for unit in seen.raw_units}) == len(seen.raw_units) == 33
-
-    assert client.act([2, base.y * 64 + base.x], [490], [490]) == [1, 1, error.NotSupported]
-    seen = client.look()
-    assert (seen.single_select[0].health, seen.build_queue[0].unit_type) == (1500, 45)
-    assert seen.last_actions.tolist() == [2, 490]
-
-    field = next(unit for unit in seen.feature_units if unit.mineral_contents == 1500)
-    set_group_3 = [4, 0, 0, 0, 0, 1, 3]
-    client.act([6, *[0] * 10, 2], set_group_3, [264, field.y * 64 + field.x])
-    client(step={"count": 200})
-    seen = client.look()
-    assert (len(seen.multi_select), seen.control_groups[3].tolist()) == (12, [45, 12])
-    assert seen.score_cumulative.score == seen.score_cumulative.collected_minerals > 0
-
-
-@pytest.mark.parametrize(
-    ("request_", "cause"),
-    [
-        ({"debug": {}}, "does not support the request debug"),
-        ({"join_game": {}}, "cannot come while in_game"),
-        ({"action": {"actions": [{"action_raw": {}}]}}, "not raw"),
-        ({"create_game": {"local_map": {"map_data": b"MPQ"}}}, "only the maps"),
-        ({"create_game": {"player_setup": [{"type": 1}, {"type": 2}]}}, "no opponent"),
-        ({"create_game": {"player_setup": [{"type": 1}], "realtime": True}}, "realtime"),
-        ({"start_replay": {"replay_data": b"MPQ\x1b"}}, "not a replay of the sc2a2c simulator"),
-    ],
-)
-def test_what_is_not_supported_gets_an_error_and_the_game_goes_on(request_, cause):
-    client = Client()
-    client.join()
-    response = client(id=7, **request_)
-    assert (response.id, response.status, cause in response.error[0]) == (7, api.in_game, True)
-    assert client(step={"count": 8}).step.simulation_loop == 8
-
-
-def test_bad_layers_points_and_bytes_are_refused():
-    client = Client()
-    assert "square" in client.join(resolution={"x": 84, "y": 64}).error[0]
-    assert "crop" in client.join(crop_to_playable_area=True).error[0]
-    client.join()
-    assert client.act([2, 64 * 64]) == [error.NotSupported]
-    assert api.Response.FromString(client.session.answer(b"\xff\xff")).error
+def test_the_docs_example_runs(tmp_path):
+    code = (ROOT / "docs/stand-in.md").read_text("utf-8").split("```python")[1].split("```")[0]
+    assert float(with_sim(tmp_path, "python", "-c", code).stdout.split()[-1]) > 15
 
 
 def test_it_listens_on_loopback_only(stand_in):

@@ -11,11 +11,15 @@ import pytest
 
 from sc2a2c.cli import main
 from sc2a2c.config.schema import MAP_NAMES, EnvConfig
+from sc2a2c.envs.balance import BALANCES
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.interface import Action
 from sc2a2c.envs.sc2.install import find_install
-from sc2a2c.envs.spec import OWN, UNIT
-from sc2a2c.envs.tables import make_spec
+from sc2a2c.envs.sc2.launching import launch
+from sc2a2c.envs.sc2.match import find_map_file
+from sc2a2c.envs.sc2.protocol import api, common, run_configs
+from sc2a2c.envs.spec import OWN, PLAYER, UNIT
+from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
 from sc2a2c.evaluation.evaluate import EvalOptions, evaluate
 from sc2a2c.training.environments import open_env
 
@@ -37,11 +41,20 @@ def own_units(observation):
     return units[units[:, UNIT.alliance] == OWN]
 
 
+def opened(map_name, env_name, spec):
+    return open_env(EnvConfig(map=map_name, env=env_name, balance=find_install().balance), spec, 1)
+
+
+def orders_and_player(observation):
+    orders = own_units(observation)[:, [UNIT.unit_type, UNIT.order_count, UNIT.order_function]]
+    return sorted(orders.astype(int).tolist()), observation.player[0].tolist()
+
+
 @pytest.mark.parametrize("map_name", MAP_NAMES)
 def test_a_map_starts_as_in_the_simulator(map_name):
     spec, seen = make_spec(screen_layers=["unit_type"]), {}
     for env_name in ("sim", "sc2"):
-        with open_env(EnvConfig(map=map_name, env=env_name), spec, 1) as env:
+        with opened(map_name, env_name, spec) as env:
             env.reset(0)
             for _ in range(2):
                 observation = env.step(Action(np.zeros(1, int), np.zeros((1, 13), int))).observation
@@ -51,7 +64,47 @@ def test_a_map_starts_as_in_the_simulator(map_name):
             # The list and the layers agree on where things are.
             x, y = (units[:, [UNIT.x, UNIT.y]] * spec.resolution / 24).astype(int).T
             assert (observation.screen[0, 0, y, x] > 0).mean() > 0.5
+            seen[env_name] += orders_and_player(observation)
     assert seen["sc2"] == seen["sim"]
+
+
+@pytest.mark.parametrize(
+    "function", ["Move_screen", "Attack_screen", "Patrol_screen", "HoldPosition_quick"]
+)
+def test_an_order_is_listed_as_in_the_simulator(call, function):
+    """Away from enemies: in a fight the game also lists the orders that its engine gives."""
+    spec, seen = make_spec(step_loops=2), {}
+    for env_name in ("sim", "sc2"):
+        with opened("MoveToBeacon", env_name, spec) as env:
+            env.reset(0)
+            is_left = own_units(call(env, "select_army").observation)[0, UNIT.x] < 12
+            aim = {"screen": 10 * 32 + (28 if is_left else 3)} if "screen" in function else {}
+            seen[env_name] = orders_and_player(call(env, function, **aim).observation)
+    assert seen["sc2"] == seen["sim"]
+    assert seen["sim"][0] == [[48, 1, FUNCTION_IDS[function]]]
+
+
+def test_a_worker_in_training_is_counted_as_in_the_simulator(call):
+    spec, seen = make_spec(), {}
+    for env_name in ("sim", "sc2"):
+        with opened("CollectMineralsAndGas", env_name, spec) as env:
+            env.reset(0)
+            call(env, "select_point", screen=12 * 32 + 12)  # the command centre
+            seen[env_name] = orders_and_player(call(env, "Train_SCV_quick").observation)
+    assert seen["sc2"] == seen["sim"]
+    assert [seen["sim"][1][i] for i in (PLAYER.food_used, PLAYER.food_workers)] == [13, 12]
+
+
+def test_the_game_has_the_balance_that_its_build_suggests():
+    install = find_install()
+    file = find_map_file(install, "BuildMarines")
+    with launch(run_configs.get()) as controller:
+        where = {"map_path": "mini_games/BuildMarines.SC2Map", "map_data": file.read_bytes()}
+        players = [{"type": api.Participant}]
+        controller.create_game(api.RequestCreateGame(local_map=where, player_setup=players))
+        controller.join_game(api.RequestJoinGame(race=common.Terran, options={"raw": True}))
+        centre = controller.data().unit_stats[18]
+    assert (centre.food_provided, centre.mineral_cost) == BALANCES[install.balance]
 
 
 def test_a_script_scores_and_its_replay_plays_back(tmp_path, capsys):

@@ -81,7 +81,6 @@ def test_each_episode_gets_a_replay_that_plays_back_to_its_score(cli, stand_in, 
 
     ours = json.loads(cli("replay", "replays/Mine-0009.sc2a2c", "--json").out)
     assert (ours["score"], ours["env"], ours["check"]) == (played["score"], "sc2", None)
-    assert ".sc2a2c file" in cli("replay", files[1], "--render", "a.gif").err
 
     monkeypatch.setenv("SC2PATH", "nowhere")
     result = cli("replay", files[1])

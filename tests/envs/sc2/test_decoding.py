@@ -1,6 +1,7 @@
 """Against pysc2's own readers: on messages made here, and on the game's if RECORDINGS is set."""
 
 import os
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ from sc2a2c.envs.sc2.calls import CallReader, write_action
 from sc2a2c.envs.sc2.decoding import Decoder
 from sc2a2c.envs.sc2.protocol import actions, api, features, raw
 from sc2a2c.envs.sc2.replay_file import read_loops, read_replay_file
-from sc2a2c.envs.server.recording import SIGNATURE, Recording
+from sc2a2c.envs.server.recording import SIGNATURE, Recording, Setup
 from sc2a2c.envs.spec import MAX_UNITS, UNIT
 from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
 
@@ -86,9 +87,9 @@ def test_a_header_gives_its_loops():
     [
         (b"PK", "not a replay"),
         (b"MPQ\x1b" + b"\xff" * 99, "truncated or damaged"),
-        (Recording("a", 0, 8, 8).to_bytes()[:-3], "truncated"),
-        (Recording("a", 0, 8, 8, events=[["act", 999, []]]).to_bytes(), "damaged"),
-        (Recording("a" * 2**24, 0, 8, 8).to_bytes(), "over 16 MiB"),
+        (Recording(Setup("a", 0)).to_bytes()[:-3], "truncated"),
+        (Recording(Setup("a", 0), [("action", b"\xff")]).to_bytes(), "damaged"),
+        (SIGNATURE + zlib.compress(bytes(2**26 + 2**16), 1), "over 64 MiB"),
         (SIGNATURE + b"text", "damaged"),
     ],
     ids=range(6),
@@ -144,4 +145,4 @@ def test_a_call_is_sent_as_pysc2_sends_it_and_reads_back(function_id, random):
     expected = PYSC2.transform_action(None, actions.FunctionCall(function_id, values), True)
     assert write_action(function_id, arguments, 128) == expected
     if function_id < 14:
-        assert write_action(*CallReader(128, 128).read(expected), 128) == expected
+        assert write_action(*CallReader((128, 128), (128, 128)).read(expected), 128) == expected

@@ -1,0 +1,128 @@
+"""Carries out a player's `Action` messages, and keeps what the next observation says of them."""
+
+from typing import Any
+
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.sc2.calls import CallReader
+from sc2a2c.envs.sc2.protocol import actions, api, error
+from sc2a2c.envs.server.abilities import ABILITY_THAT_MAKES, FUNCTION_OF, KIND_MADE_BY, NEEDS_TARGET
+from sc2a2c.envs.server.echo import Echo
+from sc2a2c.envs.server.game import Game
+from sc2a2c.envs.server.interface import Interface
+from sc2a2c.envs.server.units import FIRST_TAG, PLAYER_ID
+from sc2a2c.envs.sim import control
+from sc2a2c.envs.sim.state import BUILD, NOBODY
+
+
+class Player:
+    def __init__(self, game: Game, interface: Interface) -> None:
+        self._game, self._interface, display = game, interface, interface.display
+        self._calls = CallReader(display[0:2], display[2:4])
+        self._echo: Echo | None = None
+        self._news = api.ResponseObservation()
+
+    def report_to(self, viewer: Interface) -> None:
+        """From now on, keep its actions for `report`, in the terms of this interface."""
+        self._echo = Echo(self._game, self._interface, viewer)
+        self.forget()
+
+    def forget(self) -> None:
+        self._news = api.ResponseObservation()
+
+    def report(self, message: Any) -> None:
+        """Adds the actions, errors and chat since the last report to a `ResponseObservation`."""
+        message.MergeFrom(self._news)
+        self.forget()
+
+    def note_late_failure(self) -> None:
+        """Of an order that was accepted earlier, such as a building whose site is now blocked."""
+        failure = self._game.world["failure"]
+        if result := int(failure["result"]):
+            failure["result"], order = 0, failure["order"]
+            ability = ABILITY_THAT_MAKES.get(order["product"], 0) if order["kind"] == BUILD else 0
+            self._refuse(result, 0, ability, FIRST_TAG + int(failure["serial"]))
+
+    def act(self, messages: Any) -> list[int]:
+        """An `ActionResult` for each."""
+        if any(message.HasField("action_render") for message in messages):
+            raise GameError("it draws no RGB pictures, so it takes no actions on them")
+        slots: dict[int, int] = {}
+        results = []
+        for message in messages:
+            if message.HasField("action_raw"):
+                slots = slots or self._game.slots_by_serial()
+                results.append(self._act_raw(message, slots))
+            elif message.HasField("action_chat"):
+                self._news.chat.add(player_id=PLAYER_ID, message=message.action_chat.message)
+                results.append(error.Success)
+            else:
+                results.append(self._call(message) if message.ByteSize() else error.Success)
+        return results
+
+    def _call(self, message: Any) -> int:
+        function, arguments = self._calls.read(message) or (0, [])
+        # Beforehand, as the call may move the camera or change the selection.
+        echo = self._echo and function and self._echo.of_call(message, arguments)
+        result = error.NotSupported
+        if function:
+            result = self._game.call(function, arguments, self._interface.display)
+        if result != error.Success:
+            ability = message.action_feature_layer.unit_command.ability_id
+            return self._refuse(result, function, ability or actions.FUNCTIONS[function].ability_id)
+        if echo:
+            self._news.actions.append(echo)
+        return result
+
+    def _act_raw(self, message: Any, slots: dict[int, int]) -> int:
+        action = message.action_raw
+        if action.HasField("camera_move"):
+            point = self._point(action.camera_move.center_world_space)
+            if point is None:
+                return self._refuse(error.NotSupported, 0, 0)
+            control.point_camera(self._game.worlds, *point)
+        elif (result := self._command(action.unit_command, slots)) != error.Success:
+            command = (
+                action.unit_command if action.HasField("unit_command") else action.toggle_autocast
+            )
+            ability, tags = command.ability_id, command.unit_tags
+            return self._refuse(
+                result, FUNCTION_OF.get(ability, 0), ability, tags[0] if tags else 0
+            )
+        if self._echo:
+            self._news.actions.append(self._echo.of_raw(message, slots))
+        return error.Success
+
+    def _command(self, command: Any, slots: dict[int, int]) -> int:
+        function, aim = FUNCTION_OF.get(command.ability_id), command.WhichOneof("target")
+        if function is None or NEEDS_TARGET[function] != bool(aim):
+            return error.NotSupported
+        serials = {tag - FIRST_TAG for tag in command.unit_tags}
+        chosen = [slots[serial] for serial in serials if serial in slots]
+        if not chosen:
+            return error.Error
+        target, point = NOBODY, self._point(command.target_world_space_pos)
+        if aim == "target_unit_tag":
+            target = slots.get(command.target_unit_tag - FIRST_TAG, NOBODY)
+            if target == NOBODY:
+                return error.CantTargetThatUnit
+        if point is None:
+            return error.NotSupported
+        if self._interface.options.raw_affects_selection:
+            self._game.select(chosen)
+        return self._game.command(function, chosen, target, *point, command.queue_command)
+
+    def _point(self, point: Any) -> tuple[float, float] | None:
+        try:
+            return self._interface.to_world(point)
+        except GameError:
+            return None
+
+    def _refuse(self, result: int, function: int, ability: int, tag: int = 0) -> int:
+        game, kind = self._game, KIND_MADE_BY.get(function)
+        if result == error.NotSupported and kind is not None:
+            result = (
+                error.NotEnoughMinerals if game.world["minerals"] < game.cost_of(kind) else result
+            )
+        if self._echo:
+            self._news.action_errors.add(unit_tag=tag, ability_id=ability, result=result)
+        return result

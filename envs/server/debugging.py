@@ -1,0 +1,81 @@
+"""Carries out `debug` commands: creating and killing units, and setting their vitals."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.server import smac
+from sc2a2c.envs.server.game import Game
+from sc2a2c.envs.server.interface import Interface
+from sc2a2c.envs.server.units import FIRST_TAG, OWNERS
+from sc2a2c.envs.sim import control
+from sc2a2c.envs.sim.state import NOBODY
+from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KINDS
+from sc2a2c.envs.spec import ENEMY, MAX_UNITS, NEUTRAL
+
+_SIDES = {owner: side for side, owner in OWNERS.items()}
+# Resources and pick-ups need a place in their map's rules.
+_FIGHTERS = {int(KINDS[k].type_id): k for k in range(KIND_COUNT) if KINDS[k].speed > 0}
+_CREATABLE = {type_id: kind for type_id, kind in _FIGHTERS.items() if not KINDS[kind].building}
+_VITALS = {1: "energy", 2: "health", 3: "shield"}
+
+
+class Debugger:
+    def __init__(self, game: Game, interface: Interface, ally_types: Mapping[int, int]) -> None:
+        self._game, self._interface = game, interface
+        self._allies = {type_id: kind for kind, type_id in ally_types.items()}
+
+    def run(self, commands: Any) -> None:
+        """If any is refused, none is carried out."""
+        for command in commands:
+            self._check(command)
+        for command in commands:
+            name = command.WhichOneof("command")
+            getattr(self, f"_{name}")(getattr(command, name))
+
+    def _check(self, command: Any) -> None:
+        name, create = command.WhichOneof("command"), command.create_unit
+        if name not in ("create_unit", "kill_unit", "unit_value"):
+            raise GameError(f"it does not support the debug command {name}")
+        if not math.isfinite(command.unit_value.value):
+            raise GameError("a unit's value must be a number")
+        if name == "create_unit":
+            self._interface.to_world(create.pos)
+            if create.unit_type not in _CREATABLE and create.unit_type not in self._allies:
+                raise GameError(
+                    f"it cannot create unit type {create.unit_type}, only the mobile units that it"
+                    " models"
+                )
+            if _SIDES.get(create.owner, NEUTRAL) == NEUTRAL:
+                raise GameError("a unit is created for player 1 or 2")
+
+    def _create_unit(self, command: Any) -> None:
+        """A unit for which there is no room is left out, as in the game."""
+        game, is_ally = self._game, command.unit_type in self._allies
+        kind = (self._allies if is_ally else _CREATABLE)[command.unit_type]
+        side, (x, y) = _SIDES[command.owner], self._interface.to_world(command.pos)
+        left, right, bottom, top = game.map.playable
+        x, y = float(min(max(x, left), right)), float(min(max(y, bottom), top))
+        for _ in range(min(command.quantity, MAX_UNITS)):
+            if (slot := control.create_unit(game.worlds, kind, side, x, y, False)) == NOBODY:
+                return
+            unit = game.world["units"][slot]
+            unit["hunts"] = side == ENEMY and game.map.name == smac.FLAT_MAP
+            if is_ally:
+                smac.make_ally(unit)
+
+    def _kill_unit(self, command: Any) -> None:
+        slots = self._game.slots_by_serial()
+        for tag in command.tag:
+            if (slot := slots.pop(tag - FIRST_TAG, None)) is not None:
+                control.remove_unit(self._game.worlds, slot)
+
+    def _unit_value(self, command: Any) -> None:
+        slot = self._game.slots_by_serial().get(command.unit_tag - FIRST_TAG)
+        if slot is None or command.value <= 0:  # the game ignores 0 too
+            return
+        unit, name = self._game.world["units"][slot], _VITALS[command.unit_value]
+        row = KINDS[unit["kind"]]
+        most = {"energy": row.max_energy, "health": unit["max_health"], "shield": row.shield}
+        unit[name] = min(command.value, most[name])

@@ -1,0 +1,130 @@
+"""A match that the stand-in hosts: its episodes, and the requests that change it."""
+
+import dataclasses
+import zlib
+from typing import Any
+
+from sc2a2c.envs.sc2.protocol import api
+from sc2a2c.envs.scenario import parse_scenario
+from sc2a2c.envs.server import smac
+from sc2a2c.envs.server.actions import Player
+from sc2a2c.envs.server.debugging import Debugger
+from sc2a2c.envs.server.game import Game
+from sc2a2c.envs.server.interface import Interface
+from sc2a2c.envs.server.recording import ACTION, DEBUG, RESTART, STEP, Event, Recording, Setup
+from sc2a2c.envs.sim.jit import SOURCE_HASH
+
+# A match may run for days, so its replay keeps the last two stretches of about this length.
+STRETCH_BYTES, STRETCH_LOOPS = 2**22, 2**19
+FILM_PIXELS = 64  # of the screen and the minimap, when a replay is drawn
+_EVENT_BYTES = 12  # beside its request
+
+
+def _start(setup: Setup) -> Game:
+    which = parse_scenario(setup.scenario, setup.map) if setup.scenario else setup.map
+    game = Game(which, setup.seed, FILM_PIXELS, FILM_PIXELS, balance=setup.balance)
+    game.world["leaky"] = True
+    if setup.smac:
+        smac.prepare(game)
+    if setup.disable_fog:
+        game.lift_fog()
+    game.start_match(setup.seed, setup.carried)
+    game.compile()
+    return game
+
+
+class Match:
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self.game = _start(setup)
+        self.ally_types = smac.ally_types(self.game) if setup.smac else {}
+        self.interface = Interface(api.InterfaceOptions.FromString(setup.options), self.game.map)
+        self.player = Player(self.game, self.interface)
+        self._debugger = Debugger(self.game, self.interface, self.ally_types)
+        self.outcomes: list[int] = []  # of the episodes before this one
+        self.score = 0  # after the latest step
+
+    def act(self, request: Any) -> list[int]:
+        """Takes a `RequestAction`, and returns an `ActionResult` for each of its actions."""
+        return self.player.act(request.actions)
+
+    def debug(self, request: Any) -> None:
+        self._debugger.run(request.debug)
+
+    def advance(self, loops: int) -> None:
+        self.game.advance(loops)
+        self.player.note_late_failure()
+        self.score = self.game.score
+
+    def restart(self) -> None:
+        self.outcomes.append(self.outcome())
+        self.game.restart()
+        self.player.forget()
+
+    def outcome(self) -> int:
+        """A checksum of how the episode stands, too coarse to notice a processor's rounding."""
+        return zlib.crc32(repr(self.game.summary()).encode())
+
+
+@dataclasses.dataclass
+class _Stretch:
+    """Whole episodes, and the state that the first began from."""
+
+    carried: dict[str, int]
+    first_episode: int = 0
+    events: list[Event] = dataclasses.field(default_factory=list)
+    size: int = 0
+    loops: int = 0
+
+
+class LiveMatch(Match):
+    """One that is being played, and recorded."""
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.total_loops = 0
+        self._stretches = [_Stretch({})]
+
+    def act(self, request: Any) -> list[int]:
+        results = super().act(request)
+        if request.ByteSize() > 2 * len(results):  # not just no_op, which is an empty action
+            self._note(ACTION, request.SerializeToString())
+        return results
+
+    def debug(self, request: Any) -> None:
+        changes = api.RequestDebug(debug=[c for c in request.debug if not c.HasField("draw")])
+        super().debug(changes)
+        if changes.debug:
+            self._note(DEBUG, changes.SerializeToString())
+
+    def advance(self, loops: int) -> None:
+        loops = min(loops, STRETCH_LOOPS)
+        before, stretch = self.game.loop, self._stretches[-1]
+        super().advance(loops)
+        played = self.game.loop - before
+        self.total_loops, stretch.loops = self.total_loops + played, stretch.loops + played
+        if stretch.events and stretch.events[-1][0] == STEP:
+            stretch.events[-1] = STEP, stretch.events[-1][1] + played
+        else:
+            self._note(STEP, played)
+        if self.setup.smac and self.game.has_emptied:  # as the trigger in SMAC's maps does
+            self.restart()
+
+    def restart(self) -> None:
+        self._note(RESTART, 0)
+        stretch = self._stretches[-1]
+        if stretch.size > STRETCH_BYTES or stretch.loops > STRETCH_LOOPS:
+            del self.outcomes[: stretch.first_episode]
+            stretch.first_episode = 0
+            self._stretches = [stretch, _Stretch(self.game.carried(), len(self.outcomes) + 1)]
+        super().restart()
+
+    def recording(self) -> Recording:
+        setup = dataclasses.replace(self.setup, carried=self._stretches[0].carried)
+        events = [event for stretch in self._stretches for event in stretch.events]
+        return Recording(setup, events, self.score, SOURCE_HASH, [*self.outcomes, self.outcome()])
+
+    def _note(self, kind: str, detail: Any) -> None:
+        stretch = self._stretches[-1]
+        stretch.events.append((kind, detail))
+        stretch.size += _EVENT_BYTES + (len(detail) if isinstance(detail, bytes) else 0)

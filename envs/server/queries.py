@@ -1,0 +1,53 @@
+"""Answers `query`: path lengths, units' abilities, and where a building may stand."""
+
+from typing import Any
+
+from sc2a2c.envs.sc2.protocol import error
+from sc2a2c.envs.server.abilities import FUNCTION_OF, KIND_MADE_BY, available_abilities
+from sc2a2c.envs.server.game import Game
+from sc2a2c.envs.server.interface import Interface
+from sc2a2c.envs.server.units import FIRST_TAG
+from sc2a2c.envs.sim import control
+from sc2a2c.envs.sim.state import NOBODY
+from sc2a2c.envs.sim.units.kinds import BARRACKS, COMMAND_CENTER, KINDS
+
+_PLENTY = 10**6  # minerals
+_LANDS_AS = {419: COMMAND_CENTER, 554: BARRACKS}  # by ability id
+
+
+def answer_queries(request: Any, response: Any, game: Game, interface: Interface) -> None:
+    slots = game.slots_by_serial()
+    for query in request.pathing:
+        slot, distance = slots.get(query.unit_tag - FIRST_TAG, NOBODY), 0.0
+        if slot != NOBODY or query.HasField("start_pos"):
+            ends = *interface.to_world(query.start_pos), *interface.to_world(query.end_pos)
+            distance = control.walking_distance(game.worlds, slot, *ends)
+        response.pathing.add(distance=distance)
+    for query in request.abilities:
+        answer = response.abilities.add(unit_tag=query.unit_tag)
+        if (slot := slots.get(query.unit_tag - FIRST_TAG, NOBODY)) != NOBODY:
+            answer.unit_type_id = KINDS[game.world["units"]["kind"][slot]].type_id
+            for ability in available_abilities(
+                _card(game, slot, request.ignore_resource_requirements)
+            ):
+                answer.abilities.add(**ability)
+    for query in request.placements:
+        point, is_free = interface.to_world(query.target_pos), request.ignore_resource_requirements
+        response.placements.add(result=_placement(game, query.ability_id, point, is_free))
+
+
+def _card(game: Game, slot: int, is_free: bool) -> int:
+    minerals = game.world["minerals"]
+    game.world["minerals"] = _PLENTY if is_free else minerals
+    card = control.commands_of(game.worlds, slot)
+    game.world["minerals"] = minerals
+    return card
+
+
+def _placement(game: Game, ability: int, point: tuple[float, float], is_free: bool) -> int:
+    kind = _LANDS_AS.get(ability, KIND_MADE_BY.get(FUNCTION_OF.get(ability, 0)))
+    if kind is None or not KINDS[kind].building:
+        return error.NotSupported
+    if not (is_free or ability in _LANDS_AS or game.world["minerals"] >= game.cost_of(kind)):
+        return error.NotEnoughMinerals
+    return control.placement_result(game.worlds, kind, *point)

@@ -1,0 +1,45 @@
+"""What SMAC's maps do that a scenario does not.
+
+They never end, they spawn both sides again when no unit is left, and their allies are copies of
+the stock types, with ids of their own.
+"""
+
+from typing import Any
+
+from sc2a2c.envs.server.game import Game
+from sc2a2c.envs.sim.units import kinds
+from sc2a2c.envs.sim.units.kinds import KIND_NAMES, SECOND
+from sc2a2c.envs.spec import OWN
+
+FIRST_ALLY_TYPE = 1970  # the number of stock types in game 4.10
+FLAT_MAP = "32x32_flat"  # SMACv2's, on which the program creates the teams
+_FLAT_MAP_KINDS = (
+    kinds.BANELING, kinds.COLOSSUS, kinds.HYDRALISK, kinds.MARAUDER, kinds.MARINE, kinds.MEDIVAC,
+    kinds.STALKER, kinds.ZEALOT, kinds.ZERGLING,
+)  # fmt: skip
+# Where a copy differs from its stock type.
+_ALLY_LIFE, _ALLY_SPEED = {kinds.HYDRALISK: 80}, {kinds.MEDIVAC: 2.75 / SECOND}
+
+
+def prepare(game: Game) -> None:
+    """Call before the match starts."""
+    game.world["endless"] = True
+    if game.map.name == FLAT_MAP:
+        game.world["script"]["groups"]["count"] = 0
+
+
+def ally_types(game: Game) -> dict[int, int]:
+    """By kind. The ids run alphabetically over the map's own types."""
+    groups = game.map.scenario.groups if game.map.scenario else ()
+    own = {group.kind for group in groups if group.side == OWN}
+    ordered = sorted(
+        _FLAT_MAP_KINDS if game.map.name == FLAT_MAP else own, key=KIND_NAMES.__getitem__
+    )
+    return {kind: type_id for type_id, kind in enumerate(ordered, FIRST_ALLY_TYPE)}
+
+
+def make_ally(unit: Any) -> None:
+    """Turns a new unit's record into that of SMAC's copy of its type."""
+    kind, unit["passive"] = int(unit["kind"]), True
+    unit["health"] = unit["max_health"] = _ALLY_LIFE.get(kind, unit["max_health"])
+    unit["top_speed"] = _ALLY_SPEED.get(kind, unit["top_speed"])
