@@ -84,6 +84,15 @@ def flag_fields(options: type) -> list[dataclasses.Field[Any]]:
     return [field for field in dataclasses.fields(options) if not field.metadata["recorded"]]
 
 
+def as_typed(value: Any) -> str:
+    """A setting's value, as one would write it on the command line."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return ("+".join(value) if isinstance(value, tuple | list) else str(value)) or "none"
+
+
 def user_path(text: str | os.PathLike[str]) -> Path:
     """With ~ expanded. pathlib's own raises on a name such as ~replays."""
     return Path(os.path.expanduser(text))  # noqa: PTH111

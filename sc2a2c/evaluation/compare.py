@@ -1,61 +1,84 @@
-"""Groups runs that differ only in their seed, and scores each group."""
+"""Scores groups of runs against each other."""
 
 import dataclasses
-import io
+import math
+import os
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sc2a2c.config.schema import Config, resolve
+from sc2a2c.api import Location, _as_a_library
+from sc2a2c.config.options import option, read_options, user_path
+from sc2a2c.config.user_code import NetworkFactory, take_user_code
+from sc2a2c.envs.names import match_name
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.evaluate import EvalOptions, evaluate
-from sc2a2c.storage.checkpoint import read_checkpoint
-from sc2a2c.storage.logger import read_metrics
-from sc2a2c.storage.run_folder import RunFolder, find_checkpoint
+from sc2a2c.evaluation.figure import check_figure_name, draw_curves
+from sc2a2c.evaluation.grouping import Seeds, group_by_settings
+from sc2a2c.evaluation.report import Group, to_csv
+from sc2a2c.evaluation.runs import SavedRun, read_runs
+from sc2a2c.system.console import notify
+from sc2a2c.system.files import write_output
 
 _RESAMPLES = 2000
-_CURVE_POINTS = 100
-_NAMING = ("map", "env", "algo", "network", "recurrent")
-_INCIDENTAL = (
-    "seed", "device", "threads", "compile", "log_steps", "checkpoint_steps", "keep_checkpoints",
-    "eval_seconds", "game_timeout",
-)  # fmt: skip
+_EVALUATION_SCORE, _TRAINING_SCORE = "eval/simulator_score", "sc2/episode_score"
 
 
+# fmt: off
 @dataclasses.dataclass(frozen=True)
-class Group:
-    name: str
-    map: str
-    simulated: bool
-    scored_on: str  # "evaluation", or "training" for a run's last 100 episodes
-    runs: list[str]
-    run_means: list[float]
-    mean: float
-    ci95: tuple[float, float]
-    steps: float  # the mean over its runs, as is `seconds`
-    seconds: float
+class CompareOptions:
+    episodes: int = option(
+        100, "Episodes to play for each run; 0 to take its last in training.", within=(0, 10**5))
+    threshold: float = option(
+        math.nan, "Report the steps and the time that the curves take to reach this score.",
+        within=(-10**9, 10**9))
+    metric: str = option("", "The tag for the curves and the threshold; by default the score.")
+# fmt: on
 
 
-class _Run(NamedTuple):
-    path: Path
-    config: Config
-    steps: int
-    seconds: float
-    simulated: bool
+class _Result(NamedTuple):
     scores: list[int]
+    win_rate: float | None
 
 
-def compare(paths: Sequence[Path], episodes: int) -> list[Group]:
-    unique = {path.resolve(): path for path in paths}.values()
-    groups: dict[tuple[Any, ...], list[_Run]] = {}
-    for run in [_read_run(path) for path in unique]:
-        settings = [v for name, v in vars(run.config).items() if name not in _INCIDENTAL]
-        groups.setdefault((run.simulated, *settings), []).append(run)
-    configs = [runs[0].config for runs in groups.values()]
-    return [_score(runs, _name(runs[0].config, configs), episodes) for runs in groups.values()]
+def compare_runs(
+    paths: Sequence[Path],
+    options: CompareOptions,
+    networks: Sequence[str | NetworkFactory] = (),
+    csv: Path | None = None,
+    figures: Sequence[Path] = (),
+) -> list[Group]:
+    """`networks` are the user's own, which some of the runs may need in order to play."""
+    for figure in figures:
+        check_figure_name(figure)
+    factories = dict(map(_name_and_factory, networks))
+    if not (runs := read_runs(paths)):
+        raise UserError("there is no run to compare: give runs, or a folder that holds some")
+    metric = _choose_metric(runs, options.metric)
+    players = _match_networks(runs, factories) if options.episodes else {}
+    if players:
+        notify(f"Evaluating {len(players)} run{'s' * (len(players) > 1)}.")
+    results = {}
+    for run in runs:
+        try:
+            results[run.path] = _score(run, options.episodes, players)
+        except UserError as error:
+            notify(f"Skipped {run.path}: {error}")
+    if not results:
+        raise UserError("none of the runs could be scored")
+    all_seeds = group_by_settings([run for run in runs if run.path in results])
+    groups = [
+        _summarise(seeds, results, seeds.runs[0].path in players, metric, options.threshold)
+        for seeds in all_seeds
+    ]
+    if csv:
+        write_output(csv, to_csv(groups).encode())
+    for figure in figures:
+        write_output(figure, draw_curves(all_seeds, metric, options.threshold, figure.suffix))
+    return groups
 
 
 def bootstrap_interval(scores: Sequence[Sequence[int]]) -> tuple[float, float]:
@@ -68,92 +91,99 @@ def bootstrap_interval(scores: Sequence[Sequence[int]]) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def plot(groups: Sequence[Group], file_format: str) -> bytes:
-    """A panel for each map: each run's training score, and each group's mean."""
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise UserError("--plot needs matplotlib: pip install matplotlib") from None
-    maps = list(dict.fromkeys(group.map for group in groups))
-    figure = Figure(figsize=(8, 4.5 * len(maps)), layout="constrained")
-    panels = dict(zip(maps, figure.subplots(len(maps), squeeze=False)[:, 0], strict=True))
-    for index, group in enumerate(groups):
-        panel, curves = panels[group.map], [_curve(Path(run)) for run in group.runs]
-        curves = [curve for curve in curves if len(curve)]
-        for curve in curves:
-            panel.plot(*curve.T, color=f"C{index}", alpha=0.25, linewidth=0.8)
-        if curves:
-            steps = np.linspace(
-                max(c[0, 0] for c in curves), min(c[-1, 0] for c in curves), _CURVE_POINTS
-            )
-            label = f"{group.name} ({'simulator' if group.simulated else 'real game'})"
-            mean = np.mean([np.interp(steps, *curve.T) for curve in curves], 0)
-            panel.plot(steps, mean, color=f"C{index}", label=_as_text(label))
-            panel.legend(fontsize="small")
-        panel.set(
-            title=_as_text(Path(group.map).stem), xlabel="Agent steps", ylabel="Training score"
-        )
-    figure.savefig(file := io.BytesIO(), format=file_format, dpi=120)
-    return file.getvalue()
+def _name_and_factory(network: str | NetworkFactory) -> tuple[str, NetworkFactory]:
+    settings, code = take_user_code({"network": network})
+    if code.network is None:
+        raise UserError(f"--network takes module:Class or file.py:Class, not {network!r}")
+    return settings["network_class"], code.network
 
 
-def _as_text(name: str) -> str:
-    return name.replace("$", r"\$")  # or matplotlib would read it as a formula
+def _match_networks(
+    runs: Sequence[SavedRun], factories: Mapping[str, NetworkFactory]
+) -> dict[Path, NetworkFactory | None]:
+    """The runs that can play on the simulator, each with its network if that is the user's."""
+    by_class = {name.rpartition(":")[2]: factory for name, factory in factories.items()}
+    custom = {run.config.network_class for run in runs if run.config.network == "custom"}
+    sole = next(iter(factories.values())) if len(factories) == len(custom) == 1 else None
+    own = {n: factories.get(n) or by_class.get(n.rpartition(":")[2]) or sole for n in custom}
+    for name in sorted(name for name in custom if own[name] is None):
+        flag = f"--network {name or 'module:Class'}"
+        notify(f"Runs with a network of your own keep their training score. To play them: {flag}")
+    return {
+        run.path: own[run.config.network_class] if run.config.network == "custom" else None
+        for run in runs
+        if run.config.env == "sim"
+        and (run.config.network != "custom" or own[run.config.network_class])
+    }
 
 
-def _read_run(path: Path) -> _Run:
-    folder = RunFolder(path)
-    if not folder.config.exists():
-        raise UserError(f"{path} is not a run's folder: it has no {folder.config.name}")
-    latest = read_checkpoint((folder.checkpoints() or [find_checkpoint(path)])[-1])
-    config, counters = latest.config, latest.counters
-    simulated = config.env == "sim" or any(row.get("sc2/simulated") for row in _rows(path))
-    return _Run(path, config, counters.steps, counters.seconds, simulated, counters.recent_scores)
+def _choose_metric(runs: Sequence[SavedRun], typed: str) -> str:
+    """By default the evaluations, if every run has them from its start and on its own back end."""
+    if typed:
+        tags = {tag: None for run in runs for row in run.rows for tag in row}
+        return match_name(typed, tags, "metric")
+    is_evaluated = all(run.simulated and 0 in run.curve(_EVALUATION_SCORE)[:, 0] for run in runs)
+    return _EVALUATION_SCORE if is_evaluated else _TRAINING_SCORE
 
 
-def _score(runs: list[_Run], name: str, episodes: int) -> Group:
-    config = runs[0].config
-    evaluates = episodes > 0 and config.env == "sim" and config.network != "custom"
-    options = EvalOptions(episodes=max(1, episodes))
-    scores = [evaluate(run.path, options).scores if evaluates else run.scores for run in runs]
-    if unscored := [run.path for run, its in zip(runs, scores, strict=True) if not its]:
-        raise UserError(f"{unscored[0]} has finished no episode yet: train it for longer")
+def _score(run: SavedRun, episodes: int, players: Mapping[Path, NetworkFactory | None]) -> _Result:
+    if run.path in players:
+        played = evaluate(run.path, EvalOptions(episodes=episodes), players[run.path])
+        return _Result(played.scores, played.win_rate)
+    if not run.counters.recent_scores:
+        raise UserError("it has finished no episode yet. Train it for longer.")
+    return _Result(run.counters.recent_scores, None)
+
+
+def _summarise(
+    seeds: Seeds, results: Mapping[Path, _Result], evaluated: bool, metric: str, threshold: float
+) -> Group:
+    runs = seeds.runs
+    scores, win_rates = zip(*(results[run.path] for run in runs), strict=True)
     means = list(map(statistics.fmean, scores))
     return Group(
-        name=name,
-        map=config.map,
+        name=seeds.name,
+        map=runs[0].config.map,
+        settings=seeds.settings,
         simulated=runs[0].simulated,
-        scored_on="evaluation" if evaluates else "training",
+        scored_on="evaluation" if evaluated else "training",
         runs=[str(run.path) for run in runs],
         run_means=means,
         mean=statistics.fmean(means),
         ci95=bootstrap_interval(scores),
-        steps=statistics.fmean(run.steps for run in runs),
-        seconds=statistics.fmean(run.seconds for run in runs),
+        win_rate=None if None in win_rates else statistics.fmean(win_rates),
+        steps=statistics.fmean(run.counters.steps for run in runs),
+        seconds=statistics.fmean(run.counters.seconds for run in runs),
+        metric=metric,
+        **({} if math.isnan(threshold) else _time_to(threshold, [r.curve(metric) for r in runs])),
     )
 
 
-def _name(config: Config, others: list[Config]) -> str:
-    """Its map, algorithm and network, and what else tells it from another group of the same."""
-    traits = {name: getattr(config, name) for name in _NAMING}
-    rivals = [vars(other) for other in others if traits.items() <= vars(other).items()]
-    usual = vars(resolve(traits))
-    changes = [
-        f"{name}={','.join(value) if isinstance(value, tuple) else value}"
-        for name, value in vars(config).items()
-        if name not in _INCIDENTAL
-        and value != usual[name]
-        and any(r[name] != value for r in rivals)
-    ]
-    kind = [config.algo, config.network, *["recurrent"] * config.recurrent]
-    return " ".join([Path(config.map).stem, *kind, *["sc2"] * (config.env == "sc2"), *changes])
+def _time_to(threshold: float, curves: Sequence[np.ndarray]) -> dict[str, Any]:
+    """Medians in which a run that never gets there counts as the slowest, and is not left out."""
+    never = (math.inf, math.nan, math.inf)
+    firsts = np.array([next(iter(curve[curve[:, 1] >= threshold]), never) for curve in curves])
+    steps, seconds = (float(np.median(firsts[:, column])) for column in (0, 2))
+    return {
+        "threshold": threshold,
+        "reached": int(np.isfinite(firsts[:, 0]).sum()),
+        "steps_to_threshold": steps if math.isfinite(steps) else None,
+        "seconds_to_threshold": seconds if math.isfinite(seconds) else None,
+    }
 
 
-def _rows(path: Path) -> list[dict[str, Any]]:
-    return read_metrics(RunFolder(path).metrics)
-
-
-def _curve(path: Path) -> np.ndarray:
-    """`[points, 2]`: steps and score."""
-    tag = "sc2/episode_score"
-    return np.array([(row["steps"], row[tag]) for row in _rows(path) if tag in row], float)
+def compare(
+    *runs: Location | Iterable[Location],
+    network: str | NetworkFactory | list[str | NetworkFactory] | None = None,
+    csv: Location | None = None,
+    plot: Location | None = None,
+    **options: Any,
+) -> list[Group]:
+    """Compare runs, or folders of runs, as the `compare` command does; each flag is a keyword."""
+    lists = [[given] if isinstance(given, str | os.PathLike) else given for given in runs]
+    paths = [user_path(path) for one in lists for path in one]
+    networks = network if isinstance(network, list) else [network] if network else []
+    with _as_a_library():
+        given = read_options(CompareOptions, {k: v for k, v in options.items() if v is not None})
+        table, figures = user_path(csv) if csv else None, [user_path(plot)] if plot else []
+        return compare_runs(paths, CompareOptions(**given), networks, table, figures)

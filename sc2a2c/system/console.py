@@ -4,12 +4,14 @@ import contextlib
 import datetime
 import sys
 import time
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TextColumn
+from rich.progress import BarColumn, Progress, TaskID, TextColumn
 
 _SECONDS_BETWEEN_LINES = 5.0
+_SECONDS_BETWEEN_SWEEP_LINES = 15.0
 
 
 def notify(message: str) -> None:
@@ -62,3 +64,46 @@ class ProgressDisplay:
             self._next_line = time.monotonic() + _SECONDS_BETWEEN_LINES
             with contextlib.suppress(OSError):  # a closed pipe is no reason to lose a run
                 print(status, flush=True)
+
+
+class SweepDisplay:
+    """A bar for the sweep and one for each run in progress, or plain lines; on standard error."""
+
+    def __init__(self, runs: int) -> None:
+        console = Console(stderr=True)
+        self._live = sys.stderr.isatty() and console.is_interactive
+        columns = BarColumn(bar_width=20), TextColumn("{task.description}", markup=False)
+        self._bars = Progress(*columns, console=console, refresh_per_second=4, transient=True)
+        self._whole = self._bars.add_task("", total=runs)
+        self._tasks: dict[str, TaskID] = {}
+        self._runs, self._ended = runs, 0
+        self._next_line = time.monotonic() + _SECONDS_BETWEEN_SWEEP_LINES
+
+    def __enter__(self) -> Self:
+        if self._live:
+            self._bars.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self._live:
+            with contextlib.suppress(OSError):  # the terminal may have been closed
+                self._bars.stop()
+
+    def show(self, fractions: Mapping[str, float]) -> None:
+        """`fractions` says how far each run in progress has got."""
+        done = self._ended + sum(fractions.values())
+        text = f"{done / self._runs:4.0%}  {self._ended} of {self._runs} runs have ended"
+        self._bars.update(self._whole, completed=done, description=text)
+        for name, fraction in fractions.items():
+            if name not in self._tasks:
+                self._tasks[name] = self._bars.add_task("", total=1)
+            line = f"{fraction:4.0%}  {name}"
+            self._bars.update(self._tasks[name], completed=fraction, description=line)
+        if not self._live and time.monotonic() >= self._next_line:
+            self._next_line = time.monotonic() + _SECONDS_BETWEEN_SWEEP_LINES
+            notify(f"{text}; in progress: {', '.join(f'{f:.0%}' for f in fractions.values())}")
+
+    def end(self, name: str, outcome: str) -> None:
+        self._ended += 1
+        self._bars.remove_task(self._tasks.pop(name))
+        notify(f"[{self._ended}/{self._runs}] {name} {outcome}")

@@ -1,0 +1,71 @@
+"""Groups the runs that differ only in their seed, and names each group by what sets it apart."""
+
+import dataclasses
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+from sc2a2c.config.options import as_typed
+from sc2a2c.config.schema import Config, resolve
+from sc2a2c.evaluation.runs import SavedRun
+
+# Settings that leave the learning problem and the learner as they are.
+INCIDENTAL = (
+    "seed", "device", "threads", "compile", "log_steps", "checkpoint_steps", "keep_checkpoints",
+    "eval_seconds", "eval_steps", "eval_episodes", "game_timeout",
+)  # fmt: skip
+IN_EVERY_NAME = ("map", "env", "algo", "network", "recurrent")
+_CHOOSE_THE_PRESET = (*IN_EVERY_NAME, "preset", "pointer")
+
+
+@dataclasses.dataclass(frozen=True)
+class Seeds:
+    """Runs with the same settings."""
+
+    runs: list[SavedRun]
+    settings: dict[str, Any]  # each one in which the groups differ
+    chosen: dict[str, Any]  # those of them that do not merely follow from a preset
+
+    @property
+    def name(self) -> str:
+        config = self.runs[0].config
+        words = [config.map_name, config.algo, config.network]
+        words += ["recurrent"] * config.recurrent + ["sc2"] * (config.env == "sc2")
+        rest = {name: value for name, value in self.chosen.items() if name not in IN_EVERY_NAME}
+        return " ".join([*words, *(f"{name}={as_typed(value)}" for name, value in rest.items())])
+
+
+def group_by_settings(runs: Sequence[SavedRun]) -> list[Seeds]:
+    groups: dict[tuple[Any, ...], list[SavedRun]] = {}
+    for run in runs:
+        identity = settings_of(run.config)
+        if identity["scenario"]:  # it is the same one under any file name
+            del identity["map"]
+        groups.setdefault((run.simulated, *identity.items()), []).append(run)
+    configs = [members[0].config for members in groups.values()]
+    tables = [settings_of(config) for config in configs]
+    differing = [name for name in tables[0] if len({table[name] for table in tables}) > 1]
+    departures = {name for config in configs for name in _departures_from_preset(config)}
+    if len({(t["map"], t["scenario"]) for t in tables}) > len({t["map"] for t in tables}):
+        departures.add("scenario")  # a file was edited between runs
+    chosen = [name for name in differing if name in departures or name in _CHOOSE_THE_PRESET]
+    return [
+        Seeds(members, {n: table[n] for n in differing}, {n: table[n] for n in chosen})
+        for members, table in zip(groups.values(), tables, strict=True)
+    ]
+
+
+def settings_of(config: Config) -> dict[str, Any]:
+    """All but the incidental ones, with a short digest in place of a scenario's text."""
+    settings = {name: value for name, value in vars(config).items() if name not in INCIDENTAL}
+    del settings["scenario_text"]
+    if (scenario := config.scenario) is None:
+        return settings | {"scenario": ""}
+    declared = repr(dataclasses.replace(scenario, name=""))  # without its comments and layout
+    return settings | {"scenario": hashlib.sha256(declared.encode()).hexdigest()[:8]}
+
+
+def _departures_from_preset(config: Config) -> list[str]:
+    traits = (*_CHOOSE_THE_PRESET, "scenario_text")
+    usual = settings_of(resolve({n: value for n, value in vars(config).items() if n in traits}))
+    return [name for name, value in settings_of(config).items() if value != usual[name]]

@@ -1,0 +1,101 @@
+"""Finds runs under folders, and reads what a comparison needs from each."""
+
+import dataclasses
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from sc2a2c.config.schema import Config
+from sc2a2c.errors import UserError
+from sc2a2c.storage.checkpoint import Counters, read_checkpoint
+from sc2a2c.storage.logger import Row, read_metrics
+from sc2a2c.storage.run_folder import RunFolder, find_checkpoint
+from sc2a2c.system.console import notify
+
+# What a sweep writes beside its runs.
+LOGS, RESULTS, FIGURES = "logs", "results.csv", ("curves.png", "curves.pdf")
+_DEEPEST = 3  # folders between the one given and a run
+_MOST_NAMED = 8
+
+
+@dataclasses.dataclass(frozen=True)
+class SavedRun:
+    path: Path
+    config: Config
+    counters: Counters
+    rows: list[Row]
+
+    @property
+    def simulated(self) -> bool:
+        return self.config.env == "sim" or any(row.get("sc2/simulated") for row in self.rows)
+
+    def curve(self, metric: str) -> np.ndarray:
+        """`[points, 3]`: steps, the metric and seconds, in order of steps."""
+        points = {
+            row["steps"]: (row["steps"], row[metric], row["seconds"])
+            for row in self.rows
+            if metric in row and abs(row[metric]) < 1e300
+        }
+        return np.array(sorted(points.values()), float).reshape(-1, 3)
+
+
+def is_finished(config: Config, counters: Counters) -> bool:
+    return 0 < config.steps <= counters.steps or 0 < config.minutes * 60 <= counters.seconds
+
+
+def read_runs(paths: Iterable[Path]) -> list[SavedRun]:
+    """Each run that is one of `paths` or lies under one. The rest is skipped, with a notice."""
+    found: dict[Path, Path] = {}
+    others: list[Path] = []
+    for path in (match for pattern in paths for match in _expand(pattern)):
+        inside, skipped = _search(path, _DEEPEST)
+        found |= {run.resolve(): run for run in inside}
+        others += skipped
+    if others:
+        named = ", ".join(map(str, others[:_MOST_NAMED]))
+        more = f" and {len(others) - _MOST_NAMED} more" * (len(others) > _MOST_NAMED)
+        notify(f"Skipped what is not a run's folder and holds none: {named}{more}")
+    runs = []
+    for path in found.values():
+        try:
+            runs.append(_read_run(path))
+        except (UserError, OSError) as error:
+            notify(f"Skipped {path}: {error}")
+    return runs
+
+
+def _expand(pattern: Path) -> list[Path]:
+    """Windows shells leave a * to the program."""
+    if pattern.exists():
+        return [pattern]
+    if "*" in pattern.name and (matches := sorted(pattern.parent.glob(pattern.name))):
+        return matches
+    raise UserError(f"there is no run or folder at {pattern}")
+
+
+def _search(path: Path, depth: int) -> tuple[list[Path], list[Path]]:
+    """The runs at or under `path`, and the topmost paths that hold none."""
+    run = RunFolder(path)
+    runs, others = [], []
+    try:
+        if run.config.is_file() and (run.metrics.exists() or run.best.parent.exists()):
+            return [path], []
+        entries = sorted(path.iterdir()) if path.is_dir() and depth else []
+    except PermissionError:
+        entries = []
+    for entry in entries:
+        if not entry.name.startswith("."):
+            inside, skipped = _search(entry, depth - 1)
+            runs += inside
+            others += skipped * (entry.name not in (LOGS, RESULTS, *FIGURES))
+    return (runs, others) if runs else ([], [path])
+
+
+def _read_run(path: Path) -> SavedRun:
+    folder = RunFolder(path)
+    latest = read_checkpoint((folder.checkpoints() or [find_checkpoint(path)])[-1])
+    config, counters = latest.config, latest.counters
+    if (config.steps or config.minutes) and not is_finished(config, counters):
+        notify(f"{path} is unfinished: it is compared as it was at step {counters.steps:,}.")
+    return SavedRun(path, config, counters, read_metrics(folder.metrics))

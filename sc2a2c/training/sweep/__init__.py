@@ -1,0 +1,1 @@
+"""Trains on a grid of settings, a process for each run."""

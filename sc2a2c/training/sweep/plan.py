@@ -1,0 +1,104 @@
+"""Settles and checks every run of a sweep, before any of them starts."""
+
+import dataclasses
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from sc2a2c.config.options import as_typed
+from sc2a2c.config.schema import Config, read_config_file, resolve
+from sc2a2c.config.user_code import take_user_code
+from sc2a2c.errors import UserError
+from sc2a2c.evaluation.grouping import settings_of
+from sc2a2c.evaluation.runs import is_finished
+from sc2a2c.storage.checkpoint import read_checkpoint
+from sc2a2c.storage.run_folder import RunFolder
+from sc2a2c.system.console import notify
+from sc2a2c.system.cores import usable_cores
+from sc2a2c.training import launch
+
+_CURVE_POINTS = 25
+_LEAST_BYTES_A_RUN = 2**30  # torch, the simulator and a small network
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    name: str  # of its folder
+    config: Config
+    typed: dict[str, Any]  # its flags, from which alone the user's code is imported
+    init_from: Path | None
+
+
+def plan_jobs(
+    grid: Mapping[str, Mapping[str, Any]],
+    from_file: Mapping[str, Any],
+    flags: Mapping[str, Any],
+    init_from: Path | None,
+) -> list[Job]:
+    jobs = []
+    checked: dict[tuple[Any, ...], Config] = {}  # seeds share a check, and so its warnings
+    for name, point in grid.items():
+        typed = {**flags, **point}
+        cell = tuple(value for setting, value in point.items() if setting != "seed")
+        if cell not in checked:
+            try:
+                checked[cell] = _settle(from_file, typed, init_from)
+            except UserError as error:
+                raise UserError(f"the run {name} cannot start, so none has: {error}") from None
+        config = dataclasses.replace(checked[cell], seed=point.get("seed", checked[cell].seed))
+        jobs.append(Job(name, config, typed, init_from))
+    return jobs
+
+
+def _settle(from_file: Mapping[str, Any], typed: dict[str, Any], init_from: Path | None) -> Config:
+    settings, code = take_user_code(typed)
+    config = launch.check([from_file, settings], init_from, code)
+    if not config.steps and not config.minutes:
+        raise UserError("it would never end. Give --steps or --minutes.")
+    if config.steps and config.eval_seconds and not config.eval_steps and "eval_steps" not in typed:
+        return dataclasses.replace(config, eval_steps=max(1, config.steps // _CURVE_POINTS))
+    return config
+
+
+def check_folder(out: Path, jobs: list[Job]) -> None:
+    """Runs that are there already must be the ones asked for, though their limits may differ."""
+    if out.exists() and not out.is_dir():
+        raise UserError(f"{out} is a file: give --out a folder")
+    if RunFolder(out).metrics.exists():
+        raise UserError(f"{out} holds a single run: choose another --out")
+    for job in jobs:
+        if not (saved := RunFolder(out / job.name).config).exists():
+            continue
+        before, after = (
+            settings_of(config) | {"seed": config.seed, "steps": 0, "minutes": 0}
+            for config in (resolve(read_config_file(saved)), job.config)
+        )
+        if name := next((name for name in after if before[name] != after[name]), None):
+            raise UserError(
+                f"{saved.parent} was trained with {name} = {as_typed(before[name])}, not"
+                f" {as_typed(after[name])}. Keep its settings, or choose another --out."
+            )
+
+
+def is_done(job: Job, out: Path) -> bool:
+    checkpoints = RunFolder(out / job.name).checkpoints()
+    try:
+        return bool(checkpoints) and is_finished(
+            job.config, read_checkpoint(checkpoints[-1]).counters
+        )
+    except UserError:  # resuming goes back to an earlier one
+        return False
+
+
+def default_parallel_runs(jobs: list[Job]) -> int:
+    """As many as the cores and the memory allow. A run of the game has a process for each one."""
+    cores = usable_cores()
+    configs = [job.config for job in jobs]
+    busy = max((c.threads or cores) + c.envs * (c.env == "sc2") for c in configs)
+    by_cores = max(1, min(len(jobs), cores // busy))
+    by_memory = max(1, psutil.virtual_memory().available // _LEAST_BYTES_A_RUN)
+    if by_memory < by_cores:
+        notify(f"Free memory allows {by_memory} at a time. --jobs overrides that.")
+    return min(by_cores, by_memory)
