@@ -12,75 +12,86 @@ import numpy as np
 from sc2a2c.cli.game_replay import printable, report_game_replay
 from sc2a2c.cli.parsing import OutputFlags, optional_path, parse
 from sc2a2c.config.options import option
+from sc2a2c.config.user_code import network_factory
 from sc2a2c.envs.sim.jit import announcing_compilation
 from sc2a2c.envs.tables import FUNCTION_IDS
 from sc2a2c.errors import UserError
 from sc2a2c.pretrained import pretrained_path
-from sc2a2c.rendering.movies import to_gif, to_mp4
-from sc2a2c.rendering.page import to_html
-from sc2a2c.rendering.storyboard import storyboard_of
-from sc2a2c.replays.file import SUFFIX, Replay, has_our_signature, read_replay
-from sc2a2c.replays.simulation import Check, check
-from sc2a2c.system.console import notify
-from sc2a2c.system.files import write_output
+from sc2a2c.rendering.output import check_picture_path, render_replay
+from sc2a2c.replays.file import MAX_STEPS, SUFFIX, Replay, has_our_signature, read_replay
+from sc2a2c.replays.simulation import Check, check, rules_changed
 from sc2a2c.training.environments import announce_compilation, label
 
 if TYPE_CHECKING:
     from sc2a2c.replays.analysis import Analysis
 
-_FORMATS = (".gif", ".mp4", ".html")
+_MIDDLE = -1
 
 
+# fmt: off
 @dataclasses.dataclass(frozen=True)
 class ReplayFlags(OutputFlags):
     agent: str = option("", "A run or checkpoint whose policy judges the game, or pretrained.")
-    render: str = option("", "Draw the game into this .gif, .mp4 or .html file.")
+    network: str = option("", "module:Class, if that agent has a network of your own.")
+    render: str = option(
+        "", "Draw the game into this .gif, .mp4, .html or .png file, or folder of PNG frames.")
+    step: int = option(
+        _MIDDLE, "The step that a .png shows; -1 is the middle one.", within=(_MIDDLE, MAX_STEPS))
+    episode: int = option(
+        0, "Which episode of a stand-in's .SC2Replay to draw, from 1; 0 is the last one.",
+        within=(0, 10**6))
+# fmt: on
 
 
 def run(arguments: Sequence[str]) -> int:
     (given,), paths = parse(arguments, "replay FILE [flags]", (ReplayFlags,), most_paths=1)
     flags = ReplayFlags(**given)
     agent, picture = optional_path(flags.agent), optional_path(flags.render)
+    step = None if flags.step == _MIDDLE else flags.step
     if not paths:
         raise UserError(
             f"say which replay to read, as in: replay replays/MoveToBeacon-0001{SUFFIX}"
         )
-    if picture and picture.suffix.lower() not in _FORMATS:
-        raise UserError(f"--render takes a name that ends in {', '.join(_FORMATS)}")
+    if flags.network and not agent:
+        raise UserError("--network is the network of an --agent: name that agent's run too")
+    if picture:
+        check_picture_path(picture)
+    elif step is not None:
+        raise UserError("--step picks the moment of a picture: add --render NAME.png")
     if not has_our_signature(paths[0]) and paths[0].suffix.lower() != SUFFIX:
-        report_game_replay(paths[0], flags.json, wants_pictures=bool(agent or picture))
+        if agent:
+            raise UserError(
+                f"--agent takes the {SUFFIX} file that eval --replays saves, and not an .SC2Replay"
+            )
+        played = report_game_replay(paths[0], flags.json, bool(picture), flags.episode)
+        if played and picture:
+            render_replay(played, picture, step=step)
         return 0
+    if flags.episode > 1:
+        raise UserError(f"a {SUFFIX} file holds one episode: leave out --episode")
 
     replay = read_replay(paths[0])
     with announcing_compilation(announce_compilation):
         checked = check(replay)
-    analysis = _analyse(replay, agent, checked) if agent else None
+    analysis = _analyse(replay, agent, flags.network, checked) if agent else None
     report = _report(replay, checked, analysis)
     print(json.dumps(report) if flags.json else _as_text(report, checked), flush=True)
     if picture:
-        write_output(picture, _render(replay, analysis, picture.suffix.lower()))
-        notify(f"Wrote {picture}")
+        render_replay(replay, picture, analysis, step)
     return int(
         checked is not None and checked.diverges_at is not None and not checked.rules_changed
     )
 
 
-def _analyse(replay: Replay, source: Path, checked: Check | None) -> "Analysis":
+def _analyse(replay: Replay, source: Path, network: str, checked: Check | None) -> "Analysis":
     from sc2a2c.replays.analysis import analyse  # only now, as torch is slow to load
     from sc2a2c.storage.load import read_trained
 
     if str(source).lower() == "pretrained" and not source.exists():
         source = pretrained_path(replay.header.map)
-    trained = read_trained(source, "cpu")
+    trained = read_trained(source, "cpu", network_factory(network))
     can_simulate = checked is not None and checked.diverges_at is None
     return analyse(replay, trained.policy, trained.checkpoint.config, can_simulate)
-
-
-def _render(replay: Replay, analysis: "Analysis | None", suffix: str) -> bytes:
-    board = storyboard_of(replay)
-    if suffix == ".html":
-        return to_html(board, analysis)
-    return (to_gif if suffix == ".gif" else to_mp4)(board, analysis.heat if analysis else None)
 
 
 def _report(replay: Replay, checked: Check | None, analysis: "Analysis | None") -> dict[str, Any]:
@@ -89,6 +100,8 @@ def _report(replay: Replay, checked: Check | None, analysis: "Analysis | None") 
     calls = collections.Counter(names[function] for function in replay.actions[:, 0])
     report |= {
         "played_by": header.agent,
+        "balance": header.balance,
+        "rules_changed": rules_changed(header),
         "steps": calls.total(),
         "actions": dict(calls.most_common()),
     }
@@ -110,6 +123,11 @@ def _as_text(report: dict[str, Any], checked: Check | None) -> str:
         f"  score    {report['score']}, in {steps:,} steps",
         f"  actions  {mix}",
     ]
+    if report["rules_changed"]:
+        lines.append(
+            "  rules    the simulator's rules have changed since it was recorded; the score and"
+            " the pictures are the stored ones"
+        )
     if checked:
         lines.append(f"  check    {_verdict(checked)}")
     if judged := report.get("agent"):
@@ -122,7 +140,7 @@ def _verdict(checked: Check) -> str:
         return "the simulator plays it the same"
     cause = "the file has been edited, or this processor rounds differently"
     if checked.rules_changed:
-        cause = "the simulator's rules have changed since it was recorded"
+        cause = "today's rules play it differently"
     return f"it diverges at step {checked.diverges_at}: {cause}"
 
 

@@ -1,14 +1,13 @@
 "use strict";
-// The player. Its picture follows painter.py. Text from the replay is only ever set as textContent.
+// The player. Its picture follows field.py. Text from the replay is only ever set as textContent.
 const byId = (id) => document.getElementById(id);
 const replay = JSON.parse(byId("data").textContent);
-const { scenes, colours, agent } = replay;
+const { scenes, looks, colours, agent } = replay;
 const lastStep = scenes.length - 1;
-const [viewLeft, viewTop, viewRight, viewBottom] = replay.view;
-const pen = byId("game").getContext("2d");
-const scale = 1800 / Math.max(viewRight - viewLeft, viewBottom - viewTop);
 let time = 0; // in steps
 let playingSince = null;
+let pen; // the context of the canvas that is being painted, set up in world units
+let nib; // scales lines and bars, which must not vanish on a large map
 
 function figuresAt(step) {
   const named = (row) => Object.fromEntries(replay.figureFields.map((name, i) => [name, row[i]]));
@@ -27,7 +26,7 @@ function between(step, fraction) {
   });
 }
 
-function draw(trace, fill, stroke, width = 0.06) {
+function draw(trace, fill, stroke, width) {
   pen.beginPath();
   trace();
   if (fill) {
@@ -35,13 +34,27 @@ function draw(trace, fill, stroke, width = 0.06) {
     pen.fill();
   }
   if (stroke) {
-    [pen.strokeStyle, pen.lineWidth] = [stroke, width];
+    [pen.strokeStyle, pen.lineWidth, pen.lineJoin] = [stroke, width * nib, "round"];
     pen.stroke();
   }
 }
 const circle = (x, y, radius, ...look) => draw(() => pen.arc(x, y, radius, 0, 2 * Math.PI), ...look);
 const polygon = (points, ...look) => draw(() => points.forEach((p) => pen.lineTo(...p)), ...look);
 const line = (from, to, colour, width) => polygon([from, to], null, colour, width);
+
+// Returns a function that takes up the canvas, sized to show this box of the world.
+function field(canvas, [left, top, right, bottom], pixels) {
+  const scale = pixels / Math.max(right - left, bottom - top);
+  Object.assign(canvas, { width: (right - left) * scale, height: (bottom - top) * scale });
+  return () => {
+    pen = canvas.getContext("2d");
+    nib = Math.max(1, (bottom - top) / 24, (right - left) / 34);
+    pen.setTransform(scale, 0, 0, scale, -left * scale, -top * scale);
+    pen.clearRect(left, top, right - left, bottom - top);
+  };
+}
+const useGame = field(byId("game"), replay.view, 1800);
+const useMinimap = field(byId("minimap"), replay.playable.map((edge, i) => edge + (i < 2 ? -1 : 1)), 500);
 
 // Returns a function that lays one of the planes over a square of the world.
 function overlay(planes, colour) {
@@ -56,86 +69,124 @@ function overlay(planes, colour) {
     pen.drawImage(canvas, x, y, width, width);
   };
 }
-const paintFog = replay.fog && overlay(replay.fog, "#000000");
+const paintFog = replay.fog && overlay(replay.fog, colours.night);
 const paintHeat = agent && overlay(agent.heat, colours.heat);
 
-function paintGround() {
+function paintBackdrop(step) {
   const [left, top, right, bottom] = replay.playable;
-  draw(() => pen.rect(viewLeft, viewTop, viewRight - viewLeft, viewBottom - viewTop), colours.night);
   const outline = () => pen.rect(left, top, right - left, bottom - top);
   draw(outline, colours.ground);
-  for (let x = left; x < right; x += 2) line([x, top], [x, bottom], colours.grid, 0.04);
-  for (let y = top; y < bottom; y += 2) line([left, y], [right, y], colours.grid, 0.04);
-  draw(outline, null, colours.edge, 0.08);
+  for (let x = left; x < right; x += replay.grid) line([x, top], [x, bottom], colours.grid, 0.03);
+  for (let y = top; y < bottom; y += replay.grid) line([left, y], [right, y], colours.grid, 0.03);
+  for (const [colour, rim] of [[colours.wall_edge, 0.05 * nib], [colours.wall, 0]]) {
+    draw(() => replay.walls.forEach(([x, y]) => pen.rect(x - rim, y - rim, 1 + 2 * rim, 1 + 2 * rim)), colour);
+  }
+  if (paintFog) paintFog(step, 0, 0, replay.span);
+  draw(outline, null, colours.edge, 0.07);
+  const [x0, y0, x1, y1] = scenes[step].screen;
+  if (replay.has_free_camera) draw(() => pen.rect(x0, y0, x1 - x0, y1 - y0), null, colours.faint, 0.04);
 }
 
-function paintBody({ shape, colour, x, y, radius, facing, selected, carrying }) {
-  if (selected) circle(x, y, radius + 0.13, null, colours.selected);
-  if (shape === "ring") {
-    for (const share of [1, 0.66, 0.33]) circle(x, y, radius * share, null, colour, 0.12);
-  } else if (shape === "building") {
-    const half = 0.82 * radius;
-    draw(() => pen.roundRect(x - half, y - half, 2 * half, 2 * half, 0.4 * half), colour, colours.night);
-  } else if (shape === "disc") {
-    circle(x, y, radius, colour, colours.night, 0.03);
-    const nose = [x + radius * Math.cos(facing), y + radius * Math.sin(facing)];
-    line([x, y], nose, colours.night, 0.1);
-    if (carrying) circle(...nose, 0.16, colours.mineral);
-  } else {
-    const [wide, tall] = (shape === "field" ? [0.9, 0.45] : [0.55, 0.85]).map((share) => share * radius);
-    polygon([[x - wide, y], [x, y - tall], [x + wide, y], [x, y + tall]], colour);
+function paintIcon({ parts, turns }, x, y, size, turn, shadow) {
+  const [cos, sin] = [size * Math.cos(turn), size * Math.sin(turn)];
+  const placed = (points) => points.map(([px, py]) => [x + px * cos - py * sin, y + px * sin + py * cos]);
+  if (turns && !shadow) {
+    for (const [, points] of parts) polygon(placed([...points, points[0]]), null, colours.night, (0.14 * size) / nib);
+  }
+  for (const [colour, points] of parts) polygon(placed(points), shadow ?? colour);
+}
+
+function paintBody({ look, x, y, radius, facing, selected, carrying, flying }) {
+  if (flying) paintIcon(looks[look], x + 0.35, y + 0.55, radius, facing, colours.shadow);
+  if (selected) circle(x, y, radius + 0.115 * nib, null, colours.selected, 0.05);
+  paintIcon(looks[look], x, y, radius, facing);
+  const nose = [x + 1.2 * radius * Math.cos(facing), y + 1.2 * radius * Math.sin(facing)];
+  if (carrying) circle(...nose, 0.4 * radius, colours.mineral);
+}
+
+function paintBars({ x, y, radius, health, shield, energy, progress }) {
+  const [width, gap] = [Math.min(1.8 * radius, 0.9 * radius + 0.5), 0.13 * nib];
+  const left = x - width / 2;
+  for (const [share, colour, at] of [
+    [health, health > 0.5 ? colours.healthy : colours.hurt, y - radius - gap],
+    [shield, colours.shield, y - radius - 2 * gap],
+    [energy, colours.energy, y + radius + gap],
+    [progress, colours.text, y + 0.55 * radius],
+  ]) {
+    if (share >= 0) line([left, at], [left + width, at], colours.night, 0.14);
+    if (share > 0) line([left, at], [left + width * share, at], colour, 0.1);
   }
 }
 
-function paintBars({ x, y, radius, health, progress }) {
-  const [left, width] = [x - 0.9 * radius, 1.8 * radius];
-  const healthColour = health > 0.5 ? colours.healthy : colours.hurt;
-  for (const [share, colour, at] of [[health, healthColour, y - radius - 0.14], [progress, colours.text, y + radius]]) {
-    if (share <= 0) continue;
-    line([left, at], [left + width, at], colours.night, 0.13);
-    line([left, at], [left + width * share, at], colour, 0.11);
-  }
-}
+const showsHeat = (step) => agent && byId("heat").checked && step < lastStep;
 
 function paintGame(step, fraction) {
   const scene = scenes[step];
   const figures = between(step, fraction);
-  pen.setTransform(scale, 0, 0, scale, -viewLeft * scale, -viewTop * scale);
-  paintGround();
-  if (paintFog) {
-    paintFog(step, 0, 0, replay.span);
-    draw(() => pen.rect(...scene.camera, replay.screenWidth, replay.screenWidth), null, colours.faint);
-  }
-  if (paintHeat && byId("heat").checked && step < lastStep) paintHeat(step, ...scene.camera, replay.screenWidth);
-  for (const { x, y, goal } of figures) if (goal) line([x, y], goal, colours.order, 0.03);
+  useGame();
+  paintBackdrop(step);
+  for (const { x, y, goal } of figures) if (goal) line([x, y], goal, colours.order, 0.04);
   figures.forEach(paintBody);
   figures.forEach(paintBars);
   for (const pair of scene.shots) {
     const [from, to] = pair.map((identity) => figures.find((figure) => figure.identity === identity));
     const along = (share) => [from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share];
-    line(along(0.6 * fraction + 0.1), along(0.6 * fraction + 0.4), colours.shot, 0.07);
+    line(along(0.5 * fraction + 0.2), along(0.5 * fraction + 0.45), colours.shot, 0.05);
   }
-  if (scene.click) circle(...scene.click, 0.45 - 0.3 * fraction, null, colours.click, 0.05);
+  if (scene.click) circle(...scene.click, (0.42 - 0.25 * fraction) * nib, null, colours.click, 0.06);
+  if (!showsHeat(step)) return;
+  if (agent.heatOnMinimap[step]) paintHeat(step, 0, 0, replay.span);
+  else paintHeat(step, ...scene.camera, replay.screenWidth);
 }
+
+function paintMinimap(step) {
+  useMinimap();
+  paintBackdrop(step);
+  for (const { look, x, y, radius } of figuresAt(step)) {
+    circle(x, y, Math.max(0.8 * radius, 0.4 * nib), replay.sideColours[looks[look].side] ?? colours.faint);
+  }
+  if (scenes[step].click) circle(...scenes[step].click, 0.8 * nib, null, colours.click, 0.2);
+  if (showsHeat(step) && agent.heatOnMinimap[step]) paintHeat(step, 0, 0, replay.span);
+}
+
+// Returns the element that holds the entry's count.
+function addToLegend(id, look) {
+  const entry = byId(id).appendChild(document.createElement("div"));
+  field(entry.appendChild(document.createElement("canvas")), [-1.6, -1.6, 1.6, 1.6], 96)();
+  paintIcon(look, 0, 0, 1, 0);
+  entry.appendChild(document.createElement("span")).textContent = look.name;
+  return entry.appendChild(document.createElement("span"));
+}
+const counts = looks.map((look) => addToLegend("legend", look));
+replay.marks.forEach((mark) => addToLegend("marks", mark));
 
 function paintCurves(step) {
   const { width, height } = byId("curve");
-  const plot = byId("curve").getContext("2d");
-  const all = [0, ...agent.returns, ...(agent.values ?? [])];
-  const [low, high] = [Math.min, Math.max].map((pick) => all.reduce((a, b) => pick(a, b)));
-  const at = (i, value) => [(i / lastStep) * width, height - 10 - ((value - low) / (high - low || 1)) * (height - 20)];
-  const trace = (points, colour) => {
-    plot.beginPath();
-    points.forEach((point) => plot.lineTo(...point));
-    [plot.strokeStyle, plot.lineWidth] = [colour, 2.5];
-    plot.stroke();
+  const [left, top, right, bottom] = [84, 16, width - 24, height - 44];
+  const [low, high] = [agent.levels[0], agent.levels.at(-1)].map(Number);
+  const at = (i, value) => [left + (i / lastStep) * (right - left), bottom - ((value - low) / (high - low)) * (bottom - top)];
+  const label = (text, x, y, textAlign) => {
+    Object.assign(pen, { fillStyle: colours.faint, font: "26px system-ui, sans-serif", textAlign, textBaseline: "middle" });
+    pen.fillText(text, x, y);
   };
-  plot.fillStyle = colours.ground;
-  plot.fillRect(0, 0, width, height);
-  trace([at(0, 0), at(lastStep, 0)], colours.edge);
-  trace(agent.returns.map((value, i) => at(i, value)), byId("return").style.color);
-  trace((agent.values ?? []).map((value, i) => at(i, value)), byId("value").style.color);
-  trace([at(step, low), at(step, high)], colours.text);
+  [pen, nib] = [byId("curve").getContext("2d"), 1];
+  pen.clearRect(0, 0, width, height);
+  for (const level of agent.levels) {
+    line(at(0, level), at(lastStep, level), colours.grid, 2);
+    label(level, left - 12, at(0, level)[1], "right");
+  }
+  for (const tick of agent.steps) {
+    const [x] = at(tick, 0);
+    line([x, bottom], [x, bottom + 8], colours.edge, 2);
+    label(tick, x, bottom + 28, "center");
+  }
+  label("step", 0, bottom + 28, "left");
+  polygon([[left, top], [left, bottom], [right, bottom]], null, colours.edge, 2);
+  polygon(agent.returns.map((value, i) => at(i, value)), null, colours.return, 3.5);
+  polygon((agent.values ?? []).map((value, i) => at(i, value)), null, colours.value, 3.5);
+  line(at(step, low), at(step, high), colours.text, 2);
+  byId("curve").onclick = ({ offsetX, target }) =>
+    seek(Math.round((((offsetX / target.clientWidth) * width - left) / (right - left)) * lastStep));
 }
 
 function showAgent(step) {
@@ -143,7 +194,7 @@ function showAgent(step) {
     const row = document.createElement("div");
     const percent = 100 * probability;
     row.className = name === scenes[step].action ? "line taken" : "line";
-    row.style.background = `linear-gradient(to right, #24548f ${percent}%, ${colours.ground} ${percent}%)`;
+    row.style.background = `linear-gradient(to right, ${colours.bar} ${percent}%, ${colours.panel} ${percent}%)`;
     for (const text of [name, `${percent.toFixed(1)}%`]) {
       row.appendChild(document.createElement("span")).textContent = text;
     }
@@ -163,6 +214,9 @@ function show(newTime) {
   const step = Math.floor(time);
   const { score, seconds, action, stock } = scenes[step];
   paintGame(step, time - step);
+  if (!byId("map").hidden) paintMinimap(step);
+  const figures = figuresAt(step);
+  counts.forEach((count, look) => (count.textContent = figures.filter((figure) => figure.look === look).length));
   byId("score").textContent = `score ${score}`;
   byId("clock").textContent = `${Math.floor(seconds / 60)}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
   byId("action").textContent = `step ${step} of ${lastStep} · ${action || "end"}`;
@@ -211,10 +265,9 @@ document.addEventListener("keyup", (event) => event.key === " " && event.prevent
 byId("play").addEventListener("click", keys[" "]);
 byId("scrubber").addEventListener("input", (event) => seek(Number(event.target.value)));
 byId("heat").addEventListener("change", () => show(time));
-byId("curve").addEventListener("click", (event) => seek(Math.round((event.offsetX / event.target.clientWidth) * lastStep)));
 
 document.title = byId("title").textContent = `${replay.title} (${replay.source})`;
-Object.assign(byId("game"), { width: (viewRight - viewLeft) * scale, height: (viewBottom - viewTop) * scale });
+byId("map").hidden = !(replay.needs_minimap || agent?.heatOnMinimap.includes(true));
 byId("scrubber").max = lastStep;
 byId("agent").hidden = !agent;
 show(Number(location.hash.slice(1)) || 0);

@@ -8,21 +8,30 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sc2a2c.envs.spec import SCREEN_WIDTH
-from sc2a2c.rendering.storyboard import Figure, Storyboard
-from sc2a2c.rendering.style import COLOURS, FOG_SHADES
+from sc2a2c.rendering.painter import axes_of
+from sc2a2c.rendering.storyboard import Figure, Storyboard, marks_of, screen_frame
+from sc2a2c.rendering.style import COLOURS, FOG_SHADES, GRID, SIDE_COLOURS, heat_opacity
 
 if TYPE_CHECKING:
     from sc2a2c.replays.analysis import Analysis
 
-_FUNCTIONS_SHOWN = 6
-_MOST_HEAT_CELLS = 64
+_FUNCTIONS_SHOWN = 4
 
 
 def to_html(board: Storyboard, analysis: "Analysis | None") -> bytes:
+    has_heat = bool(analysis and analysis.heat.any())
     data = board._asdict() | {
-        "scenes": [scene._asdict() for scene in board.scenes],
+        "scenes": [
+            scene._asdict() | {"screen": screen_frame(board, step)}
+            for step, scene in enumerate(board.scenes)
+        ],
         "figureFields": Figure._fields,
+        "looks": [look._asdict() for look in board.looks],
+        "marks": [mark._asdict() for mark in marks_of(board, has_heat)],
+        "walls": np.argwhere(board.walls.T).tolist(),
         "colours": COLOURS,
+        "sideColours": SIDE_COLOURS,
+        "grid": GRID,
         "screenWidth": SCREEN_WIDTH,
         "fog": None if board.fog is None else _planes(np.take(FOG_SHADES, board.fog)),
         "agent": analysis and _describe_agent(analysis),
@@ -37,19 +46,16 @@ def to_html(board: Storyboard, analysis: "Analysis | None") -> bytes:
 
 
 def _describe_agent(analysis: "Analysis") -> dict[str, Any]:
-    likeliest = np.argsort(-analysis.function_probs, 1)[:, :_FUNCTIONS_SHOWN]
-    block = -(-analysis.heat.shape[1] // _MOST_HEAT_CELLS)
-    cuts = np.arange(0, analysis.heat.shape[1], block)
-    heat = np.add.reduceat(np.add.reduceat(analysis.heat, cuts, 1), cuts, 2)
+    levels, steps = axes_of(analysis)
     return {
-        "functions": [
-            [(analysis.function_names[f], float(probs[f])) for f in shown if probs[f] > 0]
-            for probs, shown in zip(analysis.function_probs, likeliest, strict=True)
-        ],
+        "functions": [analysis.likeliest(t, _FUNCTIONS_SHOWN) for t in range(len(analysis.heat))],
         "logProbs": analysis.log_probs.tolist(),
         "values": None if analysis.values is None else analysis.values.tolist(),
         "returns": analysis.returns.tolist(),
-        "heat": _planes(0.75 * np.sqrt(heat / heat.max((1, 2), keepdims=True).clip(1e-30))),
+        "levels": [f"{level:g}" for level in levels],
+        "steps": steps,
+        "heat": _planes(np.array([heat_opacity(heat) for heat in analysis.heat])),
+        "heatOnMinimap": analysis.heat_on_minimap.tolist(),
     }
 
 

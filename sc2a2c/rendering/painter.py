@@ -1,157 +1,230 @@
-"""Paints a moment of a storyboard. page.js paints the same in a browser."""
+"""Lays out a 16:9 picture of a moment: the field, and beside it the legend and the agent's mind.
 
-import math
+Places and sizes are given for a picture 1280 pixels wide.
+"""
+
+import collections
+import functools
+import unicodedata
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from sc2a2c.envs.spec import SCREEN_WIDTH
-from sc2a2c.rendering.storyboard import Figure, Scene, Storyboard, between
-from sc2a2c.rendering.style import COLOURS, FOG_SHADES
+from sc2a2c.rendering.field import OVERSAMPLING, Field, Glow, paint_icon
+from sc2a2c.rendering.looks import Look, Point
+from sc2a2c.rendering.storyboard import Scene, Storyboard, marks_of
+from sc2a2c.rendering.style import COLOURS, heat_opacity, ticks
 
-_OVERSAMPLING = 2  # Pillow draws no smooth edges by itself
-_BAR_SHARE = 0.06  # of the width, for each of the two lines of text
-_GRID = 2
-_HEAT_OPACITY = 0.75
+if TYPE_CHECKING:
+    from sc2a2c.replays.analysis import Analysis
 
-Point = tuple[float, float]
+WIDTH, _HEIGHT = 1280, 720
+_TOP, _BOTTOM = 68, 672  # of the field and the panel
+_FIELD_LEFT, _FIELD_RIGHT, _LEFT, _RIGHT = 16, 872, 892, 1256
+_MIDDLE = (_LEFT + _RIGHT) / 2 + 4
+_GAP, _HEADING, _MARK_ROW, _FUNCTION_ROW, _PLOT = 14, 26, 24, 26, 150
+_SMALLEST_ROW, _FUNCTIONS = 17, 3
 
 
 class Painter:
-    def __init__(self, board: Storyboard, width: int) -> None:
-        """`width` is a multiple of 16, and so is the height, as video encoders like."""
-        self._board = board
-        left, top, right, bottom = board.view
-        fine = width * _OVERSAMPLING
-        self._scale = min(fine / (right - left), fine / (bottom - top))
-        self._bar = round(fine * _BAR_SHARE)
-        height = (bottom - top) * self._scale + 2 * self._bar
-        self._size = fine, math.ceil(height / 16 / _OVERSAMPLING) * 16 * _OVERSAMPLING
-        self._font = ImageFont.load_default(self._bar * 0.45)
-        self._background = self._paint_ground()
+    def __init__(
+        self, board: Storyboard, width: int = WIDTH, analysis: "Analysis | None" = None
+    ) -> None:
+        self._board, self._analysis, self._zoom = board, analysis, width / WIDTH
+        self.size = width, round(_HEIGHT * self._zoom)
+        room = self._pixels((_FIELD_RIGHT - _FIELD_LEFT, _BOTTOM - _TOP))
+        self._field = Field(board, board.view, room)
+        self._counts: dict[int, Point] = {}  # where each look's count goes
+        self._minimap: tuple[Field, Point] | None = None
+        self._functions_top, self._plot = 0.0, (0.0, 0.0, 0.0, 0.0)
+        fine = Image.new(
+            "RGB", (width * OVERSAMPLING, self.size[1] * OVERSAMPLING), COLOURS["night"]
+        )
+        self._paint_what_stays(_Canvas(fine, self._zoom * OVERSAMPLING))
+        self._background = fine.reduce(OVERSAMPLING)
 
-    def paint(self, time: float, heat: np.ndarray | None = None) -> Image.Image:
-        """`time` is in steps. `heat[y, x]` lies over the screen."""
-        board, step, fraction = self._board, int(time), time % 1
-        scene, image = board.scenes[step], self._background.copy()
-        if board.fog is not None:
-            shades = np.take(FOG_SHADES, board.fog[step])
-            self._tint(image, "#000000", shades, (0, 0), board.span)
-        if heat is not None and heat.max() > 0:
-            glow = _HEAT_OPACITY * np.sqrt(heat / heat.max())
-            self._tint(image, COLOURS["heat"], glow, scene.camera, SCREEN_WIDTH)
-        draw, figures = ImageDraw.Draw(image), between(board, step, fraction)
-        if board.fog is not None:
-            x, y = scene.camera
-            corners = [self._at(x, y), self._at(x + SCREEN_WIDTH, y + SCREEN_WIDTH)]
-            draw.rectangle(corners, outline=COLOURS["faint"], width=self._thick(0.06))
-        for figure in figures:
-            if figure.goal:
-                self._line(draw, (figure.x, figure.y), figure.goal, COLOURS["order"], 0.03)
-        for figure in figures:
-            self._paint_body(draw, figure)
-        for figure in figures:
-            self._paint_bars(draw, figure)
-        self._paint_events(draw, scene, figures, fraction)
-        self._paint_text(draw, scene)
-        return image.reduce(_OVERSAMPLING)
-
-    def _paint_ground(self) -> Image.Image:
-        image = Image.new("RGB", self._size, COLOURS["night"])
-        draw, (left, top, right, bottom) = ImageDraw.Draw(image), self._board.playable
-        corners = [self._at(left, top), self._at(right, bottom)]
-        draw.rectangle(corners, COLOURS["ground"])
-        for x in np.arange(left, right, _GRID):
-            self._line(draw, (x, top), (x, bottom), COLOURS["grid"], 0.04)
-        for y in np.arange(top, bottom, _GRID):
-            self._line(draw, (left, y), (right, y), COLOURS["grid"], 0.04)
-        draw.rectangle(corners, outline=COLOURS["edge"], width=self._thick(0.08))
+    def paint(self, time: float, heat: Any = None) -> Image.Image:
+        """`time` is in steps."""
+        step, image = int(time), self._background.copy()
+        scene, canvas = self._board.scenes[step], _Canvas(image, self._zoom)
+        glow, is_on_minimap = self._glow(step)
+        centre = (_FIELD_LEFT + _FIELD_RIGHT) / 2, (_TOP + _BOTTOM) / 2
+        canvas.paste(self._field.paint(time, glow), centre)
+        if self._minimap:
+            field, centre = self._minimap
+            canvas.paste(field.paint_as_minimap(step, glow if is_on_minimap else None), centre)
+        counts = collections.Counter(figure.look for figure in scene.figures)
+        for look, place in self._counts.items():
+            canvas.text(place, str(counts[look]), 18, "faint", "rm")
+        clock = f"{int(scene.seconds) // 60}:{int(scene.seconds) % 60:02d}"
+        canvas.text((_LEFT, 46), f"Score {scene.score}", 32, anchor="ls")
+        canvas.text((_RIGHT, 46), clock, 32, "faint", "rs")
+        if scene.action:
+            right = canvas.text((28, 694), f"step {step}", 20, "faint")
+            canvas.text((right + 14, 694), scene.action, 20, "heat" if self._analysis else "text")
+        canvas.text((_FIELD_RIGHT - 12, 694), scene.stock, 20, anchor="rm")
+        if self._analysis:
+            self._paint_judgement(canvas, self._analysis, step, scene)
         return image
 
-    def _paint_body(self, draw: ImageDraw.ImageDraw, figure: Figure) -> None:
-        x, y, radius, colour = figure.x, figure.y, figure.radius, figure.colour
-        centre, edge = self._at(x, y), self._thick(0.06)
-        if figure.selected:
-            draw.circle(centre, (radius + 0.16) * self._scale, None, COLOURS["selected"], edge)
-        if figure.shape == "ring":
-            for share in (1, 0.66, 0.33):
-                draw.circle(centre, radius * share * self._scale, None, colour, 2 * edge)
-        elif figure.shape == "building":
-            half = 0.82 * radius
-            corners = [self._at(x - half, y - half), self._at(x + half, y + half)]
-            draw.rounded_rectangle(
-                corners, 0.4 * half * self._scale, colour, COLOURS["night"], edge
-            )
-        elif figure.shape == "disc":
-            draw.circle(centre, radius * self._scale, colour, COLOURS["night"], edge // 2)
-            nose = x + radius * math.cos(figure.facing), y + radius * math.sin(figure.facing)
-            self._line(draw, (x, y), nose, COLOURS["night"], 0.1)
-            if figure.carrying:
-                draw.circle(self._at(*nose), 0.16 * self._scale, COLOURS["mineral"])
-        else:
-            wide, tall = (0.9, 0.45) if figure.shape == "field" else (0.55, 0.85)
-            points = (-wide, 0), (0, -tall), (wide, 0), (0, tall)
-            draw.polygon([self._at(x + dx * radius, y + dy * radius) for dx, dy in points], colour)
+    def _glow(self, step: int) -> tuple[Glow | None, bool]:
+        analysis, board = self._analysis, self._board
+        if analysis is None or step >= len(analysis.heat) or not analysis.heat[step].any():
+            return None, False
+        opacity = heat_opacity(analysis.heat[step])
+        if analysis.heat_on_minimap[step]:
+            return Glow(opacity, (0, 0), board.span), True
+        return Glow(opacity, board.scenes[step].camera, SCREEN_WIDTH), False
 
-    def _paint_bars(self, draw: ImageDraw.ImageDraw, figure: Figure) -> None:
-        left, width = figure.x - 0.9 * figure.radius, 1.8 * figure.radius
-        health_colour = COLOURS["healthy" if figure.health > 0.5 else "hurt"]
-        for share, colour, y in (
-            (figure.health, health_colour, figure.y - figure.radius - 0.14),
-            (figure.progress, COLOURS["text"], figure.y + figure.radius),
-        ):
-            if share > 0:
-                self._line(draw, (left, y), (left + width, y), COLOURS["night"], 0.13)
-                self._line(draw, (left, y), (left + width * share, y), colour, 0.11)
+    def _paint_what_stays(self, canvas: "_Canvas") -> None:
+        board, analysis = self._board, self._analysis
+        right = canvas.text((28, 46), board.title[:80], 32, anchor="ls", room=690)
+        canvas.text((right + 14, 46), board.source, 22, "faint", "ls")
+        has_minimap = board.needs_minimap or bool(analysis and analysis.heat_on_minimap.any())
+        bottom: float = _BOTTOM + 30
+        if analysis:
+            is_roomy = not has_minimap and len(board.looks) <= 3
+            top = bottom - _HEADING - _PLOT - 100 * is_roomy
+            self._paint_plot(canvas, analysis, top, bottom)
+            self._functions_top = top - _GAP - _FUNCTIONS * _FUNCTION_ROW
+            canvas.text((_LEFT, self._functions_top - 15), "Function probabilities", 18)
+            bottom = self._functions_top - _HEADING - _GAP
+        top = self._paint_legend(canvas, bottom - _TOP - 110 * has_minimap) + _GAP
+        if has_minimap:
+            left, upper, right, lower = board.playable
+            view = left - 1, upper - 1, right + 1, lower + 1
+            room = _RIGHT - _MIDDLE + 80, min(max(bottom - top, 60), 240)
+            field = Field(board, view, self._pixels(room))
+            self._minimap = field, (_RIGHT - field.size[0] / self._zoom / 2, top + room[1] / 2)
+            canvas.text((_LEFT, top + 12), "Minimap", 18)
 
-    def _paint_events(
-        self, draw: ImageDraw.ImageDraw, scene: Scene, figures: list[Figure], fraction: float
+    def _paint_legend(self, canvas: "_Canvas", room: float) -> float:
+        """Returns its bottom. Units get a row each if there is room, or else two columns."""
+        marks = marks_of(self._board, bool(self._analysis and self._analysis.heat.any()))
+        room -= _GAP + _MARK_ROW * -(-len(marks) // 3)
+        looks = self._board.looks
+        most = 2 * max(2, int(room // _SMALLEST_ROW))
+        if len(looks) > most:
+            looks = [*looks[: most - 1], Look(f"and {len(looks) - most + 1} more", [])]
+        columns = 1 if 32 * len(looks) <= room else 2
+        rows = max(1, -(-len(looks) // columns))
+        height, width = min(max(room / rows, _SMALLEST_ROW), 44), (_RIGHT - _LEFT + 16) / columns
+        for place, look in enumerate(looks):
+            x, y = _LEFT + width * (place // rows), _TOP + 10 + height * (place % rows + 0.5)
+            canvas.icon(look, (x + 0.45 * height, y), 0.32 * height)
+            size = min(22 if columns == 1 else 17, 0.75 * height)
+            canvas.text((x + height + 6, y), look.name, size, room=width - height - 48)
+            if look.parts:
+                self._counts[place] = x + width - 16, y
+        top = _TOP + _GAP + height * rows
+        for place, look in enumerate(marks):
+            x, y = _LEFT + 112 * (place % 3), top + _MARK_ROW * (place // 3 + 0.5)
+            canvas.icon(look, (x + 10, y), 9)
+            canvas.text((x + 26, y), look.name, 15, "faint")
+        return top + _MARK_ROW * -(-len(marks) // 3)
+
+    def _paint_plot(
+        self, canvas: "_Canvas", analysis: "Analysis", top: float, bottom: float
     ) -> None:
-        places = {figure.identity: np.array([figure.x, figure.y]) for figure in figures}
-        for shooter, target in scene.shots:
-            path = places[target] - places[shooter]
-            tail, head = (places[shooter] + path * (0.6 * fraction + lead) for lead in (0.1, 0.4))
-            self._line(draw, tuple(tail), tuple(head), COLOURS["shot"], 0.07)
-        if scene.click:
-            radius = (0.45 - 0.3 * fraction) * self._scale
-            draw.circle(self._at(*scene.click), radius, None, COLOURS["click"], self._thick(0.05))
+        curves = {"return": analysis.returns, "value": analysis.values}
+        levels, steps = axes_of(analysis)
+        left, upper, right, lower = self._plot = _LEFT + 42, top + 34, _RIGHT, bottom - 24
+        last = len(analysis.returns)
 
-    def _paint_text(self, draw: ImageDraw.ImageDraw, scene: Scene) -> None:
-        (width, height), bar, board = self._size, self._bar, self._board
-        for top in (0, height - bar):
-            draw.rectangle((0, top, width, top + bar), COLOURS["night"])
-        title = f"{' '.join(board.title[:40].split())} ({board.source})"
-        clock = f"{int(scene.seconds) // 60}:{int(scene.seconds) % 60:02d}"
-        for text, x, y, anchor, colour in (
-            (title, bar / 2, bar / 2, "lm", "text"),
-            (f"score {scene.score}     {clock}", width - bar / 2, bar / 2, "rm", "text"),
-            (scene.action, bar / 2, height - bar / 2, "lm", "faint"),
-            (scene.stock, width - bar / 2, height - bar / 2, "rm", "faint"),
-        ):
-            draw.text((x, y), text, COLOURS[colour], self._font, anchor)
+        def at(step: float, value: float) -> Point:
+            share = (value - levels[0]) / (levels[-1] - levels[0])
+            return left + (right - left) * step / last, lower - (lower - upper) * share
 
-    def _tint(
-        self, image: Image.Image, colour: str, opacity: np.ndarray, corner: Point, width: float
+        for level in levels:
+            canvas.line([at(0, level), at(last, level)], "grid", 1)
+            canvas.text((left - 7, at(0, level)[1]), f"{level:g}", 14, "faint", "rm")
+        for step in steps:
+            x = at(step, 0)[0]
+            canvas.line([(x, lower), (x, lower + 4)], "edge", 1)
+            canvas.text((x, lower + 14), f"{step:g}", 14, "faint", "mm")
+        canvas.text((_LEFT, lower + 14), "step", 14, "faint")
+        canvas.line([(left, upper), (left, lower), (right, lower)], "edge", 1)
+        for name, curve in curves.items():
+            if curve is not None:
+                canvas.line([at(*point) for point in enumerate(curve.tolist())], name, 2)
+
+    def _paint_judgement(
+        self, canvas: "_Canvas", analysis: "Analysis", step: int, scene: Scene
     ) -> None:
-        """Lays `opacity[y, x]` over a square of the world."""
-        cells = len(opacity) / (width * self._scale)
-        left, top = self._at(*corner)
-        mask = Image.fromarray((opacity * 255).astype(np.uint8)).transform(
-            image.size,
-            Image.Transform.AFFINE,
-            (cells, 0, -left * cells, 0, cells, -top * cells),
-            Image.Resampling.BILINEAR,
+        last = len(analysis.returns)
+        left, upper, right, lower = self._plot
+        x, step = left + (right - left) * step / last, min(step, last - 1)
+        canvas.line([(x, upper), (x, lower)], "text", 1)
+        value = "No critic" if analysis.values is None else f"Value {analysis.values[step]:.2f}"
+        canvas.text((_LEFT, upper - 22), value, 18, "value")
+        canvas.text(
+            (_RIGHT, upper - 22), f"Return {analysis.returns[step]:.2f}", 18, "return", "rm"
         )
-        image.paste(colour, mask=mask)
+        for row, (name, probability) in enumerate(analysis.likeliest(step, _FUNCTIONS)):
+            y, thick = self._functions_top + _FUNCTION_ROW * (row + 0.5), _FUNCTION_ROW - 4
+            canvas.line([(_LEFT, y), (_RIGHT, y)], "panel", thick)
+            if probability >= 0.005:
+                canvas.line([(_LEFT, y), (_LEFT + (_RIGHT - _LEFT) * probability, y)], "bar", thick)
+            colour = "heat" if name == scene.action else "text"
+            canvas.text((_LEFT + 8, y), name, 16, colour, room=290)
+            canvas.text((_RIGHT - 8, y), f"{probability:.0%}", 16, colour, "rm")
 
-    def _line(
-        self, draw: ImageDraw.ImageDraw, start: Point, end: Point, colour: str, width: float
-    ) -> None:
-        draw.line([self._at(*start), self._at(*end)], colour, self._thick(width))
+    def _pixels(self, size: Point) -> Point:
+        return size[0] * self._zoom, size[1] * self._zoom
 
-    def _at(self, x: float, y: float) -> Point:
-        left, top, _, _ = self._board.view
-        return (x - left) * self._scale, (y - top) * self._scale + self._bar
 
-    def _thick(self, width: float) -> int:
-        return max(2, round(width * self._scale))
+def axes_of(analysis: "Analysis") -> tuple[list[float], list[float]]:
+    """The numbers on the value plot's two axes: values, then steps."""
+    both = np.concatenate(
+        [[0], analysis.returns, () if analysis.values is None else analysis.values]
+    )
+    last, both = len(analysis.returns), both[np.isfinite(both)]
+    steps = [step for step in ticks(0, max(last, 4)) if step <= last]
+    low, high = float(both.min()), float(both.max())
+    return ticks(0 if low > -0.03 * high else low, high), steps  # a slight dip gets no band
+
+
+class _Canvas:
+    """Draws in the layout's coordinates, whatever the image's size."""
+
+    def __init__(self, image: Image.Image, zoom: float) -> None:
+        self._image, self._draw, self._zoom = image, ImageDraw.Draw(image), zoom
+
+    def text(
+        self,
+        place: Point,
+        text: str,
+        size: float,
+        colour: str = "text",
+        anchor: str = "lm",
+        room: float = WIDTH,
+    ) -> float:
+        """Shrinks it to fit `room`, and returns where it ends if it starts at `place`."""
+        # Pillow's own font has ASCII only.
+        letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+        text = "".join(c if " " <= c <= "~" else "?" for c in letters)
+        length = _font(size * self._zoom).getlength(text) / self._zoom
+        font = _font(size * self._zoom * min(1, room / max(length, 1)))
+        self._draw.text(self._at(place), text, COLOURS[colour], font, anchor)
+        return place[0] + min(length, room)
+
+    def line(self, points: list[Point], colour: str, width: float) -> None:
+        thick = max(1, round(width * self._zoom))
+        self._draw.line([self._at(point) for point in points], COLOURS[colour], thick)
+
+    def icon(self, look: Look, centre: Point, size: float) -> None:
+        paint_icon(self._draw, look, self._at(centre), size * self._zoom)
+
+    def paste(self, picture: Image.Image, centre: Point) -> None:
+        x, y = self._at(centre)
+        self._image.paste(picture, (round(x - picture.width / 2), round(y - picture.height / 2)))
+
+    def _at(self, point: Point) -> Point:
+        return point[0] * self._zoom, point[1] * self._zoom
+
+
+@functools.lru_cache(64)
+def _font(size: float) -> Any:
+    return ImageFont.load_default(max(size, 1))

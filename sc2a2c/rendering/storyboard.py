@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sc2a2c.envs.sc2.frames import CARRYING, FACING, IDENTITY, Frames
+from sc2a2c.envs.sc2.frames import CARRYING, ENERGY_MAX, FACING, FLYING, IDENTITY, Frames
 from sc2a2c.envs.sim.units.kinds import SECOND
 from sc2a2c.envs.spec import (
     ARGUMENT,
@@ -18,29 +18,41 @@ from sc2a2c.envs.spec import (
     index_to_point,
 )
 from sc2a2c.envs.tables import FUNCTION_IDS
-from sc2a2c.rendering.style import FIGHTERS, look_of
+from sc2a2c.rendering.looks import Look, Point, is_large, key, look_of
+from sc2a2c.rendering.shots import infer_shots
 from sc2a2c.replays.file import Replay
 
+Box = tuple[float, float, float, float]  # left, top, right, bottom
+
 _FUNCTION_NAMES = list(FUNCTION_IDS)
-_MARGIN = 1.5
-_LONGEST_SHOT = 6.0  # between the bodies
+_MARGIN = 0.8
+_WIDE = SCREEN_WIDTH + 2  # the economy maps' rim is just off the screen
+_ELBOW_ROOM = 4.0  # round the units, where the view is cut to them
+_SMALLEST_VIEW = np.array([22.0, 16.0])
 _LONGEST_STRIDE = 0.4  # a loop; what goes further has been moved by the map
 _LARGEST_RADIUS = 8.0
+_SMALLEST_RADIUS = 1 / 70  # of the view's height: on a large map, small units are enlarged
+_WORKERS = ("SCV", "Probe", "Drone")  # on other units a buff is no load
+_SIDE_ORDER = {OWN: 0, ENEMY: 1}
 
 
 class Figure(NamedTuple):
+    """A unit as it is drawn. The four shares are from 0 to 1, or negative for no bar."""
+
     identity: int
-    shape: str
-    colour: str
+    look: int  # an index into the storyboard's looks
     x: float
     y: float
     radius: float
     facing: float  # clockwise from the right, as y is down
-    health: float  # 0 to 1; negative where no bar is shown
-    progress: float  # of building or training; 0 for neither
+    health: float
+    shield: float
+    energy: float
+    progress: float  # of building or training
     selected: bool
     carrying: bool
-    goal: tuple[float, float] | None
+    flying: bool
+    goal: Point | None
 
 
 class Scene(NamedTuple):
@@ -48,23 +60,27 @@ class Scene(NamedTuple):
 
     figures: list[Figure]
     shots: list[tuple[int, int]]  # identities: who fires, and at whom
-    camera: tuple[float, float]  # the screen's top left corner
-    click: tuple[float, float] | None
-    action: str
+    camera: Point  # the screen's top left corner
     score: int
     seconds: float
     stock: str
+    action: str = ""
+    click: Point | None = None
 
 
 class Storyboard(NamedTuple):
     title: str
     source: str
-    playable: tuple[float, float, float, float]  # left, top, right, bottom
-    view: tuple[float, float, float, float]
+    playable: Box
+    view: Box
     span: float  # world units across the minimap
     stride: float  # the furthest that a unit walks between frames
     scenes: list[Scene]
+    looks: list[Look]
+    walls: np.ndarray  # [y, x] bool: the playable area's cells that cannot be walked on
     fog: np.ndarray | None  # [frames, y, x] over the minimap
+    has_free_camera: bool
+    needs_minimap: bool
 
 
 def storyboard_of(replay: Replay) -> Storyboard:
@@ -78,7 +94,8 @@ def storyboard_of(replay: Replay) -> Storyboard:
             function, *arguments = replay.actions[step].tolist()
             click = _click(arguments, header.resolution, scene.camera, board.span)
             board.scenes[step] = scene._replace(action=_FUNCTION_NAMES[function], click=click)
-    return board
+    clicks_minimap = bool((replay.actions[:, 1 + ARGUMENT.minimap] >= 0).any())
+    return board._replace(needs_minimap=board.needs_minimap or clicks_minimap)
 
 
 def storyboard_of_frames(frames: Frames, title: str, source: str, step_loops: int) -> Storyboard:
@@ -90,29 +107,51 @@ def storyboard_of_frames(frames: Frames, title: str, source: str, step_loops: in
         _on_the_map(units, corner)
         for units, corner in zip(frames.unit_lists(), corners, strict=True)
     ]
+    everyone = np.concatenate(unit_lists)
+    is_wide = max(right - left, top - bottom) > _WIDE
+    fog = frames.visibility.clip(0, 2) if _is_foggy(frames, playable, span, is_wide) else None
+    walls = _walls(frames.walkable, playable)
+    whole = (left - _MARGIN, playable[1] - _MARGIN, right + _MARGIN, playable[3] + _MARGIN)
+    is_cut = is_wide and fog is None and len(unit_lists) > 1 and len(everyone) > 0
+    view = _round_the_units(everyone, whole) if is_cut else whole
+    smallest = _SMALLEST_RADIUS * max(view[3] - view[1], 0.7 * (view[2] - view[0]))
+    looks, places = _looks(everyone)
+    has_free_camera = is_wide or bool((corners != corners[0]).any())
     has_stock = frames.player[:, PLAYER.food_cap].any()
     scenes = [
         Scene(
-            figures=[_figure(row) for row in units.tolist()],
-            shots=_shots(units, unit_lists[min(step + 1, len(unit_lists) - 1)], step_loops),
+            figures=[_figure(row, places, looks, smallest) for row in units.tolist()],
+            shots=infer_shots(units, unit_lists[min(step + 1, len(unit_lists) - 1)], step_loops),
             camera=(corners[step, 0], corners[step, 1]),
-            click=None,
-            action="",
             score=0,
             seconds=step * step_loops / SECOND,
             stock=_stock(frames.player[step].tolist()) if has_stock else "",
         )
         for step, units in enumerate(unit_lists)
     ]
-    view = (left - _MARGIN, playable[1] - _MARGIN, right + _MARGIN, playable[3] + _MARGIN)
-    # The game shows an odd patch of darkness on maps without fog, but those never change.
-    is_foggy = (
-        frames.visibility != frames.visibility[0]
-    ).any() or right - left > 1.5 * SCREEN_WIDTH
-    fog = frames.visibility.clip(0, 2) if is_foggy else None
     return Storyboard(
-        title, source, playable, view, span, _LONGEST_STRIDE * step_loops, scenes, fog
+        title=title,
+        source=source,
+        playable=playable,
+        view=view,
+        span=span,
+        stride=_LONGEST_STRIDE * step_loops,
+        scenes=scenes,
+        looks=looks,
+        walls=walls,
+        fog=fog,
+        has_free_camera=has_free_camera,
+        needs_minimap=has_free_camera,
     )
+
+
+def screen_frame(board: Storyboard, step: int) -> Box:
+    """What the camera shows of the playable area."""
+    (x, y), (left, top, right, bottom) = board.scenes[step].camera, board.playable
+    x0, y0, x1, y1 = np.clip(
+        [x, y, x + SCREEN_WIDTH, y + SCREEN_WIDTH], [left, top] * 2, [right, bottom] * 2
+    )
+    return x0, y0, x1, y1
 
 
 def between(board: Storyboard, step: int, fraction: float) -> list[Figure]:
@@ -130,63 +169,101 @@ def between(board: Storyboard, step: int, fraction: float) -> list[Figure]:
     return moved
 
 
+def marks_of(board: Storyboard, has_heat: bool) -> list[Look]:
+    """The legend's entries for whatever else than units the episode shows."""
+    figures = [figure for scene in board.scenes for figure in scene.figures]
+    shown = (
+        (any(f.selected for f in figures), "selected", "selected", "ring"),
+        (any(scene.click for scene in board.scenes), "click", "click", "ring"),
+        (any(f.health >= 0 for f in figures), "health", "healthy", "bar"),
+        (any(f.shield >= 0 for f in figures), "shields", "shield", "bar"),
+        (any(f.energy >= 0 for f in figures), "energy", "energy", "bar"),
+        (any(f.progress >= 0 for f in figures), "progress", "text", "bar"),
+        (any(f.flying for f in figures), "flying", "faint", "shadow"),
+        (board.walls.any(), "unwalkable", "wall", "patch"),
+        (board.has_free_camera, "screen", "faint", "frame"),
+        (board.fog is not None, "in sight", "grid", "patch"),
+        (has_heat, "click probability", "heat", "disc"),
+    )
+    return [key(*entry) for is_shown, *entry in shown if is_shown]
+
+
 def _on_the_map(units: np.ndarray, corner: np.ndarray) -> np.ndarray:
-    """Resources first and then the largest, so that they lie beneath."""
-    order = np.lexsort((-units[:, UNIT.radius], units[:, UNIT.alliance] != NEUTRAL))
-    units = units[order].astype(float)
+    """In the order of painting: resources, then from the largest down, and flying units last."""
+    keys = -units[:, UNIT.radius], units[:, UNIT.alliance] != NEUTRAL, units[:, FLYING]
+    units = units[np.lexsort(keys)].astype(float)
     for first in (UNIT.x, UNIT.order_x):
         units[:, first : first + 2] += corner
     return units
 
 
-def _figure(row: list[float]) -> Figure:
+def _is_foggy(frames: Frames, playable: Box, span: float, is_wide: bool) -> bool:
+    """Maps without fog show an odd patch of darkness too, but it never changes or hides much."""
+    seen = frames.visibility
+    left, top, right, bottom = (round(edge * seen.shape[1] / span) for edge in playable)
+    inside = seen[0, top:bottom, left:right]
+    return bool((seen != seen[0]).any() or (is_wide and (inside < 2).sum() > inside.size / 4))
+
+
+def _walls(walkable: np.ndarray, playable: Box) -> np.ndarray:
+    left, top, right, bottom = map(round, playable)
+    walls = np.zeros_like(walkable)
+    walls[top:bottom, left:right] = ~walkable[top:bottom, left:right]
+    return walls
+
+
+def _round_the_units(everyone: np.ndarray, whole: Box) -> Box:
+    """The part of a large map in which anything happens."""
+    points, limits = everyone[:, [UNIT.x, UNIT.y]], np.reshape(whole, (2, 2))
+    low, high = points.min(0) - _ELBOW_ROOM, points.max(0) + _ELBOW_ROOM
+    size = np.maximum(high - low, _SMALLEST_VIEW).clip(max=limits[1] - limits[0])
+    corner = ((low + high - size) / 2).clip(limits[0], limits[1] - size)
+    left, top, right, bottom = np.concatenate([corner, corner + size]).tolist()
+    return left, top, right, bottom
+
+
+def _looks(everyone: np.ndarray) -> tuple[list[Look], dict[tuple[int, int], int]]:
+    """Own units first, and each type and side's place among them."""
+    kinds, rows = np.unique(everyone[:, [UNIT.unit_type, UNIT.alliance]].astype(int), True, axis=0)
+    found = {
+        (unit_type, side): look_of(unit_type, side, is_large(everyone[row, UNIT.radius]))
+        for (unit_type, side), row in zip(kinds.tolist(), rows, strict=True)
+    }
+    order = sorted(found, key=lambda kind: (_SIDE_ORDER.get(kind[1], 2), found[kind].name))
+    return [found[kind] for kind in order], {kind: place for place, kind in enumerate(order)}
+
+
+def _figure(
+    row: list[float], places: dict[tuple[int, int], int], looks: list[Look], smallest: float
+) -> Figure:
+    def share(part: float, whole: float) -> float:
+        return min(max(part / whole, 0), 1) if whole > 0 else -1
+
     side, x, y = int(row[UNIT.alliance]), row[UNIT.x], row[UNIT.y]
-    radius = min(max(row[UNIT.radius], 0.1), _LARGEST_RADIUS)
-    shape, colour = look_of(int(row[UNIT.unit_type]), side, radius)
-    health = min(max(row[UNIT.health] / max(row[UNIT.health_max], 1), 0), 1)
-    shows_health = side in (OWN, ENEMY) and (health < 1 or row[UNIT.unit_type] in FIGHTERS)
+    place = places[int(row[UNIT.unit_type]), side]
+    turns, health = looks[place].turns, share(row[UNIT.health], row[UNIT.health_max])
     built, goal = row[UNIT.build_progress], (row[UNIT.order_x], row[UNIT.order_y])
+    # As in the game, a full bar is left out, or the bars would hide a crowd.
+    shows_health = side != NEUTRAL and built >= 1 and (health < 1 or row[UNIT.shield_max] > 0)
     return Figure(
         identity=int(row[IDENTITY]),
-        shape=shape,
-        colour=colour,
+        look=place,
         x=x,
         y=y,
-        radius=radius,
-        facing=-row[FACING],
+        radius=min(max(row[UNIT.radius], smallest), _LARGEST_RADIUS),
+        facing=-row[FACING] * turns,
         health=health if shows_health else -1,
-        progress=min(max(built if built < 1 else row[UNIT.order_progress], 0), 1),
+        shield=share(row[UNIT.shield], row[UNIT.shield_max]),
+        energy=share(row[UNIT.energy], row[ENERGY_MAX]),
+        progress=share(built if built < 1 else row[UNIT.order_progress], 1) or -1,
         selected=bool(row[UNIT.selected]),
-        carrying=bool(row[CARRYING]) and shape == "disc",
+        carrying=bool(row[CARRYING]) and looks[place].name in _WORKERS,
+        flying=bool(row[FLYING]),
         goal=None if goal == (x, y) else goal,
     )
 
 
-def _shots(now: np.ndarray, then: np.ndarray, step_loops: int) -> list[tuple[int, int]]:
-    """The game reports no shots, so they are inferred from wounds and from own cooldowns."""
-    later = {row[IDENTITY]: row for row in then}
-    hurt, own_shooters = np.ones(len(now), np.bool_), np.zeros(len(now), np.bool_)
-    for index, row in enumerate(now):
-        if (after := later.get(row[IDENTITY])) is not None:
-            hurt[index] = after[UNIT.health] < row[UNIT.health]
-            own_shooters[index] = after[UNIT.cooldown] > max(0, row[UNIT.cooldown] - step_loops) + 1
-    own, enemy = now[:, UNIT.alliance] == OWN, now[:, UNIT.alliance] == ENEMY
-    ours = _nearest(now[own_shooters], now[hurt & enemy])
-    return ours + [pair[::-1] for pair in _nearest(now[hurt & own], now[enemy])]
-
-
-def _nearest(units: np.ndarray, others: np.ndarray) -> list[tuple[int, int]]:
-    pairs = []
-    for unit in units if len(others) else ():
-        gaps = np.hypot(*(others - unit)[:, [UNIT.x, UNIT.y]].T) - others[:, UNIT.radius]
-        if gaps.min() - unit[UNIT.radius] <= _LONGEST_SHOT:
-            pairs.append((int(unit[IDENTITY]), int(others[gaps.argmin(), IDENTITY])))
-    return pairs
-
-
-def _click(
-    arguments: list[int], resolution: int, camera: tuple[float, float], span: float
-) -> tuple[float, float] | None:
+def _click(arguments: list[int], resolution: int, camera: Point, span: float) -> Point | None:
     for argument, corner, width in (
         (ARGUMENT.screen, camera, SCREEN_WIDTH),
         (ARGUMENT.minimap, (0.0, 0.0), span),
@@ -200,4 +277,4 @@ def _click(
 
 def _stock(player: list[int]) -> str:
     supply = f"{player[PLAYER.food_used]}/{player[PLAYER.food_cap]}"
-    return f"minerals {player[PLAYER.minerals]}   gas {player[PLAYER.vespene]}   supply {supply}"
+    return f"minerals {player[PLAYER.minerals]}    gas {player[PLAYER.vespene]}    supply {supply}"

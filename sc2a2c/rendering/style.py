@@ -1,46 +1,62 @@
-"""The look that pictures and pages share."""
+"""The colours and overlays that pictures and pages share."""
+
+import math
+
+import numpy as np
+from scipy.ndimage import gaussian_filter
 
 from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN
 
 COLOURS = {
     "night": "#0d1117",
-    "ground": "#1b2430",
-    "grid": "#232f3e",
-    "edge": "#3b4d63",
+    "panel": "#161d27",
+    "ground": "#364558",
+    "grid": "#43546b",
+    "edge": "#6f84a1",
+    "wall": "#7a6a58",
+    "wall_edge": "#b5a48c",
+    "shadow": "#1a222d",
     "text": "#e6edf3",
-    "faint": "#93a1b1",
+    "faint": "#9fadbd",
     "selected": "#7ee787",
-    "order": "#5f9f78",
-    "shot": "#ffe08a",
+    "order": "#6fb58a",
+    "shot": "#fff3c4",
     "click": "#ffffff",
-    "heat": "#ff9a3c",
+    "heat": "#ffd21f",
     "healthy": "#56d364",
     "hurt": "#f0883e",
+    "shield": "#8fd8ff",
+    "energy": "#d28bff",
     "mineral": "#6fe3ff",
+    "bar": "#2b5c9c",
+    "value": "#58a6ff",
+    "return": "#7ee787",
 }
-SIDE_COLOURS = {OWN: "#4c9aff", NEUTRAL: "#9aa7b5", ENEMY: "#ff6b6b"}
-FOG_SHADES = (0.7, 0.3, 0.0)  # never seen, seen before, in sight
+SIDE_COLOURS = {OWN: "#4c9aff", NEUTRAL: "#9aa7b5", ENEMY: "#ff5f56"}
+FOG_SHADES = (0.62, 0.33, 0.0)  # never seen, seen before, in sight
+GRID = 2  # world units between the ground's lines
 
-# By the game's unit type: the shape, and a colour if not the side's.
-LOOKS = {
-    9: ("disc", "#b7e04a"),  # baneling
-    18: ("building", None),  # command centre
-    19: ("building", "#3f7fd1"),  # supply depot
-    20: ("building", "#3aa891"),  # refinery
-    21: ("building", "#7f8cff"),  # barracks
-    45: ("disc", "#e3b341"),  # SCV
-    110: ("disc", "#e0587e"),  # roach
-    317: ("ring", "#7ee787"),  # beacon
-    341: ("field", COLOURS["mineral"]),
-    342: ("building", "#2f6f4f"),  # geyser
-    1680: ("gem", COLOURS["mineral"]),  # mineral shard
-}
-FIGHTERS = (9, 48, 105, 110)  # their health is shown even when it is full
-_SMALLEST_BUILDING = 1.1
+_HEAT_OPACITY = 0.8
+_HEAT_BLUR = 1 / 70  # of the width
+_MOST_HEAT_CELLS = 64
+_TICKS = 4
 
 
-def look_of(unit_type: int, side: int, radius: float) -> tuple[str, str]:
-    shape, colour = LOOKS.get(
-        unit_type, ("building" if radius > _SMALLEST_BUILDING else "disc", None)
-    )
-    return shape, colour or SIDE_COLOURS.get(side, SIDE_COLOURS[OWN])
+def heat_opacity(heat: np.ndarray) -> np.ndarray:
+    """How strongly to tint each cell of the probabilities `heat[y, x]`: the peak, always alike.
+
+    A policy may put everything on one pixel, which only a slight blur makes large enough to see.
+    """
+    cuts = np.arange(0, len(heat), -(-len(heat) // _MOST_HEAT_CELLS))
+    cells = np.add.reduceat(np.add.reduceat(heat, cuts, 0), cuts, 1)
+    glow = gaussian_filter(cells, _HEAT_BLUR * len(cells))
+    return _HEAT_OPACITY * np.sqrt(glow / max(glow.max(), 1e-30))
+
+
+def ticks(low: float, high: float) -> list[float]:
+    """A few round numbers for an axis, from at most `low` to at least `high`."""
+    high = high if high - low > 1e-6 else low + 1
+    rough = (high - low) / _TICKS
+    power = 10 ** math.floor(math.log10(rough))
+    gap = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough)
+    return [round(n * gap, 9) for n in range(math.floor(low / gap), math.ceil(high / gap) + 1)]

@@ -14,8 +14,9 @@ from sc2a2c.agents.transfer import upload
 from sc2a2c.config.schema import Config
 from sc2a2c.envs.interface import Action, Observation
 from sc2a2c.envs.sc2.frames import LISTED
-from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, SPATIAL_ARGUMENTS, EnvSpec
+from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, EnvSpec
 from sc2a2c.errors import UserError
+from sc2a2c.playing.translation import rescale_points
 from sc2a2c.replays.file import Replay
 from sc2a2c.replays.simulation import layers_again
 
@@ -28,7 +29,14 @@ class Analysis(NamedTuple):
     returns: np.ndarray  # [T]: the discounted rewards that followed
     function_names: tuple[str, ...]  # [F]
     function_probs: np.ndarray  # [T, F]
-    heat: np.ndarray  # [T, y, x]: where on the screen it would click; 0 if it cannot
+    heat: np.ndarray  # [T, y, x]: where it would click; 0 if it cannot
+    heat_on_minimap: np.ndarray  # [T]: otherwise on the screen
+
+    def likeliest(self, step: int, count: int) -> list[tuple[str, float]]:
+        """The names and probabilities of at most `count` available functions."""
+        probs = self.function_probs[step]
+        best = np.argsort(-probs)[:count]
+        return [(self.function_names[f], float(probs[f])) for f in best if probs[f] > 0]
 
 
 @torch.no_grad()
@@ -53,8 +61,8 @@ def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) 
         action = Action(taken[..., 0], taken[..., 1:])
         probs = distribution.choices(action)[0].probs
         heat = _heat(distribution, probs, action.function, spec)
-        parts.append((distribution.log_prob(action)[:, 0], output.value[:, 0], probs, heat))
-    log_probs, values, function_probs, heat_maps = (
+        parts.append((distribution.log_prob(action)[:, 0], output.value[:, 0], probs, *heat))
+    log_probs, values, function_probs, heat_maps, on_minimap = (
         torch.cat(part).cpu().numpy() for part in zip(*parts, strict=True)
     )
     has_critic = objective_class(config.algo).has_critic and config.reward_scale > 0
@@ -65,22 +73,16 @@ def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) 
         function_names=spec.function_names,
         function_probs=function_probs,
         heat=heat_maps.reshape(steps, spec.resolution, spec.resolution),
+        heat_on_minimap=on_minimap,
     )
 
 
 def _in_terms_of(spec: EnvSpec, replay: Replay) -> tuple[np.ndarray, np.ndarray]:
     """Actions `[T, 1 + K]` at the spec's resolution, with no_op where it lacks the function."""
-    actions, theirs, ours = (
-        replay.actions.astype(np.int64),
-        replay.header.resolution,
-        spec.resolution,
-    )
+    actions = replay.actions.astype(np.int64)
     is_known = np.isin(actions[:, 0], spec.function_ids)
     actions[:, 0] = np.searchsorted(spec.function_ids, actions[:, 0])
-    for argument in SPATIAL_ARGUMENTS:
-        points = actions[:, 1 + argument]
-        y, x = ((2 * along + 1) * ours // (2 * theirs) for along in np.divmod(points, theirs))
-        actions[:, 1 + argument] = np.where(points == UNUSED, UNUSED, y * ours + x)
+    actions[:, 1:] = rescale_points(actions[:, 1:], replay.header.resolution, spec.resolution)
     actions[~is_known] = [0, *[UNUSED] * len(ARGUMENT)]
     return actions, is_known
 
@@ -123,19 +125,26 @@ def _layers(replay: Replay, spec: EnvSpec, can_simulate: bool) -> tuple[np.ndarr
     )
 
 
-def _heat(distribution: ActionDistribution, probs: Tensor, taken: Tensor, spec: EnvSpec) -> Tensor:
-    """`[T, pixels]`, for the function taken if it points at the screen, or else the likeliest."""
+def _heat(
+    distribution: ActionDistribution, probs: Tensor, taken: Tensor, spec: EnvSpec
+) -> tuple[Tensor, Tensor]:
+    """Where the function taken would click, or else the likeliest function that clicks.
+
+    Returns the probabilities `[T, pixels]`, and `[T]` whether they are the minimap's.
+    """
     uses = torch.tensor(spec.uses, device=probs.device)
-    points = uses[:, ARGUMENT.screen]
+    points = uses[:, ARGUMENT.screen] | uses[:, ARGUMENT.minimap]
     probability, likeliest = (probs * points).max(-1)
     function = torch.where(points[taken[:, 0]], taken[:, 0], likeliest)
     action = Action(function[:, None], torch.where(uses[function], 0, UNUSED)[:, None])
     heat = probs.new_zeros(len(probs), spec.resolution**2)
     for choice in distribution.choices(action):
-        if choice.head != 1 + ARGUMENT.screen:
+        if choice.head not in (1 + ARGUMENT.screen, 1 + ARGUMENT.minimap):
             continue
+        mine = choice.probs * uses[function[choice.rows], choice.head - 1, None]
         if choice.pixels is None:
-            heat[choice.rows] = choice.probs
+            heat[choice.rows] += mine
         else:
-            heat[choice.rows] = heat[choice.rows].scatter_add(1, choice.pixels.long(), choice.probs)
-    return heat * (probability > 0)[:, None]
+            heat[choice.rows] = heat[choice.rows].scatter_add(1, choice.pixels.long(), mine)
+    can_click = probability > 0
+    return heat * can_click[:, None], uses[function, ARGUMENT.minimap] & can_click

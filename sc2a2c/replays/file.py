@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sc2a2c.config.schema import RESOLUTIONS
-from sc2a2c.envs.balance import DEFAULT_BALANCE
+from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.sc2.frames import COLUMNS, Frames
 from sc2a2c.envs.spec import ARGUMENT, BASIC_UNIT_FEATURES, PLAYER, UNIT
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
@@ -30,7 +30,6 @@ _TYPES = {
     "ground": "<f4", "unit_counts": "<i4", "units": "<f4", "player": "<i4", "available": "?",
     "camera": "<f4", "visibility": "u1", "walkable": "?",
 }  # fmt: skip
-_TYPES = {k: v for k, v in _TYPES.items() if k != "walkable" or k in Frames._fields}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -44,7 +43,7 @@ class Header:
     step_loops: int
     seed: int  # for `sim`, the episode's own; for `sc2`, the evaluation's
     randomize: bool
-    rules: str  # a hash of the simulator's code; empty for `sc2`
+    rules: str  # a hash of the simulator's code; empty for the real game
     screen_layers: list
     minimap_layers: list
     balance: str = DEFAULT_BALANCE
@@ -164,6 +163,7 @@ def _find_header_fault(header: Header) -> str:
         "env": header.env in ("sim", "sc2") and (header.simulated or header.env == "sc2"),
         "resolution": RESOLUTIONS[0] <= header.resolution <= RESOLUTIONS[1],
         "step_loops": 1 <= header.step_loops <= 256,
+        "balance": header.balance in BALANCES,
         "seed": 0 <= header.seed < 2**64,
     }
     return next((name for name, holds in checks.items() if not holds), "")
@@ -192,7 +192,8 @@ def _find_array_fault(replay: Replay) -> str:
             return name
     left, right, bottom, top, width, height = frames.ground
     checks = {
-        "ground": 0 <= left <= right - 1 < width <= 256 and 0 <= bottom <= top - 1 < height <= 256,
+        "ground": 0 <= left <= right - 1 < width and 0 <= bottom <= top - 1 < height,
+        "walkable": frames.walkable.shape == (height, width) and max(width, height) <= _LARGEST_MAP,
         "unit_counts": 0 <= frames.unit_counts.min() <= frames.unit_counts.max() <= _MOST_UNITS,
         "actions": _are_calls(replay.actions, size),
         "available": frames.available[:, 0].all(),

@@ -12,7 +12,7 @@ from sc2a2c.system.files import write_output
 
 class ReplayFolder:
     def __init__(self, path: Path, env_config: EnvConfig) -> None:
-        self._path, self._map = path, Path(env_config.map).stem
+        self._path, self._map = path, env_config.map_name
         try:
             path.mkdir(parents=True, exist_ok=True)
             names = [entry.name for entry in path.iterdir()]

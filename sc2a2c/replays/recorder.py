@@ -1,6 +1,5 @@
 """Keeps the episodes that an agent plays."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ class Recorder:
 
     def __init__(self, env: VecEnv, env_config: EnvConfig, agent: str) -> None:
         self.spec, self.count, self.simulated = env.spec, env.count, env.simulated
-        self._env, self._venue, self._agent = env, env_config, agent
+        self._env, self._env_config, self._agent = env, env_config, agent
         self._keeps_layers = not isinstance(env, SimEnv)  # the simulator can draw them again
         self._running: dict[int, _Log] = {}
         self._finished: dict[int, _Log] = {}
@@ -58,19 +57,22 @@ class Recorder:
             [layer.name for layer in layers if self._keeps_layers]
             for layers in (spec.screen_layers, spec.minimap_layers)
         )
+        scenario = env.map.scenario if isinstance(env, SimEnv) else self._env_config.scenario
         header = Header(
-            map=Path(self._venue.map).stem,
-            env=self._venue.env,
+            map=scenario.name if scenario else self._env_config.map_name,
+            env=self._env_config.env,
             simulated=self.simulated,
             agent=self._agent,
             score=log.score,
             resolution=spec.resolution,
             step_loops=spec.step_loops,
             seed=log.seed,
-            randomize=self._venue.randomize,
-            rules=SOURCE_HASH if isinstance(env, SimEnv) else "",
+            randomize=self._env_config.randomize,
+            rules=SOURCE_HASH if self.simulated else "",
             screen_layers=screen,
             minimap_layers=minimap,
+            balance=self._env_config.balance,
+            scenario=scenario.text if scenario else "",
         )
         actions, rewards = map(np.array, zip(*log.played[:most_steps], strict=True))
         clock, screens, minimaps = map(np.array, zip(*log.seen[:most_steps], strict=True))

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sc2a2c.config.schema import MAP_NAMES
 from sc2a2c.envs.interface import Observation
+from sc2a2c.envs.names import UnknownNameError
 from sc2a2c.envs.sc2.frames import IDENTITY, FrameRecorder, Frames
 from sc2a2c.envs.sc2.protocol import api, raw
+from sc2a2c.envs.scenario import ScenarioError, parse_scenario
 from sc2a2c.envs.server.game import Game, View
 from sc2a2c.envs.server.observations import ObservationWriter, write_ground
 from sc2a2c.envs.sim.jit import SOURCE_HASH
@@ -62,18 +63,24 @@ class Check:
     rules_changed: bool
 
 
+def rules_changed(header: Header) -> bool:
+    """Whether it was recorded on another version of the simulator, or of its stand-in."""
+    return header.simulated and header.rules != SOURCE_HASH
+
+
 def check(replay: Replay) -> Check | None:
     """None for an episode of the real game."""
     header = replay.header
     if header.env != "sim":
         return None
-    if header.map not in MAP_NAMES:
-        return Check(0, True)
-    frames, rewards = record_frames(header, replay.actions)
+    try:
+        frames, rewards = record_frames(header, replay.actions)
+    except (UnknownNameError, ScenarioError):  # this version has no such map
+        return Check(0, rules_changed(header))
     paid_alike = [True, *(rewards == replay.rewards)]
     pairs = zip(frames.unit_lists(), replay.frames.unit_lists(), paid_alike, strict=True)
     differing = (i for i, (now, then, paid) in enumerate(pairs) if not (paid and _same(now, then)))
-    return Check(next(differing, None), header.rules != SOURCE_HASH)
+    return Check(next(differing, None), rules_changed(header))
 
 
 def _same(now: np.ndarray, then: np.ndarray) -> bool:
@@ -83,7 +90,8 @@ def _same(now: np.ndarray, then: np.ndarray) -> bool:
 
 def _new_game(header: Header) -> Game:
     size = header.resolution
-    return Game(header.map, header.seed, size, size, header.randomize)
+    game_map = parse_scenario(header.scenario, header.map) if header.scenario else header.map
+    return Game(game_map, header.seed, size, size, header.randomize, balance=header.balance)
 
 
 def _play(game: Game, header: Header, actions: np.ndarray) -> Iterator[None]:

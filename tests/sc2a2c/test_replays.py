@@ -1,5 +1,6 @@
 import dataclasses
 import json
+import tomllib
 import tracemalloc
 import zlib
 from pathlib import Path
@@ -9,13 +10,16 @@ import pytest
 import torch
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from PIL import Image, ImageColor
 
 import sc2a2c
 from sc2a2c.agents.rollout import Collector
 from sc2a2c.config.schema import MAP_NAMES, EnvConfig
 from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.spec import PLAYER
 from sc2a2c.errors import UserError
 from sc2a2c.rendering.storyboard import storyboard_of
+from sc2a2c.rendering.style import COLOURS
 from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.file import MAX_BYTES, SIGNATURE, read_replay
 from sc2a2c.replays.recorder import Recorder
@@ -24,6 +28,31 @@ from sc2a2c.storage.load import read_trained
 
 STORED = Path(__file__).parent / "stored/DefeatRoaches-v1.sc2a2c"
 FILE = Path("edited.sc2a2c")
+WALL = """# Un mur à contourner
+seconds = 4
+size = [8, 5]
+terrain = ["...##...", "...#....", "........", "........", "........"]
+units = [
+    { side = "own", type = "Stalker", at = [1, 1] },
+    { side = "own", type = "Medivac", at = [1, 4] },
+    { side = "enemy", type = "Hydralisk", at = [7, 1] },
+]
+"""
+OWN_NETWORK = """
+import torch, sc2a2c
+
+class Blind(sc2a2c.Network):
+    def __init__(self, spec):
+        super().__init__(spec)
+        self.bias = torch.nn.Parameter(torch.zeros(1))
+
+    def forward(self, observation, starts, state):
+        def argument_logits(argument, rows, functions):
+            return self.bias.expand(len(rows), self.spec.argument_sizes[argument])
+
+        logits = self.bias.expand(observation.available.shape)
+        return sc2a2c.Output(logits, self.bias.expand(starts.shape), argument_logits), state
+"""
 in_a_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
@@ -84,8 +113,61 @@ def test_the_judgement_is_what_the_policy_thought_as_it_played(cli, tiny, more):
     assert analysis.returns[0] == pytest.approx(
         rewards @ config.discount ** np.arange(len(rewards))
     )
-    clicks_on_screen = any(name.endswith("_screen") for name in spec.function_names)
-    assert analysis.heat.sum((1, 2)).max() == pytest.approx(int(clicks_on_screen))
+    assert analysis.heat.sum((1, 2)).max() == pytest.approx(1)
+
+
+def test_a_replay_from_older_rules_keeps_its_score_and_says_so(cli):
+    for name in ("DefeatRoaches-v1", "MoveToBeacon-v1-sc2"):
+        score = read_replay(file := STORED.with_name(f"{name}.sc2a2c")).header.score
+        result, report = cli("replay", file), json.loads(cli("replay", file, "--json").out)
+        assert (result.status, report["score"], report["rules_changed"]) == (0, score, True)
+        assert f"score    {score}," in result.out
+        assert "rules have changed" in result.out
+
+
+def test_a_replay_is_checked_under_the_balance_that_it_was_played_with(cli):
+    flags = "--agent", "random", "--map", "CollectMineralsAndGas", "--episodes", 1
+    cli("eval", *flags, "--balance", "5.0.16b", "--replays", ".")
+    replay = read_replay(Path("CollectMineralsAndGas-0001.sc2a2c"))
+    assert (replay.header.balance, replay.frames.player[0, PLAYER.food_cap]) == ("5.0.16b", 13)
+    assert check(replay).diverges_at is None
+
+
+def test_a_scenarios_replay_is_checked_judged_and_drawn_after_the_file_is_gone(cli, tiny):
+    (file := Path("mur é.toml")).write_text(WALL, "utf-8")
+    assert cli("train", *tiny[2:], "--map", file, "--steps", 1, "--out", "a").status == 0
+    assert cli("eval", "a", "--episodes", 1, "--replays", "saved").status == 0
+    file.unlink()
+    (saved,) = Path("saved").iterdir()
+    result = cli("replay", saved, "--agent", "a", "--render", "a.png", "--step", 0, "--json")
+    report, replay = json.loads(result.out), read_replay(saved)
+    assert report["check"] == {"diverges_at": None, "rules_changed": False}
+    assert (replay.header.scenario, None in report["agent"]["log_probs"]) == (WALL, False)
+
+    board = storyboard_of(replay)
+    left, top, right, bottom = map(int, board.playable)
+    rows = ["".join(".#"[int(cell)] for cell in row) for row in board.walls[top:bottom, left:right]]
+    assert rows == tomllib.loads(WALL)["terrain"]
+    units = {board.looks[figure.look].name: figure for figure in board.scenes[0].figures}
+    assert (units["Stalker"].shield, units["Stalker"].flying) == (1, False)
+    assert (0 < units["Medivac"].energy < 1, units["Medivac"].flying) == (True, True)
+    colours = {colour for _, colour in Image.open("a.png").getcolors(2**20)}
+    assert ImageColor.getrgb(COLOURS["wall"]) in colours
+
+    # A scenario that this version can no longer read leaves the stored episode to be drawn.
+    older = dataclasses.replace(replay.header, scenario="moats = 1", rules="older")
+    FILE.write_bytes(dataclasses.replace(replay, header=older).to_bytes())
+    result = cli("replay", FILE, "--render", "b.png")
+    assert (result.status, "rules have changed" in result.out) == (0, True)
+
+
+def test_an_agent_with_a_network_of_ones_own_judges_when_it_is_named(cli, tiny):
+    Path("judge_net.py").write_text(OWN_NETWORK)
+    cli("train", *tiny, "--network", "judge_net:Blind", "--steps", 1, "--out", "a")
+    refused = cli("replay", STORED, "--agent", "a")
+    assert (refused.status != 0, "--network" in refused.err) == (True, True)
+    judged = cli("replay", STORED, "--agent", "a", "--network", "judge_net:Blind", "--json")
+    assert len(set(json.loads(judged.out)["agent"]["values"])) == 1
 
 
 def test_an_action_that_the_policy_lacks_has_no_log_probability(cli, run):
@@ -151,7 +233,19 @@ def test_mangled_bytes_are_refused_or_usable(place, noise, before_packing):
 
 @in_a_folder
 @given(
-    st.sampled_from(["map", "seed", "resolution", "step_loops", "screen_layers", "shapes", "new"]),
+    st.sampled_from(
+        [
+            "map",
+            "seed",
+            "resolution",
+            "step_loops",
+            "screen_layers",
+            "shapes",
+            "new",
+            "scenario",
+            "balance",
+        ]
+    ),
     st.recursive(st.none() | st.integers() | st.floats() | st.text(), st.lists, max_leaves=3),
 )
 def test_any_value_in_the_header_is_refused_or_usable(name, value):
