@@ -10,15 +10,14 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-import gymnasium
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.vec_env import VecEnv
 
 from sc2a2c.agents.algorithms.base import Schedule
 from sc2a2c.config.schema import resolve
 from sc2a2c.envs.spec import SCREEN_WIDTH, UNIT
+from sc2a2c.gym.sb3 import SimVecEnv
 from sc2a2c.training import factories
 from table import print_table
 from timing import assemble
@@ -45,58 +44,27 @@ class _Race:
     def seconds(self) -> float:
         return time.perf_counter() - self._began
 
-    def goes_on(self, *_: object) -> bool:
+    def goes_on(self) -> bool:
         has_won = len(self.scores) == _EPISODES and statistics.fmean(self.scores) >= _GOAL
         return not has_won and self.seconds < _MOST_SECONDS
 
 
-class _BeaconGames(VecEnv):
-    """Our Gymnasium vector environment, showing each unit's column and row as smooth bumps."""
-
-    def __init__(self, count: int, seed: int, race: _Race) -> None:
-        name = "sc2a2c.gym:sc2a2c/MoveToBeacon-v0"
-        self._games = gymnasium.make_vec(name, count, res=_RES, max_units=2)
-        self._seed, self._race = seed, race
-        space = gymnasium.spaces.Box(0, 1, (4 * _RES,))
-        super().__init__(count, space, self._games.single_action_space)
-
-    def _bumps(self, observation: dict[str, np.ndarray]) -> np.ndarray:
-        places = observation["units"][..., [UNIT.x, UNIT.y], None] * _RES / SCREEN_WIDTH
-        bumps = np.exp(-np.square(places - 0.5 - np.arange(_RES)) / 4)
-        return bumps.reshape(self.num_envs, -1).astype(np.float32)
-
-    def reset(self) -> np.ndarray:
-        return self._bumps(self._games.reset(seed=self._seed)[0])
-
-    def step_async(self, actions: np.ndarray) -> None:
-        self._actions = actions
-
-    def step_wait(self) -> tuple[Any, ...]:
-        observation, rewards, lost, timed_out, info = self._games.step(self._actions)
-        self._race.steps += self.num_envs
-        self._race.scores.extend(info["final_info"]["score"] if timed_out.any() else ())
-        return self._bumps(observation), rewards, lost | timed_out, [{} for _ in rewards]
-
-    def env_method(self, method_name: str, *_: Any, **__: Any) -> list[Any]:
-        return list(getattr(self._games, method_name)())
-
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self._games, attr_name)] * self.num_envs
-
-    def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
-        setattr(self._games, attr_name, value)
-
-    def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
-        return [False] * self.num_envs
-
-    def close(self) -> None:
-        self._games.close()
+def _bumps(observation: dict[str, np.ndarray]) -> np.ndarray:
+    """Each unit's column and row, as smooth bumps."""
+    places = observation["units"][..., [UNIT.x, UNIT.y], None] * _RES / SCREEN_WIDTH
+    return np.exp(-np.square(places - 0.5 - np.arange(_RES)) / 4).reshape(len(places), -1)
 
 
 def peer(seed: int, games: int = 64, **settings: Any) -> _Race:
     race = _Race()
-    model = MaskablePPO("MlpPolicy", _BeaconGames(games, seed, race), seed=seed, **PEER | settings)
-    model.learn(10**9, callback=race.goes_on)
+
+    def on_step(variables: dict[str, Any], _: object) -> bool:
+        race.steps += games
+        race.scores.extend(info["score"] for info in variables["infos"] if "episode" in info)
+        return race.goes_on()
+
+    envs = SimVecEnv("MoveToBeacon", games, scaled=False, features=_bumps, res=_RES, max_units=2)
+    MaskablePPO("MlpPolicy", envs, seed=seed, **PEER | settings).learn(10**9, callback=on_step)
     return race
 
 

@@ -2,32 +2,30 @@
 
 import sys
 
-import gymnasium
 import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.evaluation import evaluate_policy
-from stable_baselines3.common.env_util import make_vec_env
+
+from sc2a2c.gym.sb3 import SimVecEnv
 
 RES = 16
 
 
-def make_env() -> gymnasium.Env:
-    env = gymnasium.make("sc2a2c.gym:sc2a2c/MoveToBeacon-v0", res=RES, max_units=2)
+def places(observation: dict[str, np.ndarray]) -> np.ndarray:
+    """The column and row of the marine and of the beacon, one-hot: `[environments, 4 * RES]`."""
+    pixels = (observation["units"][..., 2:4] * RES).astype(int)  # x and y are scaled to 0..1
+    return np.eye(RES)[pixels].reshape(len(pixels), -1)
 
-    def places(observation: dict[str, np.ndarray]) -> np.ndarray:
-        """The column and row of the marine and of the beacon, one-hot."""
-        pixels = (observation["units"][:, 2:4] * RES / 24).astype(int)
-        return np.eye(RES, dtype=np.float32)[pixels].ravel()
 
-    space = gymnasium.spaces.Box(0, 1, (4 * RES,))
-    return gymnasium.wrappers.TransformObservation(env, places, space)
+def make_envs(count: int, seed: int) -> SimVecEnv:
+    return SimVecEnv("MoveToBeacon", count, seed=seed, features=places, res=RES, max_units=2)
 
 
 torch.set_num_threads(1)
 model = MaskablePPO(
     "MlpPolicy",
-    make_vec_env(make_env, n_envs=16, seed=0),
+    make_envs(16, seed=0),
     n_steps=64,
     batch_size=256,
     n_epochs=4,
@@ -37,6 +35,5 @@ model = MaskablePPO(
     seed=0,
 )
 model.learn(int(sys.argv[1]) if len(sys.argv) > 1 else 400_000)
-unseen = make_vec_env(make_env, n_envs=4, seed=1000)
-mean, _ = evaluate_policy(model, unseen, n_eval_episodes=20, deterministic=False)
+mean, _ = evaluate_policy(model, make_envs(4, seed=1000), n_eval_episodes=20, deterministic=False)
 print(f"Simulator score: {mean:.1f}")

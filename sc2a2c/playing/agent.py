@@ -26,6 +26,7 @@ class Agent:
         self.spec: EnvSpec = trained.checkpoint.spec
         self.network: Network = trained.policy.network
         self._policy, self._seed, self._greedy = trained.policy, seed, greedy
+        self._config = trained.checkpoint.config
         self._players: dict[int, PolicyAgent] = {}
 
     @property
@@ -39,6 +40,7 @@ class Agent:
             "screen_layers": tuple(layer.name for layer in spec.screen_layers),
             "minimap_layers": tuple(layer.name for layer in spec.minimap_layers),
             "unit_features": spec.unit_features,
+            "balance": self._config.balance,
         }
 
     @overload
@@ -72,7 +74,7 @@ class Agent:
 
     def as_pysc2(self) -> Pysc2Agent:
         """A pysc2 agent. Its `interface` and `step_mul` configure the `SC2Env`."""
-        return Pysc2Agent(self._new_player(1), self.spec)
+        return Pysc2Agent(self._new_player(1), self.spec, self._config.scenario)
 
     def _new_player(self, count: int) -> PolicyAgent:
         return PolicyAgent(self._policy, count, self._seed, greedy=self._greedy)

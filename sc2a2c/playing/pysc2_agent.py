@@ -11,7 +11,8 @@ from sc2a2c.envs.interface import allocate_observation
 from sc2a2c.envs.sc2.decoding import Decoder
 from sc2a2c.envs.sc2.match import PYSC2_MAPS
 from sc2a2c.envs.sc2.protocol import actions, features
-from sc2a2c.envs.sim.maps import MAPS
+from sc2a2c.envs.scenario import SHIPPED, Scenario
+from sc2a2c.envs.sim.maps import MAPS, find_map
 from sc2a2c.envs.sim.units.kinds import SECOND
 from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH, SPATIAL_ARGUMENTS, EnvSpec, index_to_point
 from sc2a2c.errors import UserError
@@ -19,6 +20,7 @@ from sc2a2c.playing.translation import rescale_points
 
 from pysc2.agents.base_agent import BaseAgent  # isort: skip (after protocol has fixed pysc2)
 
+_SOURCE = "sc2a2c_source"
 _LONGEST_LOOPS = round(30 * 60 * SECOND)  # pysc2's limit for melee maps
 
 
@@ -42,7 +44,7 @@ def keep_sources() -> None:
     @functools.wraps(transform)
     def transform_obs(self: Any, response: Any) -> Any:
         observation = transform(self, response)
-        observation["player"].sc2a2c_source = _Source(response.observation, self)
+        vars(observation["player"])[_SOURCE] = _Source(response.observation, self)
         return observation
 
     features.Features.transform_obs = transform_obs
@@ -51,10 +53,11 @@ def keep_sources() -> None:
 class Pysc2Agent(BaseAgent):
     """Reads the game exactly as `eval --env sc2` does, and makes one function call a step."""
 
-    def __init__(self, player: Agent, spec: EnvSpec) -> None:
+    def __init__(self, player: Agent, spec: EnvSpec, scenario: Scenario | None) -> None:
+        """`scenario` is the one that it was trained on, if any."""
         super().__init__()
         keep_sources()
-        self._player, self._spec = player, spec
+        self._player, self._spec, self._scenario = player, spec, scenario
         self._seen = allocate_observation(spec, 1)
         self._decoder: Decoder | None = None  # None before an episode's first step
         self._first_loop = self._next_loop = self._time_limit = 0
@@ -94,7 +97,7 @@ class Pysc2Agent(BaseAgent):
         return self._call(action.function[0], action.arguments[0])
 
     def _source_of(self, obs: Any) -> _Source:
-        source = getattr(obs.observation["player"], "sc2a2c_source", None)
+        source = getattr(obs.observation["player"], "__dict__", {}).get(_SOURCE)
         if source is None:
             raise UserError(
                 "this observation is a copy, or older than the agent: call as_pysc2() before"
@@ -105,7 +108,7 @@ class Pysc2Agent(BaseAgent):
     def _start_episode(self, source: _Source, map_name: str) -> Decoder:
         self._check(source)
         self._first_loop = self._next_loop = source.message.game_loop
-        self._time_limit = _time_limit(map_name)
+        self._time_limit = _time_limit(map_name, self._scenario)
         self._seen.last_action[0] = -1
         size = source.features.map_size
         return Decoder(self._spec, (size.x, size.y))
@@ -148,8 +151,12 @@ class Pysc2Agent(BaseAgent):
         return actions.FunctionCall(function.id, values)
 
 
-def _time_limit(map_name: str) -> int:
+def _time_limit(map_name: str, scenario: Scenario | None) -> int:
     """In loops. The agent's clock is the share of this that has passed."""
-    timers = {game.name: round(game.seconds * SECOND) for game in MAPS}
+    is_built_in = map_name in SHIPPED or any(game.name == map_name for game in MAPS)
+    if scenario and (scenario.name == map_name or not is_built_in):
+        return round(scenario.seconds * SECOND)
+    if is_built_in:
+        return round(find_map(map_name).seconds * SECOND)
     known = PYSC2_MAPS.get(map_name)
-    return timers.get(map_name) or (known and known.game_steps_per_episode) or _LONGEST_LOOPS
+    return (known and known.game_steps_per_episode) or _LONGEST_LOOPS
