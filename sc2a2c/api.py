@@ -13,7 +13,7 @@ import torch
 from sc2a2c.agents.algorithms.base import Objective
 from sc2a2c.agents.shaping import RewardFunction
 from sc2a2c.config.options import read_options, user_path
-from sc2a2c.config.schema import Config, EnvConfig, read_config_file
+from sc2a2c.config.schema import Config, map_of, read_config_file
 from sc2a2c.config.user_code import Callback, NetworkFactory, network_factory, take_user_code
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.names import UnknownNameError
@@ -108,7 +108,7 @@ def load(
         path = find_checkpoint(user_path(source), checked.get("map", ""))
         trained = read_trained(path, checked["device"], _factory(network))
         if map:
-            trained.checkpoint.check_can_play(EnvConfig(map=checked["map"], env="sc2"))
+            trained.checkpoint.check_can_play(map_of(checked))
     return Agent(trained, checked["seed"], greedy)
 
 

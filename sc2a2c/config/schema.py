@@ -1,7 +1,7 @@
 """The settings of a training run: a map's preset, then a config file, then flags."""
 
-import codecs
 import dataclasses
+import functools
 import tomllib
 from collections.abc import Mapping
 from importlib import resources
@@ -16,12 +16,14 @@ from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.sc2.match import DIFFICULTIES, MAP_SUFFIX, PYSC2_MAPS, RACES
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
+from sc2a2c.config.scenario_preset import settings_for
+from sc2a2c.envs.scenario import SHIPPED, SUFFIX, Scenario, parse_scenario, read_scenario, shipped_scenario
+from sc2a2c.envs.toml_file import parse_toml, read_text
 from sc2a2c.errors import UserError
 
 FORMAT_VERSION = 3
-MAX_CONFIG_BYTES = 2**18
 MAP_NAMES = tuple(game.name for game in MAPS)
-NO_MAP = f"say which map, with --map. The choices are {', '.join(MAP_NAMES)}."
+NO_MAP = f"say which map, with --map: a scenario's {SUFFIX} file, or one of {', '.join(MAP_NAMES)}."
 ENVS = ("sim", "sc2")
 NETWORKS = ("units", "fullyconv", "atari")
 POINTERS = ("bumps", "spots")
@@ -33,35 +35,47 @@ _PRESETS = resources.files(__package__) / "presets"
 _READ_LAYERS = ("fullyconv", "atari")
 _COUNTS = (0, 10**15)
 _NO_NAMES: tuple[str, ...] = ()
+_parsed = functools.lru_cache(maxsize=16)(parse_scenario)
 
 
 # fmt: off
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class EnvConfig:
-    """The environment: the settings that training and evaluation share."""
+    """The environment: the settings that training and evaluation share.
+
+    A scenario's file is read once, here. From then on `scenario_text` is the scenario, and `map`
+    is only its name with the suffix.
+    """
 
     map: str = option(
-        "", f"The map to play; with --env sc2, also any that pysc2 knows, or a {MAP_SUFFIX} file.",
-        choices=(*MAP_NAMES, *PYSC2_MAPS), file_suffix=MAP_SUFFIX)
-    scenario_text: str = option("", "The scenario file's contents, as they were.", recorded=True)
-    env: str = option("sim", "The back end: the simulator, or the game.", choices=ENVS)
-    randomize: bool = option(False, "Redraw the simulator's guessed constants for each episode.")
+        "", f"The map to play: a name that the maps command lists, or a scenario's {SUFFIX} file."
+        f" With --env sc2 it may be any map that pysc2 knows, or a {MAP_SUFFIX} file.",
+        choices=(*MAP_NAMES, *SHIPPED, *PYSC2_MAPS), file_suffix=(MAP_SUFFIX, SUFFIX))
+    scenario_text: str = option("", "The contents of the scenario's file.", recorded=True)
+    env: str = option(
+        "sim", "The back end: sim is the simulator, and sc2 is the game through pysc2.",
+        choices=ENVS)
+    randomize: bool = option(
+        False, "Draw the simulator's guessed constants afresh for each episode.")
     balance: str = option(
-        DEFAULT_BALANCE, "The version of the game whose costs and supply the agent plays with.",
+        DEFAULT_BALANCE, "The game version whose costs and supply the simulator uses.",
         choices=BALANCES)
-    race: str = option("terran", "sc2: the agent's race, on a melee map.", choices=RACES)
+    race: str = option("terran", "With --env sc2, the agent's race on a melee map.", choices=RACES)
     opponent: str = option(
-        "auto", "sc2: the bot's race; auto is random on pysc2's melee maps, and no bot on others.",
-        choices=("auto", *RACES))
-    difficulty: str = option("very_easy", "sc2: the bot's difficulty.", choices=DIFFICULTIES)
+        "auto", "With --env sc2, the built-in bot's race. auto is a random race on pysc2's melee"
+        " maps, and no bot on other maps.", choices=("auto", *RACES))
+    difficulty: str = option(
+        "very_easy", "With --env sc2, the built-in bot's difficulty.", choices=DIFFICULTIES)
     game_timeout: float = option(
-        60.0, "sc2: seconds without an answer before a game is replaced.", within=(0.1, 10**5))
+        60.0, "With --env sc2, the seconds to wait for a game's answer before replacing the game.",
+        within=(0.1, 10**5))
 
     def __post_init__(self) -> None:
-        if self.env == "sim" and self.map and self.map not in MAP_NAMES:
+        self._hold_scenario()
+        if self.env == "sim" and self.map and not self.is_simulated_map:
             raise UserError(
-                f"the simulator does not have {self.map}: add --env sc2, or choose one of"
-                f" {', '.join(MAP_NAMES)}"
+                f"the simulator does not have {self.map}: add --env sc2, or choose a scenario or"
+                f" one of {', '.join(MAP_NAMES)}"
             )
         if self.env == "sim" and self.opponent != "auto":
             raise UserError("the simulator has no opponent: add --env sc2 and a melee map")
@@ -74,18 +88,28 @@ class EnvConfig:
         return Path(self.map).stem
 
     @property
-    def scenario(self) -> None:
-        return None
+    def scenario(self) -> Scenario | None:
+        return _parsed(self.scenario_text, self.map_name) if self.scenario_text else None
 
     @property
     def is_simulated_map(self) -> bool:
         """Whether the simulator has the map, whichever back end plays it."""
-        return self.map in MAP_NAMES
+        return bool(self.scenario_text) or self.map in MAP_NAMES
 
     @property
-    def game_map(self) -> str:
+    def game_map(self) -> str | Scenario:
         """What `SimEnv` and `find_map` take."""
-        return self.map
+        return self.scenario or self.map
+
+    def _hold_scenario(self) -> None:
+        name, text = self.map, ""
+        if name in SHIPPED:
+            text = self.scenario_text or shipped_scenario(name).text
+        elif name.lower().endswith(SUFFIX):
+            held = self.scenario or read_scenario(Path(name))
+            name, text = held.name + SUFFIX, held.text
+        object.__setattr__(self, "map", name)
+        object.__setattr__(self, "scenario_text", text)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -97,106 +121,143 @@ class Config(EnvConfig):
         "units", "The network, or module:Class for your own, which is recorded as custom.",
         choices=(*NETWORKS, "custom"), importable=True)
     reward: str = option(
-        "", "Learn from your own reward function, as module:function. Scores stay the map's.")
+        "", "Learn from your own reward function, given as module:function, or none. The reported"
+        " scores are still the map's.")
     algo_class: str = option("", "The name of your own algorithm, for the record.", recorded=True)
     network_class: str = option("", "The name of your own network, for the record.", recorded=True)
-    recurrent: bool = option(False, "Give the network a memory: an LSTM.")
+    recurrent: bool = option(False, "Give a built-in network a memory, in the form of an LSTM.")
     steps: int = option(
-        0, "Stop after this many steps, over all environments; 0 for no limit.", within=_COUNTS)
+        0, "Stop after this many steps, counted over all environments. 0 is no limit.",
+        within=_COUNTS)
     minutes: float = option(
-        0.0, "Stop after this much training time; 0 for no limit.", within=(0, 10**7))
-    seed: int = option(0, "Seeds the weights, the episodes and the actions.", within=SEEDS)
-    device: str = option("auto", "Where the network runs; auto prefers CUDA.", choices=DEVICES)
-    threads: int = option(1, "CPU threads; 0 for one a core.", within=THREADS)
+        0.0, "Stop after this many minutes of training. 0 is no limit.", within=(0, 10**7))
+    seed: int = option(0, "The seed of the weights, the episodes and the actions.", within=SEEDS)
+    device: str = option(
+        "auto", "Where the network runs. auto uses a GPU if there is one.", choices=DEVICES)
+    threads: int = option(1, "The number of CPU threads, or 0 for one per core.", within=THREADS)
     precision: str = option(
-        "auto", "Of the network's layers; auto is bfloat16 on a GPU that has it.",
-        choices=("auto", "float32", "bfloat16"))
+        "auto", "The precision of the network's layers. auto is bfloat16 on a GPU that supports"
+        " it, and float32 elsewhere.", choices=("auto", "float32", "bfloat16"))
     compile: bool = option(False, "Run the network's encoders through torch.compile.")
 
-    envs: int = option(64, "Parallel environments, on each rank.", within=(1, 16384))
+    envs: int = option(64, "The number of parallel environments on each rank.", within=(1, 16384))
     stagger: bool = option(
-        False, "sim: cut each environment's first episode short, to put them out of step.")
-    res: int = option(32, "Pixels across the screen and the minimap.", within=RESOLUTIONS)
-    step_loops: int = option(8, "Game loops in one agent step.", within=(1, 256))
+        False, "In the simulator, cut each environment's first episode short at a different time,"
+        " so that an update sees every stage of an episode.")
+    res: int = option(32, "The width of the screen and the minimap, in pixels.", within=RESOLUTIONS)
+    step_loops: int = option(
+        8, "The game loops in one agent step. A game second is 16 loops.", within=(1, 256))
     functions: tuple[str, ...] = option(
-        ("all",), "The pysc2 functions that the agent may call, by name, or all.",
+        ("all",), "The names of the pysc2 functions that the agent may call, or all.",
         choices=("all", *FUNCTION_IDS), noun="function")
     late_functions: tuple[str, ...] = option(
-        _NO_NAMES, "Functions that are withheld until `late_steps`: a curriculum.",
+        _NO_NAMES, "A curriculum: functions that the agent may not call until `late_steps`.",
         choices=FUNCTION_IDS, noun="function")
-    late_steps: int = option(0, "The steps of training before those are offered.", within=_COUNTS)
+    late_steps: int = option(0, "The step from which `late_functions` are offered.", within=_COUNTS)
     screen_layers: tuple[str, ...] = option(
-        _NO_NAMES, "The screen layers that fullyconv and atari read.",
+        _NO_NAMES, "The screen layers that fullyconv, atari or your own network reads.",
         choices=SCREEN_LAYERS, noun="screen layer")
     minimap_layers: tuple[str, ...] = option(
         _NO_NAMES, "The minimap layers that the network reads.",
         choices=MINIMAP_LAYERS, noun="minimap layer")
     pointer: str = option(
-        "bumps", "How the units network clicks: on one of a list of spots, or on any pixel.",
-        choices=POINTERS)
-    width: int = option(32, "Features for each unit, in the units network.", within=(1, 1024))
-    attention: int = option(0, "Layers in which units read their neighbours.", within=(0, 16))
+        "bumps", "How the units network clicks: spots chooses from a list of candidate points, and"
+        " bumps draws any pixel from a mixture of bell curves.", choices=POINTERS)
+    width: int = option(
+        32, "The number of features for each unit in the units network.", within=(1, 1024))
+    attention: int = option(
+        0, "The number of attention layers between units in the units network.", within=(0, 16))
 
-    rollout: int = option(8, "Steps of each environment in one update.", within=(1, 4096))
+    rollout: int = option(8, "The steps that each environment takes per update.", within=(1, 4096))
     whole_episodes: bool = option(
-        False, "Learn from a whole episode of each environment, read `rollout` steps at a time.")
-    burn_in: int = option(0, "Steps at a rollout's start that have no weight.", within=(0, 4095))
-    epochs: int = option(1, "Passes through each rollout.", within=(1, 1000))
-    minibatches: int = option(1, "Gradient steps in each pass.", within=(1, 16384))
+        False, "Learn from one whole episode of each environment per update. The network reads it"
+        " `rollout` steps at a time.")
+    burn_in: int = option(
+        0, "The steps at a rollout's start that only warm up the memory, and are not learned from.",
+        within=(0, 4095))
+    epochs: int = option(1, "The number of passes through each rollout.", within=(1, 1000))
+    minibatches: int = option(1, "The number of gradient steps in each pass.", within=(1, 16384))
     discount: float = option(0.99, "The discount factor, gamma.", within=(0, 1))
-    trace_decay: float = option(0.9, "GAE's lambda; 1 for n-step returns.", within=(0, 1))
-    reward_scale: float = option(1.0, "Multiplies rewards, never scores.", within=(0, 10**6))
-    value_weight: float = option(0.25, "Weight of the value loss.", within=(0, 10**6))
-    normalize_advantages: bool = option(True, "Give each update's advantages mean 0, deviation 1.")
-    entropy_form: str = option("sampled", "How heads are averaged.", choices=("sampled", "per_use"))
-    function_entropy: float = option(0.01, "Weight of the function's entropy.", within=(0, 1000))
-    argument_entropy: float = option(0.003, "Weight of each argument's entropy.", within=(0, 1000))
-    normalize_entropy: bool = option(False, "Divide each head's entropy by the log of its size.")
+    trace_decay: float = option(0.9, "GAE's lambda. 1 gives n-step returns.", within=(0, 1))
+    reward_scale: float = option(
+        1.0, "Multiplies the rewards that are learned from, and never the scores.",
+        within=(0, 10**6))
+    value_weight: float = option(0.25, "The weight of the value loss.", within=(0, 10**6))
+    normalize_advantages: bool = option(
+        True, "Scale each update's advantages to mean 0 and standard deviation 1.")
+    entropy_form: str = option(
+        "sampled", "How an argument's entropy is averaged: sampled is over all steps, and per_use"
+        " is over the steps that used the argument.", choices=("sampled", "per_use"))
+    function_entropy: float = option(
+        0.01, "The weight of the entropy bonus for the choice of function.", within=(0, 1000))
+    argument_entropy: float = option(
+        0.003, "The weight of the entropy bonus for each argument.", within=(0, 1000))
+    normalize_entropy: bool = option(
+        False, "Divide each entropy by the log of the number of choices.")
 
-    likelihood: str = option("ratio", "ppo: what is clipped.", choices=("ratio", "log"))
-    clip: float = option(0.2, "ppo: epsilon for the ratio; 0 for no clip.", within=(0, 1))
-    log_clip: float = option(0.0, "ppo: epsilon for the log; 0 for no clip.", within=(0, 1000))
+    likelihood: str = option(
+        "ratio", "For ppo, what is clipped: the probability ratio or the log-probability.",
+        choices=("ratio", "log"))
+    clip: float = option(0.2, "For ppo, the ratio's clip range. 0 turns it off.", within=(0, 1))
+    log_clip: float = option(
+        0.0, "For ppo, the log-probability's clip range. 0 turns it off.", within=(0, 1000))
     clip_bounds: str = option(
-        "symmetric", "ppo: the ratio's lower bound, 1 - epsilon or 1 / (1 + epsilon).",
-        choices=("symmetric", "reciprocal"))
+        "symmetric", "For ppo, the ratio's lower bound: symmetric is 1 - clip, and reciprocal is"
+        " 1 / (1 + clip).", choices=("symmetric", "reciprocal"))
     clip_reduce: str = option(
-        "early", "ppo: clip the whole action, or each head.", choices=("early", "late"))
-    anneal_clip: bool = option(False, "ppo: epsilon falls with the learning rate.")
+        "early", "For ppo, early clips the whole action's ratio, and late clips the function's and"
+        " each argument's separately.", choices=("early", "late"))
+    anneal_clip: bool = option(False, "For ppo, anneal the clip range with the learning rate.")
 
     estimator: str = option(
-        "all_actions", "qcritic: how the critic trains the actor.",
+        "all_actions", "For qcritic, how the critic's action values train the actor.",
         choices=("all_actions", "one_action", "one_action_unbiased"))
     critic_target: str = option(
-        "expected_sarsa", "qcritic: what the critic predicts.",
+        "expected_sarsa", "For qcritic, what the critic learns to predict.",
         choices=("expected_sarsa", "monte_carlo", "reward"))
     target_rate: float = option(
-        0.1, "qcritic: how far the target network follows at each update.", within=(1e-9, 1))
+        0.1, "For qcritic, the share of the way that the target network moves toward the trained"
+        " one at each update.", within=(1e-9, 1))
     value_penalty: float = option(
-        0.0, "qcritic: weight of the variance of the critic's outputs.", within=(0, 10**6))
+        0.0, "For qcritic, the weight of a penalty on the variance of the action values.",
+        within=(0, 10**6))
     cross_entropy: float = option(
-        0.0, "qcritic: weight of the pull toward the critic's softmax.", within=(0, 10**6))
-    critic_sharpness: float = option(1.0, "qcritic: tau of that softmax.", within=(0, 10**6))
-    detach_critic: bool = option(False, "qcritic: the critic does not train the shared features.")
-    freeze_actor: int = option(0, "qcritic: first updates that skip the actor.", within=_COUNTS)
-    freeze_critic: int = option(0, "qcritic: first updates that skip the critic.", within=_COUNTS)
+        0.0, "For qcritic, the weight of the cross-entropy between the policy and a softmax of the"
+        " action values.", within=(0, 10**6))
+    critic_sharpness: float = option(
+        1.0, "For qcritic, multiplies the action values in that softmax.", within=(0, 10**6))
+    detach_critic: bool = option(
+        False, "For qcritic, keep the critic's gradient out of the features that the actor shares.")
+    freeze_actor: int = option(
+        0, "For qcritic, the number of first updates that leave the actor alone.", within=_COUNTS)
+    freeze_critic: int = option(
+        0, "For qcritic, the number of first updates that leave the critic alone.", within=_COUNTS)
 
     optimizer: str = option("adam", "The optimiser.", choices=("adam", "rmsprop"))
     learning_rate: float = option(2e-3, "The learning rate at the start.", within=(0, 10**6))
-    optimizer_epsilon: float = option(1e-5, "Added outside the optimiser's root.", within=(0, 1))
-    max_gradient_norm: float = option(1.0, "Clip the gradient; 0 for never.", within=(0, 10**6))
+    optimizer_epsilon: float = option(
+        1e-5, "The optimiser's epsilon, which is added outside the square root.", within=(0, 1))
+    max_gradient_norm: float = option(
+        1.0, "The norm to which the gradient is clipped. 0 turns clipping off.", within=(0, 10**6))
     anneal_steps: int = option(
-        0, "Steps over which the learning rate and the entropy weights fall linearly; 0 for never.",
-        within=_COUNTS)
-    anneal_to: float = option(0.1, "The share of them that is then left.", within=(0, 1))
+        0, "The steps over which the learning rate and the entropy weights fall linearly. 0 keeps"
+        " them constant.", within=_COUNTS)
+    anneal_to: float = option(
+        0.1, "The share of their first values at which annealing ends.", within=(0, 1))
 
-    log_steps: int = option(4096, "Steps between rows of metrics.", within=(1, _COUNTS[1]))
-    checkpoint_steps: int = option(50_000, "Steps between checkpoints.", within=(1, _COUNTS[1]))
-    eval_seconds: float = option(
-        20.0, "The least time between evaluations in training; 0 for none.", within=(0, 10**9))
+    log_steps: int = option(4096, "The steps between rows of metrics.", within=(1, _COUNTS[1]))
+    checkpoint_steps: int = option(50_000, "The steps between checkpoints.", within=(1, _COUNTS[1]))
     eval_steps: int = option(
-        0, "Steps between evaluations in training; 0 for gaps that double.", within=_COUNTS)
-    eval_episodes: int = option(8, "Episodes in each of those evaluations.", within=(1, 4096))
-    keep_checkpoints: int = option(3, "Checkpoints kept beside the best.", within=(1, 10**6))
+        0, "The steps between evaluations during training. With 0 they come at 4,096 steps and"
+        " whenever the count has doubled. There is also one at the start and one at the end.",
+        within=_COUNTS)
+    eval_episodes: int = option(
+        8, "The number of episodes in each evaluation during training.", within=(1, 4096))
+    eval_seconds: float = option(
+        20.0, "The least seconds between evaluations that draw a clip for TensorBoard. 0 draws"
+        " none, and without `eval_steps` it turns evaluation off.", within=(0, 10**9))
+    keep_checkpoints: int = option(
+        3, "The number of latest checkpoints to keep, beside the best one.", within=(1, 10**6))
     # fmt: on
 
     def __post_init__(self) -> None:
@@ -217,35 +278,52 @@ class Config(EnvConfig):
         return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
 
     def to_toml(self) -> str:
-        return tomli_w.dumps({"format_version": FORMAT_VERSION, **self.to_dict()})
+        values = {"format_version": FORMAT_VERSION, **self.to_dict()}
+        del values["scenario_text"]
+        if self.scenario_text:  # with its map's name, so that an edit of `map` sets it aside
+            values |= {"scenario_of": self.map, "scenario_text": self.scenario_text}
+        return tomli_w.dumps(values, multiline_strings=True)
 
 
 def resolve(*layers: Mapping[str, Any]) -> Config:
     """Lay checked settings over the preset of the map, network and algorithm that they name."""
-    chosen = {name: value for layer in layers for name, value in layer.items()}
+    chosen = merge(*layers)
     if "map" not in chosen:
         raise UserError(NO_MAP)
     names = "network", "algo", "recurrent", "env", "pointer"
     traits = {name: chosen[name] for name in names if name in chosen}
     if "all" in chosen.get("functions", ()):  # many of them need clicks that no candidate gives
         traits.setdefault("pointer", "bumps")
-    base = preset(chosen["map"], **traits)
+    place = map_of(chosen)
+    base = preset(place.game_map, **traits)
     fitting = {"minibatches": min(base.minibatches, chosen.get("envs", base.envs))}
-    return override(base, fitting, *layers)
+    return override(base, fitting, *layers, {"map": place.map, "scenario_text": place.scenario_text})
+
+
+def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win. One that names a map sets aside the scenario of those before it."""
+    values: dict[str, Any] = {}
+    for layer in layers:
+        if "steps" in layer or "minutes" in layer:  # so that `--minutes 5` runs for five
+            values |= {"steps": 0, "minutes": 0.0}
+        if "map" in layer:
+            values["scenario_text"] = ""
+        values |= layer
+    return values
 
 
 def override(config: Config, *layers: Mapping[str, Any]) -> Config:
-    """A layer that limits steps or minutes replaces both limits: `--minutes 5` runs for five."""
-    values = dict(vars(config))
-    for layer in layers:
-        if "steps" in layer or "minutes" in layer:
-            values |= {"steps": 0, "minutes": 0.0}
-        values |= layer
-    return Config(**values)
+    return Config(**merge(vars(config), *layers))
+
+
+def map_of(settings: Mapping[str, Any]) -> EnvConfig:
+    """The map that settings name, with its scenario read, on the back end that has every map."""
+    text = settings.get("scenario_text", "")
+    return EnvConfig(map=settings["map"], scenario_text=text, env="sc2")
 
 
 def preset(
-    map_name: str,
+    game_map: str | Scenario,
     network: str = Config.network,
     algo: str = "",
     recurrent: bool = False,
@@ -253,16 +331,23 @@ def preset(
     pointer: str = "",
 ) -> Config:
     """The tables of a file of presets that apply, in the order that its first lines give."""
-    pointer = pointer or ("spots" if map_name in MAP_NAMES and network == "units" else "bumps")
-    has_candidates = pointer == "spots" and network not in _READ_LAYERS
-    file = "candidates.toml" if has_candidates else "any_pixel.toml"
+    if isinstance(game_map, str):
+        place = map_of({"map": game_map})
+    else:
+        place = map_of({"map": game_map.name + SUFFIX, "scenario_text": game_map.text})
+    reads_units = network not in _READ_LAYERS
+    pointer = pointer or ("spots" if place.is_simulated_map and network == "units" else "bumps")
+    file = "candidates.toml" if reads_units and pointer == "spots" else "any_pixel.toml"
     tables = tomllib.loads((_PRESETS / file).read_text("utf-8"))
-    family = ["layers", network] if network in _READ_LAYERS else ["units"]
-    algo = algo or _applying(tables, [map_name]).get("algo", Config.algo)
-    traits = [*family, *["with_memory"] * recurrent, algo, map_name, env]
+    family = ["units"] if reads_units else ["layers", network]
+    map_table = "scenario" if place.scenario else place.map
+    algo = algo or _applying(tables, [map_table]).get("algo", Config.algo)
+    traits = [*family, *["with_memory"] * recurrent, algo, map_table, env]
     values = read_options(Config, _applying(tables, traits), file)
-    values["algo"] = algo
-    return Config(map=map_name, network=network, recurrent=recurrent, env=env, **values)
+    if place.scenario:
+        values |= settings_for(place.scenario, reads_units)
+    values |= {"map": place.map, "scenario_text": place.scenario_text, "algo": algo}
+    return Config(network=network, recurrent=recurrent, env=env, **values)
 
 
 def _applying(table: Mapping[str, Any], traits: list[str]) -> dict[str, Any]:
@@ -276,19 +361,13 @@ def _applying(table: Mapping[str, Any], traits: list[str]) -> dict[str, Any]:
 def read_config_file(path: Path) -> dict[str, Any]:
     """The checked settings of a TOML file."""
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_CONFIG_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"cannot read the config file {path}: {error.strerror}") from None
-    if len(data) > MAX_CONFIG_BYTES:
-        raise UserError(f"{path} is over the limit of {MAX_CONFIG_BYTES // 1024} KiB for a config")
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        raw = tomllib.loads(data.decode("utf-16" if is_utf16 else "utf-8-sig"))
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 or UTF-16 text: save it as UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not valid TOML: {error}") from None
+        raw = parse_toml(read_text(path, "config"), str(path))
+    except ValueError as cause:
+        raise UserError(str(cause)) from None
+    if "units" in raw:
+        raise UserError(f"{path} is a scenario, and not a file of settings: give it to --map")
+    if raw.pop("scenario_of", raw.get("map")) != raw.get("map"):
+        raw.pop("scenario_text", None)
     version = FORMAT_VERSION
     for key in [key for key in raw if key.lower() == "format_version"]:
         if (version := raw.pop(key)) not in range(1, FORMAT_VERSION + 1):

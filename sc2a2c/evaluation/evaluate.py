@@ -13,7 +13,7 @@ from scipy.special import stdtrit
 
 from sc2a2c.agents.policy import Agent, PolicyAgent
 from sc2a2c.agents.random_agent import RandomAgent
-from sc2a2c.agents.scripted import SCRIPTS
+from sc2a2c.agents.scripted import script_for
 from sc2a2c.agents.scripted.script import Script, ScriptedAgent
 from sc2a2c.config.options import option, user_path
 from sc2a2c.config.schema import DEVICES, NO_MAP, RESOLUTIONS, SEEDS, THREADS, EnvConfig
@@ -215,10 +215,10 @@ def _built_in_agent(options: EvalOptions, seed: int) -> tuple[EnvSpec, Agent]:
     if options.agent == "random":
         spec = make_spec(resolution=resolution, unit_list=False)
         return spec, RandomAgent(spec, seed)
-    if options.map not in SCRIPTS:
+    if (script := script_for(options.map, options.scenario)) is None:
         raise UserError(f"{options.map} has no scripted agent: try --agent random")
-    spec = spec_for_script(SCRIPTS[options.map], resolution)
-    return spec, ScriptedAgent(SCRIPTS[options.map], spec)
+    spec = spec_for_script(script, resolution)
+    return spec, ScriptedAgent(script, spec)
 
 
 def spec_for_script(script: type[Script], resolution: int) -> EnvSpec:

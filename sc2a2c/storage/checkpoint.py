@@ -20,6 +20,7 @@ FORMAT = "sc2a2c checkpoint"
 FORMAT_VERSION = 3
 MAX_CHECKPOINT_BYTES = 8 * 2**30
 _CRITIC = "critic."
+_ESSENTIAL_FUNCTIONS = ("Attack_screen", "Move_screen", "Harvest_Gather_screen")
 _FIRST_SETTINGS = ("map", "env", "network", "functions", "res", "step_loops", "width", "seed")
 _COLLECTOR_PARTS = ("env", "device", "generator", "starts", "state")
 _OPTIMIZER_PARTS = {"adam": ("step", "exp_avg", "exp_avg_sq"), "rmsprop": ("step", "square_avg")}
@@ -81,6 +82,8 @@ class Checkpoint:
         # Any of the map's presets will do. That back end has every map.
         needs = (preset(other.game_map, env="sc2", pointer=name).functions for name in POINTERS)
         missing = min(([f for f in needed if f not in offered] for needed in needs), key=len)
+        if other.scenario:  # whose preset offers more than it needs
+            missing = [name for name in missing if name in _ESSENTIAL_FUNCTIONS]
         if missing:
             raise UserError(
                 f"the checkpoint's spec does not fit {other.map_name}: it was trained on"

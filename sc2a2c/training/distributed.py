@@ -14,6 +14,7 @@ import torch
 from torch import distributed
 
 from sc2a2c.agents.distributed import ALONE, RankLostError, Ranks
+from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.names import UnknownNameError
 from sc2a2c.errors import UserError
 
@@ -69,7 +70,7 @@ def on_leader(ranks: Ranks, work: Callable[[], _Result]) -> _Result:
     if ranks.leads:
         try:
             result = work()
-        except (UserError, UnknownNameError) as error:
+        except (UserError, UnknownNameError, GameError) as error:
             refusal = str(error)
     shared, refusal = ranks.broadcast((result, refusal))
     if refusal:

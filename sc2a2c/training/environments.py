@@ -52,15 +52,15 @@ def open_env(
 
 def match_for(env_config: EnvConfig) -> Match:
     """Raises `GameError` if the game or the map is missing."""
-    timer = (
-        round(find_map(env_config.map).seconds * SECOND) if env_config.map in MAP_NAMES else None
-    )
+    timer = None
+    if env_config.is_simulated_map:
+        timer = round(find_map(env_config.game_map).seconds * SECOND)
     players = {
         "race": env_config.race,
         "opponent": env_config.opponent,
         "difficulty": env_config.difficulty,
     }
-    return plan_match(find_game(), env_config.map, timer, **players)
+    return plan_match(find_game(), env_config.game_map, timer, **players)
 
 
 def find_game() -> Install:
@@ -85,7 +85,7 @@ def game_warnings(balance: str | None) -> list[str]:
 
 def can_be_won(env_config: EnvConfig) -> bool:
     """Only the game knows the rules of a map that the simulator lacks, so it may report a win."""
-    return not env_config.is_simulated_map
+    return not env_config.is_simulated_map or find_map(env_config.game_map).can_be_won
 
 
 def label(env_name: str, simulated: bool) -> str:

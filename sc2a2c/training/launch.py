@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import torch
 
 from sc2a2c.agents.distributed import ALONE, Ranks
-from sc2a2c.config.schema import Config, override, read_config_file, resolve
+from sc2a2c.config.schema import Config, map_of, merge, override, read_config_file, resolve
 from sc2a2c.config.user_code import NO_CODE, UserCode
+from sc2a2c.envs.scenario import ScenarioError
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
 from sc2a2c.networks.base import Network
@@ -174,12 +175,14 @@ def _run_of_this_launch(out: Path | None) -> Path | None:
 
 
 def _named_map(settings: Settings) -> str:
-    return next((layer["map"] for layer in reversed(settings) if "map" in layer), "")
+    return merge(*settings).get("map", "")
 
 
 def _run_to_resume(settings: Settings) -> Path:
     if not (map_name := Path(_named_map(settings)).stem):
         raise UserError("say which run to resume, with --out DIR or --map NAME")
+    with contextlib.suppress(ScenarioError):  # the run holds its scenario, and needs no file
+        map_name = map_of(merge(*settings)).map_name
     if (path := latest_run_path(map_name)) is None:
         raise UserError(f"there is no run of {map_name} under runs/: give its folder with --out")
     return path
@@ -209,9 +212,23 @@ def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
 
 def _resumed_config(run: RunFolder, settings: Settings) -> Config:
     before = resolve(read_config_file(run.config))
-    chosen = {name: value for layer in settings for name, value in layer.items()}
+    chosen = merge(*settings)
+    if before.scenario and "map" in chosen:
+        _refuse_another_scenario(before, chosen, run)
+        chosen |= {"map": before.map, "scenario_text": before.scenario_text}
     _refuse_changes(vars(before), chosen, run)
-    return override(before, *settings)
+    return override(before, chosen)
+
+
+def _refuse_another_scenario(before: Config, chosen: Mapping[str, Any], run: RunFolder) -> None:
+    named = Path(chosen["map"])
+    is_only_a_name = named.name == before.map and not named.is_file()
+    if not is_only_a_name and map_of(chosen).scenario != before.scenario:
+        raise UserError(
+            f"{named.name} differs from the scenario that the run in {run.path} holds. To go on"
+            f" with that one, leave out --map and give --out {run.path}. To train on this one,"
+            " start a new run, perhaps with --init_from."
+        )
 
 
 def _refuse_changes(before: Mapping[str, Any], after: Mapping[str, Any], run: RunFolder) -> None:

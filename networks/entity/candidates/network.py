@@ -1,5 +1,6 @@
 """Reads the unit list and the minimap, and scores the candidates that a function may click."""
 
+from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -8,7 +9,8 @@ from torch import Tensor, nn
 from sc2a2c.envs.interface import Observation
 from sc2a2c.envs.spec import ARGUMENT, PLAYER, SPATIAL_ARGUMENTS, UNIT, EnvSpec
 from sc2a2c.networks.base import Candidates, Output, State
-from sc2a2c.networks.encoders import log_scale
+from sc2a2c.networks.encoders import IdEmbedding, log_scale
+from sc2a2c.networks.entity.vitals import VITALS, has_vitals, vitals
 from sc2a2c.networks.entity.attention import NeighbourAttention
 from sc2a2c.networks.entity.base import EntityNetwork
 from sc2a2c.networks.entity.candidates.minimap_directions import DirectionScorer, MinimapDirections
@@ -21,6 +23,9 @@ from sc2a2c.networks.entity.candidates.screen import (
 from sc2a2c.networks.entity.candidates.unit_features import UnitFeatures, unit_features
 from sc2a2c.networks.heads import in_float32, keeping_scale
 
+ClickHead = Callable[[ScreenCandidates, int, int], nn.Module]
+
+_TYPE_WIDTH = 8
 _PLAYER_SCALE = 4.0
 _SITUATION = len(PLAYER) + 5
 _PLENTY_OF_MINERALS, _PLENTY_OF_SUPPLY, _FIRST_WORKERS = 200, 8, 12
@@ -31,16 +36,33 @@ _LEANING = 2.5  # toward their first value, in logits
 _NEVER_QUEUED = -30.0
 
 
+def _before_relu(inputs: int, outputs: int) -> nn.Linear:
+    return keeping_scale(nn.Linear(inputs, outputs))
+
+
+def _two_layers(inputs: int, width: int) -> nn.Module:
+    first, second = _before_relu(inputs, width), _before_relu(width, width)
+    return nn.Sequential(first, nn.ReLU(inplace=True), second, nn.ReLU(inplace=True))
+
+
 class CandidateNetwork(EntityNetwork):
+    """Clicks on one of a list of candidates: points round each unit, and a grid of sites."""
+
     def __init__(
         self,
         spec: EnvSpec,
-        width: int,
+        width: int = 32,
         attention_layers: int = 0,
         *,
         recurrent: bool = False,
         action_values: bool = False,
+        unit_encoder: Callable[[int, int], nn.Module] = _two_layers,
+        click_head: ClickHead = ScreenScorer,
     ) -> None:
+        """`unit_encoder(inputs, width)` maps each unit's `[units, inputs]` to `[units, width]`.
+
+        `click_head` is built and called as its default is.
+        """
         super().__init__(spec)
         wide, targets = 2 * width, targets_in(spec)
         builds = bool(targets & {Target.RESOURCE, Target.GEYSER, Target.SITE})
@@ -49,7 +71,9 @@ class CandidateNetwork(EntityNetwork):
         )
         sample = self._unit_features(torch.zeros(1, 1, len(UNIT)))
         self.screen = ScreenCandidates(spec)
-        self.units = _two_layers(len(sample.inputs), width)
+        self.unit_type = IdEmbedding(spec.unit_types, _TYPE_WIDTH) if has_vitals(spec) else None
+        inputs = len(sample.inputs) + (_TYPE_WIDTH + VITALS if self.unit_type else 0)
+        self.units = unit_encoder(inputs, width)
         self.attention = nn.ModuleList(NeighbourAttention(width) for _ in range(attention_layers))
         summarised = sample.groups.shape[1] * width + sample.totals.shape[1] + _SITUATION
         self.minimap_directions = None
@@ -58,7 +82,7 @@ class CandidateNetwork(EntityNetwork):
             self.directions = _two_layers(self.minimap_directions.input_count, width)
             summarised += width
         self.summary = _before_relu(summarised, wide)
-        scorers = partial(self._scorers, width, wide)
+        scorers = partial(self._scorers, click_head, width, wide)
         self._add_heads(_before_relu, wide, scorers, scorers if action_values else None, recurrent)
         if "queued" in self.flat:
             del self.flat["queued"]
@@ -121,31 +145,26 @@ class CandidateNetwork(EntityNetwork):
 
     def _encode_units(self, seen: UnitFeatures, flat: Observation[Tensor]) -> Tensor:
         """`[M, N, width]`. The padding is not zero, but no group or candidate counts it."""
-        features = self.units(seen.inputs.flatten(1).T).unflatten(0, flat.units.shape[:2])
+        inputs = seen.inputs.flatten(1).T
+        if self.unit_type:
+            rows = flat.units.flatten(0, 1)
+            inputs = torch.cat([inputs, self.unit_type(rows[:, UNIT.unit_type]), vitals(rows)], -1)
+        features = self.units(inputs).unflatten(0, flat.units.shape[:2])
         for layer in self.attention:
             present = seen.columns[UNIT.alliance] > 0
             features = layer(features, flat.units.narrow(-1, UNIT.x, 2), present)
         return features
 
-    def _scorers(self, width: int, wide: int) -> nn.ModuleDict:
+    def _scorers(self, click_head: ClickHead, width: int, wide: int) -> nn.ModuleDict:
         spatial = [k for k in self.spec.used_arguments if k in SPATIAL_ARGUMENTS]
         return nn.ModuleDict(
             {
                 self.spec.argument_names[k]: DirectionScorer(width, wide)
                 if k == ARGUMENT.minimap
-                else ScreenScorer(self.screen, width, wide)
+                else click_head(self.screen, width, wide)
                 for k in spatial
             }
         )
-
-
-def _before_relu(inputs: int, outputs: int) -> nn.Linear:
-    return keeping_scale(nn.Linear(inputs, outputs))
-
-
-def _two_layers(inputs: int, width: int) -> nn.Module:
-    first, second = _before_relu(inputs, width), _before_relu(width, width)
-    return nn.Sequential(first, nn.ReLU(inplace=True), second, nn.ReLU(inplace=True))
 
 
 def _situation(flat: Observation[Tensor]) -> Tensor:

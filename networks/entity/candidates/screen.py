@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from sc2a2c.envs.spec import ARGUMENT, ENEMY, NEUTRAL, OWN, SCREEN_WIDTH, UNIT, EnvSpec
 from sc2a2c.envs.unit_types import GEYSER, MINERAL_FIELD, REFINERY
 from sc2a2c.networks.entity.candidates.unit_features import UnitFeatures
+from sc2a2c.networks.entity.vitals import has_vitals
 from sc2a2c.networks.heads import ABSENT, near_zero
 
 # A candidate is the selection's centre, plus this share of the way to a unit, plus so many world
@@ -38,8 +39,9 @@ class Target(enum.IntEnum):
     ANYWHERE = 4
 
 
-def target_of(function: str) -> Target:
-    if function == "select_point":
+def target_of(function: str, spec: EnvSpec) -> Target:
+    # Weights that were trained without vitals had healing aimed like any other order.
+    if function == "select_point" or (function.startswith("Effect_Heal_") and has_vitals(spec)):
         return Target.OWN_UNIT
     if function.startswith(("Harvest_Gather", "Rally_Workers")):
         return Target.RESOURCE
@@ -50,7 +52,7 @@ def target_of(function: str) -> Target:
 
 def targets_in(spec: EnvSpec) -> set[Target]:
     rows = zip(spec.function_names, spec.uses, strict=True)
-    return {target_of(name) for name, uses in rows if uses[ARGUMENT.screen]}
+    return {target_of(name, spec) for name, uses in rows if uses[ARGUMENT.screen]}
 
 
 class ScreenCandidates(nn.Module):
@@ -69,7 +71,7 @@ class ScreenCandidates(nn.Module):
         across = _BUILDING_SITES if Target.SITE in present else _WALKING_SITES
         line = ((torch.arange(across) + 0.5) * self.size / across).floor()
         self.aim_count, self.site_count = len(aims), across**2
-        # From a unit_features's frames to the x of each aim, then to the y.
+        # From the frames of `UnitFeatures` to the x of each aim, then to the y.
         steps = [(1, 0, way, 0, along, -side) for way, along, side in aims]
         steps += [(0, 1, 0, way, side, along) for way, along, side in aims]
         aim_priors = torch.full((len(Target), len(aims)), ABSENT)
@@ -77,7 +79,7 @@ class ScreenCandidates(nn.Module):
         site_priors = torch.full((len(Target), 1), _LAST_RESORT)
         site_priors[Target.SITE], site_priors[Target.ANYWHERE] = 0, -_LEANING
         for name, table in {
-            "targets": torch.tensor([target_of(name) for name in spec.function_names]),
+            "targets": torch.tensor([target_of(name, spec) for name in spec.function_names]),
             "steps": torch.tensor(steps) * self.size / SCREEN_WIDTH,
             "sites": (line[:, None] * self.size + line).flatten(),
             "aim_priors": aim_priors,
@@ -114,6 +116,8 @@ def _suitability(seen: UnitFeatures, rows: Tensor, targets: Tensor) -> Tensor:
 
 
 class ScreenScorer(nn.Module):
+    """The click head of `CandidateNetwork`: a logit for each aim at each unit, then each site."""
+
     def __init__(self, candidates: ScreenCandidates, unit_width: int, context_width: int) -> None:
         super().__init__()
         self.from_unit = nn.Linear(unit_width, unit_width, bias=False)

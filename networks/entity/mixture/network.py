@@ -1,5 +1,6 @@
 """The `units` network: reads the list of units on screen, and points at them."""
 
+from collections.abc import Callable
 from functools import partial
 
 import torch
@@ -25,20 +26,23 @@ class MixtureNetwork(EntityNetwork):
     def __init__(
         self,
         spec: EnvSpec,
-        width: int,
+        width: int = 32,
         attention_layers: int = 0,
         *,
         recurrent: bool = False,
         action_values: bool = False,
+        unit_encoder: Callable[[EnvSpec, int, int], nn.Module] = UnitEncoder,
+        click_head: Callable[[int, int, int], nn.Module] = Pointer,
     ) -> None:
+        """`unit_encoder` and `click_head` are built and called as their defaults are."""
         super().__init__(spec)
         wide = 2 * width
-        self.units = UnitEncoder(spec, width, attention_layers)
+        self.units = unit_encoder(spec, width, attention_layers)
         self.minimap = _coarse_minimap(spec, wide) if spec.minimap_layers else None
         self.summary = nn.Linear(2 * width + _SITUATION, wide)
         pointers, reliefs = (
             partial(spatial_heads, spec, partial(head, width, wide, spec.resolution))
-            for head in (Pointer, Relief)
+            for head in (click_head, Relief)
         )
         self._add_heads(nn.Linear, wide, pointers, reliefs if action_values else None, recurrent)
 

@@ -15,6 +15,8 @@ _LOG_SHARPNESS_RANGE = 3.0
 
 
 class Pointer(nn.Module):
+    """The click head of `MixtureNetwork`, for a layer of `size` pixels across."""
+
     starts: Tensor
 
     def __init__(self, unit_width: int, context_width: int, size: int) -> None:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN, SCREEN_WIDTH, UNIT, EnvSpec
 from sc2a2c.networks.encoders import IdEmbedding
 from sc2a2c.networks.entity.attention import NeighbourAttention
+from sc2a2c.networks.entity.vitals import VITALS, has_vitals, vitals
 from sc2a2c.networks.heads import in_float32
 
 _LENGTH_SCALE = 6.0  # world units that make an input of 1
@@ -25,10 +26,12 @@ class EncodedUnits(NamedTuple):
 
 
 class UnitEncoder(nn.Module):
+    """Gives each unit `width` features, from its type, its state and where it stands."""
+
     sides: Tensor
     ranges: Tensor
 
-    def __init__(self, spec: EnvSpec, width: int, attention_layers: int) -> None:
+    def __init__(self, spec: EnvSpec, width: int, attention_layers: int = 0) -> None:
         super().__init__()
         self.register_buffer("sides", torch.tensor([OWN, NEUTRAL, ENEMY]), persistent=False)
         self.register_buffer("ranges", torch.tensor(_RANGES), persistent=False)
@@ -36,7 +39,8 @@ class UnitEncoder(nn.Module):
         self.order = IdEmbedding(spec.function_ids, width)
         for embedding in (self.unit_type, self.order):
             nn.init.normal_(embedding.table.weight, std=0.3)
-        self.first = nn.Linear(_INPUTS, width)
+        self._has_vitals = has_vitals(spec)
+        self.first = nn.Linear(_INPUTS + VITALS * self._has_vitals, width)
         self.second = nn.Linear(width, width)
         self.attention = nn.ModuleList(NeighbourAttention(width) for _ in range(attention_layers))
 
@@ -75,6 +79,8 @@ class UnitEncoder(nn.Module):
             selected,
             selected / total[:, None].clamp(min=1),
         ]
+        if self._has_vitals:
+            inputs.append(vitals(units))
         hidden = (
             self.first(torch.cat(inputs, -1))
             + self.unit_type(units[..., UNIT.unit_type])
