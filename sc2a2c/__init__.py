@@ -23,8 +23,10 @@ if TYPE_CHECKING:
     from sc2a2c.errors import UserError as UserError
     from sc2a2c.evaluation.compare import compare as compare
     from sc2a2c.evaluation.evaluate import Evaluation as Evaluation
+    from sc2a2c.evaluation.report import Group as Group
     from sc2a2c.networks.base import Network as Network
     from sc2a2c.networks.base import Output as Output
+    from sc2a2c.networks.conv.fully_conv import FullyConv as FullyConv
     from sc2a2c.networks.encoders import LayerEncoder as LayerEncoder
     from sc2a2c.networks.entity.candidates.network import CandidateNetwork as CandidateNetwork
     from sc2a2c.networks.entity.candidates.screen import ScreenScorer as ScreenScorer
@@ -52,7 +54,9 @@ _PUBLIC = {
     "sc2a2c.errors": ["UserError"],
     "sc2a2c.evaluation.compare": ["compare"],
     "sc2a2c.evaluation.evaluate": ["Evaluation"],
+    "sc2a2c.evaluation.report": ["Group"],
     "sc2a2c.networks.base": ["Network", "Output"],
+    "sc2a2c.networks.conv.fully_conv": ["FullyConv"],
     "sc2a2c.networks.encoders": ["LayerEncoder"],
     "sc2a2c.networks.entity.candidates.network": ["CandidateNetwork"],
     "sc2a2c.networks.entity.candidates.screen": ["ScreenScorer"],

@@ -64,7 +64,7 @@ def train(
     if callback is not None and not callable(callback):
         raise UserError("callback must be a function that takes a dict of metrics")
     named = {"map": map and os.fspath(map), "network": network, "algo": algo, "reward": reward}
-    with _as_a_library():
+    with as_a_library():
         plain, code = take_user_code({k: v for k, v in named.items() if v is not None})
         given = read_options(Config, settings | plain)
         layers = [read_config_file(file) if (file := _path(config)) else {}, given]
@@ -84,7 +84,7 @@ def evaluate(
     `network` is needed for a run that trained a network of your own.
     """
     plain = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
-    with _as_a_library():
+    with as_a_library():
         checked = EvalOptions(**read_options(EvalOptions, plain))
         return evaluation.evaluate(_path(source), checked, _factory(network))
 
@@ -103,7 +103,7 @@ def load(
     The source `"pretrained"` is the shipped agent of the mini-game `map`.
     """
     named = {"device": device, "seed": seed} | ({"map": os.fspath(map)} if map else {})
-    with _as_a_library():
+    with as_a_library():
         checked = read_options(EvalOptions, named)
         path = find_checkpoint(user_path(source), checked.get("map", ""))
         trained = read_trained(path, checked["device"], _factory(network))
@@ -121,7 +121,7 @@ def _path(location: Location | None) -> Path | None:
 
 
 @contextlib.contextmanager
-def _as_a_library() -> Iterator[None]:
+def as_a_library() -> Iterator[None]:
     """One kind of error for the caller to catch, and their thread count left as it was."""
     threads = torch.get_num_threads()
     try:

@@ -1,4 +1,4 @@
-"""The default settings of a scenario, which follow from what it declares and never from its name."""
+"""The default settings of a scenario, which follow from what it declares and not from its name."""
 
 from typing import Any
 

@@ -12,12 +12,19 @@ import tomli_w
 
 from sc2a2c.agents.algorithms import ALGORITHMS
 from sc2a2c.config.options import option, read_options
+from sc2a2c.config.scenario_preset import settings_for
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.sc2.match import DIFFICULTIES, MAP_SUFFIX, PYSC2_MAPS, RACES
+from sc2a2c.envs.scenario import (
+    SHIPPED,
+    SUFFIX,
+    Scenario,
+    parse_scenario,
+    read_scenario,
+    shipped_scenario,
+)
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
-from sc2a2c.config.scenario_preset import settings_for
-from sc2a2c.envs.scenario import SHIPPED, SUFFIX, Scenario, parse_scenario, read_scenario, shipped_scenario
 from sc2a2c.envs.toml_file import parse_toml, read_text
 from sc2a2c.errors import UserError
 
@@ -297,7 +304,8 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
     place = map_of(chosen)
     base = preset(place.game_map, **traits)
     fitting = {"minibatches": min(base.minibatches, chosen.get("envs", base.envs))}
-    return override(base, fitting, *layers, {"map": place.map, "scenario_text": place.scenario_text})
+    held = {"map": place.map, "scenario_text": place.scenario_text}
+    return override(base, fitting, *layers, held)
 
 
 def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sc2a2c.api import Location, _as_a_library
+from sc2a2c.api import Location, as_a_library
 from sc2a2c.config.options import option, read_options, user_path
 from sc2a2c.config.user_code import NetworkFactory, take_user_code
 from sc2a2c.envs.names import match_name
@@ -183,7 +183,7 @@ def compare(
     lists = [[given] if isinstance(given, str | os.PathLike) else given for given in runs]
     paths = [user_path(path) for one in lists for path in one]
     networks = network if isinstance(network, list) else [network] if network else []
-    with _as_a_library():
+    with as_a_library():
         given = read_options(CompareOptions, {k: v for k, v in options.items() if v is not None})
         table, figures = user_path(csv) if csv else None, [user_path(plot)] if plot else []
         return compare_runs(paths, CompareOptions(**given), networks, table, figures)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+from typing import Any
 
 import numpy as np
 import torch
@@ -89,7 +90,7 @@ def make_network(config: Config, spec: EnvSpec, own: NetworkFactory | None = Non
         raise UserError(
             f"this run has the built-in network {config.network}: leave out --network or network="
         )
-    parts = {
+    parts: dict[str, Any] = {
         "recurrent": config.recurrent,
         "action_values": objective_class(config.algo).needs_action_values,
     }

@@ -10,7 +10,6 @@ from sc2a2c.envs.interface import Observation
 from sc2a2c.envs.spec import ARGUMENT, PLAYER, SPATIAL_ARGUMENTS, UNIT, EnvSpec
 from sc2a2c.networks.base import Candidates, Output, State
 from sc2a2c.networks.encoders import IdEmbedding, log_scale
-from sc2a2c.networks.entity.vitals import VITALS, has_vitals, vitals
 from sc2a2c.networks.entity.attention import NeighbourAttention
 from sc2a2c.networks.entity.base import EntityNetwork
 from sc2a2c.networks.entity.candidates.minimap_directions import DirectionScorer, MinimapDirections
@@ -21,6 +20,7 @@ from sc2a2c.networks.entity.candidates.screen import (
     targets_in,
 )
 from sc2a2c.networks.entity.candidates.unit_features import UnitFeatures, unit_features
+from sc2a2c.networks.entity.vitals import VITALS, has_vitals, vitals
 from sc2a2c.networks.heads import in_float32, keeping_scale
 
 ClickHead = Callable[[ScreenCandidates, int, int], nn.Module]
