@@ -61,7 +61,7 @@ class EvalOptions(EnvConfig):
         f" {_BASELINE_RESOLUTION}.", within=RESOLUTIONS)
     replays: str = option("", "Save a replay of each episode in this folder.")
     render: str = option(
-        "", "Draw the first episode into a .gif, .mp4, .html or .png file, or a folder of PNG"
+        "", "Draw the first episode into this .gif, .mp4, .html or .png file, or folder of PNG"
         " frames.")
     device: str = option(
         "auto", "Where the network runs. auto uses a GPU if there is one.", choices=DEVICES)

@@ -1,6 +1,5 @@
 """Evaluates a run while it trains, on the simulator, with a clip and a heat map."""
 
-import io
 import statistics
 import time
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from sc2a2c.envs.sim.jit import announcing_compilation
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.units.kinds import SECOND
 from sc2a2c.evaluation.evaluate import play_episodes
-from sc2a2c.rendering.movies import to_gif
+from sc2a2c.rendering.movies import to_gif, to_png
 from sc2a2c.rendering.painter import Painter
 from sc2a2c.rendering.storyboard import storyboard_of
 from sc2a2c.replays.analysis import analyse
@@ -20,7 +19,7 @@ from sc2a2c.replays.recorder import Recorder
 from sc2a2c.training.environments import announce_compilation, can_be_won
 from sc2a2c.training.factories import training_seed
 
-_CLIP_STEPS, _CLIP_RATE, _WIDTH = 48, 5, 384
+_CLIP_STEPS, _CLIP_RATE, _WIDTH = 48, 5, 640
 _FIRST_GAP = 4096  # steps
 _SHARE_OF_TIME = 0.04
 _FIRST_COST = 0.003  # seconds for each step of an episode, until one has been timed
@@ -88,8 +87,6 @@ class PeriodicEvaluator:
 
     def _draw(self, recorder: Recorder) -> dict[str, bytes]:
         replay = recorder.replay(0, _CLIP_STEPS)
-        board, heat = storyboard_of(replay), analyse(replay, self._policy, self._config, True).heat
-        middle, still = len(heat) // 2, io.BytesIO()
-        Painter(board, _WIDTH).paint(middle, heat[middle]).save(still, "PNG")
-        clip = to_gif(board, None, _WIDTH, _CLIP_RATE)
-        return {"eval/clip": clip, "eval/heat_map": still.getvalue()}
+        board, analysis = storyboard_of(replay), analyse(replay, self._policy, self._config, True)
+        still = to_png(Painter(board, _WIDTH, analysis).paint(len(replay.rewards) // 2))
+        return {"eval/clip": to_gif(board, None, _WIDTH, _CLIP_RATE), "eval/heat_map": still}
