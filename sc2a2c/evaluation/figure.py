@@ -34,6 +34,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
+    "axes.axisbelow": True,
     "grid.color": "0.92",
     "legend.frameon": False,
     "legend.handlelength": 2.6,
@@ -133,6 +134,11 @@ def _label_axes(axes: "Axes", title: str, metric: str, threshold: float) -> None
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     if not math.isnan(threshold):
         axes.axhline(threshold, color="0.45", linewidth=0.7, linestyle=(0, (6, 3)), zorder=1.6)
+        place: dict[str, Any] = {
+            "xycoords": ("axes fraction", "data"),
+            "textcoords": "offset points",
+        }
+        axes.annotate("threshold", (0, threshold), (4, 3), color="0.35", size=8, **place)
 
 
 def _legend_words(group: Seeds) -> tuple[str, ...]:

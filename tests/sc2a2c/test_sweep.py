@@ -115,7 +115,17 @@ def test_runs_share_the_cores(threads, runs, monkeypatch):
     monkeypatch.setattr(plan, "_LEAST_BYTES_A_RUN", 1)
     flags = {"map": "MoveToBeacon", "threads": threads, "steps": 1000}
     jobs = plan.plan_jobs(read_grid(["seed=1,2,3,4,5"], {}), {}, flags, None)
-    assert (plan.default_parallel_runs(jobs), jobs[0].config.eval_steps) == (runs, 40)
+    assert plan.default_parallel_runs(jobs) == runs
+
+
+def test_a_sweeps_curves_have_enough_points_unless_the_user_says_otherwise():
+    def gaps(**flags):
+        grid = read_grid(["steps=8k,100k,10M"], {})
+        jobs = plan.plan_jobs(grid, {"map": "MoveToBeacon"}, flags, None)
+        return [job.config.eval_steps for job in jobs]
+
+    assert gaps() == [1000, 8192, 400_000]
+    assert (gaps(eval_steps=7), gaps(eval_seconds=0.0)) == ([7] * 3, [0] * 3)
 
 
 @pytest.mark.slow

@@ -19,7 +19,8 @@ from sc2a2c.system.console import notify
 from sc2a2c.system.cores import usable_cores
 from sc2a2c.training import launch
 
-_CURVE_POINTS = 25
+_FEWEST_POINTS, _MOST_POINTS = 8, 25  # of a curve
+_STEPS_WORTH_AN_EVALUATION = 8192  # which takes about as long as training on this many
 _LEAST_BYTES_A_RUN = 2**30  # torch, the simulator and a small network
 
 
@@ -58,7 +59,9 @@ def _settle(from_file: Mapping[str, Any], typed: dict[str, Any], init_from: Path
     if not config.steps and not config.minutes:
         raise UserError("it would never end. Give --steps or --minutes.")
     if config.steps and config.eval_seconds and not config.eval_steps and "eval_steps" not in typed:
-        return dataclasses.replace(config, eval_steps=max(1, config.steps // _CURVE_POINTS))
+        densest, sparsest = config.steps // _MOST_POINTS, config.steps // _FEWEST_POINTS
+        gap = max(1, densest, min(_STEPS_WORTH_AN_EVALUATION, sparsest))
+        return dataclasses.replace(config, eval_steps=gap)
     return config
 
 
