@@ -222,7 +222,7 @@ def _resumed_config(run: RunFolder, settings: Settings) -> Config:
 
 def _refuse_another_scenario(before: Config, chosen: Mapping[str, Any], run: RunFolder) -> None:
     named = Path(chosen["map"])
-    is_only_a_name = named.name == before.map and not named.is_file()
+    is_only_a_name = named.name.casefold() == before.map.casefold() and not named.is_file()
     if not is_only_a_name and map_of(chosen).scenario != before.scenario:
         raise UserError(
             f"{named.name} differs from the scenario that the run in {run.path} holds. To go on"

@@ -92,6 +92,8 @@ class Trainer:
             raise GameError(
                 f"{error} Training was saved at step {self.counters.steps:,}: go on with --resume."
             ) from None
+        if reporter and reporter.callback_error:
+            raise reporter.callback_error
         return self._signal
 
     def _loop(

@@ -39,6 +39,7 @@ class Reporter:
         self._logger = Logger(run, config, counters.logged_steps)
         self._last_row = self._last_update = counters.steps, counters.seconds
         self.evaluation_seconds = 0.0
+        self.callback_error: Exception | None = None
 
     def report_start(self) -> None:
         """The untrained policy's score, so that a curve starts at step 0."""
@@ -82,7 +83,10 @@ class Reporter:
     def _call(self, callback: Callback, metrics: Metrics) -> bool:
         counters = self._counters
         totals = {"steps": counters.steps, "updates": counters.updates, "seconds": counters.seconds}
-        answer = callback(totals | metrics)
+        try:
+            answer = callback(totals | metrics)
+        except Exception as error:  # the user's own, to be raised once the run is saved
+            self.callback_error, answer = error, False
         return answer is None or bool(answer)
 
     def _write_row(self, metrics: Metrics, is_final: bool) -> None:

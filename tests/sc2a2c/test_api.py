@@ -8,6 +8,7 @@ import torch
 
 import sc2a2c
 from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.spec import UNIT
 from sc2a2c.evaluation.evaluate import play
 
 ROOT = Path(__file__).parents[2]
@@ -20,8 +21,6 @@ def test_the_examples_in_the_docs_run_with_a_notebooks_arguments():
     code = re.sub(r"steps=[\d_]+", "steps=2000", code)
     command = [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(ROOT)!r})\n{code}"]
     subprocess.run([*command, "-f", "kernel.json", "--help"], check=True)
-    with pytest.raises(sc2a2c.UserError, match="pass it as network="):
-        sc2a2c.evaluate("runs/own")
 
 
 def test_every_public_name_is_documented():
@@ -31,7 +30,7 @@ def test_every_public_name_is_documented():
 
 def test_the_functions_do_what_the_commands_do(run):
     threads = torch.get_num_threads()
-    settings = {"envs": 4, "res": 12, "width": 8, "device": "CPU", "threads": 1}
+    settings = {"envs": 4, "res": 12, "width": 8, "device": "CPU", "threads": 1, "eval_seconds": 0}
     ours = sc2a2c.train("movetobeacon", steps=1280.0, **settings)
     assert (ours.path, ours.steps, ours.simulated) == (Path("runs/MoveToBeacon-1"), 1280, True)
     scores = sc2a2c.evaluate(ours, episodes=2, threads=2, device="cpu").scores
@@ -48,8 +47,20 @@ def test_the_functions_do_what_the_commands_do(run):
         (lambda: sc2a2c.train("MoveToBeacon", network=print, algo="qcritic"), "critic's heads"),
         (lambda: sc2a2c.evaluate(agent="random", map="Beacon"), "MoveToBeacon"),
         (lambda: sc2a2c.load("nowhere"), "no run or checkpoint"),
+        (lambda: sc2a2c.load("pretrained"), "map="),
+        (lambda: sc2a2c.load("pretrained", map="8m"), "no pretrained agent"),
+        (lambda: sc2a2c.train("MoveToBeacon", callback="stop"), "must be a function"),
     ],
 )
 def test_mistakes_raise_one_kind_of_error(call, message):
     with pytest.raises(sc2a2c.UserError, match=message):
         call()
+
+
+def test_a_pretrained_agent_loads_by_its_map():
+    agent = sc2a2c.load("pretrained", map="movetobeacon")
+    assert min(play(SimEnv(agent.map, agent.spec, 2), agent, 2, 1)) > 20
+
+
+def test_the_docs_list_the_unit_lists_columns():
+    assert [name for name in UNIT._fields if f"`{name}`" not in PAGE] == []

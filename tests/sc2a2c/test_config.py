@@ -93,6 +93,7 @@ def test_the_config_in_the_docs_trains(cli, page):
     text = (DOCS / page).read_text(encoding="utf-8")
     Path("a.toml").write_text(text.split("```toml")[1].split("```")[0], encoding="utf-8")
     small = ["--map", "MoveToBeacon", "--res", 8, "--envs", 2, "--steps", 1, "--threads", 1]
+    small += ["--eval_seconds", 0]
     assert cli("train", "--config", "a.toml", *small).status == 0
 
 

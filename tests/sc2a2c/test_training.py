@@ -3,15 +3,18 @@ import json
 import os
 import shlex
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 
 from sc2a2c.agents.algorithms import ALGORITHMS
-from sc2a2c.config.schema import MAP_NAMES, NETWORKS
+from sc2a2c.config.schema import MAP_NAMES, NETWORKS, resolve
+from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.run_folder import RunFolder
-from sc2a2c.training.factories import evaluation_seed, training_seed
+from sc2a2c.system.limits import check_memory
+from sc2a2c.training.factories import evaluation_seed, spec_of, training_seed
 
 
 def latest(folder):
@@ -32,13 +35,19 @@ def rows(folder):
 
 
 def test_a_few_seconds_of_training_learn(cli):
-    assert cli("train", "--map", "movetobeacon", "--steps", "6e4", "--out", "a").status == 0
+    assert (
+        cli(
+            "train", "--map", "movetobeacon", "--steps", "6e4", "--eval_seconds", 0, "--out", "a"
+        ).status
+        == 0
+    )
     assert json.loads(cli("eval", "a", "--json").out)["mean"] > 20
 
 
 @pytest.mark.parametrize("map_name", MAP_NAMES)
 def test_every_preset_trains(cli, map_name):
-    assert cli("train", "--map", map_name, "--envs", 2, "--steps", 200).status == 0
+    flags = "--envs", 2, "--steps", 200, "--eval_seconds", 0
+    assert cli("train", "--map", map_name, *flags).status == 0
     assert latest(f"runs/{map_name}-1").counters.steps >= 200
 
 
@@ -209,3 +218,112 @@ def test_whole_episodes_are_not_staggered(cli, tiny):
     flags = "--whole_episodes", "--stagger", "--step_loops", 240, "--steps", 64
     assert cli("train", *tiny, *flags, "--out", "whole").status == 0
     assert latest("whole").counters.episodes == 8
+
+
+def scores(folder):
+    tags = "steps", "sc2/episode_score", "sc2/episodes", "eval/simulator_score", "loss"
+    return [{tag: row.get(tag) for tag in tags} for row in rows(folder)]
+
+
+def test_a_resumed_run_logs_what_an_unbroken_one_does(cli, tiny):
+    flags = *tiny, "--step_loops", 192, "--eval_steps", 200, "--eval_episodes", 2
+    cli("train", *flags, "--steps", 448, "--out", "whole")
+    cli("train", *flags, "--steps", 96, "--out", "parts")
+    assert [row["steps"] for row in rows("parts")] == [0, 96]
+    for steps in (96, 304, 448):
+        cli("train", "--resume", "--steps", steps, "--out", "parts")
+    assert scores("parts") == scores("whole")
+    evaluated = [row["steps"] for row in rows("whole") if "eval/simulator_score" in row]
+    assert evaluated == [0, 208, 400, 448]
+
+
+def test_by_default_the_curve_starts_at_0_and_its_gaps_double(cli):
+    cli("train", "--map", "MoveToBeacon", "--steps", 20480, "--step_loops", 96, "--out", "a")
+    evaluated = [row["steps"] for row in rows("a") if "eval/simulator_score" in row]
+    assert evaluated == [0, 4096, 8192, 16384, 20480]
+    assert "eval/win_rate" not in rows("a")[0]
+
+
+def test_training_can_start_from_the_pretrained_agent(cli):
+    flags = "--init_from", "Pretrained", "--envs", 2, "--steps", 1, "--eval_episodes", 1
+    assert "--map" in cli("train", *flags).err
+    assert cli("train", *flags, "--map", "MoveToBeacon", "--out", "a").status == 0
+    assert rows("a")[0]["eval/simulator_score"] > 20
+
+
+def test_eval_plays_with_the_balance_of_the_checkpoint(cli, tiny, monkeypatch):
+    def spy(*arguments, **keywords):
+        used.append(keywords["balance"])
+        return SimEnv(*arguments, **keywords)
+
+    used = []
+    monkeypatch.setattr("sc2a2c.training.environments.SimEnv", spy)
+    flags = "--balance", "5.0.16B", "--nostagger", "--step_loops", 240, "--steps", 1
+    cli("train", *tiny, *flags, "--out", "a")
+    cli("eval", "a/checkpoints", "--episodes", 1)
+    cli("eval", "a", "--episodes", 1, "--balance", "4.10")
+    cli("eval", "--agent", "random", "--map", "MoveToBeacon", "--episodes", 1)
+    assert used == ["5.0.16b", "5.0.16b", "4.10", "4.10"]
+
+
+def test_a_config_from_another_map_gets_a_warning(cli, run):
+    flags = "--config", run / "config.toml", "--steps", 1
+    assert "can attack, which DefeatRoaches" in cli("train", *flags, "--map", "DefeatRoaches").err
+    assert "Warning" not in cli("train", *flags, "--map", "CollectMineralShards").err
+
+
+def test_normalising_one_advantage_is_refused(cli, tiny):
+    one = "train", *tiny, "--envs", 1, "--rollout", 1, "--steps", 1
+    assert "one sample" in cli(*one).err
+    assert cli(*one, "--normalize_advantages=false").status == 0
+
+
+def test_fullyconv_at_84_pixels_is_refused_with_4_gb_and_warned_of_with_4_gb_free(cli, monkeypatch):
+    def with_memory(total):
+        memory = SimpleNamespace(total=total, available=3e9)
+        monkeypatch.setattr("psutil.virtual_memory", lambda: memory)
+
+    with_memory(4e9)
+    result = cli("train", "--map", "MoveToBeacon", "--network", "fullyconv", "--res", 84)
+    assert (result.status, "4.2 GB of memory" in result.err) == (1, True)
+    with_memory(8e9)
+    monkeypatch.setattr("sc2a2c.system.limits._LIMIT_FILES", ())
+    config = resolve({"map": "MoveToBeacon", "network": "fullyconv", "res": 84})
+    assert "may kill the run" in check_memory(config, spec_of(config))[0]
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        "weights", "spec.uses", "config.step_loops", "counters.steps", "optimizer.state",
+        "optimizer.state.0.exp_avg", "collectors.0.generator", "NaN",
+    ],
+)  # fmt: skip
+def test_a_checkpoint_with_nan_or_a_missing_part_is_refused_and_passed_over(cli, run, part):
+    path = RunFolder(run).checkpoints()[-1]
+    holder = saved = torch.load(path)
+    if part == "NaN":
+        saved["weights"]["function.bias"][0] = torch.nan
+    else:
+        *keys, last = (int(key) if key.isdigit() else key for key in part.split("."))
+        for key in keys:
+            holder = holder[key]
+        del holder[last]
+    torch.save(saved, path)
+    result = cli("eval", path)
+    assert (result.status, ("NaN" if part == "NaN" else "missing") in result.err) == (1, True)
+    assert "Going back" in cli("train", "--resume", "--out", run, "--steps", 1).err
+
+
+def test_eval_draws_its_first_episode(cli, run):
+    assert "--render" in cli("eval", run, "--render", "a.docx").err
+    assert cli("eval", run, "--episodes", 2, "--render", "a.png").status == 0
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.slow
+def test_train_and_eval_warn_when_the_games_balance_is_another(cli, tiny, stand_in):
+    flags = "--env", "sc2", "--envs", 1
+    more = "--balance", "5.0.16", "--step_loops", 240, "--rollout", 2, "--steps", 1, "--out", "a"
+    assert "5.0.16" in cli("train", *tiny, *flags, *more).err
+    assert "5.0.16" in cli("eval", "a", *flags, "--episodes", 1).err

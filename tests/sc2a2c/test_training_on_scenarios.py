@@ -1,0 +1,148 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import sc2a2c
+from sc2a2c.config.schema import preset, read_config_file, resolve
+from sc2a2c.envs.scenario import SHIPPED, parse_scenario
+from sc2a2c.envs.sim.interface.cards import MODELLED_FUNCTIONS
+from sc2a2c.envs.spec import UNIT
+from sc2a2c.storage.logger import read_metrics
+from sc2a2c.storage.run_folder import RunFolder
+
+SMALL = ["--envs", 4, "--res", 16, "--width", 8, "--eval_episodes", 2]
+
+
+def units(side, kind, count=1, at=(4, 8), more=""):
+    return (
+        f'[[units]]\nside = "{side}"\ntype = "{kind}"\ncount = {count}\nat = {list(at)}\n{more}\n'
+    )
+
+
+def fight(marines, zerglings):
+    enemy = units("enemy", "Zergling", zerglings, (12, 8), "attack = [4, 8]")
+    return "seconds = 15\n" + units("own", "Marine", marines) + enemy
+
+
+MARINES, ROACH = units("own", "Marine", 2), units("enemy", "Roach", at=(18, 8))
+BASE = units("own", "CommandCenter", at=(12, 8)) + units("own", "SCV", 4, (7, 8))
+BASE += units("neutral", "MineralField", at=(3, 8))
+
+
+def test_a_run_holds_its_scenario_when_the_file_is_changed_or_gone(cli):
+    file = Path("mon piège.TOML")
+    file.write_bytes(fight(12, 1).replace("\n", "\r\n").encode("utf-8-sig"))
+    assert cli("train", "--map", file, *SMALL, "--steps", 256).status == 0
+    run = RunFolder(Path("runs/mon piège-1"))
+    last = read_metrics(run.metrics)[-1]
+    assert (last["eval/win_rate"] > 0, last["sc2/win_rate"] > 0) == (True, True)
+    assert run.read_latest().spec.unit_features == UNIT._fields
+    assert str(Path.cwd()) not in run.config.read_text("utf-8")
+    before = json.loads(cli("eval", run.path, "--episodes", 4, "--json").out)
+    assert (before["map"], before["win_rate"] > 0) == ("mon piège", True)
+
+    file.write_text("# only a comment\n" + fight(12, 1), "utf-8")
+    assert cli("train", "--resume", "--map", file).status == 0
+    file.write_text(fight(1, 12), "utf-8")
+    assert "differs from the scenario" in cli("train", "--resume", "--map", file).err
+    assert sc2a2c.evaluate(run.path, map=file, episodes=2).win_rate == 0
+    file.unlink()
+    assert json.loads(cli("eval", run.path, "--episodes", 4, "--json").out) == before
+    assert cli("train", "--resume", "--map", file, "--steps", 320).status == 0
+    assert cli("train", "--init_from", run.path, *SMALL, "--steps", 1, "--out", "b").status == 0
+    assert RunFolder(Path("b")).read_latest().config.scenario == run.read_latest().config.scenario
+
+
+def test_the_win_rate_is_null_where_a_map_cannot_be_won(cli):
+    Path("once.toml").write_text(fight(6, 1))
+    Path("again.toml").write_text('cleared = "respawn"\n' + fight(6, 1))
+    rates = [
+        sc2a2c.evaluate(agent="scripted", map=name, episodes=2).win_rate
+        for name in ("once.toml", "again.toml", "MoveToBeacon")
+    ]
+    assert rates == [1, None, None]
+    assert "win rate      100%" in cli("eval", "--agent", "scripted", "--map", "once.toml").out
+
+
+def test_a_shipped_scenario_trains_and_an_edited_config_changes_the_map(cli):
+    assert cli("train", "--map", "2S3Z", *SMALL, "--steps", 1, "--out", "a").status == 0
+    text = Path("a/config.toml").read_text("utf-8")
+    Path("edited.toml").write_text(text.replace('map = "2s3z"', 'map = "8m"'), "utf-8")
+    original, edited = (
+        resolve(read_config_file(Path(f))) for f in ("a/config.toml", "edited.toml")
+    )
+    assert original == RunFolder(Path("a")).read_latest().config
+    assert edited.scenario.summary == "8 Marine against 8 Marine"
+
+
+def test_a_scenario_named_as_a_mini_game_is_not_taken_for_it():
+    Path("MoveToBeacon.toml").write_text(fight(6, 1))
+    config = resolve({"map": "MoveToBeacon.toml"})
+    assert (config.algo, "Attack_screen" in config.functions) == ("ppo", True)
+    assert sc2a2c.evaluate(agent="random", map="MoveToBeacon.toml", episodes=1).published == {}
+
+
+@pytest.mark.parametrize(
+    ("text", "functions"),
+    [
+        (MARINES + ROACH, "select_army Move_screen Attack_screen"),
+        (
+            MARINES + units("neutral", "MineralShard", at=(9, 9)),
+            "select_army select_point Move_screen",
+        ),
+        (
+            MARINES + units("own", "Medivac") + ROACH,
+            "select_army select_point Move_screen Attack_screen Effect_Heal_screen",
+        ),
+        (
+            "size = [40, 40]\n" + MARINES + ROACH,
+            "select_army Move_screen Attack_screen move_camera Attack_minimap",
+        ),
+        ("fog = true\n" + MARINES + ROACH, "select_army Move_screen Attack_screen Attack_minimap"),
+        (
+            BASE,
+            "select_point select_idle_worker Harvest_Gather_screen Train_SCV_quick"
+            " Build_SupplyDepot_screen",
+        ),
+        (
+            BASE + "[score]\ntrained = { Marine = 1 }",
+            "select_point select_idle_worker Harvest_Gather_screen Train_SCV_quick"
+            " Train_Marine_quick Build_SupplyDepot_screen Build_Barracks_screen",
+        ),
+    ],
+    ids=["fight", "pick-ups", "healer", "free camera", "fog", "mining", "marines"],
+)
+def test_the_preset_follows_from_what_a_scenario_declares(text, functions):
+    config = preset(parse_scenario(text, "ppo"))
+    assert config.functions == ("no_op", *functions.split())
+    assert bool(config.minimap_layers) == ("minimap" in functions)
+    assert config.step_loops == (32 if "Harvest" in functions else 8)
+
+
+def test_the_reward_scale_undoes_the_unit_of_the_scores():
+    scales = [
+        preset(parse_scenario(f"{MARINES}{ROACH}[score]\nkill = {kill}\nwin = 0\nloss = 0", "a"))
+        for kill in (1, 100)
+    ]
+    assert [config.reward_scale for config in scales] == [1, 0.01]
+
+
+@pytest.mark.parametrize("network", ["units", "fullyconv"])
+def test_every_shipped_scenario_has_a_preset(network):
+    for name in SHIPPED:
+        assert set(preset(name, network).functions) < set(MODELLED_FUNCTIONS)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--map", "absent.toml"], "cannot read the scenario file"),
+        (["--map", "bad.toml"], "Did you mean 'Marine'"),
+        (["--config", "bad.toml"], "give it to --map"),
+    ],
+)
+def test_a_bad_scenario_gets_a_message_and_leaves_no_run(cli, flags, message):
+    Path("bad.toml").write_text(units("own", "Marin"))
+    result = cli("train", *flags)
+    assert (result.status, message in result.err, Path("runs").exists()) == (1, True, False)
