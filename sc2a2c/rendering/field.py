@@ -39,7 +39,7 @@ class Field:
         """`time` is in steps."""
         step, fraction = int(time), time % 1
         scene, figures = self._board.scenes[step], between(self._board, step, fraction)
-        draw = ImageDraw.Draw(image := self._backdrop(step))
+        draw = ImageDraw.Draw(image := self._backdrop(step, not self._board.is_cut))
         for figure in figures:
             if figure.goal:
                 self._line(draw, (figure.x, figure.y), figure.goal, "order", 0.04)
@@ -52,7 +52,7 @@ class Field:
 
     def paint_as_minimap(self, step: int, glow: Glow | None) -> Image.Image:
         scene = self._board.scenes[step]
-        draw = ImageDraw.Draw(image := self._backdrop(step))
+        draw = ImageDraw.Draw(image := self._backdrop(step, True))
         for figure in scene.figures:
             colour = SIDE_COLOURS.get(self._board.looks[figure.look].side, COLOURS["faint"])
             radius = max(0.8 * figure.radius, 0.4 * self._pen)
@@ -67,12 +67,12 @@ class Field:
             image.paste(COLOURS["heat"], mask=self._mask(*glow))
         return image
 
-    def _backdrop(self, step: int) -> Image.Image:
+    def _backdrop(self, step: int, shows_screen: bool) -> Image.Image:
         image = (self._ground if self._board.fog is None else self._in_fog(step)).copy()
         draw, (left, top, right, bottom) = ImageDraw.Draw(image), self._board.playable
         corners = [self._at(left, top), self._at(right, bottom)]
         draw.rectangle(corners, outline=COLOURS["edge"], width=self._thick(0.07))
-        if self._board.has_free_camera:
+        if shows_screen and self._board.has_free_camera:
             left, top, right, bottom = screen_frame(self._board, step)
             corners = [self._at(left, top), self._at(right, bottom)]
             draw.rectangle(corners, outline=COLOURS["faint"], width=self._thick(0.04))

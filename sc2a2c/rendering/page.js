@@ -72,7 +72,7 @@ function overlay(planes, colour) {
 const paintFog = replay.fog && overlay(replay.fog, colours.night);
 const paintHeat = agent && overlay(agent.heat, colours.heat);
 
-function paintBackdrop(step) {
+function paintBackdrop(step, showsScreen) {
   const [left, top, right, bottom] = replay.playable;
   const outline = () => pen.rect(left, top, right - left, bottom - top);
   draw(outline, colours.ground);
@@ -84,7 +84,7 @@ function paintBackdrop(step) {
   if (paintFog) paintFog(step, 0, 0, replay.span);
   draw(outline, null, colours.edge, 0.07);
   const [x0, y0, x1, y1] = scenes[step].screen;
-  if (replay.has_free_camera) draw(() => pen.rect(x0, y0, x1 - x0, y1 - y0), null, colours.faint, 0.04);
+  if (showsScreen && replay.has_free_camera) draw(() => pen.rect(x0, y0, x1 - x0, y1 - y0), null, colours.faint, 0.04);
 }
 
 function paintIcon({ parts, turns }, x, y, size, turn, shadow) {
@@ -124,7 +124,7 @@ function paintGame(step, fraction) {
   const scene = scenes[step];
   const figures = between(step, fraction);
   useGame();
-  paintBackdrop(step);
+  paintBackdrop(step, !replay.is_cut);
   for (const { x, y, goal } of figures) if (goal) line([x, y], goal, colours.order, 0.04);
   figures.forEach(paintBody);
   figures.forEach(paintBars);
@@ -141,7 +141,7 @@ function paintGame(step, fraction) {
 
 function paintMinimap(step) {
   useMinimap();
-  paintBackdrop(step);
+  paintBackdrop(step, true);
   for (const { look, x, y, radius } of figuresAt(step)) {
     circle(x, y, Math.max(0.8 * radius, 0.4 * nib), replay.sideColours[looks[look].side] ?? colours.faint);
   }

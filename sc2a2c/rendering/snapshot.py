@@ -15,7 +15,8 @@ FOG_SIZE = 64
 
 def paint_game(game: Game, width: int = WIDTH) -> Image.Image:
     (recorder := SimFrameRecorder(game)).add_frame()
-    board = storyboard_of_frames(recorder.finish(), game.map.name, "simulator", 1)
+    board = storyboard_of_frames(frames := recorder.finish(), game.map.name, "simulator", 1)
+    board = board._replace(fog=frames.visibility if game.map.fog else None)
     score, seconds = int(game.world["score"]), game.loop / SECOND
     board.scenes[0] = board.scenes[0]._replace(score=score, seconds=seconds)
     return Painter(board, width).paint(0)

@@ -27,8 +27,8 @@ Box = tuple[float, float, float, float]  # left, top, right, bottom
 _FUNCTION_NAMES = list(FUNCTION_IDS)
 _MARGIN = 0.8
 _WIDE = SCREEN_WIDTH + 2  # the economy maps' rim is just off the screen
-_ELBOW_ROOM = 4.0  # round the units, where the view is cut to them
-_SMALLEST_VIEW = np.array([22.0, 16.0])
+_ELBOW_ROOM = 3.0  # round the units, where the view is cut to them
+_SMALLEST_VIEW = np.array([18.4, 13.0])  # in the proportions of the picture's field
 _LONGEST_STRIDE = 0.4  # a loop; what goes further has been moved by the map
 _LARGEST_RADIUS = 8.0
 _SMALLEST_RADIUS = 1 / 70  # of the view's height: on a large map, small units are enlarged
@@ -79,6 +79,7 @@ class Storyboard(NamedTuple):
     looks: list[Look]
     walls: np.ndarray  # [y, x] bool: the playable area's cells that cannot be walked on
     fog: np.ndarray | None  # [frames, y, x] over the minimap
+    is_cut: bool  # the view is a part of the map
     has_free_camera: bool
     needs_minimap: bool
 
@@ -140,6 +141,7 @@ def storyboard_of_frames(frames: Frames, title: str, source: str, step_loops: in
         looks=looks,
         walls=walls,
         fog=fog,
+        is_cut=is_cut,
         has_free_camera=has_free_camera,
         needs_minimap=has_free_camera,
     )
@@ -216,7 +218,7 @@ def _round_the_units(everyone: np.ndarray, whole: Box) -> Box:
     """The part of a large map in which anything happens."""
     points, limits = everyone[:, [UNIT.x, UNIT.y]], np.reshape(whole, (2, 2))
     low, high = points.min(0) - _ELBOW_ROOM, points.max(0) + _ELBOW_ROOM
-    size = np.maximum(high - low, _SMALLEST_VIEW).clip(max=limits[1] - limits[0])
+    size = (_SMALLEST_VIEW * max(1, *(high - low) / _SMALLEST_VIEW)).clip(max=limits[1] - limits[0])
     corner = ((low + high - size) / 2).clip(limits[0], limits[1] - size)
     left, top, right, bottom = np.concatenate([corner, corner + size]).tolist()
     return left, top, right, bottom

@@ -130,12 +130,16 @@ def test_an_interface_without_units_names_the_flags(stand_in):
 
 
 @pytest.mark.slow
-def test_the_shipped_agent_plays_from_pysc2s_command_line():
+def test_the_shipped_agent_plays_from_pysc2s_command_line_and_can_be_watched(cli):
     flags = """--map MoveToBeacon --agent sc2a2c.PretrainedAgent --use_feature_units --norender
-        --nosave_replay --max_episodes 2"""
+        --max_episodes 2"""
     program = [sys.executable, "-m", "pysc2.bin.agent", *flags.split()]
     command = [sys.executable, ROOT / "run.py", "with-sim", "--", *program]
     log = subprocess.run(command, capture_output=True, text=True, check=True, timeout=300).stderr
     scores = [int(score) for score in re.findall(r"score: \[\D*(?:32\()?(\d+)", log)]
     assert len(scores) == 2
     assert min(scores) > 20
+    (replay,) = Path().glob("**/*.SC2Replay")
+    for episode, score in enumerate(scores, 1):
+        assert cli("replay", replay, "--episode", episode, "--render", "a.html").status == 0
+        assert re.findall(r'"score":(\d+)', Path("a.html").read_text("utf-8"))[-1] == str(score)

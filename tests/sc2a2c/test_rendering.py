@@ -17,6 +17,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import sc2a2c
 from sc2a2c.config.schema import MAP_NAMES
 from sc2a2c.envs.sc2 import frames
+from sc2a2c.envs.scenario import parse_scenario
 from sc2a2c.envs.spec import ARGUMENT, ENEMY, NEUTRAL, OWN, UNIT
 from sc2a2c.envs.tables import UNIT_TYPES
 from sc2a2c.pretrained import pretrained_path
@@ -25,6 +26,7 @@ from sc2a2c.rendering.looks import look_of
 from sc2a2c.rendering.movies import to_gif, to_mp4
 from sc2a2c.rendering.page import to_html
 from sc2a2c.rendering.painter import Painter
+from sc2a2c.rendering.snapshot import start_as_png
 from sc2a2c.rendering.storyboard import between, marks_of, storyboard_of
 from sc2a2c.rendering.style import COLOURS, SIDE_COLOURS, ticks
 from sc2a2c.replays.analysis import analyse
@@ -197,6 +199,19 @@ def test_the_heat_map_lies_over_units_and_on_the_minimap_for_a_minimap_click():
 )
 def test_axes_get_round_numbers(low, high, expected):
     assert ticks(low, high) == expected
+
+
+def test_a_maps_start_is_drawn_with_its_fog():
+    text = 'size = [22, 16]\nunits = [{ side = "own", type = "Zealot", at = [2, 2] }]\nfog = '
+    clear, foggy = (
+        np.asarray(Image.open(io.BytesIO(start_as_png(parse_scenario(text + fog, "a")))))
+        for fog in ("false", "true")
+    )
+    far, near = np.s_[120:200, 700:800], np.s_[560:630, 80:200]
+    assert (foggy[far].mean() < clear[far].mean() - 15, (foggy == clear)[near].all()) == (
+        True,
+        True,
+    )
 
 
 def test_png_stills_and_frames(cli):
