@@ -17,8 +17,9 @@ PAGE = (ROOT / "docs/python.md").read_text("utf-8")
 
 @pytest.mark.slow
 def test_the_examples_in_the_docs_run_with_a_notebooks_arguments():
-    code = "\n".join(re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL))
-    code = re.sub(r"steps=[\d_]+", "steps=2000", code)
+    pages = PAGE + (ROOT / "docs/extending.md").read_text("utf-8")
+    code = "\n".join(re.findall(r"```python\n(.*?)```", pages, re.DOTALL))
+    code = re.sub(r"\w*steps=[\d_]+", "steps=1, step_loops=96", code)
     command = [sys.executable, "-c", f"import sys; sys.path.insert(0, {str(ROOT)!r})\n{code}"]
     subprocess.run([*command, "-f", "kernel.json", "--help"], check=True)
 
