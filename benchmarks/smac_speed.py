@@ -32,7 +32,8 @@ def play(steps):
     start = time.perf_counter()
     ours, servers = cpu(resource.RUSAGE_SELF), cpu(resource.RUSAGE_CHILDREN)
     for _ in range(steps):
-        env.get_state(), env.get_obs()
+        if sys.argv[3] == "True":
+            env.get_state(), env.get_obs()
         allowed = env.get_avail_actions()
         if env.step([random.choice([a for a, ok in enumerate(row) if ok]) for row in allowed])[1]:
             env.reset()
@@ -51,7 +52,7 @@ def rows(flags: argparse.Namespace) -> Iterator[tuple[str, ...]]:
     paths = filter(None, [flags.smac, os.environ.get("PYTHONPATH")])
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
     for name in flags.maps:
-        client = [flags.python, "-c", _CLIENT, name, str(flags.steps)]
+        client = [flags.python, "-c", _CLIENT, name, str(flags.steps), str(not flags.blind)]
         command = [sys.executable, str(_ROOT / "run.py"), "with-sim", "--", *client]
         done = subprocess.run(command, env=environment, capture_output=True, text=True)
         if done.returncode:
@@ -69,5 +70,6 @@ if __name__ == "__main__":
     parser.add_argument("--python", default=sys.executable, help="the Python that runs it")
     parser.add_argument("--maps", nargs="+", default=["8m", "MMM2"])
     parser.add_argument("--steps", type=int, default=10_000)
+    parser.add_argument("--blind", action="store_true", help="ask for no state or observations")
     titles = ("Map", "Steps a second", "SMAC, ms", "Stand-in, ms", "Stand-in's share")
     print_table(titles, rows(parser.parse_args()))

@@ -9,7 +9,7 @@ from sc2a2c.envs.server.abilities import ABILITY_THAT_MAKES, FUNCTION_OF, KIND_M
 from sc2a2c.envs.server.echo import Echo
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
-from sc2a2c.envs.server.units import FIRST_TAG, PLAYER_ID
+from sc2a2c.envs.server.raw_units import FIRST_TAG, PLAYER_ID
 from sc2a2c.envs.sim import control
 from sc2a2c.envs.sim.state import BUILD, NOBODY
 

@@ -8,7 +8,7 @@ from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.server import smac
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
-from sc2a2c.envs.server.units import FIRST_TAG, OWNERS
+from sc2a2c.envs.server.raw_units import FIRST_TAG, OWNERS
 from sc2a2c.envs.sim import control
 from sc2a2c.envs.sim.state import NOBODY
 from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KINDS

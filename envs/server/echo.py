@@ -10,7 +10,7 @@ from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.server.abilities import ABILITY_OF, FUNCTION_OF, GENERAL_OF
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
-from sc2a2c.envs.server.units import FIRST_TAG
+from sc2a2c.envs.server.raw_units import FIRST_TAG
 from sc2a2c.envs.sim.state import NOBODY
 
 _SPECIFIC_OF = {GENERAL_OF[ability]: ability for ability in ABILITY_OF.values()}

@@ -1,6 +1,5 @@
 """One simulated game, as the stand-in and the replays drive it."""
 
-import collections
 import contextlib
 import functools
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,6 +12,7 @@ from sc2a2c.envs.interface import Observation, allocate_step
 from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.server.kernels import begin_report, nearest_pixel, under_pixel
+from sc2a2c.envs.server.raw_units import encode_units
 from sc2a2c.envs.sim import control, kernels
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.interface import results
@@ -32,8 +32,6 @@ IN_SIGHT = 2
 # What a world keeps from one episode to the next.
 CARRIED = ("random_state", "spawned", "episodes", "mined_out")
 
-Unit: Any = collections.namedtuple("Unit", RawUnit.__annotations__)  # type: ignore[misc]
-Order: Any = collections.namedtuple("Order", RawOrder.__annotations__)  # type: ignore[misc]
 _COMMANDS = COMMAND_OF.tolist()
 
 
@@ -82,7 +80,9 @@ class Game:
 
     def compile(self) -> None:
         """What any step may need, so that no client waits for it in the middle of an episode."""
-        self.report(self.display)
+        _, units, orders = self.report(self.display)
+        nothing = np.zeros(0, np.int64)
+        encode_units(units[:0], orders, nothing, nothing, 0, 0, nothing.view(np.uint8))
         self.to_pixel(self.display, False, *self.under_pixel(self.display, False, 0, 0)[1:])
         control.command_units(self.worlds, self._rows[:0])
 
@@ -139,12 +139,16 @@ class Game:
     @property
     def has_emptied(self) -> bool:
         """The episode has had units, and none is left."""
-        return not self.world["living"].any() and self.world["spawned"] > self._starting_serial
+        return (
+            not np.count_nonzero(self.world["living"])
+            and self.world["spawned"] > self._starting_serial
+        )
 
     def summary(self) -> tuple[int, ...]:
         """The loop, the score, the bank, and each side's units and their life."""
         units = self._units[: self.world["slots_used"]]
         sides = [units["health"][units["alive"] & (units["side"] == s)] for s in (OWN, ENEMY)]
+        # Life is often a whole number, which rounding could put on either side of a cut there.
         totals = [int(total) for side in sides for total in (len(side), side.sum() + 0.37)]
         return *self.world[["loop", "score", "minerals", "gas"]].item(), *totals
 
@@ -216,14 +220,12 @@ class Game:
         seen = self.look(self._view(display))
         return seen.screen[0], seen.minimap[0]
 
-    def report(self, display: Display) -> tuple[list[int], list[Any], list[Any]]:
-        """The player vector, and the `RawUnit` and `RawOrder` rows as named tuples."""
+    def report(self, display: Display) -> tuple[list[int], Any, Any]:
+        """The player vector, and arrays of `RawUnit` and `RawOrder`, valid until the next call."""
         self._settle()
         begin_report(self.worlds, display, self._player)
         unit_count, order_count = list_units(self.worlds, self._listed, self._orders)
-        units = list(map(Unit._make, self._listed[:unit_count].tolist()))
-        orders = list(map(Order._make, self._orders[:order_count].tolist()))
-        return self._player.tolist(), units, orders
+        return self._player.tolist(), self._listed[:unit_count], self._orders[:order_count]
 
     def slots_by_serial(self) -> dict[int, int]:
         """Of the living units, in sight or not."""

@@ -6,23 +6,19 @@ from typing import Any
 import numpy as np
 
 from sc2a2c.envs.sc2.protocol import api
-from sc2a2c.envs.server.abilities import available_abilities
+from sc2a2c.envs.server.abilities import ABILITY_OF, available_abilities
 from sc2a2c.envs.server.game import MINIMAP_DRAWN, SCREEN_DRAWN, Game
 from sc2a2c.envs.server.interface import Interface, square_options
+from sc2a2c.envs.server.panels import write_panels, write_placeholders
+from sc2a2c.envs.server.raw_units import FIRST_TAG, GROUND_HEIGHT, MOST_BYTES, encode_units
 from sc2a2c.envs.server.score import ScoreWriter
-from sc2a2c.envs.server.units import (
-    FIRST_TAG,
-    GROUND_HEIGHT,
-    write_panels,
-    write_placeholders,
-    write_units,
-)
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
-from sc2a2c.envs.sim.units.kinds import KINDS, MINERAL_FIELD
+from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KINDS, MINERAL_FIELD
 from sc2a2c.envs.spec import PLAYER
-from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS
+from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
 
 _WIDE_LAYERS = ("unit_type", "unit_hit_points", "unit_energy", "unit_shields", "buffs")
+_ABILITIES = np.array([ABILITY_OF.get(f, 0) for f in range(len(FUNCTION_IDS))], np.int64)
 _HEIGHT_BYTE = round((GROUND_HEIGHT + 16) * 255 / 32)  # the game packs -16 to 16 into a byte
 
 
@@ -39,7 +35,10 @@ class ObservationWriter:
             sizes.MergeFrom(options)
             options = sizes
         self._game, self._interface = game, Interface(options, game.map)
-        self._ally_types = ally_types or {}
+        self._ally_types = np.array(
+            [(ally_types or {}).get(k, 0) for k in range(KIND_COUNT)], np.int64
+        )
+        self._encoded = np.empty(MOST_BYTES, np.uint8)
         self._blank = _blank_layers(self._interface)
         self._restarts, self._listed = -1, set[int]()
         self._score: ScoreWriter | None = None
@@ -89,14 +88,16 @@ class ObservationWriter:
                 alert = api.TrainWorkerComplete if KINDS[kind].worker else api.TrainUnitComplete
             alerts.extend([alert] * (since - then))
 
-    def _write_raw(self, message: Any, units: list[Any], orders: list[Any]) -> None:
+    def _write_raw(self, message: Any, units: Any, orders: Any) -> None:
         game, interface, camera = self._game, self._interface, message.player.camera
         x, y = game.world["camera_x"], game.world["camera_y"]
         camera.x, camera.y = x - interface.left, y - interface.bottom
-        write_units(message.units, units, orders, interface, self._ally_types)
+        origin = interface.left, interface.bottom
+        length = encode_units(units, orders, _ABILITIES, self._ally_types, *origin, self._encoded)
+        message.MergeFromString(self._encoded[:length].tobytes())
         if interface.options.show_placeholders:
             write_placeholders(message.units, orders, interface, camera)
-        listed = {unit.serial for unit in units}
+        listed = set(units["serial"].tolist())
         if gone := self._listed - listed:
             dead = sorted(gone - game.slots_by_serial().keys())
             message.event.dead_units.extend(FIRST_TAG + serial for serial in dead)

@@ -6,7 +6,7 @@ from sc2a2c.envs.sc2.protocol import error
 from sc2a2c.envs.server.abilities import FUNCTION_OF, KIND_MADE_BY, available_abilities
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
-from sc2a2c.envs.server.units import FIRST_TAG
+from sc2a2c.envs.server.raw_units import FIRST_TAG
 from sc2a2c.envs.sim import control
 from sc2a2c.envs.sim.state import NOBODY
 from sc2a2c.envs.sim.units.kinds import BARRACKS, COMMAND_CENTER, KINDS

@@ -21,9 +21,9 @@ from sc2a2c.envs.server.map_file import map_paths, path_of, read_map
 from sc2a2c.envs.server.observations import ObservationWriter, write_ground
 from sc2a2c.envs.server.playback import RULES_CHANGED, Playback, has_older_rules, verify
 from sc2a2c.envs.server.queries import answer_queries
+from sc2a2c.envs.server.raw_units import ENEMY_ID, PLAYER_ID
 from sc2a2c.envs.server.recording import Recording, Setup
 from sc2a2c.envs.server.static_data import write_data
-from sc2a2c.envs.server.units import ENEMY_ID, PLAYER_ID
 
 LOOPS_PER_SECOND = 22.4  # in real time, which is the game's Faster speed
 _HARD_RESET_LOOPS = 2**18  # in one match, after which the game asks for a new one

@@ -1,0 +1,91 @@
+"""Writes the selection panels, and the placeholders of ordered buildings."""
+
+import collections
+from typing import Any
+
+from sc2a2c.envs.sc2.protocol import raw
+from sc2a2c.envs.server.abilities import ABILITY_OF, KIND_MADE_BY
+from sc2a2c.envs.server.interface import Interface
+from sc2a2c.envs.server.raw_units import BUFFS, GROUND_HEIGHT, PLAYER_ID
+from sc2a2c.envs.sim.interface import cards
+from sc2a2c.envs.sim.observation.raw_units import RawOrder, RawUnit
+from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.spec import OWN
+
+_CONTROL_GROUPS = 10
+
+
+def _row_type(record: type) -> Any:
+    return collections.namedtuple(record.__name__, record.__annotations__)
+
+
+_Unit, _Order = _row_type(RawUnit), _row_type(RawOrder)
+
+
+def write_placeholders(messages: Any, orders: Any, interface: Interface, camera: Any) -> None:
+    """The buildings that have been ordered and not begun. `camera` is in raw coordinates."""
+    display = interface.display
+    half_width = display.camera_width / 2
+    half_height = half_width * display.screen_rows / display.screen_columns
+    for order in map(_Order._make, orders.tolist()):
+        kind = KIND_MADE_BY.get(order.function)
+        if kind is None or not KINDS[kind].building or order.target_serial:
+            continue
+        point, radius = interface.to_raw(order.x, order.y), KINDS[kind].radius
+        messages.add(
+            display_type=raw.Placeholder,
+            alliance=OWN,
+            owner=PLAYER_ID,
+            unit_type=KINDS[kind].type_id,
+            pos=point | {"z": GROUND_HEIGHT},
+            radius=radius,
+            is_on_screen=bool(
+                abs(point["x"] - camera.x) < half_width + radius
+                and abs(point["y"] - camera.y) < half_height + radius
+            ),
+        )
+
+
+def write_panels(panels: Any, listed: Any, orders: Any, offered: int) -> None:
+    """Fill an `ObservationUI` from arrays of `RawUnit` and `RawOrder`."""
+    units = list(map(_Unit._make, listed.tolist()))
+    grouped = [unit for unit in units if unit.groups]
+    for index in range(_CONTROL_GROUPS if grouped else 0):
+        if members := [unit.type_id for unit in grouped if unit.groups >> index & 1]:
+            panels.groups.add(
+                control_group_index=index, leader_unit_type=members[0], count=len(members)
+            )
+    selected = [unit for unit in units if unit.selected]
+    if offered & cards.SELECT_UNIT:
+        panels.multi.SetInParent()  # the selected workers may all be inside a refinery
+        for unit in selected:
+            _write_portrait(panels.multi.units.add(), unit)
+    elif offered & cards.BUILD_QUEUE:
+        (building,) = selected
+        first = sum(unit.order_count for unit in units[: units.index(building)])
+        _write_production(panels.production, building, orders[first : first + building.order_count])
+    elif selected:
+        _write_portrait(panels.single.unit, selected[0])
+        if selected[0].carrying:
+            panels.single.buffs.append(BUFFS[selected[0].carrying])
+
+
+def _write_production(panel: Any, building: Any, orders: Any) -> None:
+    _write_portrait(panel.unit, building)
+    for order in map(_Order._make, orders.tolist()):
+        product = KINDS[KIND_MADE_BY[order.function]]
+        panel.production_queue.add(
+            ability_id=ABILITY_OF[order.function], build_progress=order.progress
+        )
+        panel.build_queue.add(
+            unit_type=product.type_id, player_relative=OWN, build_progress=order.progress
+        )
+
+
+def _write_portrait(portrait: Any, unit: Any) -> None:
+    portrait.unit_type, portrait.player_relative = unit.type_id, unit.side
+    portrait.health, portrait.max_health = max(1, int(unit.health)), int(unit.health_max)
+    portrait.shields, portrait.max_shields = int(unit.shield), int(unit.shield_max)
+    portrait.energy, portrait.max_energy = int(unit.energy), int(unit.energy_max)
+    if unit.build_progress < 1:
+        portrait.build_progress = unit.build_progress
