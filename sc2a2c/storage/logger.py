@@ -44,6 +44,7 @@ class Logger:
         # With no trial's name, and no list of columns, TensorBoard names the row after the run and
         # puts first the settings in which runs differ.
         settings = {name: _as_cell(value) for name, value in config.to_dict().items()}
+        settings.pop("scenario_text", None)  # too long for a cell, and shown under Text
         self._write_event(step=steps, summary=hparams_pb(settings, trial_id=""))
 
     def write(self, steps: int, seconds: float, metrics: Mapping[str, float]) -> None:

@@ -188,3 +188,37 @@ def test_eval_shows_the_published_scores_as_the_real_games(cli):
     report = cli("eval", "--agent", "random", "--map", "DefeatRoaches", "--episodes", 1).out
     ours, theirs = report.split("Published means (real game)")
     assert ("(simulator)" in ours, "grandmaster       215" in theirs) == (True, True)
+
+
+DUEL = """
+seconds = 5
+size = [12, 12]
+cleared = "win"
+units = [
+    { side = "own", type = "Marine", count = 9, at = [4, 6] },
+    { side = "enemy", type = "Zergling", count = 1, at = [8, 6], attack = [4, 6] },
+]
+"""
+
+
+def test_scenarios_are_grouped_by_what_they_declare():
+    files = {
+        "a/duel.toml": DUEL,
+        "b/renamed.toml": f"# A comment changes nothing.\n{DUEL}",
+        "c/duel.toml": DUEL.replace("count = 9", "count = 8"),
+    }
+    for name, text in files.items():
+        Path(name).parent.mkdir()
+        Path(name).write_text(text)
+    same, edited = seeds_of(*({"map": name} for name in files))
+    assert (len(same.runs), len(edited.runs), list(same.chosen)) == (2, 1, ["scenario"])
+    assert same.name != edited.name
+
+
+def test_the_win_rate_is_that_of_eval_and_needs_no_scenario_file(cli, tiny):
+    Path("duel.toml").write_text(DUEL)
+    cli("train", *tiny, "--map", "duel.toml", "--steps", 1, "--out", "a")
+    Path("duel.toml").unlink()
+    wins = json.loads(cli("eval", "a", "--episodes", 8, "--json").out)["win_rate"]
+    assert sc2a2c.compare("a", episodes=8)[0].win_rate == wins > 0
+    assert f"{wins:.0%}" in cli("compare", "a", "--episodes", 8).out

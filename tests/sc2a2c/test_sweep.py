@@ -188,3 +188,17 @@ def test_a_stopped_sweep_leaves_no_process_and_goes_on_to_the_same_weights(cli, 
         read_checkpoint(RunFolder(path).checkpoints()[-1]) for path in (run.path, Path("unbroken"))
     )
     torch.testing.assert_close(ours.weights, theirs.weights, rtol=0, atol=0)
+
+
+@pytest.mark.slow
+def test_the_study_in_the_docs_runs(cli):
+    page = (RUN_PY.parent / "docs/study.md").read_text("utf-8").replace("\\\n", "")
+    Path("ambush.toml").write_text(page.split("```toml")[1].split("```")[0])
+    Path("shaping.py").write_text(page.split("```python")[1].split("```")[0])
+    lines = [line.split()[2:] for line in page.splitlines() if line.startswith("python run.py")]
+    sweep, compare = lines[2:4]
+    one_run = [word.partition(",")[0] for word in sweep]
+    assert cli(*one_run, "--steps", 1, "--envs", 4, "--episodes", 2).status == 0
+    assert "Reached 0.5" in cli(*compare, "--episodes", 2).out
+    (run,) = Path("runs/ambush").glob("algo=*")
+    assert read_checkpoint(RunFolder(run).checkpoints()[-1]).config.reward == "shaping:damage"
