@@ -41,6 +41,8 @@ class Field:
         scene, figures = self._board.scenes[step], between(self._board, step, fraction)
         draw = ImageDraw.Draw(image := self._backdrop(step, not self._board.is_cut))
         for figure in figures:
+            if figure.flying:
+                self._paint_shadow(draw, figure)
             if figure.goal:
                 self._line(draw, (figure.x, figure.y), figure.goal, "order", 0.04)
         for figure in figures:
@@ -101,13 +103,14 @@ class Field:
         image.paste(COLOURS["night"], mask=mask.resize(image.size, Image.Resampling.NEAREST))
         return image
 
+    def _paint_shadow(self, draw: ImageDraw.ImageDraw, figure: Figure) -> None:
+        below, size = self._at(figure.x + 0.35, figure.y + 0.55), figure.radius * self._scale
+        for _, polygon in self._board.looks[figure.look].parts:
+            draw.polygon(placed(polygon, *below, size, figure.facing), COLOURS["shadow"])
+
     def _paint_body(self, draw: ImageDraw.ImageDraw, figure: Figure) -> None:
         x, y, radius, facing = figure.x, figure.y, figure.radius, figure.facing
         look, size = self._board.looks[figure.look], radius * self._scale
-        if figure.flying:
-            below = self._at(x + 0.35, y + 0.55)
-            for _, polygon in look.parts:
-                draw.polygon(placed(polygon, *below, size, facing), COLOURS["shadow"])
         if figure.selected:
             self._ring(draw, (x, y), radius + 0.14 * self._pen, "selected", 0.05)
         paint_icon(draw, look, self._at(x, y), size, facing)

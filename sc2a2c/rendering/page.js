@@ -96,8 +96,7 @@ function paintIcon({ parts, turns }, x, y, size, turn, shadow) {
   for (const [colour, points] of parts) polygon(placed(points), shadow ?? colour);
 }
 
-function paintBody({ look, x, y, radius, facing, selected, carrying, flying }) {
-  if (flying) paintIcon(looks[look], x + 0.35, y + 0.55, radius, facing, colours.shadow);
+function paintBody({ look, x, y, radius, facing, selected, carrying }) {
   if (selected) circle(x, y, radius + 0.115 * nib, null, colours.selected, 0.05);
   paintIcon(looks[look], x, y, radius, facing);
   const nose = [x + 1.2 * radius * Math.cos(facing), y + 1.2 * radius * Math.sin(facing)];
@@ -125,7 +124,10 @@ function paintGame(step, fraction) {
   const figures = between(step, fraction);
   useGame();
   paintBackdrop(step, !replay.is_cut);
-  for (const { x, y, goal } of figures) if (goal) line([x, y], goal, colours.order, 0.04);
+  for (const { look, x, y, radius, facing, flying, goal } of figures) {
+    if (flying) paintIcon(looks[look], x + 0.35, y + 0.55, radius, facing, colours.shadow);
+    if (goal) line([x, y], goal, colours.order, 0.04);
+  }
   figures.forEach(paintBody);
   figures.forEach(paintBars);
   for (const pair of scene.shots) {

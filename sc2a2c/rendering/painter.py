@@ -45,7 +45,7 @@ class Painter:
         self._paint_what_stays(_Canvas(fine, self._zoom * OVERSAMPLING))
         self._background = fine.reduce(OVERSAMPLING)
 
-    def paint(self, time: float, heat: Any = None) -> Image.Image:
+    def paint(self, time: float) -> Image.Image:
         """`time` is in steps."""
         step, image = int(time), self._background.copy()
         scene, canvas = self._board.scenes[step], _Canvas(image, self._zoom)
@@ -120,7 +120,7 @@ class Painter:
                 self._counts[place] = x + width - 16, y
         top = _TOP + _GAP + height * rows
         for place, look in enumerate(marks):
-            x, y = _LEFT + 112 * (place % 3), top + _MARK_ROW * (place // 3 + 0.5)
+            x, y = _LEFT + 117 * (place % 3), top + _MARK_ROW * (place // 3 + 0.5)
             canvas.icon(look, (x + 10, y), 9)
             canvas.text((x + 26, y), look.name, 15, "faint")
         return top + _MARK_ROW * -(-len(marks) // 3)
