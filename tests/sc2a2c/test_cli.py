@@ -1,11 +1,14 @@
 import json
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
+from sc2a2c.cli import _COMMANDS, main
+from sc2a2c.config.options import ALIASES
 from sc2a2c.config.schema import MAP_NAMES
 from sc2a2c.envs.interface import Step
 from sc2a2c.evaluation.evaluate import play, summarise
@@ -150,3 +153,12 @@ def test_the_pretrained_agents_are_small_and_judge_replays(cli):
     cli("eval", "--agent", "pretrained", "--map", "MoveToBeacon", "--episodes", 1, "--replays", ".")
     judged = cli("replay", "MoveToBeacon-0001.sc2a2c", "--agent", "pretrained", "--json")
     assert min(json.loads(judged.out)["agent"]["log_probs"]) > -20
+
+
+@pytest.mark.parametrize("command", _COMMANDS)
+def test_the_docs_list_every_command_and_flag(command, capsys):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    flags = re.findall(r"^  --(\w+)", capsys.readouterr().out, re.MULTILINE)
+    page = (Path(__file__).parents[2] / "docs/commands.md").read_text("utf-8")
+    assert [n for n in (command, *flags, *ALIASES) if not re.search(rf"`(--)?{n}\b", page)] == []
