@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 import time
 from pathlib import Path
@@ -48,6 +49,8 @@ def new_session():
 
 launch = note("launches", os.getpid())
 fault = dict(enumerate(PLAN["faults"], 1)).get(launch)
+if fault == "killed":
+    os.kill(os.getpid(), signal.SIGKILL)
 if fault == "launch":
     sys.exit("error while loading shared libraries: libstdc++.so.6")
 main(new_session)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from sc2a2c.envs.server.recording import Recording, Setup
 from sc2a2c.storage.run_folder import RunFolder
 
 ROOT = Path(__file__).parents[2]
@@ -86,6 +87,38 @@ def test_each_episode_gets_a_replay_that_plays_back_to_its_score(cli, stand_in, 
     result = cli("replay", files[1])
     assert f"{played['score']}, as recorded" in result.out
     assert "not installed" in result.err
+
+
+@pytest.mark.parametrize("through_pysc2", [False, True])
+def test_a_replay_of_older_rules_keeps_its_stored_score_and_is_not_drawn(
+    cli, stand_in, monkeypatch, through_pysc2
+):
+    if not through_pysc2:
+        monkeypatch.setenv("SC2PATH", "nowhere")
+    old = Recording(Setup("MoveToBeacon", 1), [("step", 80)], score=12, rules="older")
+    Path("old.SC2Replay").write_bytes(old.to_bytes())
+    result = cli("replay", "old.SC2Replay", "--json")
+    report = json.loads(result.out)
+    assert (report["score"], report["played_back"], report["rules_changed"]) == (12, False, True)
+    assert "rules have changed" in result.err
+    assert ("no longer plays out" in result.err) == through_pysc2
+    result = cli("replay", "old.SC2Replay", "--render", "a.gif")
+    assert (result.status, "scored 12" in result.err, Path("a.gif").exists()) == (1, True, False)
+
+
+@pytest.mark.slow
+def test_a_scenario_scores_the_same_on_the_stand_in(cli, stand_in):
+    shutil.copy(ROOT / "envs/scenario/smac/2s3z.toml", "ambush.toml")
+    flags = "--agent", "scripted", "--map", "ambush.toml", "--episodes", 2, "--envs", 1, "--json"
+    ours, theirs = (json.loads(cli("eval", *flags, "--env", e).out) for e in ("sim", "sc2"))
+    assert (theirs, ours["win_rate"] is None) == (ours | {"env": "sc2"}, False)
+
+
+def test_a_balance_that_differs_is_warned_of(cli, stand_in, run):
+    assert cli("install-sim", stand_in.folder, "--balance", "5.0.16b").status == 0
+    assert "has balance 5.0.16b, but the agent is for 4.10" in cli("doctor").out
+    result = cli("eval", run, "--env", "sc2", "--envs", 1, "--episodes", 1)
+    assert "has balance 5.0.16b, but the agent is for 4.10" in result.err
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import contextlib
+import dataclasses
 import shutil
 import subprocess
 
@@ -9,10 +10,12 @@ import pytest
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.interface import Action
 from sc2a2c.envs.sc2.env import RealEnv
-from sc2a2c.envs.sc2.install import find_install
+from sc2a2c.envs.sc2.install import Install, build_warnings, find_install
 from sc2a2c.envs.sc2.match import plan_match
 from sc2a2c.envs.sc2.protocol import api, common
+from sc2a2c.envs.scenario import parse_scenario
 from sc2a2c.envs.server.installation import MAP_SIGNATURE
+from sc2a2c.envs.spec import UNIT
 from sc2a2c.envs.tables import make_spec
 
 SPEC = make_spec(resolution=8, step_loops=480)  # four steps an episode
@@ -52,6 +55,69 @@ def test_a_game_that_dies_at_launch_is_reported_with_its_last_words(stand_in):
     with pytest.raises(GameError, match=r"exited at launch with status 1.*libstdc\+\+.*doctor"):
         opened()
     assert stand_in.leftovers() == []
+
+
+def test_a_game_that_the_system_kills_at_launch_points_at_memory_and_envs(stand_in):
+    stand_in.inject(*["killed"] * 3)
+    with pytest.raises(GameError, match=r"game 1 of 2 .*killed at launch.*memory.*--envs"):
+        RealEnv(plan_match(find_install(), "MoveToBeacon", 1920), SPEC, 2)
+    assert stand_in.leftovers() == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("can_restart", [None, True])
+def test_each_episode_of_an_economy_map_has_all_its_fields(stand_in, call, can_restart):
+    """With restarts in place of new matches, the field that was mined out stays gone."""
+
+    def fields(observation):
+        return observation.units[0][observation.units[0, :, UNIT.unit_type] == 341]
+
+    match = plan_match(find_install(), "BuildMarines", 14400)
+    match = dataclasses.replace(match, can_restart=can_restart or match.can_restart)
+    with contextlib.closing(RealEnv(match, make_spec(step_loops=32), 1)) as env:
+        env.reset(0)
+        for _ in range(2):  # only a later episode's fields are small enough to run out
+            step = call(env, "select_rect", screen2=32 * 32 - 1)
+            x, y = (fields(step.observation)[0, [UNIT.x, UNIT.y]] * 32 / 24).astype(int)
+            while not step.done[0]:
+                step = call(env, "Harvest_Gather_screen", screen=y * 32 + x)
+        amounts = len(fields(step.final_observation)), len(fields(step.observation))
+    assert amounts == ((7, 7) if can_restart else (8, 8))
+
+
+def test_a_scenario_is_won_on_the_stand_in_and_refused_by_the_game(stand_in, call):
+    side = '[[units]]\nside = "{}"\ntype = "Marine"\ncount = {}\nat = [{}, 4]\n'.format
+    text = f"seconds = 8\nsize = [20, 8]\n{side('own', 6, 5)}{side('enemy', 1, 16)}"
+    scenario = parse_scenario(text, "duel")
+    with opened(scenario, 128) as env:
+        env.reset(0)
+        step = env.step(WAIT)
+        assert (step.truncated[0], step.terminated[0], step.won[0]) == (True, False, False)
+    with opened(parse_scenario(text.replace("16, 4", "9, 4"), "duel"), 128) as env:
+        env.reset(0)
+        step = env.step(WAIT)
+        assert (step.truncated[0], step.terminated[0], step.won[0]) == (False, True, True)
+    with pytest.raises(GameError, match="duel is a scenario, which the real game cannot play"):
+        plan_match(Install(stand_in.folder.parent, 75689), scenario, 128)
+
+
+@pytest.mark.parametrize(
+    ("build", "trained_for", "balance", "warnings"),
+    [
+        (75689, "4.10", "4.10", []),
+        (70154, None, "4.10", ["too old"]),
+        (96883, "5.0.16", "4.10", ["gives 15 supply and costs 400, where the agent expects 13"]),
+        (97364, "4.10", "5.0.16", ["--balance 5.0.16."]),
+        (97563, "5.0.16", "5.0.16b", ["costs 300"]),
+        (97563, None, "5.0.16b", []),
+        (98310, "4.10", "4.10", ["newer than 5.0.16b"]),
+    ],
+)
+def test_a_build_has_its_balance_and_its_warnings(tmp_path, build, trained_for, balance, warnings):
+    install = Install(tmp_path, build)
+    given = build_warnings(install, trained_for)
+    assert install.balance == balance
+    assert all(part in warning for part, warning in zip(warnings, given, strict=True))
 
 
 def test_a_new_game_starts_before_the_loop_counter_runs_out(stand_in):
