@@ -45,8 +45,8 @@ def peak_memory(config: Config, spec: EnvSpec) -> float:
         dense = (_FULLYCONV_CHANNELS + _MEMORY_CHANNELS * config.recurrent) * _DENSE_WIDTH
         # Copies of that layer: its weights, the optimiser's state, and any target network.
         saved = 1 + (2 if config.optimizer == "adam" else 1) + (config.algo == "qcritic")
-        # An update adds the gradient and the activations; a save, the whole checkpoint as bytes.
-        floats = (saved + 1) * dense + max(samples * _FULLYCONV_ACTIVATIONS, saved * dense)
+        # An update adds the gradient and the activations, and a save the whole checkpoint as bytes.
+        floats = (2 * saved + 1) * dense + samples * _FULLYCONV_ACTIVATIONS
     return _PROCESS + spec.resolution**2 * floats * _FLOAT + config.envs * WORLD.itemsize
 
 

@@ -278,14 +278,14 @@ def test_normalising_one_advantage_is_refused(cli, tiny):
     assert cli(*one, "--normalize_advantages=false").status == 0
 
 
-def test_fullyconv_at_84_pixels_is_refused_with_4_gb_and_warned_of_with_4_gb_free(cli, monkeypatch):
+def test_fullyconv_at_84_pixels_is_refused_in_4_gb_and_warned_of_with_3_gb_free(cli, monkeypatch):
     def with_memory(total):
         memory = SimpleNamespace(total=total, available=3e9)
         monkeypatch.setattr("psutil.virtual_memory", lambda: memory)
 
     with_memory(4e9)
     result = cli("train", "--map", "MoveToBeacon", "--network", "fullyconv", "--res", 84)
-    assert (result.status, "4.2 GB of memory" in result.err) == (1, True)
+    assert (result.status, "5.1 GB of memory" in result.err) == (1, True)
     with_memory(8e9)
     monkeypatch.setattr("sc2a2c.system.limits._LIMIT_FILES", ())
     config = resolve({"map": "MoveToBeacon", "network": "fullyconv", "res": 84})
