@@ -146,3 +146,11 @@ def test_a_bad_scenario_gets_a_message_and_leaves_no_run(cli, flags, message):
     Path("bad.toml").write_text(units("own", "Marin"))
     result = cli("train", *flags)
     assert (result.status, message in result.err, Path("runs").exists()) == (1, True, False)
+
+
+@pytest.mark.slow
+def test_a_scenario_trains_on_the_stand_in(cli, stand_in):
+    Path("easy.toml").write_text(fight(12, 1))
+    flags = "--env", "sc2", "--envs", 1, "--rollout", 16, "--step_loops", 48, "--eval_seconds", 0
+    assert cli("train", "--map", "easy.toml", *flags, "--steps", 16, "--out", "a").status == 0
+    assert read_metrics(Path("a/metrics.jsonl"))[-1]["sc2/win_rate"] > 0
