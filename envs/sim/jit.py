@@ -1,7 +1,11 @@
 """How the simulator is compiled. It extends Numba's internals, so setup.py pins Numba."""
 
 import contextlib
+import functools
 import hashlib
+import logging
+import pickle
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import SimpleNamespace
@@ -54,8 +58,27 @@ class _RuleCompiler(compiler.Compiler):
         super().__init__(typing_context, target, _LinkOnlyLibrary(target.codegen(), "rule"), *rest)
 
 
+class _CheckedFiles(caching.IndexDataCacheFile):
+    """Stores machine code with a checksum and its key. Numba would run whatever it found."""
+
+    def save(self, key: object, data: object) -> None:
+        super().save(key, zlib.compress(self._dump((key, data)), 1))
+
+    def load(self, key: object) -> object:
+        if (packed := super().load(key)) is None:
+            return None
+        stored_key, data = pickle.loads(zlib.decompress(packed))
+        # The index is written first, so after an interruption it may point to older code.
+        return data if stored_key == key else None
+
+
 class _KernelCache(caching.FunctionCache):
     """Numba watches a kernel's own file only, and would miss an edit to a rule that it calls."""
+
+    def __init__(self, function: Callable[..., object]) -> None:
+        super().__init__(function)
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
 
     def _index_key(self, signature: object, codegen: object) -> tuple[object, ...]:
         key = super()._index_key(signature, codegen)
@@ -70,8 +93,25 @@ class _KernelCache(caching.FunctionCache):
             return None
 
     def save_overload(self, signature: object, data: object) -> None:
-        with contextlib.suppress(OSError):  # a full disk costs only a compilation next time
+        try:
             super().save_overload(signature, data)
+        except Exception as error:  # a full disk, or a damaged index that cannot be replaced
+            cause = getattr(error, "strerror", None) or "its index is damaged"
+            _warn_of_no_cache(f"in {self.cache_path} ({cause})")
+
+
+class _NoCache(caching.NullCache):
+    def save_overload(self, signature: object, data: object) -> None:
+        _warn_of_no_cache("in the package's folder or in your own cache folder")
+
+
+@functools.cache  # so that it is said once, not for each kernel
+def _warn_of_no_cache(where: str) -> None:
+    logging.getLogger(__name__).warning(
+        "The compiled simulator cannot be saved %s, so every start will compile it again. Set"
+        " NUMBA_CACHE_DIR to a folder that you can write to.",
+        where,
+    )
 
 
 def rule(function: Function) -> Function:
@@ -82,8 +122,10 @@ def rule(function: Function) -> Function:
 def kernel(function: Function) -> Function:
     """An entry point from Python: compiled on first use, cached on disk, and free of the GIL."""
     dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
-    with contextlib.suppress(RuntimeError):  # nowhere to write: compile in every process
+    try:
         dispatcher._cache = _KernelCache(function)
+    except RuntimeError:  # nowhere to write
+        dispatcher._cache = _NoCache()
     return cast(Function, dispatcher)
 
 

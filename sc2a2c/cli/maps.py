@@ -1,19 +1,102 @@
 """`run.py maps`."""
 
+import dataclasses
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from sc2a2c.cli.parsing import parse
+from sc2a2c.cli.parsing import optional_path, parse
+from sc2a2c.config.options import option
 from sc2a2c.envs.sc2.match import MAP_SUFFIX, PYSC2_MAPS
-from sc2a2c.envs.sim.maps import MAPS
+from sc2a2c.envs.scenario import SHIPPED, SUFFIX, Scenario, read_scenario, shipped_scenario
+from sc2a2c.envs.sim.jit import announcing_compilation
+from sc2a2c.envs.sim.maps import MAPS, find_map
+from sc2a2c.envs.sim.maps.mini_game import MiniGame
+from sc2a2c.envs.sim.units.kinds import KIND_NAMES
+from sc2a2c.errors import UserError
+from sc2a2c.system.console import notify
+from sc2a2c.system.files import write_output
+from sc2a2c.training.environments import announce_compilation
+
+_USAGE = f"maps [NAME | FILE{SUFFIX}] [flags]"
+_SMAC_NOTE = (
+    "SMAC's maps. Our agent makes one pysc2 function call a step, and has no per-unit control, so"
+    " its results cannot be compared with SMAC's. To give each unit an agent of its own, run SMAC"
+    " itself with the with-sim command."
+)
+
+
+@dataclasses.dataclass(frozen=True)
+class MapsFlags:
+    render: str = option("", "Draw the map's start into this .png file.")
+    seed: int = option(0, "The seed of the start that is drawn.", within=(0, 2**32 - 1))
 
 
 def run(arguments: Sequence[str]) -> int:
-    parse(arguments, "maps", ())
+    (given,), paths = parse(arguments, _USAGE, (MapsFlags,), most_paths=1)
+    flags = MapsFlags(**given)
+    picture = optional_path(flags.render)
+    if picture and picture.suffix.lower() != ".png":
+        raise UserError(f"--render takes a name that ends in .png, not {picture.name!r}")
+    if picture and not paths:
+        raise UserError(f"say which map to draw, as in: maps ambush{SUFFIX} --render start.png")
+    if not paths:
+        _list_maps()
+        return 0
+    game = _find(paths[0])
+    print(f"{game.name}: {game.summary}")
+    for label, text in _facts(game.scenario) if game.scenario else [("time", f"{game.seconds} s")]:
+        print(f"  {label:8}{text}")
+    if picture:
+        _draw(game, flags.seed, picture)
+    return 0
+
+
+def _list_maps() -> None:
     width = max(len(game.name) for game in MAPS)
     for game in MAPS:
         print(f"{game.name:{width}}  {game.seconds:3} s  {game.summary}")
+    print(f"\n{textwrap.fill(_SMAC_NOTE, 100)}")
+    for scenario in map(shipped_scenario, SHIPPED):
+        print(f"{scenario.name:{width}}  {scenario.seconds:3.0f} s  {scenario.summary}")
+    print(f"\nA scenario of your own is a {SUFFIX} file, and docs/scenarios.md describes it.")
     print(f"\nWith --env sc2, also a {MAP_SUFFIX} file, or one of pysc2's melee maps:")
     melee = sorted(name for name, known in PYSC2_MAPS.items() if known.players > 1)
     print(textwrap.fill(", ".join(melee), 100))
-    return 0
+
+
+def _find(path: Path) -> MiniGame:
+    """As with --map, the suffix tells a file from a name."""
+    if path.suffix.lower() == SUFFIX:
+        return find_map(read_scenario(path))
+    if path.is_file() or len(path.parts) > 1:
+        raise UserError(f"the name of a scenario file must end in {SUFFIX}, and {path} does not")
+    return find_map(path.name)
+
+
+def _facts(scenario: Scenario) -> Iterator[tuple[str, str]]:
+    """What the file comes to, with its defaults filled in."""
+    walls = int((~scenario.walkable).sum())
+    ground = f"{scenario.size[0]} by {scenario.size[1]}" + f", {walls:,} cells of wall" * (walls > 0)
+    yield "size", ground
+    yield "view", f"{'free' if scenario.free_camera else 'locked'} camera" + ", fog" * scenario.fog
+    yield "time", f"{scenario.seconds:g} s"
+    if scenario.minerals or scenario.gas:
+        yield "stock", f"{scenario.minerals:,} minerals, {scenario.gas:,} gas"
+    if not scenario.has_goal:
+        yield "goal", "nothing to clear, so an episode runs to its time limit"
+    else:
+        outcome = "brings them again" if scenario.respawns else "wins the episode"
+        yield "goal", f"clearing every enemy and shard {outcome}"
+    *weights, (_, trained) = scenario.score._asdict().items()
+    weights += [(f"trained {KIND_NAMES[kind]}", points) for kind, points in trained]
+    listed = ", ".join(f"{name} {points:g}" for name, points in weights if points)
+    yield "score", listed or "always 0, so there is nothing to learn"
+
+
+def _draw(game: MiniGame, seed: int, path: Path) -> None:
+    from sc2a2c.rendering.snapshot import start_as_png  # slow to import, and seldom needed
+
+    with announcing_compilation(announce_compilation):
+        write_output(path, start_as_png(game.scenario or game.name, seed))
+    notify(f"Wrote {path}")
