@@ -77,7 +77,9 @@ def _find(path: Path) -> MiniGame:
 def _facts(scenario: Scenario) -> Iterator[tuple[str, str]]:
     """What the file comes to, with its defaults filled in."""
     walls = int((~scenario.walkable).sum())
-    ground = f"{scenario.size[0]} by {scenario.size[1]}" + f", {walls:,} cells of wall" * (walls > 0)
+    ground = f"{scenario.size[0]} by {scenario.size[1]}" + f", {walls:,} cells of wall" * (
+        walls > 0
+    )
     yield "size", ground
     yield "view", f"{'free' if scenario.free_camera else 'locked'} camera" + ", fog" * scenario.fog
     yield "time", f"{scenario.seconds:g} s"
