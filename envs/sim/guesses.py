@@ -43,6 +43,8 @@ FOLLOW_GAP = _guess("follow_gap", 0.1, 0.05, 0.5)
 
 # Added to weapon, scan and blast ranges, which are taken from edge to edge.
 RANGE_EXTRA = _guess("range_extra", 0.0, 0.0, 0.15)
+# How far out of range the target of a unit on an attack-move may get before it looks for another.
+TARGET_SLACK = _guess("target_slack", 2.0, 0.0, 3.0)
 # How often a unit without a target looks for one.
 SCAN_PERIOD = _guess("scan_period", 4, 1, 9)
 # Added to the radius of a call for help, which is taken between centres.

@@ -33,7 +33,9 @@ from sc2a2c.pretrained import pretrained_path
         ("eval absent", "no run or checkpoint"),
         ("eval .", "holds no checkpoint"),
         ("eval --agent random", "--map"),
-        ("maps extra", "unexpected 'extra'"),
+        ("maps 8m extra", "unexpected 'extra'"),
+        ("maps absent.toml", "absent.toml"),
+        ("maps 8m --render start.gif", "ends in .png"),
     ],
 )
 def test_mistakes_get_a_message_and_leave_nothing(cli, arguments, message, tmp_path, monkeypatch):
@@ -117,7 +119,7 @@ def flip_a_bit(good, bad):
         (lambda good, bad: bad.write_bytes(pickle.dumps(Trap())), "not an sc2a2c checkpoint"),
         (lambda good, bad: torch.save(Trap(), bad), "not an sc2a2c checkpoint"),
         (lambda good, bad: torch.save({"w": torch.ones(2)}, bad), "not an sc2a2c checkpoint"),
-        (edited(lambda saved: saved.update(format_version=3)), "upgrade"),
+        (edited(lambda saved: saved.update(format_version=99)), "upgrade"),
         (edited(lambda saved: saved.pop("counters")), "missing"),
         (edited(lambda saved: saved["spec"].update(function_ids=[0, 7, 9])), "does not fit"),
         (edited(lambda saved: saved["weights"].popitem()), "do not fit"),
@@ -162,3 +164,23 @@ def test_the_docs_list_every_command_and_flag(command, capsys):
     flags = re.findall(r"^  --(\w+)", capsys.readouterr().out, re.MULTILINE)
     page = (Path(__file__).parents[2] / "docs/commands.md").read_text("utf-8")
     assert [n for n in (command, *flags, *ALIASES) if not re.search(rf"`(--)?{n}\b", page)] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "described"),
+    [
+        ("ambush", "5 Marine against 8 Zergling"),
+        ("kiting", "1 Stalker against 2 Zealot"),
+        ("maze", "cells of wall"),
+        ("economy", "trained Marine 1"),
+    ],
+)
+def test_each_example_is_described_drawn_and_played(cli, name, described):
+    path = Path(__file__).parents[2] / "examples" / f"{name}.toml"
+    assert described in cli("maps", path, "--render", "start.png").out
+    assert Path("start.png").read_bytes().startswith(b"\x89PNG")
+    scripted, random = (
+        json.loads(cli("eval", "--agent", agent, "--map", path, "--episodes", 20, "--json").out)
+        for agent in ("scripted", "random")
+    )
+    assert scripted["mean"] > random["mean"]

@@ -70,10 +70,6 @@ def _share_yielded(world: World, unit: Unit, other: Unit) -> float:
     """How much of a push `other` takes."""
     if unit.planted != other.planted:
         return 1.0 if unit.planted else 0.0
-    if unit.walking and other.walking and unit.top_speed != other.top_speed:
-        return (
-            1.0 if other.top_speed > unit.top_speed else 0.0
-        )  # the quicker cannot hurry the slower
     if unit.walking == other.walking:
         return 0.5
     stander_takes = world.guesses[guess.IDLE_YIELD] if unit.side == other.side else 0.0

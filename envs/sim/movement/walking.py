@@ -91,7 +91,7 @@ def _speed_up(world: World, unit: Unit, remaining: float) -> float:
 
 @rule
 def _slide(world: World, unit: Unit, dx: float, dy: float) -> tuple[float, float]:
-    """Bend a stride until it is free, keeping to one side so as to get round a whole line."""
+    """Bend a stride as little as will free it. Of two equal bends, it keeps to the last side."""
     route = unit.route
     blocker = _blocker(world, unit, dx, dy)
     if blocker == NOBODY:
@@ -101,10 +101,15 @@ def _slide(world: World, unit: Unit, dx: float, dy: float) -> tuple[float, float
         other = world.units[blocker]
         route.side = -1 if dx * (other.y - unit.y) - dy * (other.x - unit.x) > 0 else 1
     dx, dy = dx * world.guesses[guess.SLIDE_SPEED], dy * world.guesses[guess.SLIDE_SPEED]
+    other_dx, other_dy = dx, dy
     for _ in range(_SLIDE_TRIES):
         dx, dy = rotate(dx, dy, _SLIDE_COSINE, route.side * _SLIDE_SINE)
         if _blocker(world, unit, dx, dy) == NOBODY:
             return dx, dy
+        other_dx, other_dy = rotate(other_dx, other_dy, _SLIDE_COSINE, -route.side * _SLIDE_SINE)
+        if _blocker(world, unit, other_dx, other_dy) == NOBODY:
+            route.side = -route.side
+            return other_dx, other_dy
     route.side = -route.side
     return 0.0, 0.0
 

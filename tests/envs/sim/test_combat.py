@@ -1,7 +1,19 @@
 import numpy as np
 import pytest
 
-from sc2a2c.envs.sim.units.kinds import BANELING, MARINE, ROACH, ZERGLING
+from sc2a2c.envs.sim.units.kinds import (
+    BANELING,
+    COLOSSUS,
+    HYDRALISK,
+    MARAUDER,
+    MARINE,
+    MEDIVAC,
+    ROACH,
+    SPINE_CRAWLER,
+    STALKER,
+    ZEALOT,
+    ZERGLING,
+)
 from sc2a2c.envs.spec import ENEMY, OWN
 
 
@@ -113,3 +125,73 @@ def test_an_attack_move_forgets_a_friendly_or_distant_target(field, kind, side, 
     field.command("Attack_screen", 25, 28)
     field.run(50)
     assert field.units["x"][marine] == pytest.approx(25, abs=0.02)
+
+
+def dummy(game, kind, side, x, y):
+    slot = game.add(kind, side, x, y)
+    game.units["passive"][slot] = True
+    return slot
+
+
+@pytest.mark.parametrize("side", [OWN, ENEMY])
+@pytest.mark.parametrize(
+    ("attacker", "victim", "life", "shield"),
+    [
+        (STALKER, MARINE, 13, 0),
+        (STALKER, MARAUDER, 17, 0),  # +5 against armoured, less 1 of armour
+        (MARAUDER, STALKER, 0, 20),  # a shield has no armour
+        (ZEALOT, MARAUDER, 14, 0),  # armour counts against both hits
+        (COLOSSUS, MARINE, 30, 0),
+        (HYDRALISK, MEDIVAC, 11, 0),
+        (SPINE_CRAWLER, MARAUDER, 29, 0),
+        (BANELING, ZEALOT, 0, 35),
+        (ZEALOT, MEDIVAC, 0, 0),
+        (MARAUDER, MEDIVAC, 0, 0),
+    ],
+)
+def test_the_damage_of_one_attack(field, side, attacker, victim, life, shield):
+    slot = field.add(attacker, side, 30, 28)
+    dummy(field, victim, OWN + ENEMY - side, 33, 28)
+    for _ in range(60):
+        field.run(1)
+        if field.units["cooldown"][slot] > 0:
+            field.units["cooldown"][slot] = 1000
+    tally = field.world["tallies"][OWN + ENEMY - side]
+    assert (tally["life_lost"], tally["shield_lost"]) == pytest.approx((life, shield))
+
+
+def test_a_shield_comes_back_after_ten_seconds_at_two_a_second(field):
+    zealot = field.units[field.add(ZEALOT, OWN, 30, 28)]
+    zealot["shield"], zealot["last_hit"] = 10, 0
+    field.run(160)
+    assert zealot["shield"] == 10
+    field.run(80)
+    assert zealot["shield"] == pytest.approx(20)
+
+
+def test_a_colossus_sweeps_across_its_line_of_fire_and_spares_friends(field):
+    colossus = field.add(COLOSSUS, OWN, 28, 28)
+    places = [(33, 28), (33, 29), (34.5, 28), (33, 30.5)]
+    marines = [dummy(field, MARINE, ENEMY, *place) for place in places]
+    marines.append(dummy(field, MARINE, OWN, 33, 27))
+    field.order([colossus], "Attack_screen", target=marines[0])
+    field.run(20)
+    assert field.units["health"][marines].tolist() == [15, 15, 45, 45, 45]
+
+
+def test_a_medivac_spends_energy_to_heal_flesh_only(field):
+    medivac = field.units[field.add(MEDIVAC, OWN, 30, 28)]
+    hurt = [field.add(MARINE, OWN, 32, 28), field.add(STALKER, OWN, 28, 28)]
+    field.units["health"][hurt] = 15
+    field.run(64)
+    assert field.units["health"][hurt].tolist() == [45, 15]
+    assert medivac["energy"] == pytest.approx(50 - 30 * 0.33 + 4 * 0.5625, abs=0.01)
+
+
+def test_a_zergling_walks_home_once_its_target_is_dead(field):
+    zergling = field.units[field.add(ZERGLING, ENEMY, 36, 28)]
+    field.units["health"][dummy(field, MARINE, OWN, 31, 28)] = 5
+    field.run(36)
+    assert (field.slots(MARINE), zergling["x"] < 34) == ([], True)
+    field.run(60)
+    assert (zergling["x"], zergling["y"]) == pytest.approx((36, 28), abs=0.05)

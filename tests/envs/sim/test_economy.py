@@ -1,8 +1,11 @@
 import pytest
 
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.sim.interface import results
 from sc2a2c.envs.sim.units.kinds import (
     BARRACKS,
     COMMAND_CENTER,
+    FLYING_COMMAND_CENTER,
     GEYSER,
     MARINE,
     MINERAL_FIELD,
@@ -136,3 +139,55 @@ def test_an_scv_rallied_to_a_field_gathers(base):
     base.command("Rally_Workers_screen", target=base.slots(MINERAL_FIELD)[0])
     base.command("Train_SCV_quick")
     assert 272 < loops_until(base, lambda: base.world["score"] == 5) < 420
+
+
+@pytest.mark.parametrize(
+    ("function", "x", "y", "result"),
+    [
+        ("Build_SupplyDepot_screen", 33, 19, results.SUCCESS),  # as in recorded games
+        ("Build_Barracks_screen", 33.5, 19.5, results.SUCCESS),
+        ("Build_SupplyDepot_screen", 33, 18, results.SITE_IS_BLOCKED),
+        ("Build_SupplyDepot_screen", 30, 27, results.SITE_IS_BLOCKED),
+    ],
+)
+def test_only_a_buildings_centre_must_be_in_the_playable_area(base, function, x, y, result):
+    base.add(SUPPLY_DEPOT, OWN, 33, 34)
+    base.world["minerals"] = 150
+    base.run(1)
+    assert base.order(base.slots(SCV)[:1], function, x, y) == result
+    base.run(1200)
+    assert base.world["produced"].sum() == (result == results.SUCCESS)
+
+
+def test_an_scv_in_training_uses_supply_and_is_not_yet_a_worker(base):
+    base.order(base.slots(COMMAND_CENTER), "Train_SCV_quick")
+    base.run(100)
+    assert base.observe().player[0, [PLAYER.food_used, PLAYER.food_workers]].tolist() == [13, 12]
+
+
+def test_a_lifted_command_centre_takes_no_minerals_until_it_lands(base):
+    (centre,) = base.slots(COMMAND_CENTER)
+    lone_field(base, 2)
+    base.order([centre], "Lift_quick")
+    base.run(600)
+    assert (base.slots(FLYING_COMMAND_CENTER), base.world["score"]) == ([centre], 0)
+    assert base.order([centre], "Land_screen", 27.5, 31.5) == results.CANNOT_LAND
+    assert base.order([centre], "Land_screen", 32.5, 27.5) == results.SUCCESS
+    base.run(200)
+    assert (base.slots(COMMAND_CENTER), base.units["x"][centre]) == ([centre], 32.5)
+    base.order(base.slots(SCV)[:2], "Harvest_Return_quick")
+    loops_until(base, lambda: base.world["score"] >= 10)
+
+
+@pytest.mark.parametrize(
+    ("balance", "supply", "can_expand"),
+    [("4.10", 15, False), ("5.0.16", 13, False), ("5.0.16b", 13, True)],
+)
+def test_the_command_centre_follows_the_balance(base, call, balance, supply, can_expand):
+    spec = base.env.spec
+    env = SimEnv("CollectMineralsAndGas", spec, 1, balance=balance)
+    env.reset(0)
+    env.worlds["minerals"] = 300
+    seen = call(env, "select_idle_worker").observation
+    assert seen.player[0, PLAYER.food_cap] == supply
+    assert seen.available[0, spec.function_names.index("Build_CommandCenter_screen")] == can_expand

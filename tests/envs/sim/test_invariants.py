@@ -6,6 +6,7 @@ import pytest
 from sc2a2c.agents.random_agent import RandomAgent
 from sc2a2c.envs.sim import state
 from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.sim.guesses import BUILD_OVERHANG
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.envs.sim.units import kinds
 from sc2a2c.envs.spec import MAX_UNITS, OWN, PLAYER
@@ -29,10 +30,11 @@ def check_bodies(world):
     for name in ("x", "y", "health", "cooldown", "speed", "facing_x", "facing_y"):
         assert np.isfinite(units[name]).all()
     assert ((units["health"] > 0) & (units["health"] <= DATA.health[units["kind"]])).all()
-    assert ((area["left"] <= units["x"]) & (units["x"] <= area["right"])).all()
-    assert ((area["bottom"] <= units["y"]) & (units["y"] <= area["top"])).all()
+    beyond = world["guesses"][BUILD_OVERHANG] * DATA.building[units["kind"]]
+    assert ((area["left"] - beyond <= units["x"]) & (units["x"] <= area["right"] + beyond)).all()
+    assert ((area["bottom"] - beyond <= units["y"]) & (units["y"] <= area["top"] + beyond)).all()
 
-    mobile_units = units[DATA.speed[units["kind"]] > 0]
+    mobile_units = units[(DATA.speed[units["kind"]] > 0) & (units["layer"] != kinds.AIR)]
     for structure in units[DATA.half_width[units["kind"]] > 0]:
         data = DATA[structure["kind"]]
         across = abs(mobile_units["x"] - structure["x"]) - data.half_width
