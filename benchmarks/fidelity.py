@@ -2,7 +2,8 @@
 
 import argparse
 import collections
-from collections.abc import Iterable, Iterator
+import operator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,7 @@ _SMAC_RANDOM = {
 }
 _EPISODES, _SMAC_EPISODES = 1000, 200
 _REPEATS = 4  # of each recorded fight, as its starting places are known only to a cell
+_BANELING_REPEATS = 16  # few marines die of each cause, so those counts are noisier
 _INCOME_LOOPS = (6400, 14400)
 
 
@@ -98,17 +100,17 @@ def roach_rows(folder: Path) -> Iterator[Row]:
 
 def baneling_rows(folder: Path) -> Iterator[Row]:
     episodes = recorded.load_episodes(folder, "DefeatZerglingsAndBanelings_2019")
-    real, ours = (
-        sum((wave.deaths for wave in waves), collections.Counter())
-        for waves in (
-            map(recorded.real_first_wave, episodes),
-            _waves("DefeatZerglingsAndBanelings", episodes),
-        )
-    )
-    title = "Recorded banelings, first waves"
-    yield _count_row(f"{title}: all deaths", real.total(), ours.total() / _REPEATS)
-    for cause in sorted(real):
-        yield _count_row(f"... {cause[1]} by {cause[0]}", real[cause], ours[cause] / _REPEATS)
+    repeated = episodes * (_BANELING_REPEATS // _REPEATS)
+    real = [recorded.real_first_wave(events).deaths for events in episodes]
+    ours = [wave.deaths for wave in _waves("DefeatZerglingsAndBanelings", repeated)]
+
+    def row(title: str, count: Callable[[collections.Counter], int]) -> Row:
+        first, second = (_mean((count(d) * len(episodes) for d in s), 0) for s in (real, ours))
+        return title, first, second
+
+    yield row("Recorded banelings, first waves: all deaths", collections.Counter.total)
+    for cause in sorted(set().union(*real)):
+        yield row(f"... {cause[1]} by {cause[0]}", operator.itemgetter(cause))
 
 
 def _count_row(title: str, real: int, ours: float) -> Row:

@@ -55,7 +55,8 @@ class Decoy(Script):
             return call("Attack_screen", screen=view.at(zerg[nearest]))
         if chosen.sum() != 1 or not view.can("Move_screen"):
             return call("select_point", screen=view.at(marines[marines["health"].argmin()]))
-        return call("Move_screen", screen=view.pixel(points(banelings).mean(0)))
+        nearest = distances(points(marines[chosen]), points(banelings)).argmin()
+        return call("Move_screen", screen=view.at(banelings[nearest]))
 
 
 class Sweep(Script):

@@ -1,7 +1,8 @@
 """Reads the game's observation message into our arrays, taking only what the spec asks for."""
 
 import collections
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -70,7 +71,7 @@ class Decoder:
         out.camera[row] = [part / self._map_span for part in (left, top, *[SCREEN_WIDTH] * 2)]
         if spec.unit_features:
             everyone = message.raw_data.units
-            listed = [unit for unit in everyone if is_listed(unit, camera)]
+            listed = by_tag(unit for unit in everyone if is_listed(unit, camera))
             units = unit_rows(listed[:MAX_UNITS], everyone, camera)
             out.units[row, len(units) : out.unit_count[row]] = 0
             out.unit_count[row] = len(units)
@@ -94,6 +95,11 @@ def _read_layers(planes: Any, layers: Sequence[Layer], out: np.ndarray) -> None:
         target[:] = values.reshape(target.shape)
 
 
+def by_tag(units: Iterable[Any]) -> list[Any]:
+    """The game shuffles its list for each observation."""
+    return sorted(units, key=operator.attrgetter("tag"))
+
+
 def is_known(unit: Any) -> bool:
     """In sight, or a resource, which is known even in fog."""
     return unit.display_type == raw.Visible or unit.alliance == NEUTRAL
@@ -111,7 +117,7 @@ def unit_rows(
 ) -> list[tuple[float, ...]]:
     """Rows as `UnitColumns` orders them. An order's target is looked for among `everyone`."""
     rows: list[tuple[float, ...]] = []
-    by_tag: dict[int, Any] = {}
+    tagged: dict[int, Any] = {}
     camera_x, camera_y = camera.x, camera.y
     for unit in units:
         position, radius, side = unit.pos, unit.radius, unit.alliance
@@ -122,8 +128,8 @@ def unit_rows(
             order = orders[0]
             function, progress = _ORDER_FUNCTION.get(order.ability_id, 0), order.progress
             if tag := order.target_unit_tag:
-                by_tag = by_tag or {other.tag: other for other in everyone}
-                goal = by_tag.get(tag, unit).pos
+                tagged = tagged or {other.tag: other for other in everyone}
+                goal = tagged.get(tag, unit).pos
             elif order.HasField("target_world_space_pos"):
                 goal = order.target_world_space_pos
         rows.append((

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sc2a2c.envs.interface import allocate_observation
-from sc2a2c.envs.sc2.decoding import Decoder, is_known, is_listed, unit_rows
+from sc2a2c.envs.sc2.decoding import Decoder, by_tag, is_known, is_listed, unit_rows
 from sc2a2c.envs.spec import UNIT
 from sc2a2c.envs.tables import make_spec
 
@@ -58,7 +58,7 @@ class FrameRecorder:
     def add(self, message: Any) -> None:
         """Takes an `Observation` message."""
         everyone, camera = message.raw_data.units, message.raw_data.player.camera
-        known, identities = list(filter(is_known, everyone)), self._identities
+        known, identities = by_tag(filter(is_known, everyone)), self._identities
         rows = [
             (
                 *row,

@@ -9,7 +9,7 @@ from sc2a2c.envs.server.abilities import ABILITY_THAT_MAKES, FUNCTION_OF, KIND_M
 from sc2a2c.envs.server.echo import Echo
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
-from sc2a2c.envs.server.raw_units import FIRST_TAG, PLAYER_ID
+from sc2a2c.envs.server.raw_units import PLAYER_ID
 from sc2a2c.envs.sim import control
 from sc2a2c.envs.sim.state import BUILD, NOBODY
 
@@ -40,7 +40,7 @@ class Player:
         if result := int(failure["result"]):
             failure["result"], order = 0, failure["order"]
             ability = ABILITY_THAT_MAKES.get(order["product"], 0) if order["kind"] == BUILD else 0
-            self._refuse(result, 0, ability, FIRST_TAG + int(failure["serial"]))
+            self._refuse(result, 0, ability, int(failure["tag"]))
 
     def act(self, messages: Any) -> list[int]:
         """An `ActionResult` for each."""
@@ -50,7 +50,7 @@ class Player:
         results = []
         for message in messages:
             if message.HasField("action_raw"):
-                slots = slots or self._game.slots_by_serial()
+                slots = slots or self._game.slots_by_tag()
                 results.append(self._act_raw(message, slots))
             elif message.HasField("action_chat"):
                 self._news.chat.add(player_id=PLAYER_ID, message=message.action_chat.message)
@@ -96,13 +96,12 @@ class Player:
         function, aim = FUNCTION_OF.get(command.ability_id), command.WhichOneof("target")
         if function is None or NEEDS_TARGET[function] != bool(aim):
             return error.NotSupported
-        serials = {tag - FIRST_TAG for tag in command.unit_tags}
-        chosen = [slots[serial] for serial in serials if serial in slots]
+        chosen = sorted({slots[tag] for tag in command.unit_tags if tag in slots})
         if not chosen:
             return error.Error
         target, point = NOBODY, self._point(command.target_world_space_pos)
         if aim == "target_unit_tag":
-            target = slots.get(command.target_unit_tag - FIRST_TAG, NOBODY)
+            target = slots.get(command.target_unit_tag, NOBODY)
             if target == NOBODY:
                 return error.CantTargetThatUnit
         if point is None:

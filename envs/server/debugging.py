@@ -8,7 +8,7 @@ from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.server import smac
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
-from sc2a2c.envs.server.raw_units import FIRST_TAG, OWNERS
+from sc2a2c.envs.server.raw_units import OWNERS
 from sc2a2c.envs.sim import control
 from sc2a2c.envs.sim.state import NOBODY
 from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KINDS
@@ -66,13 +66,13 @@ class Debugger:
                 smac.make_ally(unit)
 
     def _kill_unit(self, command: Any) -> None:
-        slots = self._game.slots_by_serial()
+        slots = self._game.slots_by_tag()
         for tag in command.tag:
-            if (slot := slots.pop(tag - FIRST_TAG, None)) is not None:
+            if (slot := slots.pop(tag, None)) is not None:
                 control.remove_unit(self._game.worlds, slot)
 
     def _unit_value(self, command: Any) -> None:
-        slot = self._game.slots_by_serial().get(command.unit_tag - FIRST_TAG)
+        slot = self._game.slots_by_tag().get(command.unit_tag)
         if slot is None or command.value <= 0:  # the game ignores 0 too
             return
         unit, name = self._game.world["units"][slot], _VITALS[command.unit_value]

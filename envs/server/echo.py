@@ -10,7 +10,6 @@ from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.server.abilities import ABILITY_OF, FUNCTION_OF, GENERAL_OF
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
-from sc2a2c.envs.server.raw_units import FIRST_TAG
 from sc2a2c.envs.sim.state import NOBODY
 
 _SPECIFIC_OF = {GENERAL_OF[ability]: ability for ability in ABILITY_OF.values()}
@@ -43,9 +42,9 @@ class Echo:
     def _write_raw(self, command: Any, spatial: Any, target: int, x: float, y: float) -> None:
         command.ability_id = _SPECIFIC_OF.get(spatial.ability_id, spatial.ability_id)
         command.queue_command = spatial.queue_command
-        command.unit_tags.extend(FIRST_TAG + serial for serial in self._game.selected_serials())
+        command.unit_tags.extend(self._game.selected_tags())
         if target != NOBODY:
-            command.target_unit_tag = FIRST_TAG + int(self._game.world["units"]["serial"][target])
+            command.target_unit_tag = int(self._game.world["units"]["tag"][target])
         elif spatial.WhichOneof("target"):
             point = command.target_world_space_pos
             point.x, point.y = self._viewer.to_raw(x, y).values()
@@ -68,7 +67,7 @@ class Echo:
             pixel.x, pixel.y = self._game.to_pixel(self._viewer.display, is_minimap, x, y)
 
     def of_raw(self, message: Any, slots: dict[int, int]) -> Any:
-        """Of a raw action that has succeeded. `slots` are by serial number."""
+        """Of a raw action that has succeeded. `slots` are by tag."""
         player, viewer = self._player, self._viewer
         echo = api.Action(action_raw=message.action_raw, game_loop=self._game.loop)
         if not viewer.has_layers and (viewer.left, viewer.bottom) == (player.left, player.bottom):
@@ -80,7 +79,7 @@ class Echo:
         )
         x, y = player.to_world(point)
         if command.HasField("target_unit_tag"):
-            target = self._game.world["units"][slots[command.target_unit_tag - FIRST_TAG]]
+            target = self._game.world["units"][slots[command.target_unit_tag]]
             x, y = float(target["x"]), float(target["y"])
         elif point.ByteSize():
             point.x, point.y = viewer.to_raw(x, y).values()

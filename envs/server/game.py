@@ -99,7 +99,7 @@ class Game:
         kernels.start_episodes(self.worlds, self._chosen)
         self.restarts, self._has_acted = self.restarts + 1, False
         self.starting_minerals, self.starting_gas = self.world[["minerals", "gas"]].item()
-        self._starting_serial = int(self.world["spawned"]) - len(self.slots_by_serial())
+        self._starting_serial = int(self.world["spawned"]) - len(self.slots_by_tag())
 
     def carried(self) -> dict[str, int]:
         return {name: int(self.world[name]) for name in CARRIED}
@@ -193,9 +193,8 @@ class Game:
 
     def select(self, slots: list[int]) -> None:
         self._units["selected"] = False
-        self._units["selected"][slots] = (self._units["alive"] & (self._units["side"] == OWN))[
-            slots
-        ]
+        is_selectable = self._units["alive"] & (self._units["side"] == OWN)
+        self._units["selected"][slots] = is_selectable[slots]
         self._has_acted = True
 
     def advance(self, loops: int) -> None:
@@ -227,17 +226,14 @@ class Game:
         unit_count, order_count = list_units(self.worlds, self._listed, self._orders)
         return self._player.tolist(), self._listed[:unit_count], self._orders[:order_count]
 
-    def slots_by_serial(self) -> dict[int, int]:
+    def slots_by_tag(self) -> dict[int, int]:
         """Of the living units, in sight or not."""
         (slots,) = self._units["alive"][: self.world["slots_used"]].nonzero()
-        return dict(zip(self._units["serial"][slots].tolist(), slots.tolist(), strict=True))
+        return dict(zip(self._units["tag"][slots].tolist(), slots.tolist(), strict=True))
 
-    def selected_serials(self) -> list[int]:
-        units = self._units
-        is_selected = units["selected"] & units["alive"] & (units["side"] == OWN)
-        return units["serial"][: self.world["slots_used"]][
-            is_selected[: self.world["slots_used"]]
-        ].tolist()
+    def selected_tags(self) -> list[int]:
+        units = self._units[: self.world["slots_used"]]
+        return units["tag"][units["selected"] & units["alive"] & (units["side"] == OWN)].tolist()
 
     def aim(self, arguments: Sequence[int], display: Display) -> tuple[int, float, float]:
         """The slot and the world point that a call's `arguments[K]` point at."""

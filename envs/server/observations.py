@@ -10,7 +10,7 @@ from sc2a2c.envs.server.abilities import ABILITY_OF, available_abilities
 from sc2a2c.envs.server.game import MINIMAP_DRAWN, SCREEN_DRAWN, Game
 from sc2a2c.envs.server.interface import Interface, square_options
 from sc2a2c.envs.server.panels import write_panels, write_placeholders
-from sc2a2c.envs.server.raw_units import FIRST_TAG, GROUND_HEIGHT, MOST_BYTES, encode_units
+from sc2a2c.envs.server.raw_units import GROUND_HEIGHT, MOST_BYTES, encode_units
 from sc2a2c.envs.server.score import ScoreWriter
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
 from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KINDS, MINERAL_FIELD
@@ -97,10 +97,9 @@ class ObservationWriter:
         message.MergeFromString(self._encoded[:length].tobytes())
         if interface.options.show_placeholders:
             write_placeholders(message.units, orders, interface, camera)
-        listed = set(units["serial"].tolist())
+        listed = set(units["tag"].tolist())
         if gone := self._listed - listed:
-            dead = sorted(gone - game.slots_by_serial().keys())
-            message.event.dead_units.extend(FIRST_TAG + serial for serial in dead)
+            message.event.dead_units.extend(sorted(gone - game.slots_by_tag().keys()))
         self._listed = listed
         sight = game.world["in_sight"].tobytes() + game.world["explored"].tobytes()
         if sight != self._sight:

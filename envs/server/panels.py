@@ -29,7 +29,7 @@ def write_placeholders(messages: Any, orders: Any, interface: Interface, camera:
     half_height = half_width * display.screen_rows / display.screen_columns
     for order in map(_Order._make, orders.tolist()):
         kind = KIND_MADE_BY.get(order.function)
-        if kind is None or not KINDS[kind].building or order.target_serial:
+        if kind is None or not KINDS[kind].building or order.target_tag:
             continue
         point, radius = interface.to_raw(order.x, order.y), KINDS[kind].radius
         messages.add(

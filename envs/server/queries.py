@@ -6,7 +6,6 @@ from sc2a2c.envs.sc2.protocol import error
 from sc2a2c.envs.server.abilities import FUNCTION_OF, KIND_MADE_BY, available_abilities
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
-from sc2a2c.envs.server.raw_units import FIRST_TAG
 from sc2a2c.envs.sim import control
 from sc2a2c.envs.sim.state import NOBODY
 from sc2a2c.envs.sim.units.kinds import BARRACKS, COMMAND_CENTER, KINDS
@@ -16,16 +15,16 @@ _LANDS_AS = {419: COMMAND_CENTER, 554: BARRACKS}  # by ability id
 
 
 def answer_queries(request: Any, response: Any, game: Game, interface: Interface) -> None:
-    slots = game.slots_by_serial()
+    slots = game.slots_by_tag()
     for query in request.pathing:
-        slot, distance = slots.get(query.unit_tag - FIRST_TAG, NOBODY), 0.0
+        slot, distance = slots.get(query.unit_tag, NOBODY), 0.0
         if slot != NOBODY or query.HasField("start_pos"):
             ends = *interface.to_world(query.start_pos), *interface.to_world(query.end_pos)
             distance = control.walking_distance(game.worlds, slot, *ends)
         response.pathing.add(distance=distance)
     for query in request.abilities:
         answer = response.abilities.add(unit_tag=query.unit_tag)
-        if (slot := slots.get(query.unit_tag - FIRST_TAG, NOBODY)) != NOBODY:
+        if (slot := slots.get(query.unit_tag, NOBODY)) != NOBODY:
             answer.unit_type_id = KINDS[game.world["units"]["kind"][slot]].type_id
             for ability in available_abilities(
                 _card(game, slot, request.ignore_resource_requirements)

@@ -17,8 +17,6 @@ from sc2a2c.envs.spec import ENEMY, MAX_UNITS, NEUTRAL, OWN
 
 PLAYER_ID, ENEMY_ID = 1, 2
 OWNERS = {OWN: PLAYER_ID, ENEMY: ENEMY_ID, NEUTRAL: 16}
-# A tag is a unit's serial number plus this, as pysc2 takes a small tag for a place in its list.
-FIRST_TAG = 2**32
 GROUND_HEIGHT = 8.0
 _FLYING_HEIGHT = GROUND_HEIGHT + 3.75
 BUFFS = {MINERALS: MINERALS_BUFF, GAS: GAS_BUFF}
@@ -86,7 +84,7 @@ def _describe(out: np.ndarray, at: int, unit: RawUnit) -> int:
         (field.display_type, _VISIBLE),
         (field.alliance, np.int64(unit.side)),
         (field.owner, _OWNERS[unit.side]),
-        (field.tag, _tag(unit.serial)),
+        (field.tag, unit.tag),
         (field.cloak, _NOT_CLOAKED),
         (field.is_selected, np.int64(unit.selected)),
         (field.is_on_screen, np.int64(unit.on_screen)),
@@ -96,7 +94,7 @@ def _describe(out: np.ndarray, at: int, unit: RawUnit) -> int:
         (contents, np.int64(unit.contents)),
         (field.assigned_harvesters, np.int64(unit.assigned_harvesters)),
         (field.ideal_harvesters, np.int64(unit.ideal_harvesters)),
-        (field.engaged_target_tag, _tag(unit.engaged_serial)),
+        (field.engaged_target_tag, unit.engaged_tag),
     ):
         at = _whole(out, at, number, int(whole))
     for number, real in (
@@ -123,8 +121,8 @@ def _order(
     at = start = _begin(out, at, _UNIT[0].orders)
     at = _whole(out, at, field.ability_id, ability)
     at = _real(out, at, field.progress, order.progress)
-    at = _whole(out, at, field.target_unit_tag, _tag(order.target_serial))
-    if order.target_serial == 0 and (order.x != unit.x or order.y != unit.y):
+    at = _whole(out, at, field.target_unit_tag, order.target_tag)
+    if order.target_tag == 0 and (order.x != unit.x or order.y != unit.y):
         x, y = order.x - left, order.y - bottom
         at = _point(out, at, field.target_world_space_pos, x, y, GROUND_HEIGHT)
     return _end(out, start, at)
@@ -134,7 +132,7 @@ def _order(
 def _rally(out: np.ndarray, at: int, unit: RawUnit, left: int, bottom: int) -> int:
     at = start = _begin(out, at, _UNIT[0].rally_targets)
     at = _point(out, at, _RALLY[0].point, unit.rally_x - left, unit.rally_y - bottom, GROUND_HEIGHT)
-    return _end(out, start, _whole(out, at, _RALLY[0].tag, _tag(unit.rally_serial)))
+    return _end(out, start, _whole(out, at, _RALLY[0].tag, unit.rally_tag))
 
 
 @rule
@@ -143,11 +141,6 @@ def _point(out: np.ndarray, at: int, number: int, x: float, y: float, z: float) 
     for axis, value in ((_POINT[0].x, x), (_POINT[0].y, y), (_POINT[0].z, z)):
         at = _real(out, at, axis, value)
     return _end(out, start, at)
-
-
-@rule
-def _tag(serial: int) -> int:
-    return FIRST_TAG + serial if serial else 0
 
 
 # Each of these writes at `at`, and returns where the next field goes. A value of 0 is left out.

@@ -77,6 +77,7 @@ class Unit:
     layer: Small
     slot: Small
     serial: Whole  # unlike a slot, never given again
+    tag: Bits  # for the raw interface: the slot, then the serial, so that tags sort as slots do
     kind: Small
     side: Small  # OWN, NEUTRAL or ENEMY
     groups: Small  # a bit for each control group
@@ -184,7 +185,7 @@ class Failure:
     """The latest order that was accepted, and could not be carried out."""
 
     result: Small  # 0 for none
-    serial: Whole
+    tag: Bits
     order: Annotated[Order, dtype_of(Order)]
 
 

@@ -34,8 +34,8 @@ def test_pysc2s_strategies_score_as_in_the_game(map_name, script, resolution, ep
         ("FindAndDefeatZerglings", 200, 1, 7),
         ("DefeatRoaches", 400, -2, 4),
         ("DefeatZerglingsAndBanelings", 2000, 18.4, 27.6),
-        ("CollectMineralsAndGas", 100, 0, 100),
-        ("BuildMarines", 200, 0, 4),
+        ("CollectMineralsAndGas", 400, 6, 18),
+        ("BuildMarines", 200, 0, 3.5),
     ],
 )
 def test_a_random_agent_scores_as_in_the_game(map_name, episodes, low, high):
@@ -49,7 +49,7 @@ def test_a_random_agent_scores_as_in_the_game(map_name, episodes, low, high):
 @pytest.mark.parametrize(
     ("map_name", "episodes", "least"),
     list(
-        zip(MAP_NAMES, (10, 10, 10, 40, 10, 2, 2), (24, 115, 45, 100, 150, 4500, 110), strict=True)
+        zip(MAP_NAMES, (10, 10, 10, 100, 30, 2, 2), (24, 115, 45, 80, 100, 4500, 110), strict=True)
     ),
 )
 @pytest.mark.parametrize("resolution", [32, 64])

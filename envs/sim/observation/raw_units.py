@@ -14,14 +14,17 @@ from sc2a2c.envs.sim.observation.unit_list import (
     training_progress,
 )
 from sc2a2c.envs.sim.observation.view import is_on_screen, is_visible
-from sc2a2c.envs.sim.records import Flag, Real, Whole
+from sc2a2c.envs.sim.records import Bits, Flag, Real, Whole
 from sc2a2c.envs.sim.state import IDLE, NOBODY, Unit, World
 from sc2a2c.envs.sim.units.kinds import AIR, KINDS
-from sc2a2c.envs.spec import OWN
+from sc2a2c.envs.spec import MAX_UNITS, OWN
+
+# A prime number of them, so that steps of any usual length go through them all.
+_SHUFFLES = np.argsort(np.random.RandomState(0).rand(61, MAX_UNITS)).astype(np.int16)
 
 
 class RawUnit:
-    serial: Whole
+    tag: Bits
     type_id: Whole
     side: Whole
     x: Real
@@ -49,8 +52,8 @@ class RawUnit:
     assigned_harvesters: Whole
     ideal_harvesters: Whole
     queue_length: Whole
-    engaged_serial: Whole  # 0 for none, as is the next
-    rally_serial: Whole
+    engaged_tag: Bits  # 0 for none, as is the next
+    rally_tag: Bits
     has_rally: Flag
     rally_x: Real
     rally_y: Real
@@ -58,7 +61,7 @@ class RawUnit:
 
 class RawOrder:
     function: Whole
-    target_serial: Whole  # 0 for none
+    target_tag: Bits  # 0 for none
     x: Real
     y: Real
     progress: Real
@@ -68,18 +71,22 @@ class RawOrder:
 def list_units(
     worlds: list[World], units: list[RawUnit], orders: list[RawOrder]
 ) -> tuple[int, int]:
-    """Fills both lists for the first world, the orders unit by unit, and returns their lengths."""
+    """Fills both lists for the first world, the orders unit by unit, and returns their lengths.
+
+    As in the game, the units' order changes from loop to loop. Programs that take "the first
+    worker" for each job rely on that.
+    """
     world, unit_count, order_count = worlds[0], 0, 0
-    for slot in range(world.slots_used):
+    for slot in _SHUFFLES[(world.loop + world.spawned) % len(_SHUFFLES)]:
         unit = world.units[slot]
-        if not is_visible(world, unit):
+        if slot >= world.slots_used or not is_visible(world, unit):
             continue
         _copy_unit(world, unit, units[unit_count])
         unit_count += 1
         for index in range(reported_orders(unit)):
             order = orders[order_count]
             order.function, target, order.x, order.y = describe_order(world, unit, index)
-            order.target_serial = _serial(world, target)
+            order.target_tag = _tag(world, target)
             order.progress = training_progress(unit) if index == 0 else 0.0
             order_count += 1
     return unit_count, order_count
@@ -88,7 +95,7 @@ def list_units(
 @rule
 def _copy_unit(world: World, unit: Unit, raw: RawUnit) -> None:
     data = KINDS[unit.kind]
-    raw.serial, raw.type_id, raw.side = unit.serial, data.type_id, unit.side
+    raw.tag, raw.type_id, raw.side = unit.tag, data.type_id, unit.side
     raw.x, raw.y, raw.radius = unit.x, unit.y, data.radius
     raw.facing = np.arctan2(unit.facing_y, unit.facing_x) % (2 * math.pi)
     raw.health, raw.health_max, raw.build_progress = (
@@ -111,11 +118,11 @@ def _copy_unit(world: World, unit: Unit, raw: RawUnit) -> None:
     raw.energy, raw.energy_max = unit.energy, data.max_energy
     raw.assigned_harvesters, raw.ideal_harvesters = harvesters(world, unit)
     raw.queue_length = unit.queue_length
-    raw.engaged_serial = _serial(world, unit.target) if unit.side == OWN else 0
-    raw.has_rally, raw.rally_serial = unit.rally.kind != IDLE, _serial(world, unit.rally.target)
+    raw.engaged_tag = _tag(world, unit.target) if unit.side == OWN else 0
+    raw.has_rally, raw.rally_tag = unit.rally.kind != IDLE, _tag(world, unit.rally.target)
     raw.rally_x, raw.rally_y = unit.rally.x, unit.rally.y
 
 
 @rule
-def _serial(world: World, slot: int) -> int:
-    return 0 if slot == NOBODY else world.units[slot].serial
+def _tag(world: World, slot: int) -> int:
+    return 0 if slot == NOBODY else world.units[slot].tag

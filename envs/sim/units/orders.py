@@ -71,7 +71,7 @@ def finish_order(world: World, unit: Unit) -> None:
 def fail_order(world: World, unit: Unit, result: int) -> None:
     """Give up the current order, and note why."""
     failure, order = world.failure, unit.orders[0]
-    failure.result, failure.serial, failure.order.product = result, unit.serial, order.product
+    failure.result, failure.tag, failure.order.product = result, unit.tag, order.product
     write_order(failure.order, order.kind, order.target, order.x, order.y)
     finish_order(world, unit)
 

@@ -28,6 +28,7 @@ def spawn(world: World, kind: int, side: int, x: float, y: float) -> Unit:
     unit = world.units[slot]
     unit.slot, unit.kind, unit.side = slot, kind, side
     world.spawned = unit.serial = world.spawned + 1
+    unit.tag = (slot + 1) << 32 | unit.serial  # pysc2 takes a small tag for a place in its list
     has_footprint = KINDS[kind].half_width > 0  # and so may stick out
     unit.x, unit.y = (x, y) if has_footprint else into_playable(world, x, y, 0.0)
     _set_up(unit)

@@ -1,5 +1,6 @@
 import pytest
 
+from sc2a2c.envs.sc2.decoding import by_tag
 from sc2a2c.envs.sc2.protocol import actions, api, features
 from sc2a2c.envs.server.session import Session
 
@@ -79,7 +80,7 @@ class Client:
         return self.reader.transform_obs(self.observe(loops))
 
     def units(self, unit_type=None, owner=None, loops=0):
-        listed = self.observe(loops).observation.raw_data.units
+        listed = by_tag(self.observe(loops).observation.raw_data.units)
         return [u for u in listed if unit_type in (None, u.unit_type) and owner in (None, u.owner)]
 
 

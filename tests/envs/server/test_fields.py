@@ -97,7 +97,8 @@ def test_an_action_is_listed_in_both_its_forms(client, selects):
     assert (seen.last_actions.tolist(), len(seen.single_select)) == ([264], selects)
 
     client.call("select_idle_worker", "select_all")
-    spot = one(client.look().feature_units, FIELD)
+    fields = [unit for unit in client.look().feature_units if unit.unit_type == FIELD]
+    spot = min(fields, key=lambda unit: (unit.x, -unit.y))
     client.call("Harvest_Gather_screen", "now", (spot.x, spot.y))
     command = client.observe(8).actions[0].action_raw.unit_command
     assert (command.ability_id, len(command.unit_tags), command.target_unit_tag) == (295, 11, field)
@@ -166,3 +167,11 @@ def test_the_score_details_and_deaths_of_a_fight(client):
     assert vitals.total_damage_taken.life == 9 * 45 - sum(
         unit.health for unit in client.units(MARINE)
     )
+
+
+def test_the_order_of_the_units_changes_as_in_the_game(client):
+    client.join("BuildMarines")
+    lists = [client.observe(8).observation.raw_data.units for _ in range(20)]
+    first_workers = {next(u.tag for u in units if u.unit_type == SCV) for units in lists}
+    assert len(first_workers) > 6
+    assert len({frozenset(unit.tag for unit in units) for units in lists}) == 1

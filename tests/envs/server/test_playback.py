@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from sc2a2c.envs.sc2.decoding import by_tag
 from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.server import hosting
 from sc2a2c.envs.server.recording import SIGNATURE, Recording
@@ -121,7 +122,7 @@ def test_any_episode_becomes_frames(client):
     recording = Recording.from_bytes(data)
     for episode, last in ((1, messages[13]), (0, messages[-1])):
         replay = read_episode(recording, Path("a"), episode)
-        lives = [unit.health for unit in last.observation.raw_data.units]
+        lives = [unit.health for unit in by_tag(last.observation.raw_data.units)]
         assert replay.frames.unit_lists()[-1][:, UNIT.health].tolist() == lives
         assert replay.header.score == replay.rewards.sum() == last.observation.score.score
         assert replay.actions[:, 0].tolist() == [0] + [12] * 13  # nothing is selected at first
