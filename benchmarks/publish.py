@@ -34,13 +34,9 @@ def draw_curves(folder: Path) -> None:
     figure = Figure(figsize=(12, 5.5), layout="constrained")
     *panels, spare = figure.subplots(2, 4).flat
     for name, panel in zip(MAP_NAMES, panels, strict=True):
-        for colour, case in (("C0", name), ("C1", f"{name}-a2c")):
-            for run in sorted(folder.glob(f"{case}-[0-9]*")):
-                panel.plot(*_curve(run).T, color=colour, linewidth=1)
+        for run in sorted(folder.glob(f"{name}-[0-9]*")):
+            panel.plot(*_curve(run).T, color="C0", linewidth=1)
         panel.set(title=name, xlabel="Minutes on one core", ylabel="Simulator score in training")
-    spare.plot([], "C0", label="The preset, each seed")
-    spare.plot([], "C1", label="a2c")
-    spare.legend(loc="center", frameon=False)
     spare.set_axis_off()
     figure.savefig(_CURVES, dpi=90)
 
