@@ -44,7 +44,8 @@ def draw_curves(folder: Path) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    runs = parser.parse_args().folder
-    for map_name in MAP_NAMES:
-        ship(runs / f"{map_name}-1")  # always the first seed, not the better one
-    draw_curves(runs)
+    parser.add_argument("--maps", nargs="*", default=MAP_NAMES, help="whose agents to replace")
+    flags = parser.parse_args()
+    for map_name in flags.maps:
+        ship(flags.folder / f"{map_name}-1")  # always the first seed, not the better one
+    draw_curves(flags.folder)

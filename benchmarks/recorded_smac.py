@@ -47,7 +47,9 @@ def _battle(deaths: list[tuple[int, bool]], enemies: int) -> Battle:
 
 def real_battle(events: list[Event]) -> Battle:
     owners = {event["tag"]: event["owner"] for event in events if event["ev"] == "born"}
-    killed = [e for e in events if e["ev"] == "killed" and e["killer"] is not None]
+    killed = [event for event in events if event["ev"] == "killed"]
+    # The reset comes last and has no killer. Nor has the shot of a unit that is already dead.
+    killed = [e for e in killed if e["killer"] is not None or e["loop"] < killed[-1]["loop"]]
     deaths = [(event["loop"], owners[event["tag"]] == 1) for event in killed]
     return _battle(deaths, list(owners.values()).count(2))
 

@@ -55,7 +55,7 @@ def _train(arguments: list[str], environment: dict[str, str]) -> tuple[float, st
     return time.perf_counter() - began, f"{early:.2f}, {late:.2f}"
 
 
-def _score(run: Path, seed: int, *flags: str) -> str:
+def _score(run: Path | str, seed: int, *flags: str) -> str:
     command = ["eval", str(run), "--json", f"--seed={_FIRST_EVALUATION_SEED + seed}", *flags]
     result = json.loads(subprocess.check_output([*_RUN, *command, f"--episodes={_EPISODES}"]))
     return f"{result['mean']:,.1f} ± {result['ci95'][1] - result['mean']:.1f}"
@@ -78,12 +78,22 @@ def rows(cases: list[str], seeds: list[int], folder: Path) -> Iterator[tuple[obj
             yield f"`{_CASES[case]}`", seed, f"{steps:,}", f"{seconds:.0f}", memory, *scores
 
 
+def shipped_rows() -> Iterator[tuple[str, ...]]:
+    for name in MAP_NAMES:
+        agent = "pretrained", 1, f"--map={name}"
+        yield name, _score(*agent), _score(*agent, "--randomize")
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"any of {', '.join(_CASES)}; the maps by default")
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--keep", type=Path, help="a folder to keep the runs in, for publish.py")
+    parser.add_argument("--shipped", action="store_true", help="only score the shipped agents")
     flags = parser.parse_args()
+    if flags.shipped:
+        print_table(("Shipped agent", "Simulator score", "Randomised"), shipped_rows())
+        sys.exit()
     if unknown := set(flags.cases) - set(_CASES):
         parser.error(f"unknown case {unknown.pop()!r}")
     header = "`run.py train`", "Seed", "Steps", "Seconds", "GB", "Simulator score", "Randomised"
