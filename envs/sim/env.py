@@ -14,7 +14,7 @@ from sc2a2c.envs.names import match_name
 from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.sim import kernels
 from sc2a2c.envs.sim.guesses import GUESSES
-from sc2a2c.envs.sim.jit import SOURCE_HASH
+from sc2a2c.envs.sim.jit import SOURCE_HASH, specialised
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.maps.loading import load_map
 from sc2a2c.envs.sim.state import WORLD
@@ -54,21 +54,18 @@ class SimEnv:
         self._everyone = np.ones(count, np.bool_)
         self._started = False
         self._share_out()
-        # Stepping no environments compiles every kernel now, rather than in the first timed step.
-        nothing = np.zeros((0, len(spec.argument_sizes)), np.int64)
-        kernels.start_episodes(self.worlds[:0], self._everyone[:0])
-        self._step_share(self._share(slice(0, 0)), nothing.ravel(), nothing)
+        self._compile()
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy needs views and threads of its own."""
-        return {
-            name: value for name, value in vars(self).items() if name not in ("_shares", "_pool")
-        }
+        """A copy needs views, threads and compiled code of its own."""
+        rebuilt = "_shares", "_pool", "_act", "_advance", "_observe"
+        return {name: value for name, value in vars(self).items() if name not in rebuilt}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.worlds = self.worlds.view(np.uint8).copy().view(WORLD)  # unpickling may misalign it
         self._share_out()
+        self._compile()
 
     def reset(
         self, seed: int | Sequence[int | None] | None, chosen: np.ndarray | None = None
@@ -118,6 +115,16 @@ class SimEnv:
         fixed = self.worlds[:1].view(np.uint8)[: WORLD.fields["random_state"][1]]  # type: ignore[index]
         return f"{SOURCE_HASH} {self.map.name} {self.count} {zlib.crc32(fixed)}"
 
+    def _compile(self) -> None:
+        """Every kernel now, rather than in the first timed step."""
+        worlds, spec, out = self.worlds, self._arrays, self._result
+        calls = np.zeros(out.observation.last_action.shape, np.int64)
+        kernels.start_episodes(worlds[:0], self._everyone[:0])
+        self._act = specialised(kernels.act, worlds, spec, calls.ravel(), calls)
+        outcome = out.reward, out.terminated, out.truncated, out.score
+        self._advance = specialised(kernels.advance, worlds, self.spec.step_loops, *outcome)
+        self._observe = specialised(kernels.observe, worlds, spec, out.observation, self._everyone)
+
     def _share_out(self) -> None:
         bounds = np.linspace(0, self.count, self._threads + 1).astype(int)
         self._shares = [self._share(slice(*pair)) for pair in pairwise(bounds)]
@@ -142,11 +149,11 @@ class SimEnv:
     ) -> None:
         rows, out = share
         worlds, spec = self.worlds[rows], self._arrays
-        kernels.act(worlds, spec, functions[rows], arguments[rows])
+        self._act(worlds, spec, functions[rows], arguments[rows])
         loops = self.spec.step_loops
-        ended = kernels.advance(worlds, loops, out.reward, out.terminated, out.truncated, out.score)
+        ended = self._advance(worlds, loops, out.reward, out.terminated, out.truncated, out.score)
         out.won[:] = worlds["won"] if ended else False
         if ended and self._autoreset:
-            kernels.observe(worlds, spec, out.final_observation, out.done)
+            self._observe(worlds, spec, out.final_observation, out.done)
             kernels.start_episodes(worlds, out.done)
-        kernels.observe(worlds, spec, out.observation, self._everyone[rows])
+        self._observe(worlds, spec, out.observation, self._everyone[rows])

@@ -129,6 +129,14 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def specialised(function: Function, *examples: object) -> Function:
+    """A kernel that skips the check of its arguments' types, which can outlast a small step.
+
+    Call it only with arguments of the same types as `examples`.
+    """
+    return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, examples))))
+
+
 class _FirstCompilation(event.Listener):
     def __init__(self, announce: Callable[[], None]) -> None:
         self._pending = [announce]

@@ -42,15 +42,14 @@ def layer_codes(layers: tuple[Layer, ...]) -> np.ndarray:
 def draw_screen(world: World, code: int, plane: np.ndarray) -> None:
     """Fill `plane[y, x]`."""
     plane.fill(0)
-    if code == _VISIBILITY or code == _PATHABLE or code == _BUILDABLE:
+    if code == _VISIBILITY:
+        view.draw_visibility(world, world.screen, plane)
+    elif code == _PATHABLE or code == _BUILDABLE:
         for row in range(plane.shape[0]):
             for column in range(plane.shape[1]):
                 x, y = pixel_centre(world.screen, column, row)
-                if code == _VISIBILITY:
-                    plane[row, column] = view.visibility(world, x, y)
-                else:
-                    is_built_on = code == _PATHABLE and _is_built_on(world, x, y)
-                    plane[row, column] = not is_built_on and _is_ground(world, x, y, False)
+                is_built_on = code == _PATHABLE and _is_built_on(world, x, y)
+                plane[row, column] = not is_built_on and _is_ground(world, x, y, False)
     elif code == _DENSITY_AA:
         for slot in range(world.slots_used):
             if view.is_on_screen(world, world.units[slot]):
@@ -74,14 +73,13 @@ def draw_minimap(world: World, code: int, plane: np.ndarray, cheats: bool) -> No
         for row in range(max(0, top), min(minimap.rows, top + rows)):
             for column in range(max(0, left), min(minimap.columns, left + columns)):
                 plane[row, column] = 1
-    elif code == _VISIBILITY or code == _PATHABLE or code == _BUILDABLE:
+    elif code == _VISIBILITY:
+        view.draw_visibility(world, minimap, plane)
+    elif code == _PATHABLE or code == _BUILDABLE:
         for row in range(minimap.rows):
             for column in range(minimap.columns):
                 x, y = pixel_centre(minimap, column, row)
-                if code == _VISIBILITY:
-                    plane[row, column] = view.visibility(world, x, y)
-                else:
-                    plane[row, column] = _is_ground(world, x, y, True)
+                plane[row, column] = _is_ground(world, x, y, True)
 
 
 @rule

@@ -2,9 +2,11 @@
 
 import math
 
+import numpy as np
+
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import clamp
-from sc2a2c.envs.sim.observation.display import to_pixels
+from sc2a2c.envs.sim.observation.display import pixel_centre, to_pixels
 from sc2a2c.envs.sim.state import NOBODY, Projection, Unit, World
 from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.spec import ENEMY, SCREEN_WIDTH
@@ -63,6 +65,21 @@ def visibility(world: World, x: float, y: float) -> int:
         return 0
     row, column = int(y), int(x)
     return int((world.explored[row] >> column & 1) + (world.in_sight[row] >> column & 1))
+
+
+@rule
+def draw_visibility(world: World, view: Projection, plane: np.ndarray) -> None:
+    """Write each pixel's `visibility` into a blank `plane[y, x]`, a row of bits at a time."""
+    left, pixel_width, origin = view.left, view.width / view.columns, world.sight_origin
+    for row in range(view.rows):
+        _, y = pixel_centre(view, 0, row)
+        if not 0 <= y < world.map_size or world.explored[int(y)] == 0:
+            continue
+        explored, in_sight = world.explored[int(y)], world.in_sight[int(y)]
+        for column in range(plane.shape[1]):
+            x = left + (column + 0.5) * pixel_width - origin
+            if 0 <= x < _ROW_BITS:
+                plane[row, column] = (explored >> int(x) & 1) + (in_sight >> int(x) & 1)
 
 
 @rule
