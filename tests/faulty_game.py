@@ -36,7 +36,9 @@ def new_session():
         steps += request.HasField("step")
         if request.HasField("observation") and steps == PLAN.get("at_step"):
             if fault == "crash":
-                sys.exit("Segmentation fault in the game")
+                # `sys.exit` would close the socket first, and the log might be read too soon.
+                print("Segmentation fault in the game", file=sys.stderr, flush=True)
+                os._exit(1)
             if fault == "garbage":
                 return b"\xff\xfe not a message"
             if fault == "blank":

@@ -44,7 +44,8 @@ def test_every_kind_of_fault_is_outlived_and_ten_relaunches_leave_nothing(stand_
         assert env.step(WAIT).broken[0]
     assert "".join(endings) == "...T.x" * 8 + "...T."
     expected = ["Segmentation", "2 seconds", "2 seconds", "DecodeError", "advance", "libstdc++"]
-    assert all(text in cause for text, cause in zip(expected, causes[:6], strict=True))
+    for text, cause in zip(expected, causes[:6], strict=True):
+        assert text in cause
     seeds = [game["seed"] for game in stand_in.log("games")[1::2]]
     assert (len(stand_in.log("launches")), len(set(seeds))) == (11, 10)
     assert stand_in.leftovers() == []
