@@ -113,17 +113,13 @@ def baneling_rows(folder: Path) -> Iterator[Row]:
         yield row(f"... {cause[1]} by {cause[0]}", operator.itemgetter(cause))
 
 
-def _count_row(title: str, real: int, ours: float) -> Row:
-    return title, f"{real:,}", f"{ours:,.0f} ({ours / real - 1:+.0%})"
-
-
 def shard_rows(
     folder: Path, prefix: str = "CollectMineralShards_2019", title: str = "Recorded shards"
 ) -> Iterator[Row]:
     episodes = recorded.load_episodes(folder, prefix)
     games = [recorded.shard_pickups(events, seed, None) for seed, events in enumerate(episodes)]
     real, ours = (sum(len(game[side]) for game in games) for side in (0, 1))
-    yield _count_row(f"{title}: picked up", real, ours)
+    yield f"{title}: picked up", f"{real:,}", f"{ours:,} ({ours / real - 1:+.0%})"
     late = np.array(
         [sim[tag] - loop for seen, sim in games for tag, loop in seen.items() if tag in sim]
     )
