@@ -55,7 +55,7 @@ setup(
         "distlib>=0.3.8; sys_platform == 'win32'",  # writes the stand-in's .exe
         "filelock>=3.13",
         "mpyq>=0.2.5",
-        "numba>=0.68,<0.69",  # envs/sim/jit.py extends its compiler
+        "numba>=0.68,<0.69",  # envs/jit.py extends its compiler
         "numpy>=2",
         "pillow>=10.4",
         "protobuf>=6.31.1,<8",
@@ -65,6 +65,7 @@ setup(
         "s2clientprotocol>=5.0.17",
         "scipy>=1.13",
         "tensorboard>=2.22",
+        "threadpoolctl>=3.5",
         "tomli-w>=1",
         "torch>=2.13",
         "websockets>=14",

@@ -1,14 +1,16 @@
 """A rollout made ready for learning, and the ways to cut it up. T is time, B environments."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor
 
-from sc2a2c.agents.transfer import upload
 from sc2a2c.envs.interface import Action, Observation
-from sc2a2c.networks.base import State
+from sc2a2c.networks.base import State, features_of, with_features
+from sc2a2c.networks.transfer import share
 
 
 class Samples(NamedTuple):
@@ -23,8 +25,11 @@ class Samples(NamedTuple):
     returns: Tensor  # behind the advantages
     advantages: Tensor
 
-    def each(self, change: Callable[[Tensor], Tensor]) -> "Samples":
-        observation = Observation(*map(change, self.observation))
+    def select(self, change: Callable[[Tensor], Tensor], rows: np.ndarray) -> "Samples":
+        """Changes each part. `rows` says which of the flat `[T * B]` are left, in their order."""
+        features = features_of(self.observation)
+        features = features and features.take(rows.ravel())
+        observation = with_features(Observation(*map(change, self.observation)), features)
         rest: tuple[Tensor, ...] = self[2:]
         return Samples(observation, Action(*map(change, self.action)), *map(change, rest))
 
@@ -45,23 +50,29 @@ def minibatches(
         yield batch
         return
     samples = batch.samples._replace(weights=batch.samples.weights * count)
-    if not whole_sequences:
-        samples = samples.each(lambda part: part.flatten(0, 1)[None])
-    order = upload(random.permutation(samples.starts.shape[1]), samples.starts.device)
-    for columns in order.tensor_split(count):
-        state = tuple(part.index_select(0, columns) for part in batch.state)
-        yield batch._replace(samples=_columns(samples, columns), state=state)
+    rows = _rows(samples) if whole_sequences else _rows(samples).reshape(1, -1)
+    for columns in np.array_split(random.permutation(rows.shape[1]), count):
+        state = tuple(part.index_select(0, share(columns, part.device)) for part in batch.state)
+        change = partial(_columns, share(columns, samples.starts.device), whole_sequences)
+        yield batch._replace(samples=samples.select(change, rows[:, columns]), state=state)
 
 
 def chunks(samples: Samples, length: int) -> Iterator[Samples]:
     """Consecutive stretches of at most `length` steps."""
+    if len(samples.starts) <= length:
+        yield samples
+        return
     for first in range(0, len(samples.starts), length):
-        yield _steps(samples, slice(first, first + length))
+        steps = slice(first, first + length)
+        yield samples.select(itemgetter(steps), _rows(samples)[steps])
 
 
-def _columns(samples: Samples, columns: Tensor) -> Samples:
-    return samples.each(lambda part: part.index_select(1, columns))
+def _rows(samples: Samples) -> np.ndarray:
+    """`[T, B]`: each step's number in the flat `[T * B]`."""
+    return np.arange(samples.starts.numel()).reshape(samples.starts.shape)
 
 
-def _steps(samples: Samples, steps: slice) -> Samples:
-    return samples.each(lambda part: part[steps])
+def _columns(columns: Tensor, whole_sequences: bool, part: Tensor) -> Tensor:
+    if whole_sequences:
+        return part.index_select(1, columns)
+    return part.flatten(0, 1).index_select(0, columns)[None]

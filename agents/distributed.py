@@ -1,6 +1,7 @@
 """The processes that train together. Alone, every operation here does nothing."""
 
 import contextlib
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -19,15 +20,25 @@ class Ranks:
 
     def __init__(self, rank: int = 0, size: int = 1) -> None:
         self.rank, self.size = rank, size
+        self._waited = 0.0
 
     @property
     def leads(self) -> bool:
         return self.rank == 0
 
+    def own_envs(self, envs: int) -> int:
+        """How many environments this process plays, given the setting."""
+        return envs
+
+    def take_waiting_seconds(self) -> float:
+        """The time spent on exchanges with the others since the last call."""
+        waited, self._waited = self._waited, 0.0
+        return waited
+
     def sum(self, tensor: Tensor) -> Tensor:
         if self.size > 1:
             tensor = tensor.clone()
-            with _reaching_others():
+            with self._waiting(), _reaching_others():
                 distributed.all_reduce(tensor)
         return tensor
 
@@ -57,7 +68,7 @@ class Ranks:
         """Every rank's item, in the ranks' order."""
         items = [item] * self.size
         if self.size > 1:
-            with _reaching_others():
+            with self._waiting(), _reaching_others():
                 distributed.all_gather_object(items, item)
         return items
 
@@ -65,9 +76,15 @@ class Ranks:
         """The leader's item."""
         box = [item]
         if self.size > 1:
-            with _reaching_others():
+            with self._waiting(), _reaching_others():
                 distributed.broadcast_object_list(box, 0)
         return box[0]
+
+    @contextlib.contextmanager
+    def _waiting(self) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self._waited += time.perf_counter() - began
 
 
 ALONE = Ranks()

@@ -1,4 +1,4 @@
-"""The distribution over whole actions: the only place that masks.
+"""The distribution over whole actions, which masks the unavailable functions.
 
 log pi(a) = log pi_0(f) + sum_k uses[f, k] log pi_k(a_k | f)
 """
@@ -67,12 +67,7 @@ class ActionDistribution:
         """
         self._shape = available.shape[:-1]
         self._available = available.flatten(0, -2)
-        self._unavailable = ~self._available
-        self._uses, self._dense = uses, dense
-        self._argument_logits, self._candidates = output.argument_logits, output.candidates
-        # Logits, never probabilities: renormalising fails once the legal mass underflows.
-        logits = output.function_logits.flatten(0, -2).float()
-        self._log_probs = logits.masked_fill(self._unavailable, -torch.inf).log_softmax(-1)
+        self._output, self._uses, self._dense = output, uses, dense
         self._evaluated: tuple[Action[Tensor], list[Choice], Heads] | None = None
 
     def sample(self, generator: torch.Generator | None = None) -> Action[Tensor]:
@@ -82,13 +77,14 @@ class ActionDistribution:
         self, generator: torch.Generator | None = None
     ) -> tuple[Action[Tensor], Tensor]:
         """An action, and `heads(action).log_prob` without a second pass through the heads."""
-        log_probs = self._log_probs.new_zeros(len(self._log_probs), 1 + self._uses.shape[1])
+        shape = len(self._available), 1 + self._uses.shape[1]
+        log_probs = torch.zeros(shape, device=self._available.device)
         action = self._sample(generator, log_probs)
         return action, log_probs.unflatten(0, self._shape) * heads_used(action)
 
     def mode(self) -> Action[Tensor]:
         """The likeliest function, with its likeliest arguments."""
-        return self._choose(self._log_probs, lambda logits: logits.argmax(-1), None)
+        return self._choose(0.0, lambda logits: logits.argmax(-1), None)
 
     def log_prob(self, action: Action[Tensor], *, per_head: bool = False) -> Tensor:
         """log pi(a), `[T, B]`; or its terms, `[T, B, 1 + K]`."""
@@ -109,6 +105,11 @@ class ActionDistribution:
     def choices(self, action: Action[Tensor]) -> list[Choice]:
         return self._evaluate(action)[0]
 
+    def _function_log_probs(self) -> Tensor:
+        """`[T * B, F]`. It masks logits: renormalising fails once the legal mass underflows."""
+        logits = self._output.function_logits.flatten(0, -2).float()
+        return logits.where(self._available, -torch.inf).log_softmax(-1)
+
     def _evaluate(self, action: Action[Tensor]) -> tuple[list[Choice], Heads]:
         """Keeps the last result, so that a loss runs each argument's head only once."""
         if self._evaluated is None or self._evaluated[0] is not action:
@@ -119,8 +120,9 @@ class ActionDistribution:
     def _list_choices(self, action: Action[Tensor]) -> list[Choice]:
         function, arguments = action.function.flatten(), action.arguments.flatten(0, -2)
         every_row = torch.arange(len(function), device=function.device)
-        finite = self._log_probs.masked_fill(self._unavailable, 0.0)
-        choices = [Choice(0, every_row, finite, self._log_probs.exp(), self._available, function)]
+        masked = self._function_log_probs()
+        finite = masked.where(self._available, 0.0)
+        choices = [Choice(0, every_row, finite, masked.exp(), self._available, function)]
         for argument, rows in self._used_arguments(function):
             logits, pixels = self._options(argument, rows, function)
             log_probs, probs = logits.log_softmax(-1), logits.softmax(-1)
@@ -130,7 +132,7 @@ class ActionDistribution:
 
     def _sample(self, generator: torch.Generator | None, record: Tensor | None) -> Action[Tensor]:
         def uniform(*shape: int) -> Tensor:
-            return torch.rand(shape, generator=generator, device=self._log_probs.device)
+            return torch.rand(shape, generator=generator, device=self._available.device)
 
         def by_inverse_cdf(logits: Tensor) -> Tensor:
             # One random number a row, where the Gumbel trick would take one a pixel.
@@ -139,18 +141,19 @@ class ActionDistribution:
             return torch.searchsorted(totals, threshold).squeeze(-1).clamp(max=logits.shape[1] - 1)
 
         tiny = torch.finfo(torch.float32).tiny
-        gumbel = -(-uniform(*self._log_probs.shape).clamp(min=tiny).log()).log()
-        return self._choose(self._log_probs + gumbel, by_inverse_cdf, record)
+        gumbel = -(-uniform(*self._available.shape).clamp(min=tiny).log()).log()
+        return self._choose(gumbel, by_inverse_cdf, record)
 
     def _choose(
-        self, scores: Tensor, choose: Callable[[Tensor], Tensor], record: Tensor | None
+        self, noise: Tensor | float, choose: Callable[[Tensor], Tensor], record: Tensor | None
     ) -> Action[Tensor]:
         """Writes each head's log-probability into `record[T * B, 1 + K]`, if given."""
+        masked = self._function_log_probs()
         # Masked again, so that not even NaN logits pick an unavailable function.
-        function = scores.masked_fill(self._unavailable, -torch.inf).argmax(-1)
+        function = (masked + noise).where(self._available, -torch.inf).argmax(-1)
         arguments = function.new_full((len(function), self._uses.shape[1]), UNUSED)
         if record is not None:
-            record[:, 0] = _pick(self._log_probs, function)
+            record[:, 0] = _pick(masked, function)
         for argument, rows in self._used_arguments(function):
             logits, pixels = self._options(argument, rows, function)
             picked = choose(logits) if pixels is None else _pick(pixels, choose(logits)).long()
@@ -180,9 +183,9 @@ class ActionDistribution:
         self, argument: int, rows: Tensor, function: Tensor
     ) -> tuple[Tensor, Tensor | None]:
         """Logits `[R, size]`, and the pixels that they stand for if they are of candidates."""
-        if self._candidates and argument in SPATIAL_ARGUMENTS:
-            return self._candidates(argument, rows, function[rows])
-        return self._argument_logits(argument, rows, function[rows]).float(), None
+        if self._output.candidates and argument in SPATIAL_ARGUMENTS:
+            return self._output.candidates(argument, rows, function[rows])
+        return self._output.argument_logits(argument, rows, function[rows]).float(), None
 
 
 def heads_used(action: Action[Tensor]) -> Tensor:

@@ -115,15 +115,22 @@ class Learner:
     def _step(self, loss: Tensor) -> Tensor:
         """Returns the gradient's norm."""
         loss = self._ranks.sum_gradients(self._parameters, loss)
-        limit = self._config.max_gradient_norm or torch.inf
-        norm = torch.nn.utils.clip_grad_norm_(self._parameters, limit, foreach=loss.is_cpu or None)
+        gradients = [p.grad for p in self._parameters if p.grad is not None]
+        norm = _clip(gradients, self._config.max_gradient_norm) if gradients else loss.new_zeros(())
         failed = ~(loss + norm).isfinite()
         if loss.is_cpu and failed:
             raise NonFiniteError(f"the loss is {loss:g} and its gradient's norm {norm:g}")
         if not loss.is_cpu:
             self._diverged |= failed
-            for parameter in self._parameters:
-                if parameter.grad is not None:
-                    parameter.grad.masked_fill_(failed, 0)
+            for gradient in gradients:
+                gradient.masked_fill_(failed, 0)
         self.optimizer.step()
         return norm
+
+
+def _clip(gradients: list[Tensor], limit: float) -> Tensor:
+    """As `clip_grad_norm_` does, whose sorting of tensors by device takes longer than the work."""
+    norm = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
+    if limit:
+        torch._foreach_mul_(gradients, (limit / (norm + 1e-6)).clamp(max=1))
+    return norm

@@ -1,4 +1,4 @@
-"""Prints speed and memory against a plain FullyConv and our peers; or a GPU's speed."""
+"""Prints speed and memory against an earlier release, a plain FullyConv and peers; or a GPU's."""
 
 import argparse
 import os
@@ -16,6 +16,8 @@ import numpy as np
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
+import against_release
+import costs
 import plain_fullyconv
 from sc2a2c.agents.algorithms.base import Schedule
 from sc2a2c.agents.policy import PolicyAgent
@@ -26,6 +28,7 @@ from sc2a2c.storage.load import read_trained
 from sc2a2c.training import factories
 from table import print_table
 from timing import TimedEnv, Timing, assemble, keep_training, train, with_peak_memory
+from whole_runs import exported
 
 _TRAINING_SECONDS, _DEVICE_SECONDS = 4.0, 3.0
 _GAMES, _ROUNDS = 32, 3
@@ -80,8 +83,7 @@ def _training_cases() -> Iterator[_Case]:
     for name in ("MoveToBeacon", "BuildMarines"):  # the barest layers, and the most varied
         work = partial(_convolve, _a2c(name, **convolving), _TRAINING_SECONDS)
         yield _Case(f"`fullyconv`, {name}", work, share_of="of the matrix-product rate")
-    for name in MAP_NAMES:
-        work = partial(train, _a2c(name), _TRAINING_SECONDS)
+        work = partial(train, _a2c(name, threads=1), _TRAINING_SECONDS)
         yield _Case(f"`units`, {name}", work, threads="1", share_of="is the simulator")
 
 
@@ -100,7 +102,8 @@ def training_rows(rounds: int) -> Iterator[tuple[str, ...]]:
 
 def scaling_rows() -> Iterator[tuple[str, ...]]:
     for games in (16, 64, 256, 1024, 4096):
-        pace, memory = with_peak_memory(train, _a2c("DefeatRoaches", envs=games), _TRAINING_SECONDS)
+        config = _a2c("DefeatRoaches", envs=games, threads=1)
+        pace, memory = with_peak_memory(train, config, _TRAINING_SECONDS)
         yield f"{games:,}", _rounded(pace.steps_per_second), f"{memory:.1f}"
 
 
@@ -130,7 +133,7 @@ def device_rows(device: str) -> Iterator[tuple[str, ...]]:
     for network, games in (("units", 1024), ("fullyconv", 128), ("atari", 256)):
         base = {"map": "DefeatRoaches", "algo": "a2c", "network": network, "envs": games}
         variants: list[dict[str, Any]] = [
-            {"device": "cpu", "threads": 0},
+            {"device": "cpu", "threads": int(network == "units")},
             {"device": device, "precision": "float32"},
             {"device": device, "precision": "bfloat16"},
             {"device": device, "compile": True},
@@ -140,24 +143,76 @@ def device_rows(device: str) -> Iterator[tuple[str, ...]]:
         yield f"`{network}`, {games} games", f"{cpu:,.0f}", *cells
 
 
-def print_cpu_tables(smax_python: str | None) -> None:
-    print_table(("Start of the simulator", "Seconds"), start_up_rows())
-    header = "With `a2c`", "Threads", "Steps/s", "Ratio", "To the second", "Peak GB", "Its time"
-    print_table(header, training_rows(_ROUNDS))
-    print_table(("Games of DefeatRoaches", "Steps/s", "Peak GB"), scaling_rows())
-    print_table(("Simulator alone, one core", "Steps/s"), simulator_rows(smax_python))
+def print_device_table(device: str) -> None:
+    name = torch.cuda.get_device_name() if device == "cuda" else device
+    titles = "DefeatRoaches, steps/s", "CPU", f"{name}, float32", "bfloat16", "and `--compile`"
+    print_table(titles, device_rows(device))
 
+
+def cost_rows(maps: list[str]) -> Iterator[tuple[str, ...]]:
+    for name in maps:
+        shares, _ = with_peak_memory(costs.time_shares, _a2c(name))
+        parts = shares["environments"], shares["products"]
+        cells = (f"{share:.0%}" for share in (*parts, sum(parts), shares["features"]))
+        yield name, *cells, f"{costs.state_kilobytes(name):.0f}"
+
+
+def print_release_tables(flags: argparse.Namespace) -> None:
+    commit = against_release.RELEASE
+    with exported(commit) as release:
+        for title, functions in (("Its functions", ()), ("All functions", ("--functions=all",))):
+            rows = against_release.speed_rows(release, flags.maps, flags.rounds, *functions)
+            header = f"Steps/s at {commit}", "Steps/s now", "Ratio", "Steps an update", "Peak GB"
+            print_table((title, *header), rows)
+        header = f"To {against_release.GOAL} at {commit}", "Now", "Ratio"
+        print_table(("Seed", *header), against_release.goal_rows(release))
+
+
+def print_cost_tables(flags: argparse.Namespace) -> None:
+    header = "Map", "Simulator", "Matrix products", "Both", "Features", "KB of a game's state"
+    print_table(header, cost_rows(flags.maps))
+    header = "BuildMarines", "Microseconds a step", "Workers", "Microseconds a worker"
+    print_table(header, costs.economy_rows())
+
+
+def print_network_tables(flags: argparse.Namespace) -> None:
+    header = "With `a2c`", "Threads", "Steps/s", "Ratio", "To the second", "Peak GB", "Its time"
+    print_table(header, training_rows(flags.rounds))
+    print_table(("Games of DefeatRoaches", "Steps/s", "Peak GB"), scaling_rows())
+
+
+def print_simulator_tables(flags: argparse.Namespace) -> None:
+    print_table(("Start of the simulator", "Seconds"), start_up_rows())
+    print_table(("Simulator alone, one core", "Steps/s"), simulator_rows(flags.smax))
+
+
+def print_ippo_table(flags: argparse.Namespace) -> None:
+    if flags.smax and flags.jaxmarl:
+        rows = against_release.ippo_rows(flags.smax, flags.jaxmarl)
+        print_table(("5m_vs_6m", "Game steps/s"), rows)
+
+
+_TABLES = {
+    "release": print_release_tables,
+    "costs": print_cost_tables,
+    "networks": print_network_tables,
+    "simulator": print_simulator_tables,
+    "ippo": print_ippo_table,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
+    parser.add_argument("--tables", nargs="+", choices=_TABLES, default=list(_TABLES))
+    parser.add_argument("--maps", nargs="+", choices=MAP_NAMES, default=list(MAP_NAMES))
+    parser.add_argument("--rounds", type=int, default=_ROUNDS)
     parser.add_argument("--smax", metavar="PYTHON", help="an interpreter that has jaxmarl")
+    parser.add_argument("--jaxmarl", type=Path, help="with --smax, a clone, for its IPPO")
     flags = parser.parse_args()
     if flags.device == "cpu":
-        print_cpu_tables(flags.smax)
+        for name in flags.tables:
+            _TABLES[name](flags)
     elif torch.cuda.is_available():
-        gpu = torch.cuda.get_device_name()
-        titles = "DefeatRoaches, steps/s", "CPU", f"{gpu}, float32", "bfloat16", "and `--compile`"
-        print_table(titles, device_rows("cuda"))
+        print_device_table("cuda")
     else:
         parser.error("torch finds no usable GPU")

@@ -115,6 +115,8 @@ class EnvSpec:
     argument_names: tuple[str, ...]  # [K]
     argument_sizes: tuple[int, ...]  # [K]
     uses: tuple[tuple[bool, ...], ...]  # [F, K]
+    # For each of some unit types, its id and then its public statistics, scaled to about 1.
+    type_statistics: tuple[tuple[float, ...], ...] = ()
 
     @property
     def used_arguments(self) -> tuple[int, ...]:

@@ -1,5 +1,6 @@
 """Builds specs from pysc2's own tables of functions, arguments and layers."""
 
+import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -75,6 +76,7 @@ def check_spec(spec: EnvSpec) -> None:
         minimap_layers=[layer.name for layer in spec.minimap_layers],
         unit_features=spec.unit_features,
     )
+    rebuilt = dataclasses.replace(rebuilt, type_statistics=spec.type_statistics)
     if differences := spec.differences(rebuilt):
         raise SpecError(f"its {', '.join(differences)} differ from this version's tables")
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from sc2a2c.networks.conv.fully_conv import FullyConv as FullyConv
     from sc2a2c.networks.encoders import LayerEncoder as LayerEncoder
     from sc2a2c.networks.entity.candidates.network import CandidateNetwork as CandidateNetwork
-    from sc2a2c.networks.entity.candidates.screen import ScreenScorer as ScreenScorer
+    from sc2a2c.networks.entity.candidates.scorers import ScreenScorer as ScreenScorer
     from sc2a2c.networks.entity.mixture.network import MixtureNetwork as MixtureNetwork
     from sc2a2c.networks.entity.mixture.pointer import Pointer as Pointer
     from sc2a2c.networks.entity.mixture.unit_encoder import UnitEncoder as UnitEncoder
@@ -59,7 +59,7 @@ _PUBLIC = {
     "sc2a2c.networks.conv.fully_conv": ["FullyConv"],
     "sc2a2c.networks.encoders": ["LayerEncoder"],
     "sc2a2c.networks.entity.candidates.network": ["CandidateNetwork"],
-    "sc2a2c.networks.entity.candidates.screen": ["ScreenScorer"],
+    "sc2a2c.networks.entity.candidates.scorers": ["ScreenScorer"],
     "sc2a2c.networks.entity.mixture.network": ["MixtureNetwork"],
     "sc2a2c.networks.entity.mixture.pointer": ["Pointer"],
     "sc2a2c.networks.entity.mixture.unit_encoder": ["UnitEncoder"],

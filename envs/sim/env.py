@@ -10,13 +10,15 @@ import numpy as np
 
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.interface import Action, Observation, Step, allocate_step, check_action, game_seeds
+from sc2a2c.envs.jit import specialised
 from sc2a2c.envs.names import match_name
 from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.sim import kernels
 from sc2a2c.envs.sim.guesses import GUESSES
-from sc2a2c.envs.sim.jit import SOURCE_HASH, specialised
+from sc2a2c.envs.sim.jit import SOURCE_HASH
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.maps.loading import load_map
+from sc2a2c.envs.sim.pages import overwrite, untouched_zeros
 from sc2a2c.envs.sim.state import WORLD
 from sc2a2c.envs.spec import EnvSpec
 
@@ -45,12 +47,12 @@ class SimEnv:
         self.spec, self.count = spec, count
         self._autoreset, self._threads = autoreset, min(threads, count)
         self.map = find_map(map_name)
-        self.worlds = cast(Any, np.zeros(count, WORLD))
+        self.worlds = cast(Any, untouched_zeros(count, WORLD))
         load_map(self.worlds, self.map)
         self.worlds["balance"] = BALANCES[match_name(balance, BALANCES, "balance")]
         self._set_guesses(randomize, guesses or {})
         self._arrays = kernels.spec_arrays(spec)
-        self._result = allocate_step(spec, count)
+        self._result = allocate_step(spec, count, untouched_zeros)
         self._everyone = np.ones(count, np.bool_)
         self._started = False
         self._share_out()
@@ -63,7 +65,8 @@ class SimEnv:
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self.worlds = self.worlds.view(np.uint8).copy().view(WORLD)  # unpickling may misalign it
+        self.worlds = untouched_zeros(self.count, WORLD)  # unpickling may misalign it, too
+        overwrite(self.worlds, state["worlds"])
         self._share_out()
         self._compile()
 
@@ -104,7 +107,7 @@ class SimEnv:
         if snapshot.get("rules") != self._identity():
             return None
         raw = zlib.decompressobj().decompress(snapshot["worlds"], self.worlds.nbytes)
-        self.worlds.view(np.uint8)[:] = np.frombuffer(raw, np.uint8)
+        overwrite(self.worlds, np.frombuffer(raw, np.uint8))
         return self.observe()
 
     def close(self) -> None:

@@ -3,34 +3,27 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+import torch
 from torch import Tensor, nn
 
 from sc2a2c.envs.interface import Observation
-from sc2a2c.envs.spec import SPATIAL_ARGUMENTS, UNIT
+from sc2a2c.envs.spec import SPATIAL_ARGUMENTS
 from sc2a2c.networks.base import Network, Output, State
 from sc2a2c.networks.critic import ActionCritic, Places
 from sc2a2c.networks.heads import estimate_value, flat_heads, near_zero
 from sc2a2c.networks.recurrent import FlatLSTM
 
 SpatialHeads = Callable[[], nn.ModuleDict]
+Context = Callable[[Tensor, Tensor], Tensor]  # (rows [R], their functions [R]) -> [R, wide]
+
+_FEW_FUNCTIONS = 64
 
 
 class EntityNetwork(Network):
     """Arguments depend on the function. M is T * B."""
 
     sees_clock = True
-
-    def _flatten(self, observation: Observation[Tensor]) -> Observation[Tensor]:
-        """`[T, B]` -> `[M]`, with the spec's unit features, by name, where `UNIT` has them."""
-        flat, columns = (
-            Observation(*(part.flatten(0, 1) for part in observation)),
-            self.spec.unit_columns,
-        )
-        if columns == list(range(len(columns))):
-            return flat
-        units = flat.units.new_zeros(*flat.units.shape[:2], len(UNIT))
-        units[..., columns] = flat.units
-        return flat._replace(units=units)
 
     def _add_heads(
         self,
@@ -58,22 +51,40 @@ class EntityNetwork(Network):
         return self.memory.initial_state(count) if self.memory else ()
 
     def _read_heads(
-        self, summary: Tensor, places: Places, starts: Tensor, state: State
-    ) -> tuple[Output, State]:
+        self,
+        summary: Tensor,
+        places: Places,
+        observation: Observation[Tensor],
+        starts: Tensor,
+        state: State,
+    ) -> tuple[Output, Context, State]:
         """From `summary[M, wide]` and `starts[T, B]`."""
         if self.memory:
             recalled, state = self.memory(summary, starts, state)
             summary = summary + recalled
-        hidden = self.trunk(summary).relu()
+        hidden = self.trunk(summary).relu_()
+
+        def context(rows: Tensor, functions: Tensor) -> Tensor:
+            return hidden.index_select(0, rows) + self.chosen_function(functions)
 
         def argument_logits(argument: int, rows: Tensor, functions: Tensor) -> Tensor:
             name = self.spec.argument_names[argument]
-            context = hidden.index_select(0, rows) + self.chosen_function(functions)
             if argument in SPATIAL_ARGUMENTS:
-                return self.spatial[name](context, *places(argument, rows))
-            return self.flat[name](context)
+                return self.spatial[name](context(rows, functions), *places(argument, rows))
+            return self.flat[name](context(rows, functions))
 
-        function_logits = self.function(hidden).unflatten(0, starts.shape)
+        function_logits = self._function_logits(hidden, observation.available)
         value = estimate_value(self.value, summary, starts.shape)
         critic = self.critic and partial(self.critic, summary, places, self.value, starts.shape)
-        return Output(function_logits, value, argument_logits, critic), state
+        output = Output(function_logits.view(*starts.shape, -1), value, argument_logits, critic)
+        return output, context, state
+
+    def _function_logits(self, hidden: Tensor, available: Tensor) -> Tensor:
+        """`[M, F]`. A map offers few of pysc2's functions, and the CPU leaves the others at 0."""
+        count = self.function.out_features
+        if count <= _FEW_FUNCTIONS or not hidden.is_cpu:
+            return self.function(hidden)
+        offered = torch.from_numpy(np.flatnonzero(available.numpy().reshape(-1, count).any(0)))
+        weight, bias = (part.index_select(0, offered) for part in self.function.parameters())
+        logits = nn.functional.linear(hidden, weight, bias)
+        return logits.new_zeros(len(hidden), count).index_copy_(1, offered, logits)

@@ -6,7 +6,7 @@ from torch import Tensor
 from sc2a2c.envs.spec import UNIT, EnvSpec
 
 VITALS = 5
-_POINTS = 100.0  # of life, shield or energy, that make an input of about 1
+POINTS = 100.0  # of life, shield or energy, that make an input of about 1
 
 
 def has_vitals(spec: EnvSpec) -> bool:
@@ -19,4 +19,4 @@ def vitals(units: Tensor) -> Tensor:
     shield, radius = units[..., UNIT.shield], units[..., UNIT.radius]
     points = torch.stack([units[..., UNIT.health], shield, units[..., UNIT.energy]], -1)
     share = shield / units[..., UNIT.shield_max].clamp(min=1)
-    return torch.cat([(points / _POINTS).asinh(), share[..., None], radius[..., None]], -1)
+    return torch.cat([(points / POINTS).asinh(), share[..., None], radius[..., None]], -1)

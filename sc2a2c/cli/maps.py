@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sc2a2c.cli.parsing import optional_path, parse
 from sc2a2c.config.options import option
+from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.sc2.match import MAP_SUFFIX, PYSC2_MAPS
 from sc2a2c.envs.scenario import SHIPPED, SUFFIX, Scenario, read_scenario, shipped_scenario
-from sc2a2c.envs.sim.jit import announcing_compilation
 from sc2a2c.envs.sim.maps import MAPS, find_map
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES

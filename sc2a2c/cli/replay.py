@@ -13,7 +13,7 @@ from sc2a2c.cli.game_replay import printable, report_game_replay
 from sc2a2c.cli.parsing import OutputFlags, optional_path, parse
 from sc2a2c.config.options import option
 from sc2a2c.config.user_code import network_factory
-from sc2a2c.envs.sim.jit import announcing_compilation
+from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.tables import FUNCTION_IDS
 from sc2a2c.errors import UserError
 from sc2a2c.pretrained import pretrained_path

@@ -141,13 +141,17 @@ class Config(EnvConfig):
     seed: int = option(0, "The seed of the weights, the episodes and the actions.", within=SEEDS)
     device: str = option(
         "auto", "Where the network runs. auto uses a GPU if there is one.", choices=DEVICES)
-    threads: int = option(1, "The number of CPU threads, or 0 for one per core.", within=THREADS)
+    threads: int = option(
+        0, "The number of cores to train on, or 0 for all. The units network shares its"
+        " environments among that many processes.", within=THREADS)
     precision: str = option(
         "auto", "The precision of the network's layers. auto is bfloat16 on a GPU that supports"
         " it, and float32 elsewhere.", choices=("auto", "float32", "bfloat16"))
     compile: bool = option(False, "Run the network's encoders through torch.compile.")
 
-    envs: int = option(64, "The number of parallel environments on each rank.", within=(1, 16384))
+    envs: int = option(
+        64, "The number of parallel environments, or under torchrun that of each rank.",
+        within=(1, 16384))
     stagger: bool = option(
         False, "In the simulator, cut each environment's first episode short at a different time,"
         " so that an update sees every stage of an episode.")
@@ -299,8 +303,6 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
         raise UserError(NO_MAP)
     names = "network", "algo", "recurrent", "env", "pointer"
     traits = {name: chosen[name] for name in names if name in chosen}
-    if "all" in chosen.get("functions", ()):  # many of them need clicks that no candidate gives
-        traits.setdefault("pointer", "bumps")
     place = map_of(chosen)
     base = preset(place.game_map, **traits)
     fitting = {"minibatches": min(base.minibatches, chosen.get("envs", base.envs))}
@@ -352,6 +354,8 @@ def preset(
     algo = algo or _applying(tables, [map_table]).get("algo", Config.algo)
     traits = [*family, *["with_memory"] * recurrent, algo, map_table, env]
     values = read_options(Config, _applying(tables, traits), file)
+    if reads_units and network != "units":  # the user's own, which is most often small
+        values["threads"] = 1
     if place.scenario:
         values |= settings_for(place.scenario, reads_units)
     values |= {"map": place.map, "scenario_text": place.scenario_text, "algo": algo}

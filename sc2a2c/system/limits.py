@@ -6,12 +6,12 @@ from pathlib import Path
 import psutil
 
 from sc2a2c.config.schema import Config
-from sc2a2c.envs.sim.state import WORLD
 from sc2a2c.envs.spec import PLAYER, EnvSpec
 from sc2a2c.errors import UserError
 
 _FLOAT = 4
 _PROCESS = 0.4e9  # bytes: Python, torch and the simulator
+_GAME = 30e3  # the part of its state that the smallest map uses
 # In floats for each pixel.
 _FULLYCONV_ACTIVATIONS = 250
 _FULLYCONV_CHANNELS, _MEMORY_CHANNELS, _DENSE_WIDTH = 64 + len(PLAYER), 16, 256
@@ -47,7 +47,7 @@ def peak_memory(config: Config, spec: EnvSpec) -> float:
         saved = 1 + (2 if config.optimizer == "adam" else 1) + (config.algo == "qcritic")
         # An update adds the gradient and the activations, and a save the whole checkpoint as bytes.
         floats = (2 * saved + 1) * dense + samples * _FULLYCONV_ACTIVATIONS
-    return _PROCESS + spec.resolution**2 * floats * _FLOAT + config.envs * WORLD.itemsize
+    return _PROCESS + spec.resolution**2 * floats * _FLOAT + config.envs * _GAME
 
 
 def _total_memory() -> int:

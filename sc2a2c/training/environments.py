@@ -6,12 +6,12 @@ from typing import Any
 from sc2a2c.config.schema import MAP_NAMES, EnvConfig
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.interface import VecEnv
+from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.sc2.env import RealEnv
 from sc2a2c.envs.sc2.install import Install, build_warnings, find_install
 from sc2a2c.envs.sc2.match import Match, plan_match
 from sc2a2c.envs.server.installation import install, is_outdated
 from sc2a2c.envs.sim.env import SimEnv
-from sc2a2c.envs.sim.jit import announcing_compilation
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.staggered import StaggeredEnv
 from sc2a2c.envs.sim.units.kinds import SECOND

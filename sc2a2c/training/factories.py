@@ -16,6 +16,7 @@ from sc2a2c.agents.rollout import Collector, Rollout
 from sc2a2c.config.schema import Config
 from sc2a2c.config.user_code import NetworkFactory as NetworkFactory
 from sc2a2c.envs.interface import VecEnv
+from sc2a2c.envs.sim.units.statistics import type_statistics
 from sc2a2c.envs.spec import BASIC_UNIT_FEATURES, UNIT, EnvSpec
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
 from sc2a2c.errors import UserError
@@ -42,13 +43,14 @@ def evaluation_seed(seed: int) -> int:
 
 
 def spec_of(config: Config, trained: EnvSpec | None = None) -> EnvSpec:
-    """Weights that were `trained` already keep the unit features that they were trained on."""
+    """Weights that were `trained` already keep the description of units that they learned."""
     features: tuple[str, ...] = ()
+    statistics = type_statistics() if config.pointer == "spots" else ()
     if trained:
-        features = trained.unit_features
+        features, statistics = trained.unit_features, trained.type_statistics
     elif config.network in ("units", "custom") or config.reward:
         features = UNIT._fields if config.scenario else BASIC_UNIT_FEATURES
-    return make_spec(
+    spec = make_spec(
         resolution=config.res,
         step_loops=config.step_loops,
         functions=FUNCTION_IDS if "all" in config.functions else config.functions,
@@ -56,6 +58,7 @@ def spec_of(config: Config, trained: EnvSpec | None = None) -> EnvSpec:
         minimap_layers=config.minimap_layers,
         unit_features=features,
     )
+    return dataclasses.replace(spec, type_statistics=statistics)
 
 
 def pick_device(name: str) -> torch.device:
@@ -77,6 +80,11 @@ def pick_device(name: str) -> torch.device:
 
 def use_threads(threads: int) -> None:
     torch.set_num_threads(threads or min(_CORES, usable_cores()))
+
+
+def torch_threads(config: Config) -> int:
+    """The `units` network is so small that a second thread only waits, unless one is asked for."""
+    return config.threads or int(config.network == "units")
 
 
 def make_network(config: Config, spec: EnvSpec, own: NetworkFactory | None = None) -> Network:

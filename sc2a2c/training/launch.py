@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,10 +24,12 @@ from sc2a2c.storage.run_folder import (
     latest_run_path,
     new_run_path,
 )
+from sc2a2c.system.allocator import keep_freed_memory
 from sc2a2c.system.console import notify
+from sc2a2c.system.cores import usable_cores
 from sc2a2c.system.files import write_atomically
 from sc2a2c.system.limits import check_memory
-from sc2a2c.training import checks, distributed, environments, factories
+from sc2a2c.training import checks, distributed, environments, factories, shards
 from sc2a2c.training.loop import Trainer
 
 Settings = Sequence[Mapping[str, Any]]  # checked values; a later layer overrides an earlier one
@@ -67,24 +70,45 @@ def train(
     init_from: Path | None = None,
     code: UserCode = NO_CODE,
 ) -> Outcome:
-    with distributed.joined() as ranks, contextlib.ExitStack() as stack:
+    with distributed.joined() as ranks:
         plan = distributed.on_leader(ranks, lambda: _make_plan(settings, out, resume, init_from))
-        config = plan.config
-        factories.use_threads(config.threads)
+        factories.use_threads(factories.torch_threads(plan.config))
         device, network = _prepare(plan, code, ranks)
+        count = shards.count_shards(plan.config, code, device) if ranks.size == 1 else 1
+        if count == 1:
+            return _train(plan, code, device, network, ranks)
+        factories.use_threads(1)
+        with environments.open_env(plan.config, network.spec, 1):
+            pass  # so that the simulator is compiled once
+        followers_code = UserCode(callback=bool if code.callback else None)  # they never call it
+        with shards.started(count, partial(_follow, plan, network.spec, followers_code)) as ranks:
+            return _train(plan, code, device, network, ranks)
 
+
+def _follow(plan: _Plan, spec: EnvSpec, code: UserCode, ranks: Ranks) -> None:
+    keep_freed_memory()
+    factories.use_threads(1)
+    _train(plan, code, torch.device("cpu"), _first_network(plan, spec, code), ranks)
+
+
+def _train(
+    plan: _Plan, code: UserCode, device: torch.device, network: Network, ranks: Ranks
+) -> Outcome:
+    config, is_shard = plan.config, isinstance(ranks, shards.Shards)
+    own_cores = config.threads or max(1, usable_cores() // distributed.local_size())
+    threads = 1 if is_shard else own_cores
+    with contextlib.ExitStack() as stack:
         run, saved = distributed.on_leader(ranks, lambda: _claim_folder(plan, network, stack))
         if saved:
             saved.load_into(network)
-        threads = torch.get_num_threads()
         objective = factories.make_objective(config, code.algo)
         stagger = config.stagger and not factories.plays_whole_episodes(config, objective)
         with environments.open_env(
-            config, network.spec, config.envs, threads=threads, stagger=stagger
+            config, network.spec, ranks.own_envs(config.envs), threads=threads, stagger=stagger
         ) as env:
             if ranks.leads:
                 where = f"{environments.label(config.env, env.simulated)}, {device}"
-                where += f", {ranks.size} ranks" * (ranks.size > 1)
+                where += f", {ranks.size} {'cores' if is_shard else 'ranks'}" * (ranks.size > 1)
                 notify(f"Training {config.network} on {config.map_name} ({where}) in {run.path}")
             policy = factories.make_policy(config, network, device)
             trainer = Trainer(config, run, env, policy, saved, ranks, code)
@@ -110,16 +134,21 @@ def _prepare(plan: _Plan, code: UserCode, ranks: Ranks) -> tuple[torch.device, N
     warnings = checks.missing_abilities(config)
     if device.type == "cpu":
         warnings += check_memory(config, spec)
-    network = factories.make_network(config, spec, code.network)
-    if plan.first:
-        plan.first.check_can_play(config)
-        plan.first.load_into(network)
+    network = _first_network(plan, spec, code)
     if config.env == "sc2":
         environments.match_for(config)  # raises if the game or the map is missing
         warnings += environments.game_warnings(config.balance)
     for warning in warnings if ranks.leads else ():
         notify(warning)
     return device, network
+
+
+def _first_network(plan: _Plan, spec: EnvSpec, code: UserCode) -> Network:
+    network = factories.make_network(plan.config, spec, code.network)
+    if plan.first:
+        plan.first.check_can_play(plan.config)
+        plan.first.load_into(network)
+    return network
 
 
 def _make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Path | None) -> _Plan:

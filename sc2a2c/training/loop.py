@@ -12,6 +12,7 @@ from sc2a2c.agents.metrics import describe
 from sc2a2c.agents.policy import Policy
 from sc2a2c.agents.rollout import Rollout
 from sc2a2c.agents.shaping import BadRewardError, ShapedEnv
+from sc2a2c.agents.stopwatch import Stopwatch
 from sc2a2c.config.schema import Config
 from sc2a2c.config.user_code import NO_CODE, UserCode
 from sc2a2c.envs.errors import GameError
@@ -104,10 +105,12 @@ class Trainer:
         if reporter:
             learner.policy.withhold(config.withheld_at(counters.steps))
             reporter.report_start()
+        self._collector.stopwatch = Stopwatch()
         while not is_last:
             learner.policy.withhold(config.withheld_at(counters.steps))
             rollout = factories.collect(config, self._collector, learner.objective)
             update = learner.update(rollout, Schedule(counters.updates, self._annealing()))
+            self._lap("learning")
             seconds = time.monotonic() - began - (reporter.evaluation_seconds if reporter else 0)
             played = rollout.steps, rollout.scores, rollout.wins, rollout.restarts
             total = self._count(self._ranks.gather(RankStats(*played, seconds, stop.signal)))
@@ -131,10 +134,16 @@ class Trainer:
                 self.save(may_be_best=False)
             if display:
                 display.show(self._status(), is_last)
+            self._lap("reporting")
+
+    def _lap(self, activity: str) -> None:
+        self._collector.stopwatch.set_aside("waiting", self._ranks.take_waiting_seconds())
+        self._collector.stopwatch.lap(activity)
 
     def _describe(self, update: Update, rollout: Rollout) -> dict[str, float]:
         self._learner.check()
-        return describe(update, rollout, self._spec)
+        shares = self._collector.stopwatch.take_shares()
+        return describe(update, rollout, self._spec) | {f"time/{k}": v for k, v in shares.items()}
 
     def _annealing(self) -> float:
         """Depends on no limit, so a run that is extended equals one that was longer at first."""

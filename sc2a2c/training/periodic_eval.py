@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from sc2a2c.agents.policy import Policy, PolicyAgent
 from sc2a2c.config.schema import Config, EnvConfig
+from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.sim.env import SimEnv
-from sc2a2c.envs.sim.jit import announcing_compilation
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.units.kinds import SECOND
 from sc2a2c.evaluation.evaluate import play_episodes

@@ -2,30 +2,33 @@
 and shows only whether ground was ever seen, which is no help with a second wave.
 """
 
-import torch
-from torch import Tensor
+import numpy as np
 
+from sc2a2c.envs.jit import rule
 from sc2a2c.envs.spec import ENEMY
-from sc2a2c.networks.base import State
 
 LAYERS = ("visibility_map", "player_relative")
+LOOPS_TO_FORGET = 1600  # ground then counts as unseen again
 _IN_SIGHT = 2  # a value of visibility_map
-_LOOPS_TO_FORGET = 1600  # ground then counts as unseen again
+_NONE, _ALL = np.float32(0), np.float32(1)
 
 
-def nothing_seen(count: int, size: int) -> State:
-    return torch.ones(count, size, size), torch.zeros(count, size, size)
+@rule
+def remember(
+    visibility: np.ndarray,
+    sides: np.ndarray,
+    start: bool,
+    ageing: float,
+    stale: np.ndarray,
+    enemies: np.ndarray,
+) -> None:
+    """Takes one step. Each array is `[pixels]`, and the first two are the `LAYERS`.
 
-
-def remember(visibility: Tensor, sides: Tensor, starts: Tensor, state: State, loops: int) -> State:
-    """How stale each pixel is, from 0 in sight to 1, and whether it last held an enemy.
-
-    Both are `[T, B, y, x]`, like the two layers; the last step of each is the next `state`.
-    `loops` is the length of a step.
+    `stale` goes from 0 in sight to 1, and `enemies` is 1 where an enemy was when last seen.
     """
-    staleness, enemies = visibility.clone().ne_(_IN_SIGHT), sides.clone().eq_(ENEMY)
-    (stale_before, enemies_before), ageing = state, loops / _LOOPS_TO_FORGET
-    for stale, enemy, start in zip(staleness, enemies, starts[..., None, None], strict=True):
-        enemies_before = enemy.addcmul_(enemies_before * ~start, stale).clamp_(max=1)
-        stale_before = stale.mul_((stale_before + (start + ageing)).clamp_(max=1))
-    return staleness, enemies
+    older, kept = np.float32(ageing + start), _NONE if start else _ALL
+    for pixel in range(len(stale)):
+        stale[pixel] = _NONE if visibility[pixel] == _IN_SIGHT else min(stale[pixel] + older, _ALL)
+    for pixel in range(len(enemies)):
+        remembered = _NONE if visibility[pixel] == _IN_SIGHT else enemies[pixel] * kept
+        enemies[pixel] = _ALL if sides[pixel] == ENEMY else remembered

@@ -1,162 +1,269 @@
-"""Candidates on the minimap: a ring round the agent's units, and what lies in each direction."""
+"""Candidates on the minimap: a ring round the agent's units, and what lies in each direction.
+
+It is compiled code, and B is environments.
+"""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
-from torch import Tensor, nn
 
 from sc2a2c.envs.interface import Observation
+from sc2a2c.envs.jit import rule, vectorised_rule
 from sc2a2c.envs.spec import ARGUMENT, ENEMY, OWN, EnvSpec
 from sc2a2c.networks.base import State
 from sc2a2c.networks.entity.candidates import fog_memory
-from sc2a2c.networks.heads import near_zero
+from sc2a2c.networks.entity.candidates.jit import kernel, single
 
-_DIRECTIONS = 16
+DIRECTIONS = 16
 _STRIDE = 0.125  # of the minimap, from the units to a candidate
 # The minimap is sampled on rays, at these 32nds of its width. Each tuple is averaged.
 _BANDS = ((1, 2), (3, 4), (5, 6), (8, 11, 15))
-_RAYS = 2 * _DIRECTIONS
-_GEOMETRY, _OF_A_PLANE = 10, 5 + len(_BANDS)  # inputs
+_RAYS = 2 * DIRECTIONS
+_BAND_COUNT = len(_BANDS)
+_GEOMETRY, _OF_A_PLANE = 10, 5 + _BAND_COUNT  # inputs
 _LEANING = 6.0  # toward the nearest enemy, in logits, before any learning
 _SPREAD = 4.0  # brings a place on the minimap to about -1 to 1
+_ABSENT = -1  # the number of a layer that the spec lacks
+
+# What a plane marks: ground not seen lately, enemies as remembered, enemies as shown, ground that
+# is yet to be explored, wherever another layer is set, or the agent's units.
+_STALE, _REMEMBERED, _ENEMIES, _UNEXPLORED, _SET, _OWN = range(6)
+_MARKS = {"player_relative": _ENEMIES, "visibility_map": _UNEXPLORED}
+
+
+def _tables() -> tuple[np.ndarray, ...]:
+    """In torch's float32, as a sample that lies on the edge of a pixel follows their last bit."""
+    angles = torch.arange(_RAYS) * 2 * math.pi / _RAYS
+    rays = torch.stack([angles.cos(), angles.sin()], -1)
+    radii = torch.tensor([radius / 32 for band in _BANDS for radius in band])
+    samples = (radii[:, None, None] * rays).flatten(0, 1)
+    toward = (rays @ rays[::2].T).clamp(min=0) ** 3
+    return tuple(part.contiguous().numpy() for part in (rays[::2], samples, 1 - radii, toward))
+
+
+_UNIT_VECTORS, _SAMPLES, _NEARNESS, _TOWARD = _tables()
+_BAND_OF = np.array([number for number, band in enumerate(_BANDS) for _ in band])
+_SHARE_IN_BAND = np.array([1 / len(band) for band in _BANDS for _ in band], np.float32)
+# A direction's sector is its own ray and, with less weight, the two beside it.
+_OWN_RAY, _NEXT_RAY = np.cos(np.array([0, 2]) * np.pi / _RAYS) - np.cos(4 * np.pi / _RAYS)
 
 
 class DirectionFeatures(NamedTuple):
-    inputs: Tensor  # [M, directions, inputs]
-    pixels: Tensor  # [M, directions]
-    priors: Tensor  # [M, directions] logits
+    inputs: np.ndarray  # [B, DIRECTIONS, inputs]
+    pixels: np.ndarray  # [B, DIRECTIONS] int32
+    priors: np.ndarray  # [B, DIRECTIONS] logits
+
+    def listed(self, rows: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The arrays of `Options`, for scores that hold `[R, DIRECTIONS]`."""
+        index = np.arange(len(rows) * DIRECTIONS, dtype=np.int32)
+        offsets = np.arange(len(rows) + 1) * DIRECTIONS
+        return index, self.priors[rows].ravel(), self.pixels[rows].ravel(), offsets
 
 
-class MinimapDirections(nn.Module):
-    """It has no weights. Its state is that of `fog_memory`, if the spec has the layers for it."""
-
-    directions: Tensor
-    rays: Tensor
-    nearness: Tensor
-    bands: Tensor
-    sectors: Tensor
-    line: Tensor
-    moments: Tensor
+class MinimapDirections:
+    """Its state is that of `fog_memory`, if the spec has the layers for it."""
 
     def __init__(self, spec: EnvSpec) -> None:
-        super().__init__()
-        self.size, self.layers = spec.resolution, [layer.name for layer in spec.minimap_layers]
-        self._step_loops = spec.step_loops
-        self._remembers = set(fog_memory.LAYERS) <= set(self.layers)
-        planes = len(self.layers) + self._remembers - ("pathable" in self.layers)
-        self.input_count = _GEOMETRY + planes * _OF_A_PLANE
-        angles = torch.arange(_RAYS) * 2 * math.pi / _RAYS
-        rays = torch.stack([angles.cos(), angles.sin()], -1)
-        radii = torch.tensor([radius / 32 for band in _BANDS for radius in band])
-        around = (rays @ rays[::2].T - math.cos(4 * math.pi / _RAYS)).clamp(min=0)
-        line = (torch.arange(self.size) + 0.5) / self.size
-        y, x = torch.cartesian_prod(line, line).T
-        for name, table in {
-            "directions": rays[::2],
-            "rays": (rays.T[:, None] * radii[:, None]).flatten(1),
-            "nearness": (1 - radii).repeat_interleave(_RAYS),
-            "bands": torch.block_diag(*(torch.ones(1, len(band)) / len(band) for band in _BANDS)),
-            "sectors": around / around.sum(0),
-            "line": line,
-            "moments": torch.stack([x, y, torch.ones_like(x)]),
-        }.items():
-            self.register_buffer(name, table, persistent=False)
+        self._size, names = spec.resolution, [layer.name for layer in spec.minimap_layers]
+        self._ageing = spec.step_loops / fog_memory.LOOPS_TO_FORGET
+        self.remembers = set(fog_memory.LAYERS) <= set(names)
+        self._layers = tuple(
+            names.index(name) if name in names else _ABSENT
+            for name in (*fog_memory.LAYERS, "pathable")
+        )
+        planes = [(_STALE, 0), (_REMEMBERED, 0)] if self.remembers else []
+        left_out = {"pathable", "player_relative"} if self.remembers else {"pathable"}
+        planes += [(_MARKS.get(n, _SET), k) for k, n in enumerate(names) if n not in left_out]
+        self._planes = np.array(planes, np.int64).reshape(-1, 2)
+        self.input_count = _GEOMETRY + len(planes) * _OF_A_PLANE
+        line = (np.arange(self._size, dtype=np.float32) + 0.5) / self._size
+        self._centres = np.stack([np.tile(line, self._size), line.repeat(self._size)])
 
     def initial_state(self, count: int) -> State:
-        return fog_memory.nothing_seen(count, self.size) if self._remembers else ()
+        shape = count, self._size, self._size
+        return (torch.ones(shape), torch.zeros(shape)) if self.remembers else ()
 
-    def forward(
-        self, flat: Observation[Tensor], starts: Tensor, state: State
+    def __call__(
+        self, observation: Observation[np.ndarray], starts: np.ndarray, state: State
     ) -> tuple[DirectionFeatures, State]:
-        """From `[T * B]` observations and `starts[T, B]`."""
-        layers = {name: flat.minimap[:, k].float() for k, name in enumerate(self.layers)}
-        centre = flat.camera[:, :2] + flat.camera[:, 2:] / 2
-        if "player_relative" in layers:
-            centre = self._mass(layers["player_relative"].clone().eq_(OWN), centre)[0]
-        ground, planes = layers.pop("pathable", 1), {}
-        if self._remembers:
-            seen, sides = (layers[name].unflatten(0, starts.shape) for name in fog_memory.LAYERS)
-            stale, enemies = fog_memory.remember(seen, sides, starts, state, self._step_loops)
-            state = stale[-1], enemies[-1]
-            planes["stale"] = stale.flatten(0, 1).square().mul_(ground)
-            planes["player_relative"] = enemies.flatten(0, 1)
-        planes |= {n: _of_interest(n, layers[n], ground) for n in layers if n not in planes}
-
-        inputs = self._geometry(centre, flat.last_action[:, 1 + ARGUMENT.minimap])
-        on_rays = self._pixels(centre.T[..., None] + self.rays[:, None]).long()
-        candidates = self._pixels(centre.T[..., None] + _STRIDE * self.directions.T[:, None])
-        priors = torch.zeros_like(candidates)
-        for name, plane in planes.items():
-            samples = plane.flatten(1).gather(1, on_rays)
-            toward_nearest = self._toward_nearest(samples)
-            inputs += [toward_nearest, *self._in_bands(samples), *self._as_a_whole(plane, centre)]
-            if name == "player_relative":
-                priors = _LEANING * toward_nearest
-        stacked = torch.stack(torch.broadcast_tensors(*inputs)).permute(1, 2, 0)
-        return DirectionFeatures(stacked, candidates, priors), state
-
-    def _pixels(self, points: Tensor) -> Tensor:
-        """`[2, ...]` fractions of the minimap -> `[...]`."""
-        x, y = (points * self.size).floor_().clamp_(0, self.size - 1)
-        return x.add_(y, alpha=self.size)
-
-    def _mass(self, plane: Tensor, otherwise: Tensor) -> tuple[Tensor, Tensor]:
-        """The centre `[M, 2]` of what `plane[M, y, x]` marks, and its amount `[M, 1]`."""
-        sums, amount = (self.moments @ plane.flatten(1).T).T.split(2, -1)
-        return torch.where(amount > 0, sums / amount, otherwise), amount
-
-    def _against_directions(self, offset: Tensor) -> list[Tensor]:
-        """`[M, 2]` -> the cosine and sine `[M, directions]` of its angle to each."""
-        x, y = nn.functional.normalize(offset)[..., None].unbind(1)
-        cos, sin = self.directions.unbind(-1)
-        return [x * cos + y * sin, x * sin - y * cos]
-
-    def _geometry(self, centre: Tensor, last_click: Tensor) -> list[Tensor]:
-        """Each direction against the units' place on the map, and the way they were last sent."""
-        last = self.line[torch.stack([last_click % self.size, last_click // self.size], -1)]
-        cos, sin = self.directions.unbind(-1)
-        x, y = (_SPREAD * (centre - 0.5))[..., None].unbind(1)
-        inputs = [cos, sin, x, y, x * cos, y * sin, x * sin - y * cos, (x * x + y * y).sqrt()]
-        return inputs + self._against_directions((last - centre) * (last_click >= 0)[:, None])
-
-    def _toward_nearest(self, samples: Tensor) -> Tensor:
-        """`[M, directions]`: 1 toward the nearest of the marked `samples[M, radii * rays]`."""
-        marked, first = (samples * self.nearness).max(1)
-        cos = self.directions @ nn.functional.normalize(self.rays[:, first], dim=0)
-        return cos.T.clamp(min=0) ** 3 * (marked > 0)[:, None]
-
-    def _in_bands(self, samples: Tensor) -> list[Tensor]:
-        """How much lies in each direction: `[M, directions]` for each band."""
-        sectors = samples.view(-1, _RAYS) @ self.sectors
-        by_radius = sectors.view(len(samples), -1, _DIRECTIONS).transpose(0, 1).flatten(1)
-        bands = (self.bands @ by_radius).sqrt_()  # a lone enemy is little of a sector
-        return list(bands.view(len(_BANDS), -1, _DIRECTIONS))
-
-    def _as_a_whole(self, plane: Tensor, centre: Tensor) -> list[Tensor]:
-        """The way to the middle of all that `plane[M, y, x]` marks, and its amount."""
-        middle, amount = self._mass(plane, centre)
-        distance = _SPREAD * (middle - centre).norm(dim=-1, keepdim=True)
-        return [*self._against_directions(middle - centre), distance, amount.log1p() / _SPREAD]
+        """From `[B]` observations and `starts[B]`. The new state is on the CPU."""
+        count, pixels = len(starts), self._size**2
+        state = tuple(part.to("cpu", copy=True).contiguous() for part in state)
+        memory = [part.numpy().reshape(count, pixels) for part in state]
+        features = DirectionFeatures(
+            np.empty((count, DIRECTIONS, self.input_count), np.float32),
+            np.empty((count, DIRECTIONS), np.int32),
+            np.zeros((count, DIRECTIONS), np.float32),
+        )
+        minimap = np.ascontiguousarray(observation.minimap, np.int16)
+        arguments: tuple[Any, ...] = (
+            minimap.reshape(count, minimap.shape[1], pixels),
+            np.ascontiguousarray(observation.camera, np.float32),
+            observation.last_action[:, 1 + ARGUMENT.minimap].astype(np.int64),
+            np.ascontiguousarray(starts, np.bool_),
+            *(self._size, self._ageing, *self._layers, self._planes, self._centres),
+            *(memory or np.empty((2, count, 0), np.float32)),
+            *features,
+            np.empty(pixels, np.float32),
+            np.empty(len(_SAMPLES), np.int32),
+            np.empty((_BAND_COUNT, _RAYS), np.float32),
+        )
+        _describe(*arguments)
+        return features, state
 
 
-def _of_interest(name: str, layer: Tensor, ground: Tensor | int) -> Tensor:
-    """`[M, y, x]`: enemies, ground that is yet to be explored, or wherever another layer is set."""
-    if name == "player_relative":
-        return layer.clone().eq_(ENEMY)
-    if name == "visibility_map":
-        return layer.clone().eq_(0).mul_(ground)
-    return layer.clone().gt_(0)
+@kernel
+def _describe(
+    minimaps: np.ndarray,
+    cameras: np.ndarray,
+    last_clicks: np.ndarray,
+    starts: np.ndarray,
+    size: int,
+    ageing: float,
+    visibility: int,
+    sides: int,
+    pathable: int,
+    planes: np.ndarray,
+    centres: np.ndarray,
+    stale: np.ndarray,
+    enemies: np.ndarray,
+    inputs: np.ndarray,
+    pixels: np.ndarray,
+    priors: np.ndarray,
+    plane: np.ndarray,
+    on_rays: np.ndarray,
+    bands: np.ndarray,
+) -> None:
+    """The last three arrays are working space."""
+    for game, layers in enumerate(minimaps):
+        camera, out, half = cameras[game], inputs[game], single(0.5)
+        x, y = camera[0] + camera[2] * half, camera[1] + camera[3] * half
+        if sides != _ABSENT:
+            _mark(_OWN, layers[sides], stale[game], enemies[game], plane)
+            x, y, _ = _mass(plane, centres, x, y)
+        if stale.shape[1] > 0:
+            fog_memory.remember(
+                layers[visibility], layers[sides], starts[game], ageing, stale[game], enemies[game]
+            )
+        _write_geometry(out, x, y, last_clicks[game], centres)
+        for direction, (cos, sin) in enumerate(_UNIT_VECTORS):
+            stride = single(_STRIDE)
+            pixels[game, direction] = _pixel(x + stride * cos, y + stride * sin, size)
+        for sample in range(len(_SAMPLES) if len(planes) else 0):
+            on_rays[sample] = _pixel(x + _SAMPLES[sample, 0], y + _SAMPLES[sample, 1], size)
+        for number, (marks, layer) in enumerate(planes):
+            _mark(marks, layers[layer], stale[game], enemies[game], plane)
+            if pathable != _ABSENT and (marks == _STALE or marks == _UNEXPLORED):
+                for pixel in range(len(plane)):
+                    plane[pixel] *= single(layers[pathable, pixel])
+            column = _GEOMETRY + number * _OF_A_PLANE
+            _write_rays(out, column, plane, on_rays, bands)
+            _write_whole(out, column + 1 + _BAND_COUNT, plane, centres, x, y)
+            if marks == _REMEMBERED or marks == _ENEMIES:
+                for direction in range(DIRECTIONS):
+                    priors[game, direction] = _LEANING * out[direction, column]
 
 
-class DirectionScorer(nn.Module):
-    def __init__(self, width: int, context_width: int) -> None:
-        super().__init__()
-        self.from_direction = nn.Linear(width, width, bias=False)
-        self.from_context = nn.Linear(context_width, width)
-        self.out = near_zero(nn.Linear(width, 1), 0.1)
+@rule
+def _mark(
+    marks: int, layer: np.ndarray, stale: np.ndarray, enemies: np.ndarray, plane: np.ndarray
+) -> None:
+    if marks == _STALE:
+        for pixel in range(len(plane)):
+            plane[pixel] = stale[pixel] * stale[pixel]
+    elif marks == _REMEMBERED:
+        for pixel in range(len(plane)):
+            plane[pixel] = enemies[pixel]
+    elif marks == _SET:
+        for pixel in range(len(plane)):
+            plane[pixel] = layer[pixel] > 0
+    else:
+        value = np.int16(OWN if marks == _OWN else ENEMY if marks == _ENEMIES else 0)
+        for pixel in range(len(plane)):
+            plane[pixel] = layer[pixel] == value
 
-    def forward(self, context: Tensor, features: Tensor) -> Tensor:
-        """`context[R, width]` and `features[R, directions, width]` -> `[R, directions]`."""
-        hidden = (self.from_direction(features) + self.from_context(context)[:, None]).relu_()
-        return self.out(hidden).squeeze(-1)
+
+@rule
+def _pixel(x: float, y: float, size: int) -> int:
+    """From fractions of the minimap."""
+    column, row = int(x * single(size)), int(y * single(size))
+    return min(max(row, 0), size - 1) * size + min(max(column, 0), size - 1)
+
+
+@vectorised_rule
+def _moments(plane: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> tuple[float, float, float]:
+    amount = sum_x = sum_y = single(0)
+    for pixel in range(len(plane)):
+        amount += plane[pixel]
+        sum_x += plane[pixel] * xs[pixel]
+        sum_y += plane[pixel] * ys[pixel]
+    return sum_x, sum_y, amount
+
+
+@rule
+def _mass(plane: np.ndarray, centres: np.ndarray, x: float, y: float) -> tuple[float, float, float]:
+    """The centre of what `plane` marks, or else the given point, and its amount."""
+    sum_x, sum_y, amount = _moments(plane, centres[0], centres[1])
+    return (sum_x / amount, sum_y / amount, amount) if amount > 0 else (x, y, amount)
+
+
+@rule
+def _write_angles(out: np.ndarray, column: int, x: float, y: float) -> None:
+    """The cosine and sine of an offset's angle to each direction."""
+    scale = 1 / max(math.sqrt(x * x + y * y), 1e-12)
+    for direction, (cos, sin) in enumerate(_UNIT_VECTORS):
+        out[direction, column] = (x * cos + y * sin) * scale
+        out[direction, column + 1] = (x * sin - y * cos) * scale
+
+
+@rule
+def _write_geometry(out: np.ndarray, x: float, y: float, click: int, centres: np.ndarray) -> None:
+    """Each direction against the units' place on the map, and the way they were last sent."""
+    u, v = _SPREAD * (x - 0.5), _SPREAD * (y - 0.5)
+    distance = math.sqrt(u * u + v * v)
+    for direction, (cos, sin) in enumerate(_UNIT_VECTORS):
+        row = out[direction]
+        row[0], row[1], row[2], row[3] = cos, sin, u, v
+        row[4], row[5], row[6], row[7] = u * cos, v * sin, u * sin - v * cos, distance
+    if 0 <= click < centres.shape[1]:
+        _write_angles(out, 8, centres[0, click] - x, centres[1, click] - y)
+    else:
+        _write_angles(out, 8, x - x, y - y)
+
+
+@rule
+def _write_rays(
+    out: np.ndarray, column: int, plane: np.ndarray, on_rays: np.ndarray, bands: np.ndarray
+) -> None:
+    """1 toward the nearest marked sample, then how much lies in each direction, band by band."""
+    bands.fill(0)
+    best, best_ray = single(0), 0
+    for ring, band in enumerate(_BAND_OF):
+        for ray in range(_RAYS):
+            sample = plane[on_rays[ring * _RAYS + ray]]
+            bands[band, ray] += sample * _SHARE_IN_BAND[ring]
+            if sample * _NEARNESS[ring] > best:
+                best, best_ray = sample * _NEARNESS[ring], ray
+    for direction in range(DIRECTIONS):
+        out[direction, column] = _TOWARD[best_ray, direction] if best > 0 else 0.0
+        ray = 2 * direction
+        for band, samples in enumerate(bands):
+            sector = _OWN_RAY * samples[ray] + _NEXT_RAY * (samples[ray - 1] + samples[ray + 1])
+            # The root, as a lone enemy is little of a sector.
+            share = single(sector * (1 / (_OWN_RAY + 2 * _NEXT_RAY)))
+            out[direction, column + 1 + band] = math.sqrt(share)
+
+
+@rule
+def _write_whole(
+    out: np.ndarray, column: int, plane: np.ndarray, centres: np.ndarray, x: float, y: float
+) -> None:
+    """The way to the middle of all that `plane` marks, and its amount."""
+    middle_x, middle_y, amount = _mass(plane, centres, x, y)
+    dx, dy = middle_x - x, middle_y - y
+    _write_angles(out, column, dx, dy)
+    distance, size = _SPREAD * math.sqrt(dx * dx + dy * dy), math.log1p(amount) / _SPREAD
+    for direction in range(DIRECTIONS):
+        out[direction, column + 2], out[direction, column + 3] = distance, size

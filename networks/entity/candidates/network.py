@@ -2,33 +2,32 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from sc2a2c.envs.interface import Observation
-from sc2a2c.envs.spec import ARGUMENT, PLAYER, SPATIAL_ARGUMENTS, UNIT, EnvSpec
-from sc2a2c.networks.base import Candidates, Output, State
-from sc2a2c.networks.encoders import IdEmbedding, log_scale
+from sc2a2c.envs.spec import ARGUMENT, SPATIAL_ARGUMENTS, EnvSpec
+from sc2a2c.networks.base import Candidates, Options, Output, State, features_of
+from sc2a2c.networks.encoders import IdEmbedding
 from sc2a2c.networks.entity.attention import NeighbourAttention
 from sc2a2c.networks.entity.base import EntityNetwork
-from sc2a2c.networks.entity.candidates.minimap_directions import DirectionScorer, MinimapDirections
-from sc2a2c.networks.entity.candidates.screen import (
-    ScreenCandidates,
-    ScreenScorer,
-    Target,
-    targets_in,
-)
-from sc2a2c.networks.entity.candidates.unit_features import UnitFeatures, unit_features
-from sc2a2c.networks.entity.vitals import VITALS, has_vitals, vitals
+from sc2a2c.networks.entity.candidates.features import CandidateFeatures
+from sc2a2c.networks.entity.candidates.frozen import FrozenNetwork
+from sc2a2c.networks.entity.candidates.minimap_directions import MinimapDirections
+from sc2a2c.networks.entity.candidates.pooling import pad, pool
+from sc2a2c.networks.entity.candidates.scorers import DirectionScorer, ScreenScorer
+from sc2a2c.networks.entity.candidates.screen import ScreenCandidates, Target, targets_in
+from sc2a2c.networks.entity.candidates.unit_features import POINT, TYPE, UnitDescriber
+from sc2a2c.networks.entity.vitals import VITALS, has_vitals
 from sc2a2c.networks.heads import in_float32, keeping_scale
+from sc2a2c.networks.transfer import share
 
 ClickHead = Callable[[ScreenCandidates, int, int], nn.Module]
 
 _TYPE_WIDTH = 8
-_PLAYER_SCALE = 4.0
-_SITUATION = len(PLAYER) + 5
-_PLENTY_OF_MINERALS, _PLENTY_OF_SUPPLY, _FIRST_WORKERS = 200, 8, 12
 _PLAIN_FIRST = ("select_point_act", "select_add")  # so that adding to a selection starts rare
 _LEANING = 2.5  # toward their first value, in logits
 # A queued order changes nothing for a while, so an agent that may queue earns its entropy bonus
@@ -48,6 +47,8 @@ def _two_layers(inputs: int, width: int) -> nn.Module:
 class CandidateNetwork(EntityNetwork):
     """Clicks on one of a list of candidates: points round each unit, and a grid of sites."""
 
+    never_queued: Tensor
+
     def __init__(
         self,
         spec: EnvSpec,
@@ -66,29 +67,38 @@ class CandidateNetwork(EntityNetwork):
         super().__init__(spec)
         wide, targets = 2 * width, targets_in(spec)
         builds = bool(targets & {Target.RESOURCE, Target.GEYSER, Target.SITE})
-        self._unit_features = partial(
-            unit_features, fights=Target.ANYWHERE in targets, builds=builds
-        )
-        sample = self._unit_features(torch.zeros(1, 1, len(UNIT)))
+        self._describe = UnitDescriber(spec, fights=Target.ANYWHERE in targets, builds=builds)
         self.screen = ScreenCandidates(spec)
-        self.unit_type = IdEmbedding(spec.unit_types, _TYPE_WIDTH) if has_vitals(spec) else None
-        inputs = len(sample.inputs) + (_TYPE_WIDTH + VITALS if self.unit_type else 0)
-        self.units = unit_encoder(inputs, width)
+        # Scenario weights that were trained without statistics tell types apart by an embedding.
+        embeds = has_vitals(spec) and not spec.type_statistics
+        self.unit_type = IdEmbedding(spec.unit_types, _TYPE_WIDTH) if embeds else None
+        self.units = unit_encoder(self._describe.input_count + embeds * _TYPE_WIDTH, width)
         self.attention = nn.ModuleList(NeighbourAttention(width) for _ in range(attention_layers))
-        summarised = sample.groups.shape[1] * width + sample.totals.shape[1] + _SITUATION
+        summarised = self._describe.group_count * width + self._describe.total_count
         self.minimap_directions = None
         if spec.minimap_layers or ARGUMENT.minimap in spec.used_arguments:
             self.minimap_directions = MinimapDirections(spec)
             self.directions = _two_layers(self.minimap_directions.input_count, width)
-            summarised += width
+        # Without layers the directions tell little, so they are read only for a click among them.
+        # Weights that were trained without statistics have them in their summary all the same.
+        has_news = bool(spec.minimap_layers) or not spec.type_statistics
+        self.summarises_directions = self.minimap_directions is not None and has_news
+        summarised += self.summarises_directions * width
         self.summary = _before_relu(summarised, wide)
         scorers = partial(self._scorers, click_head, width, wide)
         self._add_heads(_before_relu, wide, scorers, scorers if action_values else None, recurrent)
+        self._is_listable = click_head is ScreenScorer and not action_values
+        has_own_parts = unit_encoder is not _two_layers or click_head is not ScreenScorer
+        self._is_plain = not (has_own_parts or attention_layers or recurrent or embeds)
+        self.register_buffer("never_queued", torch.tensor([0, _NEVER_QUEUED]), persistent=False)
         if "queued" in self.flat:
             del self.flat["queued"]
         for name, head in self.flat.items():
             if name in _PLAIN_FIRST:
                 nn.init.constant_(head.get_parameter("bias")[:1], _LEANING)
+        self._first_layers = [
+            (parent, *child) for parent in self.modules() for child in parent.named_children()
+        ]
 
     def initial_state(self, count: int) -> State:
         fog_memory = self.minimap_directions.initial_state(count) if self.minimap_directions else ()
@@ -97,63 +107,122 @@ class CandidateNetwork(EntityNetwork):
     def compilable_parts(self) -> list[nn.Module]:
         return [self.units, *self.spatial.values()]
 
+    def freeze(self) -> FrozenNetwork | None:
+        is_plain = type(self) is CandidateNetwork and self._is_plain and self._is_unchanged()
+        return FrozenNetwork(self) if is_plain else None
+
+    def extract_features(
+        self, observation: Observation[np.ndarray], starts: np.ndarray, state: State
+    ) -> CandidateFeatures:
+        ring, fog_memory = None, self._split(state)[0]
+        if self.minimap_directions:
+            ring, fog_memory = self.minimap_directions(observation, starts, fog_memory)
+        return CandidateFeatures(self._describe(observation), ring, fog_memory)
+
     def forward(
         self, observation: Observation[Tensor], starts: Tensor, state: State
     ) -> tuple[Output, State]:
-        flat = self._flatten(observation)
-        memory_parts = (
-            len(self.minimap_directions.initial_state(0)) if self.minimap_directions else 0
-        )
-        fog_memory, state, ring = state[:memory_parts], state[memory_parts:], None
-        with in_float32(flat.units):
-            seen = self._unit_features(flat.units)
-            if self.minimap_directions:
-                ring, fog_memory = self.minimap_directions(flat, starts, fog_memory)
-        units = self._encode_units(seen, flat)
-        parts = [(seen.groups @ units).flatten(1), seen.totals, _situation(flat)]
-        if ring:
-            directions = self.directions(ring.inputs.flatten(0, 1))
-            directions = directions.unflatten(0, ring.pixels.shape)
+        seen, device = features_of(observation), starts.device
+        if not isinstance(seen, CandidateFeatures):
+            seen = self._extract_from_tensors(observation, starts, state)
+        (fog_memory, state), ring = self._split(state), seen.directions
+        units = self._encode_units(seen, device)
+        parts = [pool(units, seen), share(seen.units.totals, device)]
+        directions = share(ring.inputs, device) if ring else None
+        if self.summarises_directions:
+            directions = self._encode_directions(directions)
             parts.append(directions.mean(1))
-        summary = self.summary(torch.cat(parts, -1))
-        summary = (summary + self.last_function(flat.last_action[:, 0] + 1)).relu()
+        last_function = self.last_function(observation.last_action[..., 0].flatten() + 1)
+        summary = (self.summary(torch.cat(parts, -1)) + last_function).relu_()
 
         def places(argument: int, rows: Tensor) -> tuple[Tensor, ...]:
-            return ((directions if argument == ARGUMENT.minimap else units).index_select(0, rows),)
+            if directions is None or argument != ARGUMENT.minimap:
+                return (pad(units, seen).index_select(0, rows),)
+            chosen = directions.index_select(0, rows)
+            return (chosen if self.summarises_directions else self._encode_directions(chosen),)
 
-        output, state = self._read_heads(summary, places, starts, state)
+        output, context, state = self._read_heads(summary, places, observation, starts, state)
         scores = output.argument_logits
 
         def candidates(argument: int, rows: Tensor, functions: Tensor) -> Candidates:
             logits = scores(argument, rows, functions).float()
             if ring and argument == ARGUMENT.minimap:
-                return Candidates(logits + ring.priors[rows], ring.pixels[rows])
+                pixels, priors = (share(part, device)[rows] for part in (ring.pixels, ring.priors))
+                return Candidates(logits + priors, pixels.float())
             with in_float32(logits):
-                pixels, priors = self.screen(seen, rows, functions)
+                padded = pad(share(seen.units.places, device), seen)
+                pixels, priors = self.screen(padded.index_select(0, rows), functions)
             return Candidates(logits + priors, pixels)
+
+        def click_options(
+            argument: int, rows: np.ndarray, functions: np.ndarray
+        ) -> Options[Tensor]:
+            chosen = torch.from_numpy(rows), torch.from_numpy(functions)
+            if ring and argument == ARGUMENT.minimap:
+                return Options(scores(argument, *chosen).flatten(), *ring.listed(rows))
+            pairs, options = self.screen.without_padding(seen, rows, functions)
+            scorer: Any = self.spatial[self.spec.argument_names[argument]]
+            return Options(scorer.without_padding(context(*chosen), units, pairs), *options)
 
         def argument_logits(argument: int, rows: Tensor, functions: Tensor) -> Tensor:
             if argument in SPATIAL_ARGUMENTS:
                 return candidates(argument, rows, functions).over_pixels(self.spec.resolution**2)
             if argument == ARGUMENT.queued:
-                return (_NEVER_QUEUED * torch.arange(2, device=rows.device)).expand(len(rows), -1)
+                return self.never_queued.expand(len(rows), -1)
             return scores(argument, rows, functions)
 
-        return output._replace(
-            argument_logits=argument_logits, candidates=candidates
-        ), fog_memory + state
+        output = output._replace(
+            argument_logits=argument_logits,
+            candidates=candidates,
+            click_options=click_options if self._is_listable and starts.is_cpu else None,
+        )
+        return output, (seen.fog_memory or fog_memory) + state
 
-    def _encode_units(self, seen: UnitFeatures, flat: Observation[Tensor]) -> Tensor:
-        """`[M, N, width]`. The padding is not zero, but no group or candidate counts it."""
-        inputs = seen.inputs.flatten(1).T
-        if self.unit_type:
-            rows = flat.units.flatten(0, 1)
-            inputs = torch.cat([inputs, self.unit_type(rows[:, UNIT.unit_type]), vitals(rows)], -1)
-        features = self.units(inputs).unflatten(0, flat.units.shape[:2])
-        for layer in self.attention:
-            present = seen.columns[UNIT.alliance] > 0
-            features = layer(features, flat.units.narrow(-1, UNIT.x, 2), present)
+    def _is_unchanged(self) -> bool:
+        """False once a layer has been swapped for another, or given a hook."""
+        return all(
+            parent._modules.get(name) is layer
+            and not (layer._forward_hooks or layer._forward_pre_hooks)
+            for parent, name, layer in self._first_layers
+        )
+
+    def _split(self, state: State) -> tuple[State, State]:
+        """The fog memory, and the LSTM's state."""
+        parts = 2 if self.minimap_directions and self.minimap_directions.remembers else 0
+        return state[:parts], state[parts:]
+
+    def _extract_from_tensors(
+        self, observation: Observation[Tensor], starts: Tensor, state: State
+    ) -> CandidateFeatures:
+        """For observations that come without features. It makes the host wait for a GPU."""
+        arrays = Observation(*(part.numpy(force=True) for part in observation))
+        arrays = arrays._replace(unit_count=np.full_like(arrays.unit_count, arrays.units.shape[2]))
+        steps = []
+        for step_starts, *parts in zip(starts.numpy(force=True), *arrays, strict=True):
+            steps.append(self.extract_features(Observation(*parts), step_starts, state))
+            state = steps[-1].fog_memory or ()
+        features = steps[0].followed_by(steps[1:])
+        features.fog_memory = state
         return features
+
+    def _encode_units(self, seen: CandidateFeatures, device: torch.device) -> Tensor:
+        """`[U, width]`."""
+        inputs = share(seen.units.inputs, device)
+        if self.unit_type:
+            types = self.unit_type(share(seen.units.places[:, TYPE], device))
+            inputs = torch.cat([inputs[:, :-VITALS], types, inputs[:, -VITALS:]], -1)
+        units = self.units(inputs)
+        if not self.attention:
+            return units
+        units, present = pad(units, seen), seen.padding[1]
+        points = pad(share(seen.units.places[:, POINT : POINT + 2], device), seen)
+        for layer in self.attention:
+            units = layer(units, points, share(present, device))
+        return units.flatten(0, 1).index_select(0, share(np.flatnonzero(present), device))
+
+    def _encode_directions(self, inputs: Any) -> Tensor:
+        """`[R, directions, inputs]` -> `[R, directions, width]`."""
+        return self.directions(inputs.flatten(0, 1)).unflatten(0, inputs.shape[:2])
 
     def _scorers(self, click_head: ClickHead, width: int, wide: int) -> nn.ModuleDict:
         spatial = [k for k in self.spec.used_arguments if k in SPATIAL_ARGUMENTS]
@@ -165,17 +234,3 @@ class CandidateNetwork(EntityNetwork):
                 for k in spatial
             }
         )
-
-
-def _situation(flat: Observation[Tensor]) -> Tensor:
-    """`[M, _SITUATION]`."""
-    player = flat.player
-    linear = [
-        player[:, PLAYER.minerals] / _PLENTY_OF_MINERALS,
-        (player[:, PLAYER.food_cap] - player[:, PLAYER.food_used]) / _PLENTY_OF_SUPPLY,
-        player[:, PLAYER.idle_worker_count] / 2,
-        2 * flat.clock,
-    ]
-    hired = (player[:, PLAYER.food_workers, None] - _FIRST_WORKERS).clamp(min=0) / 4
-    scaled = log_scale(player) / _PLAYER_SCALE
-    return torch.cat([scaled, torch.stack(linear, -1).clamp(0, 2), hired], -1)

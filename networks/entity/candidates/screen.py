@@ -1,15 +1,20 @@
 """The screen points that a function may click: some for each unit, and a grid of sites."""
 
 import enum
+from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
-from sc2a2c.envs.spec import ARGUMENT, ENEMY, NEUTRAL, OWN, SCREEN_WIDTH, UNIT, EnvSpec
+from sc2a2c.envs.jit import rule
+from sc2a2c.envs.spec import ARGUMENT, ENEMY, NEUTRAL, OWN, SCREEN_WIDTH, EnvSpec
 from sc2a2c.envs.unit_types import GEYSER, MINERAL_FIELD, REFINERY
-from sc2a2c.networks.entity.candidates.unit_features import UnitFeatures
+from sc2a2c.networks.entity.candidates.features import CandidateFeatures
+from sc2a2c.networks.entity.candidates.jit import kernel, single
+from sc2a2c.networks.entity.candidates.unit_features import CROWD, POINT, SIDE, TYPE
 from sc2a2c.networks.entity.vitals import has_vitals
-from sc2a2c.networks.heads import ABSENT, near_zero
+from sc2a2c.networks.heads import ABSENT
 
 # A candidate is the selection's centre, plus this share of the way to a unit, plus so many world
 # units along that way and across it. The first is the unit itself.
@@ -25,6 +30,7 @@ _AIMS = (
     (0, 1, 0),  # close ranks
 )
 _BUILDING_SITES, _WALKING_SITES = 12, 3  # across the screen
+_LANES = 28  # the x and y of every aim, rounded up to whole vectors
 _LEANING = 2.0  # toward the unit itself, in logits
 _LAST_RESORT = -30.0  # a site's logit for a function that needs a unit, as there may be none
 
@@ -86,46 +92,111 @@ class ScreenCandidates(nn.Module):
             "site_priors": site_priors,
         }.items():
             self.register_buffer(name, table, persistent=False)
+        by_column = nn.functional.pad(self.steps.T.double(), (0, _LANES - len(steps))).contiguous()
+        tables = self.targets, by_column, self.sites.int(), aim_priors, site_priors[:, 0]
+        self._host_tables = tuple(table.numpy() for table in tables)
 
-    def forward(self, seen: UnitFeatures, rows: Tensor, functions: Tensor) -> tuple[Tensor, Tensor]:
-        """Each candidate's pixel, and its logit before any learning: `[R, C]`, in float32."""
-        frames, targets = seen.frames.index_select(1, rows), self.targets[functions]
-        places = (self.steps @ frames.flatten(1)).floor_().clamp_(0, self.size - 1)
-        x, y = places.view(2, self.aim_count, len(rows), -1)
+    def forward(self, places: Tensor, functions: Tensor) -> tuple[Tensor, Tensor]:
+        """Each candidate's pixel, and its logit before any learning: `[R, C]`, in float32.
+
+        `places[R, N, columns]` are those of `UnitFeatures`, padded with zeros.
+        """
+        frames, targets = places[..., :POINT].permute(2, 0, 1), self.targets[functions]
+        points = (self.steps @ frames.flatten(1)).floor_().clamp_(0, self.size - 1)
+        x, y = points.view(2, self.aim_count, len(places), -1)
         pixels = x.add_(y, alpha=self.size).transpose(0, 1).flatten(1)
-        priors = self.aim_priors[targets][..., None] + _suitability(seen, rows, targets)[:, None]
+        priors = self.aim_priors[targets][..., None] + _suitability(places, targets)[:, None]
         site_priors = self.site_priors[targets].expand(-1, self.site_count)
         return (
-            torch.cat([pixels, self.sites.expand(len(rows), -1)], 1),
+            torch.cat([pixels, self.sites.expand(len(places), -1)], 1),
             torch.cat([priors.flatten(1), site_priors], 1),
         )
 
+    def without_padding(
+        self, features: CandidateFeatures, rows: np.ndarray, functions: np.ndarray
+    ) -> tuple[np.ndarray, tuple[np.ndarray, ...]]:
+        """Only the candidates that suit each function.
 
-def _suitability(seen: UnitFeatures, rows: Tensor, targets: Tensor) -> Tensor:
+        Returns `[2, P]`, each suitable unit and its place in `rows`, and the arrays of `Options`
+        for scores that hold `[R, sites]` and then `[P, aims]`.
+        """
+        units = int(features.units.counts[rows].sum())
+        most = units * self.aim_count + len(rows) * self.site_count
+        pairs, offsets = np.empty((2, units), np.int64), np.zeros(len(rows) + 1, np.int64)
+        options = np.empty(most, np.int32), np.empty(most, np.float32), np.empty(most, np.int32)
+        seen = features.units.places, features.offsets, rows, functions
+        arguments: tuple[Any, ...] = *seen, self.size, *self._host_tables, pairs, *options, offsets
+        count = _list_options(*(*arguments, np.empty(_LANES, np.float32)))
+        return pairs[:, :count].copy(), (*options, offsets)
+
+
+def _suitability(places: Tensor, targets: Tensor) -> Tensor:
     """`[R, N]` logits. Each kind of unit starts as likely as another, however many it has."""
-    kind, side = seen.columns[UNIT.unit_type][rows], seen.columns[UNIT.alliance][rows]
-    by_target = [
-        side == OWN,
-        (kind == MINERAL_FIELD) | (kind == REFINERY),
-        kind == GEYSER,
-        torch.zeros_like(side, dtype=torch.bool),
-        (side == ENEMY) | (side == NEUTRAL),
-    ]
-    suits = torch.stack(by_target)[targets, torch.arange(len(rows), device=rows.device)]
-    return torch.where(suits, -seen.crowd[rows], ABSENT)
+    suits = _suits(targets[:, None], places[..., TYPE], places[..., SIDE])
+    return torch.where(suits, -places[..., CROWD], ABSENT)
 
 
-class ScreenScorer(nn.Module):
-    """The click head of `CandidateNetwork`: a logit for each aim at each unit, then each site."""
+@rule
+def _suits(target: Any, kind: Any, side: Any) -> Any:
+    """For numbers and tensors alike."""
+    return (
+        (target == Target.OWN_UNIT.value) & (side == OWN)
+        | (target == Target.RESOURCE.value) & ((kind == MINERAL_FIELD) | (kind == REFINERY))
+        | (target == Target.GEYSER.value) & (kind == GEYSER)
+        | (target == Target.ANYWHERE.value) & ((side == ENEMY) | (side == NEUTRAL))
+    )
 
-    def __init__(self, candidates: ScreenCandidates, unit_width: int, context_width: int) -> None:
-        super().__init__()
-        self.from_unit = nn.Linear(unit_width, unit_width, bias=False)
-        self.from_context = nn.Linear(context_width, unit_width)
-        self.aims = near_zero(nn.Linear(unit_width, candidates.aim_count), 0.1)
-        self.sites = near_zero(nn.Linear(context_width, candidates.site_count))
 
-    def forward(self, context: Tensor, features: Tensor) -> Tensor:
-        """`context[R, width]` and `features[R, N, width]` -> `[R, C]`."""
-        hidden = (self.from_unit(features) + self.from_context(context)[:, None]).relu_()
-        return torch.cat([self.aims(hidden).mT.flatten(1), self.sites(context)], 1)
+@kernel
+def _list_options(
+    places: np.ndarray,
+    first_units: np.ndarray,
+    rows: np.ndarray,
+    functions: np.ndarray,
+    size: int,
+    targets: np.ndarray,
+    steps: np.ndarray,
+    sites: np.ndarray,
+    aim_priors: np.ndarray,
+    site_priors: np.ndarray,
+    pairs: np.ndarray,
+    index: np.ndarray,
+    priors: np.ndarray,
+    pixels: np.ndarray,
+    offsets: np.ndarray,
+    points: np.ndarray,
+) -> int:
+    """Returns the number of pairs. `points` is working space."""
+    aims, pair, option = aim_priors.shape[1], 0, 0
+    for number, row in enumerate(rows):
+        target = targets[functions[number]]
+        for unit in range(first_units[row], first_units[row + 1]):
+            place = places[unit]
+            if not _suits(target, place[TYPE], place[SIDE]):
+                continue
+            _write_points(steps, place, points)
+            for aim in range(aims if target == Target.ANYWHERE.value else 1):
+                x, y = int(points[aim]), int(points[aims + aim])
+                pixels[option] = min(max(y, 0), size - 1) * size + min(max(x, 0), size - 1)
+                index[option] = len(rows) * len(sites) + pair * aims + aim
+                priors[option] = aim_priors[target, aim] - place[CROWD]
+                option += 1
+            pairs[0, pair], pairs[1, pair] = unit, number
+            pair += 1
+        if site_priors[target] > _LAST_RESORT or option == offsets[number]:
+            for site, pixel in enumerate(sites):
+                index[option] = number * len(sites) + site
+                priors[option], pixels[option] = site_priors[target], pixel
+                option += 1
+        offsets[number + 1] = option
+    return pair
+
+
+@rule
+def _write_points(steps: np.ndarray, place: np.ndarray, points: np.ndarray) -> None:
+    """It rounds as a matrix product does, since buildings stand on the very edges of pixels."""
+    for lane in range(_LANES):
+        total = single(0)
+        for column in range(POINT):
+            total = single(total + steps[column, lane] * place[column])
+        points[lane] = total

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from sc2a2c.envs.interface import Observation
-from sc2a2c.envs.spec import ARGUMENT, PLAYER, SCREEN_WIDTH, EnvSpec
+from sc2a2c.envs.spec import ARGUMENT, PLAYER, SCREEN_WIDTH, UNIT, EnvSpec
 from sc2a2c.networks.base import Output, State
 from sc2a2c.networks.encoders import LayerEncoder, log_scale
 from sc2a2c.networks.entity.base import EntityNetwork
@@ -63,7 +63,18 @@ class MixtureNetwork(EntityNetwork):
             features = units.features.index_select(0, rows)
             return features, units.present[rows], anchors, units.outward[rows]
 
-        return self._read_heads(self._summarise(flat, units), places, starts, state)
+        summary = self._summarise(flat, units)
+        output, _, state = self._read_heads(summary, places, observation, starts, state)
+        return output, state
+
+    def _flatten(self, observation: Observation[Tensor]) -> Observation[Tensor]:
+        """`[T, B]` -> `[M]`, with the spec's unit features, by name, where `UNIT` has them."""
+        flat, columns = Observation(*(p.flatten(0, 1) for p in observation)), self.spec.unit_columns
+        if columns == list(range(len(columns))):
+            return flat
+        units = flat.units.new_zeros(*flat.units.shape[:2], len(UNIT))
+        units[..., columns] = flat.units
+        return flat._replace(units=units)
 
     def _summarise(self, flat: Observation[Tensor], units: EncodedUnits) -> Tensor:
         """`[M, 2 * width]`, from `[M]` observations."""

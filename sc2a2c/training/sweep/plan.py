@@ -56,6 +56,8 @@ def plan_jobs(
 def _settle(from_file: Mapping[str, Any], typed: dict[str, Any], init_from: Path | None) -> Config:
     settings, code = take_user_code(typed)
     config = launch.check([from_file, settings], init_from, code)
+    if config.network == "units" and "threads" not in {**from_file, **settings}:
+        config = dataclasses.replace(config, threads=1)  # separate runs share the cores best
     if not config.steps and not config.minutes:
         raise UserError("it would never end. Give --steps or --minutes.")
     if config.steps and config.eval_seconds and not config.eval_steps and "eval_steps" not in typed:

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 PROGRAM = """
-from sc2a2c.envs.sim.jit import announcing_compilation, kernel
+from sc2a2c.envs.jit import announcing_compilation
+from sc2a2c.envs.sim.jit import kernel
 
 @kernel
 def double(x):

@@ -1,0 +1,79 @@
+"""The tables of speed.py that set whole runs beside those of an earlier release, and of IPPO."""
+
+import statistics
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from whole_runs import ROOT, Row, Run, train
+
+RELEASE = "cd6fdb6"
+GOAL = 125
+_A2C = "--algo=a2c", "--device=cpu"
+_SHORT = "--minutes=0.15"
+_SEEDS = (1, 2, 3)
+
+
+def speed_rows(
+    release: Path, maps: Sequence[str], rounds: int, *flags: str
+) -> Iterator[tuple[str, ...]]:
+    """Each has its own defaults, but for the functions and the step length, which are the release's.
+
+    The two take turns, and the figures are medians, since a shared machine's speed drifts.
+    """
+    for name in maps:
+        before, now = [], []
+        for _ in range(rounds):
+            before.append(old := train(release, f"--map={name}", *_A2C, _SHORT, *flags))
+            same = [f"--functions={','.join(old.config['functions'])}"]
+            same += [f"--step_loops={old.config['step_loops']}"]
+            now.append(train(ROOT, f"--map={name}", *_A2C, _SHORT, *same))
+        old_rate, rate = _median_rate(before), _median_rate(now)
+        batches = " and ".join(f"{_batch(runs[0]):,}" for runs in (before, now))
+        memory = f"{max(run.gigabytes for run in now):.1f}"
+        yield name, _hundreds(old_rate), _hundreds(rate), f"{rate / old_rate:.1f}", batches, memory
+
+
+def goal_rows(release: Path) -> Iterator[tuple[object, ...]]:
+    """Seconds of training until a row's episodes average `GOAL` on the shards."""
+    for seed in _SEEDS:
+        flags = "--map=CollectMineralShards", *_A2C, f"--seed={seed}", "--minutes=10"
+        runs = [train(checkout, *flags, until=_has_reached) for checkout in (release, ROOT)]
+        before, now = (next(filter(_has_reached, run.rows), None) for run in runs)
+        ratio = f"{before['seconds'] / now['seconds']:.1f}" if before and now else ""
+        yield seed, _moment(before), _moment(now), ratio
+
+
+def ippo_rows(python: str, checkout: Path) -> Iterator[tuple[str, str]]:
+    command = [python, Path(__file__).with_name("ippo.py"), checkout]
+    yield "JaxMARL's IPPO on SMAX", _hundreds(float(subprocess.check_output(command).split()[-1]))
+    for title, flags in {
+        "`a2c`": _A2C,
+        "`ppo`, one epoch": ("--algo=ppo", "--device=cpu"),
+        "`ppo` with IPPO's four epochs and a memory": (
+            *("--algo=ppo", "--device=cpu", "--epochs=4", "--minibatches=4", "--recurrent"),
+            *("--envs=128", "--rollout=128"),
+        ),
+    }.items():
+        run = train(ROOT, "--map=5m_vs_6m", "--step_loops=8", "--minutes=0.4", *flags)
+        yield title, _hundreds(run.steps_per_second)
+
+
+def _has_reached(row: Row) -> bool:
+    return row.get("sc2/episode_score", 0) >= GOAL
+
+
+def _moment(row: Row | None) -> str:
+    return f"{row['seconds']:.1f} s, {row['steps']:,} steps" if row else "not in ten minutes"
+
+
+def _median_rate(runs: list[Run]) -> float:
+    return statistics.median(run.steps_per_second for run in runs)
+
+
+def _batch(run: Run) -> int:
+    return run.config["envs"] * run.config["rollout"]
+
+
+def _hundreds(number: float) -> str:
+    return f"{round(number, -2):,.0f}"

@@ -1,0 +1,167 @@
+"""How our Numba code is compiled. It extends Numba's internals, so setup.py pins Numba."""
+
+import contextlib
+import functools
+import hashlib
+import logging
+import pickle
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import caching, codegen, compiler, event
+from numba.extending import register_jitable
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+# Compiled code allocates nothing, so it needs no reference counting.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+class _LinkOnlyLibrary(codegen.JITCodeLibrary):
+    """Code that runs only as part of a kernel, and so is optimised once, there.
+
+    Numba would optimise and assemble each rule again inside each of its callers, which doubles
+    the time that the first run waits.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        # Rules hold no Python objects, so there is no environment for them to be given.
+        return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
+
+
+class _RuleCompiler(compiler.Compiler):
+    def __init__(self, typing_context: Any, target: Any, library: Any, *rest: Any) -> None:
+        super().__init__(typing_context, target, _LinkOnlyLibrary(target.codegen(), "rule"), *rest)
+
+
+class _CheckedFiles(caching.IndexDataCacheFile):
+    """Stores machine code with a checksum and its key. Numba would run whatever it found."""
+
+    def save(self, key: object, data: object) -> None:
+        super().save(key, zlib.compress(self._dump((key, data)), 1))
+
+    def load(self, key: object) -> object:
+        if (packed := super().load(key)) is None:
+            return None
+        stored_key, data = pickle.loads(zlib.decompress(packed))
+        # The index is written first, so after an interruption it may point to older code.
+        return data if stored_key == key else None
+
+
+class _KernelCache(caching.FunctionCache):
+    """Numba watches a kernel's own file only, and would miss an edit to a rule that it calls."""
+
+    def __init__(self, function: Callable[..., object], source_hash: str) -> None:
+        super().__init__(function)
+        self._source_hash = source_hash
+        stamp = self._impl.locator.get_source_stamp()
+        self._cache_file = _CheckedFiles(self.cache_path, self._impl.filename_base, stamp)
+
+    def _index_key(self, signature: object, codegen: object) -> tuple[object, ...]:
+        key = super()._index_key(signature, codegen)
+        return (*key, self._source_hash, bool(numba.config.BOUNDSCHECK))
+
+    def load_overload(self, signature: object, target: object) -> object:
+        try:
+            return super().load_overload(signature, target)
+        except Exception:  # damaged, or from another release: unpickling can raise anything
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: object, data: object) -> None:
+        try:
+            super().save_overload(signature, data)
+        except Exception as error:  # a full disk, or a damaged index that cannot be replaced
+            cause = getattr(error, "strerror", None) or "its index is damaged"
+            _warn_of_no_cache(f"in {self.cache_path} ({cause})")
+
+
+class _NoCache(caching.NullCache):
+    def save_overload(self, signature: object, data: object) -> None:
+        _warn_of_no_cache("in the package's folder or in your own cache folder")
+
+
+@functools.cache  # so that it is said once, not for each kernel
+def _warn_of_no_cache(where: str) -> None:
+    logging.getLogger(__name__).warning(
+        "The compiled code cannot be saved %s, so every start will compile it again. Set"
+        " NUMBA_CACHE_DIR to a folder that you can write to.",
+        where,
+    )
+
+
+def rule(function: Function) -> Function:
+    """A function that kernels and other rules can call."""
+    return cast(Function, register_jitable(pipeline_class=_RuleCompiler, **_OPTIONS)(function))
+
+
+def vectorised_rule(function: Function) -> Function:
+    """A rule that may add up in any order, and fuse a product with a sum."""
+    options = _OPTIONS | {"fastmath": {"reassoc", "contract", "nsz"}}
+    return cast(Function, register_jitable(pipeline_class=_RuleCompiler, **options)(function))
+
+
+def hash_sources(paths: Iterable[Path]) -> str:
+    """Of these files, and of those in this folder that all compiled code depends on."""
+    shared = (Path(__file__).with_name(name) for name in ("jit.py", "spec.py", "interface.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in (*paths, *shared))).hexdigest()
+
+
+def kernel_of(source_hash: str) -> Callable[[Function], Function]:
+    """The decorator for entry points from Python, given the hash of all that they call.
+
+    A kernel is compiled on first use, cached on disk, and free of the GIL.
+    """
+
+    def kernel(function: Function) -> Function:
+        dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+        try:
+            dispatcher._cache = _KernelCache(function, source_hash)
+        except RuntimeError:  # nowhere to write
+            dispatcher._cache = _NoCache()
+        return cast(Function, dispatcher)
+
+    return kernel
+
+
+def specialised(function: Function, *examples: object) -> Function:
+    """A kernel that skips the check of its arguments' types, which can outlast a small step.
+
+    Call it only with arguments of the same types as `examples`.
+    """
+    return cast(Function, cast(Any, function).compile(tuple(map(numba.typeof, examples))))
+
+
+class _FirstCompilation(event.Listener):
+    def __init__(self, announce: Callable[[], None]) -> None:
+        self._pending = [announce]
+
+    def on_start(self, event: event.Event) -> None:
+        while self._pending:
+            self._pending.pop()()
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
+@contextlib.contextmanager
+def announcing_compilation(announce: Callable[[], None]) -> Iterator[None]:
+    """Calls `announce` once, if a kernel turns out not to be in the cache."""
+    with event.install_listener("numba:compile", _FirstCompilation(announce)):
+        yield
