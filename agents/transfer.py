@@ -21,5 +21,8 @@ def to_tensors(observation: Observation[np.ndarray], device: torch.device) -> Ob
 
 
 def to_arrays(action: Action[Tensor]) -> Action[np.ndarray]:
-    """`[1, B]` tensors -> `[B]` arrays."""
-    return Action(action.function[0].cpu().numpy(), action.arguments[0].cpu().numpy())
+    """`[1, B]` tensors -> `[B]` arrays. It waits for a GPU once."""
+    if action.function.is_cpu:
+        return Action(action.function[0].numpy(), action.arguments[0].numpy())
+    picks = torch.cat([action.function[0, :, None], action.arguments[0]], 1).cpu().numpy()
+    return Action(picks[:, 0], picks[:, 1:])

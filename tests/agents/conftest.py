@@ -16,7 +16,9 @@ def build(device="cpu", **settings):
         config, factories.make_network(config, spec), torch.device(device)
     )
     learner = factories.make_learner(config, policy)
-    collector = factories.make_collector(config, SimEnv(config.map, spec, config.envs), learner, 0)
+    collector = factories.make_collector(
+        config, SimEnv(config.game_map, spec, config.envs), learner, 0
+    )
     return learner, factories.collect(config, collector)
 
 

@@ -1,6 +1,10 @@
 """What a GPU needs. The tests that take one skip without it; the others run anywhere."""
 
+import json
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import torch
@@ -10,6 +14,8 @@ from sc2a2c.agents.algorithms.base import Schedule
 from sc2a2c.agents.learner import Learner, NonFiniteError
 from sc2a2c.agents.policy import Policy
 from sc2a2c.cli import main
+from sc2a2c.envs.interface import Observation
+from sc2a2c.networks.base import features_of, with_features
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 CASES = [
@@ -19,6 +25,7 @@ CASES = [
     {"algo": "reinforce", "recurrent": True, "optimizer": "rmsprop"},
     {"algo": "ppo", "map": "FindAndDefeatZerglings"},
     {"algo": "a2c", "map": "BuildMarines"},
+    {"algo": "a2c", "map": "MMM2", "pointer": "bumps"},
     {"algo": "qcritic"},
     {"algo": "qcritic", "pointer": "bumps"},
     {"algo": "qcritic", "network": "fullyconv"},
@@ -27,7 +34,9 @@ every_case = pytest.mark.parametrize("case", CASES, ids=lambda c: "-".join(map(s
 
 
 def move(rollout, device):
-    return tree_map_only(torch.Tensor, lambda part: part.to(device), rollout)
+    moved = tree_map_only(torch.Tensor, lambda part: part.to(device), rollout)
+    seen = Observation(*(part.to(device) for part in rollout.observation))
+    return moved._replace(observation=with_features(seen, features_of(rollout.observation)))
 
 
 def gradient(learner, rollout):
@@ -46,6 +55,17 @@ def test_an_update_off_the_cpu_reads_no_value(learning, case):
     learner = Learner(policy, on_cpu.objective, optimizer, on_cpu._config)
     assert learner.update(move(rollout, "meta"), Schedule()).gradient_norm.is_meta
     assert len(optimizer.state) > 10
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="the real GPU is tested instead")
+@pytest.mark.skipif(sys.platform != "linux", reason="it finds torch's library by its name on Linux")
+def test_every_network_acts_and_learns_on_fake_cuda_tensors():
+    """A tensor that is left on the host, or a value that is read from the device, fails it."""
+    small = {"map": "DefeatRoaches", "envs": 4, "res": 8, "width": 8, "precision": "float32"}
+    cases = [small | {"rollout": 2, "minibatches": 2} | case for case in CASES]
+    command = sys.executable, Path(__file__).with_name("fake_cuda.py"), json.dumps(cases)
+    waits = json.loads(subprocess.check_output(command))
+    assert waits == [{"acting": 2, "learning": 0}] * len(CASES)
 
 
 @every_case

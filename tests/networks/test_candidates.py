@@ -17,7 +17,7 @@ from sc2a2c.networks.base import Candidates, Output
 from sc2a2c.networks.entity.candidates import fog_memory
 from sc2a2c.networks.entity.candidates.minimap_directions import MinimapDirections
 from sc2a2c.networks.entity.candidates.network import CandidateNetwork
-from sc2a2c.networks.entity.candidates.unit_features import unit_features
+from sc2a2c.networks.entity.candidates.unit_features import UnitDescriber
 
 CPU = torch.device("cpu")
 MINIMAP = ["visibility_map", "player_relative", "pathable"]
@@ -93,12 +93,14 @@ def test_order_padding_and_an_empty_screen_do_no_harm():
 
 
 def test_the_neighbours_match_a_plain_loop():
-    units = build("DefeatZerglingsAndBanelings")[1].observation.units[-1]
+    policy, rollout = build("DefeatZerglingsAndBanelings")
+    seen = Observation(*(part[-1, :1].numpy() for part in rollout.observation))
+    units = seen.units[:, : seen.unit_count[0]]
     rows = units[0, units[0, :, UNIT.alliance] == ENEMY, UNIT.x : UNIT.y + 1].tolist()
     crowds = [sum(max(0, 1 - (math.dist(a, b) / 7) ** 2) for b in rows) for a in rows]
-    inputs = unit_features(units, fights=True, builds=False).inputs[:, 0]
-    errors = inputs[:, units[0, :, UNIT.alliance] == ENEMY] - torch.tensor(crowds).sqrt() / 2
-    assert (errors.abs().amax(1) < 1e-4).sum() == 1
+    inputs = UnitDescriber(policy.network.spec, fights=True, builds=False)(seen).inputs.T
+    errors = inputs[:, units[0, :, UNIT.alliance] == ENEMY] - np.sqrt(crowds) / 2
+    assert (np.abs(errors).max(1) < 1e-4).sum() == 1
 
 
 def test_candidates_on_one_pixel_share_its_chance_and_its_gradient():
@@ -129,12 +131,13 @@ def test_learning_reads_a_rollout_as_it_was_played(map_name, recurrent):
 
 
 def test_an_enemy_is_remembered_until_its_place_is_seen_or_the_episode_ends():
-    visibility = torch.tensor([2.0, 1, 1, 2, 2, 1]).view(6, 1, 1, 1)
-    sides = torch.tensor([4.0, 0, 0, 0, 4, 0]).view(6, 1, 1, 1)
-    starts = torch.tensor([True, False, False, False, False, True])[:, None]
-    stale, enemies = fog_memory.remember(
-        visibility, sides, starts, fog_memory.nothing_seen(1, 1), 160
-    )
+    memory, steps = np.array([[1], [0]], np.float32), []
+    for visibility, side, start in zip(
+        [2, 1, 1, 2, 2, 1], [4, 0, 0, 0, 4, 0], "100001", strict=True
+    ):
+        fog_memory.remember([visibility], [side], start == "1", 0.1, *memory)
+        steps.append(memory.copy())
+    stale, enemies = np.stack(steps, 1)
     assert stale.flatten().tolist() == pytest.approx([0, 0.1, 0.2, 0, 0, 1])
     assert enemies.flatten().tolist() == [1, 1, 1, 0, 1, 0]
 
@@ -144,8 +147,6 @@ def test_the_compass_leans_toward_the_nearest_enemy():
     observation = SimEnv("MoveToBeacon", spec, 1).reset(0)
     minimap = np.zeros_like(observation.minimap)
     minimap[0, 0, 20, 10], minimap[0, 0, 17, 10], minimap[0, 0, 20, 15] = OWN, ENEMY, ENEMY
-    flat = Observation(
-        *(part[0] for part in to_tensors(observation._replace(minimap=minimap), CPU))
-    )
-    bearings, _ = MinimapDirections(spec)(flat, torch.ones(1, 1, dtype=torch.bool), ())
+    seen = observation._replace(minimap=minimap)
+    bearings, _ = MinimapDirections(spec)(seen, np.ones(1, bool), ())
     assert bearings.pixels[0, bearings.priors.argmax()] == point_to_index(10, 16, 32)

@@ -1,6 +1,4 @@
-"""What the minimap has shown so far. The game leaves no trace of an enemy that slips out of sight,
-and shows only whether ground was ever seen, which is no help with a second wave.
-"""
+"""The fog memory in plain torch."""
 
 import torch
 from torch import Tensor

@@ -1,4 +1,4 @@
-"""Candidates on the minimap: a ring round the agent's units, and what lies in each direction."""
+"""The minimap's directions in plain torch, as the released weights were trained on them."""
 
 import math
 from typing import NamedTuple
@@ -9,8 +9,7 @@ from torch import Tensor, nn
 from sc2a2c.envs.interface import Observation
 from sc2a2c.envs.spec import ARGUMENT, ENEMY, OWN, EnvSpec
 from sc2a2c.networks.base import State
-from sc2a2c.networks.entity.candidates import fog_memory
-from sc2a2c.networks.heads import near_zero
+from tests.networks.reference import fog_memory
 
 _DIRECTIONS = 16
 _STRIDE = 0.125  # of the minimap, from the units to a candidate
@@ -147,16 +146,3 @@ def _of_interest(name: str, layer: Tensor, ground: Tensor | int) -> Tensor:
     if name == "visibility_map":
         return layer.clone().eq_(0).mul_(ground)
     return layer.clone().gt_(0)
-
-
-class DirectionScorer(nn.Module):
-    def __init__(self, width: int, context_width: int) -> None:
-        super().__init__()
-        self.from_direction = nn.Linear(width, width, bias=False)
-        self.from_context = nn.Linear(context_width, width)
-        self.out = near_zero(nn.Linear(width, 1), 0.1)
-
-    def forward(self, context: Tensor, features: Tensor) -> Tensor:
-        """`context[R, width]` and `features[R, directions, width]` -> `[R, directions]`."""
-        hidden = (self.from_direction(features) + self.from_context(context)[:, None]).relu_()
-        return self.out(hidden).squeeze(-1)

@@ -1,8 +1,6 @@
-"""Describes each unit as the selection sees it. M is T * B, N units.
+"""The unit features in plain torch, as the released weights were trained on them.
 
-Each quantity is a contiguous `[M, N]` plane, which torch works through several times faster than
-a column. "Along" and "across" are in a unit's own frame, whose first axis points from the
-selection to the unit, so what is learned of one direction holds for all.
+M is observations, and N units with padding. Each quantity is an `[M, N]` plane.
 """
 
 from typing import NamedTuple

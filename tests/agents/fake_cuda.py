@@ -1,0 +1,94 @@
+"""Acts and learns on fake CUDA tensors, which have shapes and devices but no values.
+
+It takes a JSON list of settings, and prints for each how often the host waited for the device.
+It alters torch's table of devices, so it needs a process of its own.
+"""
+
+import ctypes
+import json
+import sys
+from pathlib import Path
+from unittest import mock
+
+import torch
+from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves
+
+from sc2a2c.agents.algorithms.base import Schedule
+from sc2a2c.config.schema import resolve
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.training import factories
+
+CUDA, CPU = torch.device("cuda", 0), torch.device("cpu")
+_CUDA_SLOT, _META_SLOT = 1, 14
+
+
+class FakeGpu(TorchFunctionMode):
+    """Tensors on the host stay real. One that is copied back from the device is all zeros."""
+
+    def __init__(self):
+        super().__init__()
+        self.fakes, self.waits = FakeTensorMode(allow_non_fake_inputs=True), 0
+
+    def __torch_function__(self, function, types, arguments=(), keywords=None):
+        keywords = dict(keywords or {})
+        given = tree_leaves((arguments, keywords))
+        devices = {
+            str(part).partition(":")[0] for part in given if type(part) in (str, torch.device)
+        }
+        first = arguments[0] if arguments else None
+        if function is torch.Tensor.pin_memory:
+            return first
+        if isinstance(first, FakeTensor) and (function is torch.Tensor.cpu or "cpu" in devices):
+            self.waits += 1
+            return torch.zeros(first.shape, dtype=first.dtype)
+        if "cuda" not in devices:
+            return function(*arguments, **keywords)
+        with self.fakes:
+            if function is torch.Tensor.to and not isinstance(first, FakeTensor):
+                return torch.empty_strided(
+                    first.shape, first.stride(), dtype=first.dtype, device=CUDA
+                )
+            return function(*arguments, **keywords)
+
+
+def lend_cuda_a_device_guard():
+    """A CPU build has none, and indexing needs one. The meta device's does nothing."""
+    library = ctypes.CDLL(str(Path(torch.__file__).with_name("lib") / "libc10.so"))
+    guards = (ctypes.c_void_p * 16).in_dll(library, "_ZN3c104impl26device_guard_impl_registryE")
+    guards[_CUDA_SLOT] = guards[_META_SLOT]
+
+
+def waits_of(settings):
+    config = resolve(settings)
+    network = factories.make_network(config, factories.spec_of(config))
+    env, gpu = SimEnv(config.game_map, network.spec, config.envs), FakeGpu()
+
+    def backward(loss):
+        """Autograd's engine asks for a real device's streams, so meta tensors test that part."""
+        assert (loss.device, loss.grad_fn is None) == (CUDA, False)
+        for parameter in network.parameters():
+            parameter.grad = torch.zeros_like(parameter)
+
+    with (
+        gpu,
+        mock.patch.object(torch.Tensor, "backward", backward),
+        mock.patch.object(torch, "Generator", lambda _: mock.Mock(manual_seed=lambda _: None)),
+    ):
+        policy = factories.make_policy(config, network, CUDA)
+        learner = factories.make_learner(config, policy)
+        collector = factories.make_collector(config, env, learner, 0)
+        gpu.waits = 0
+        rollout = collector.collect(config.rollout)
+        acting, gpu.waits = gpu.waits, 0
+        update = learner.update(rollout, Schedule())
+        assert update.gradient_norm.device == rollout.observation.player.device == CUDA
+        assert len(learner.optimizer.state) == len(list(network.parameters()))
+    return {"acting": acting, "learning": gpu.waits}
+
+
+if __name__ == "__main__":
+    lend_cuda_a_device_guard()
+    torch.__future__.set_overwrite_module_params_on_conversion(True)
+    print(json.dumps([waits_of(settings) for settings in json.loads(sys.argv[1])]))
