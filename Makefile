@@ -4,7 +4,7 @@ PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist wo
 INSTALLED := .venv/.installed
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test test-slow test-all lint install
+.PHONY: demo test test-slow test-all gpu-check lint install
 
 demo: $(INSTALLED)
 	$(BIN)/python run.py train --map MoveToBeacon --out $(DEMO)
@@ -18,6 +18,9 @@ test-slow: $(INSTALLED)
 
 test-all: $(INSTALLED)
 	$(PYTEST)
+
+gpu-check: $(INSTALLED)
+	$(BIN)/python benchmarks/gpu_check.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

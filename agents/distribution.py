@@ -3,6 +3,7 @@
 log pi(a) = log pi_0(f) + sum_k uses[f, k] log pi_k(a_k | f)
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -49,6 +50,22 @@ class Choice(NamedTuple):
             return _pick(self.log_probs, self.picked)
         return _log_prob_of_pixel(self.probs, self.pixels, self.picked)
 
+    def entropy(self) -> Tensor:
+        """`[R]`: of the pixel that is clicked, and not of the candidate that stands for it."""
+        if self.pixels is None:
+            return -(self.probs * self.log_probs).sum(-1)
+        # The gradient through these logs sums to 0, so it may be left out.
+        shared = _sum_by_pixel(self.probs.detach(), self.pixels).clamp(min=MIN_PROBABILITY)
+        return -(self.probs * shared.log()).sum(-1)
+
+    def log_size(self) -> Tensor:
+        """`[R]`: of the number of choices, which for candidates is that of their pixels."""
+        if self.pixels is None:
+            return self.probs.new_full(self.picked.shape, math.log(max(2, self.probs.shape[1])))
+        allowed = (self.log_probs > _RULED_OUT).float()
+        pixels = (allowed / _sum_by_pixel(allowed, self.pixels).clamp(min=1)).sum(-1)
+        return pixels.clamp(min=2).log()
+
     def without_masked_candidates(self) -> "Choice":
         if self.pixels is None:
             return self
@@ -84,7 +101,12 @@ class ActionDistribution:
 
     def mode(self) -> Action[Tensor]:
         """The likeliest function, with its likeliest arguments."""
-        return self._choose(0.0, lambda logits: logits.argmax(-1), None)
+
+        def likeliest(logits: Tensor, pixels: Tensor | None) -> Tensor:
+            shares = logits if pixels is None else _sum_by_pixel(logits.softmax(-1), pixels)
+            return shares.argmax(-1)
+
+        return self._choose(0.0, likeliest, None)
 
     def log_prob(self, action: Action[Tensor], *, per_head: bool = False) -> Tensor:
         """log pi(a), `[T, B]`; or its terms, `[T, B, 1 + K]`."""
@@ -98,6 +120,11 @@ class ActionDistribution:
         """
         entropies = self.heads(action).entropy
         return entropies if per_head else entropies.sum(-1)
+
+    def log_sizes(self, action: Action[Tensor]) -> Tensor:
+        """`[T, B, 1 + K]`: the log of each head's number of choices, and 1 where it is not used."""
+        choices, used = self.choices(action), heads_used(action)
+        return by_head(choices, [choice.log_size() for choice in choices], used) + ~used
 
     def heads(self, action: Action[Tensor]) -> Heads:
         return self._evaluate(action)[1]
@@ -134,7 +161,7 @@ class ActionDistribution:
         def uniform(*shape: int) -> Tensor:
             return torch.rand(shape, generator=generator, device=self._available.device)
 
-        def by_inverse_cdf(logits: Tensor) -> Tensor:
+        def by_inverse_cdf(logits: Tensor, _: Tensor | None) -> Tensor:
             # One random number a row, where the Gumbel trick would take one a pixel.
             totals = logits.softmax(-1).cumsum(-1)
             threshold = (1 - uniform(len(logits), 1)) * totals[:, -1:]
@@ -145,7 +172,10 @@ class ActionDistribution:
         return self._choose(gumbel, by_inverse_cdf, record)
 
     def _choose(
-        self, noise: Tensor | float, choose: Callable[[Tensor], Tensor], record: Tensor | None
+        self,
+        noise: Tensor | float,
+        choose: Callable[[Tensor, Tensor | None], Tensor],
+        record: Tensor | None,
     ) -> Action[Tensor]:
         """Writes each head's log-probability into `record[T * B, 1 + K]`, if given."""
         masked = self._function_log_probs()
@@ -156,7 +186,8 @@ class ActionDistribution:
             record[:, 0] = _pick(masked, function)
         for argument, rows in self._used_arguments(function):
             logits, pixels = self._options(argument, rows, function)
-            picked = choose(logits) if pixels is None else _pick(pixels, choose(logits)).long()
+            chosen = choose(logits, pixels)
+            picked = chosen if pixels is None else _pick(pixels, chosen).long()
             arguments[rows, argument] = picked
             if record is not None:
                 record[rows, 1 + argument] = (
@@ -195,7 +226,7 @@ def heads_used(action: Action[Tensor]) -> Tensor:
 
 def _describe_heads(choices: Sequence[Choice], used: Tensor) -> Heads:
     log_probs = [choice.log_prob() for choice in choices]
-    entropies = [-(choice.probs * choice.log_probs).sum(-1) for choice in choices]
+    entropies = [choice.entropy() for choice in choices]
     return Heads(by_head(choices, log_probs, used), by_head(choices, entropies, used), used)
 
 
@@ -215,6 +246,14 @@ def _pick(scores: Tensor, index: Tensor) -> Tensor:
 def _on_pixel(probs: Tensor, pixels: Tensor, picked: Tensor) -> Tensor:
     """`probs[R, C]`, with 0 for the candidates that are not on the `picked[R]` pixel."""
     return probs * pixels.clone().eq_(picked[:, None].float())
+
+
+def _sum_by_pixel(values: Tensor, pixels: Tensor) -> Tensor:
+    """`[R, C]`: for each candidate, the sum of the `values` of all those on its pixel."""
+    in_order, order = pixels.sort(-1)
+    ranks = (in_order != in_order.roll(1, -1)).cumsum(-1) % pixels.shape[1]
+    groups = torch.empty_like(ranks).scatter_(-1, order, ranks)
+    return torch.zeros_like(values).scatter_add_(-1, groups, values).gather(-1, groups)
 
 
 def _log_prob_of_pixel(probs: Tensor, pixels: Tensor, picked: Tensor) -> Tensor:

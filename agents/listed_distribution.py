@@ -12,8 +12,9 @@ from torch.autograd.function import once_differentiable
 
 from sc2a2c.agents import softmax
 from sc2a2c.agents.distribution import UNUSED, ActionDistribution, Heads
-from sc2a2c.agents.listed_heads import draw, each_head, list_allowed, normalise
+from sc2a2c.agents.listed_heads import Softmax, draw, each_head, list_allowed, normalise
 from sc2a2c.envs.interface import Action
+from sc2a2c.envs.spec import SPATIAL_ARGUMENTS
 from sc2a2c.networks.base import Options
 
 
@@ -54,6 +55,16 @@ class ListedDistribution(ActionDistribution):
         return functions, argument_logits, output.click_options, self._uses.numpy()
 
 
+def _log_probs_of_values(options: Softmax) -> np.ndarray:
+    """`[n]`: candidates on one pixel are one choice, and earn no entropy among themselves."""
+    if options.head - 1 not in SPATIAL_ARGUMENTS:
+        return options.log_probs
+    merged = options.log_probs.copy()
+    totals = np.zeros(options.values[: len(merged)].max() + 1, np.float32)
+    softmax.merge(options.values, options.offsets, options.probs, totals, merged)
+    return merged
+
+
 class _Evaluate(torch.autograd.Function):
     """From each head's scores to `[2, M, H]`: the log-probabilities of `picks`, and entropies."""
 
@@ -68,15 +79,16 @@ class _Evaluate(torch.autograd.Function):
         ctx.evaluated, ctx.heads = (picks, results), []
         for head, rows, options in listed:
             normalised = normalise(head, rows, options)
-            softmax.evaluate(*normalised, picks, results)
-            ctx.heads.append((normalised, options.score_of, len(options.scores)))
+            described = *normalised, _log_probs_of_values(normalised)
+            softmax.evaluate(*described, picks, results)
+            ctx.heads.append((described, options.score_of, len(options.scores)))
         return torch.from_numpy(results.copy())
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
         by_result, by_scores = gradients[0].contiguous().numpy(), []
-        for normalised, index, count in ctx.heads:
+        for described, index, count in ctx.heads:
             by_scores.append(by_score := np.zeros(count, np.float32))
-            softmax.backpropagate(*normalised + ctx.evaluated + (by_result, index, by_score))
+            softmax.backpropagate(*described + ctx.evaluated + (by_result, index, by_score))
         return None, None, *map(torch.from_numpy, by_scores)

@@ -31,8 +31,6 @@ class Policy:
         spec = network.spec
         self.network = network.to(device)
         self.device, self.bfloat16 = device, bfloat16
-        sizes = torch.tensor([len(spec.function_ids), *spec.argument_sizes], device=device)
-        self.log_sizes = sizes.clamp(min=2).log()  # [1 + K]
         self._uses = torch.tensor(spec.uses, device=device)
         self._dense = None if device.type == "cpu" else spec.used_arguments
         self._offered: Tensor | None = None

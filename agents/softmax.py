@@ -98,6 +98,31 @@ def _log_prob(values: np.ndarray, log_probs: np.ndarray, pick: int) -> float:
 
 
 @kernel
+def merge(
+    values: np.ndarray,
+    offsets: np.ndarray,
+    probs: np.ndarray,
+    totals: np.ndarray,
+    merged: np.ndarray,
+) -> None:
+    """In `merged[n]`, a copy of the log-probabilities, options of one value get their total's.
+
+    `totals` is a zero for each value, as working space.
+    """
+    for row in range(len(offsets) - 1):
+        listed = slice(offsets[row], offsets[row + 1])
+        own, weights, logs = values[listed], probs[listed], merged[listed]
+        for option in range(len(own)):
+            totals[np.uint32(own[option])] += weights[option]
+        for option in range(len(own)):
+            total = totals[np.uint32(own[option])]
+            if total > weights[option]:
+                logs[option] = math.log(total)
+        for value in own:
+            totals[np.uint32(value)] = 0
+
+
+@kernel
 def evaluate(
     values: np.ndarray,
     offsets: np.ndarray,
@@ -105,16 +130,17 @@ def evaluate(
     probs: np.ndarray,
     rows: np.ndarray,
     head: int,
+    merged: np.ndarray,
     picks: np.ndarray,
     results: np.ndarray,
 ) -> None:
     """Fills column `head` of `results[2, M, H]`: the log-probability of `picks`, and entropy."""
     for number, row in enumerate(rows):
         listed = slice(offsets[number], offsets[number + 1])
-        logs, weights, entropy = log_probs[listed], probs[listed], 0.0
+        logs, weights, entropy = merged[listed], probs[listed], 0.0
         for option in range(len(logs)):
             entropy -= weights[option] * logs[option]
-        results[0, row, head] = _log_prob(values[listed], logs, picks[row, head])
+        results[0, row, head] = _log_prob(values[listed], log_probs[listed], picks[row, head])
         results[1, row, head] = entropy
 
 
@@ -126,6 +152,7 @@ def backpropagate(
     probs: np.ndarray,
     rows: np.ndarray,
     head: int,
+    merged: np.ndarray,
     picks: np.ndarray,
     results: np.ndarray,
     by_result: np.ndarray,
@@ -135,17 +162,18 @@ def backpropagate(
     """From the gradient of `evaluate`'s results to that of the scores.
 
     d log p / d logit_i = [i has the picked value] p_i / p - p_i
-    d H / d logit_i = -p_i (log p_i + H)
+    d H / d logit_i = -p_i (log p(the value of i) + H)
     """
     for number, row in enumerate(rows):
         listed = slice(offsets[number], offsets[number + 1])
         logs, weights, places = log_probs[listed], probs[listed], index[listed]
+        of_value = merged[listed]
         by_log_prob, by_entropy = by_result[0, row, head], by_result[1, row, head]
         if results[0, row, head] == np.float32(_UNLISTED):
             by_log_prob = np.float32(0)
         pick, shared = picks[row, head], by_log_prob + by_entropy * results[1, row, head]
         for option, value in enumerate(values[listed]):
-            gradient = -weights[option] * (shared + by_entropy * logs[option])
+            gradient = -weights[option] * (shared + by_entropy * of_value[option])
             if value == pick:
                 gradient += by_log_prob * math.exp(logs[option] - results[0, row, head])
             by_score[np.uint32(places[option])] = gradient

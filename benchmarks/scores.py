@@ -15,6 +15,7 @@ import psutil
 from sc2a2c.agents.algorithms import ALGORITHMS
 from sc2a2c.config.schema import MAP_NAMES
 from table import print_table
+from whole_runs import gigabytes_of
 
 _RUN = [sys.executable, str(Path(__file__).parents[1] / "run.py")]
 _EPISODES = 200
@@ -46,7 +47,7 @@ def _train(arguments: list[str], environment: dict[str, str]) -> tuple[float, st
     began, gigabytes = time.perf_counter(), []
     with psutil.Popen([*_RUN, "train", *arguments], env=environment, stdout=sys.stderr) as process:
         while process.poll() is None:
-            gigabytes.append(process.memory_info().rss / 1e9)
+            gigabytes.append(gigabytes_of(process))
             time.sleep(0.5)
     if process.returncode:
         sys.exit("training failed")

@@ -24,6 +24,7 @@ from timing import assemble
 
 _GOAL, _EPISODES, _MOST_SECONDS = 25, 100, 120
 _RES = 32
+_OURS = {"map": "MoveToBeacon", "device": "cpu", "threads": 1, "envs": 64, "learning_rate": 3e-3}
 # The best of three settings, each tried for a minute.
 PEER: dict[str, Any] = {
     "n_steps": 32,
@@ -70,7 +71,7 @@ def peer(seed: int, games: int = 64, **settings: Any) -> _Race:
 
 def ours(seed: int) -> _Race:
     race = _Race()
-    config = resolve({"map": "MoveToBeacon", "seed": seed, "device": "cpu", "envs": 64})
+    config = resolve(_OURS, {"seed": seed})
     _, collector, learner = assemble(config)
     while race.goes_on():
         learner.update(rollout := factories.collect(config, collector), Schedule())
@@ -81,7 +82,7 @@ def ours(seed: int) -> _Race:
 
 def rows(seeds: list[int]) -> Iterator[tuple[object, ...]]:
     torch.set_num_threads(1)
-    assemble(resolve({"map": "MoveToBeacon"}))  # so that neither pays for loading the simulator
+    ours(0)  # so that neither pays for loading the compiled code
     for seed in seeds:
         for title, learn in (("`units` with `a2c`", ours), ("MaskablePPO", peer)):
             race = learn(seed)

@@ -39,7 +39,7 @@ class Timing(NamedTuple):
 
 
 def assemble(config: Config) -> tuple[TimedEnv, Collector, Learner]:
-    factories.use_threads(config.threads)
+    factories.use_threads(factories.torch_threads(config))
     env = TimedEnv(config.map, factories.spec_of(config), config.envs)
     device = factories.pick_device(config.device)
     policy = factories.make_policy(config, factories.make_network(config, env.spec), device)

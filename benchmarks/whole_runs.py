@@ -50,18 +50,25 @@ def train(checkout: Path, *flags: str, until: Callable[[Row], bool] = lambda _: 
         out = Path(folder, "run")
         command = [sys.executable, "run.py", "train", f"--out={out}", *flags]
         process = psutil.Popen(command, cwd=checkout, stdout=sys.stderr)
-        peak, is_stopped = 0, False
+        peak, is_stopped = 0.0, False
         while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                family = process, *process.children(recursive=True)
-                peak = max(peak, sum(member.memory_info().rss for member in family))
+            peak = max(peak, gigabytes_of(process))
             if not is_stopped and any(map(until, _read_rows(out))):
                 is_stopped = True
                 process.terminate()
             time.sleep(_POLL_SECONDS)
         if process.returncode and not is_stopped:
             sys.exit(f"this failed in {checkout}: {' '.join(command)}")
-        return Run(tomllib.loads((out / "config.toml").read_text()), _read_rows(out), peak / 1e9)
+        return Run(tomllib.loads((out / "config.toml").read_text()), _read_rows(out), peak)
+
+
+def gigabytes_of(process: psutil.Process) -> float:
+    """With its children. It is 0 if one of them has just ended."""
+    try:
+        family = process, *process.children(recursive=True)
+        return sum(member.memory_info().rss for member in family) / 1e9
+    except psutil.Error:
+        return 0.0
 
 
 def _read_rows(run: Path) -> list[Row]:

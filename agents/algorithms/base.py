@@ -89,7 +89,7 @@ class Objective(abc.ABC):
         """Weights each head's `entropy[T, B, 1 + K]`, and sums them to `[T, B]`."""
         entropy = self._in_entropy_form(entropy, batch)
         if self.normalize_entropy:
-            entropy = entropy / output.policy.log_sizes
+            entropy = entropy / output.distribution.log_sizes(batch.samples.action)
         function, arguments = entropy[..., 0], entropy[..., 1:].sum(-1)
         return self.function_entropy * function + self.argument_entropy * arguments
 

@@ -43,7 +43,7 @@ class FakeGpu(TorchFunctionMode):
         if isinstance(first, FakeTensor) and (function is torch.Tensor.cpu or "cpu" in devices):
             self.waits += 1
             return torch.zeros(first.shape, dtype=first.dtype)
-        if "cuda" not in devices:
+        if "cuda" not in devices and not any(isinstance(part, FakeTensor) for part in given):
             return function(*arguments, **keywords)
         with self.fakes:
             if function is torch.Tensor.to and not isinstance(first, FakeTensor):
@@ -71,8 +71,13 @@ def waits_of(settings):
         for parameter in network.parameters():
             parameter.grad = torch.zeros_like(parameter)
 
+    def swap(parameter, moved):
+        """`Module.to` swaps each fake parameter for itself, which torch then refuses."""
+        assert parameter.device == moved.device
+
     with (
         gpu,
+        mock.patch.object(torch.utils, "swap_tensors", swap),
         mock.patch.object(torch.Tensor, "backward", backward),
         mock.patch.object(torch, "Generator", lambda _: mock.Mock(manual_seed=lambda _: None)),
     ):

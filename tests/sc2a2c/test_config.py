@@ -113,11 +113,10 @@ def test_a_config_of_version_1_keeps_the_pointer_and_the_presets_that_it_had():
     assert (new.pointer, new.algo, new.stagger) == ("spots", "ppo", True)
 
 
-@pytest.mark.parametrize(
-    "settings", [{"functions": ("all",)}, {"map": "Simple64", "env": "sc2"}, {"network": "custom"}]
-)
+@pytest.mark.parametrize("settings", [{"map": "Simple64", "env": "sc2"}, {"network": "custom"}])
 def test_candidates_are_the_default_only_where_their_list_is_enough(settings):
     assert resolve({"map": "DefeatRoaches"}, settings).pointer == "bumps"
+    assert resolve({"map": "DefeatRoaches", "functions": ("all",)}).pointer == "spots"
 
 
 def test_a_presets_minibatches_give_way_to_fewer_games():

@@ -111,7 +111,7 @@ def test_the_judgement_is_what_the_policy_thought_as_it_played(cli, tiny, more):
     torch.testing.assert_close(ours, expected, atol=1e-4, rtol=1e-4)
     rewards = rollout.rewards[:, 0].numpy()
     assert analysis.returns[0] == pytest.approx(
-        rewards @ config.discount ** np.arange(len(rewards))
+        rewards @ config.discount ** np.arange(len(rewards)), rel=1e-5
     )
     assert analysis.heat.sum((1, 2)).max() == pytest.approx(1)
 

@@ -105,8 +105,13 @@ class ScreenCandidates(nn.Module):
         points = (self.steps @ frames.flatten(1)).floor_().clamp_(0, self.size - 1)
         x, y = points.view(2, self.aim_count, len(places), -1)
         pixels = x.add_(y, alpha=self.size).transpose(0, 1).flatten(1)
-        priors = self.aim_priors[targets][..., None] + _suitability(places, targets)[:, None]
-        site_priors = self.site_priors[targets].expand(-1, self.site_count)
+        suits = _suits(targets[:, None], places[..., TYPE], places[..., SIDE])
+        # Each kind of unit starts as likely as another, however many it has.
+        unit_priors = torch.where(suits, -places[..., CROWD], ABSENT)
+        priors = self.aim_priors[targets][..., None] + unit_priors[:, None]
+        site_priors = self.site_priors[targets]
+        is_spare = (site_priors == _LAST_RESORT) & suits.any(1, keepdim=True)
+        site_priors = site_priors.masked_fill(is_spare, ABSENT).expand(-1, self.site_count)
         return (
             torch.cat([pixels, self.sites.expand(len(places), -1)], 1),
             torch.cat([priors.flatten(1), site_priors], 1),
@@ -128,12 +133,6 @@ class ScreenCandidates(nn.Module):
         arguments: tuple[Any, ...] = *seen, self.size, *self._host_tables, pairs, *options, offsets
         count = _list_options(*(*arguments, np.empty(_LANES, np.float32)))
         return pairs[:, :count].copy(), (*options, offsets)
-
-
-def _suitability(places: Tensor, targets: Tensor) -> Tensor:
-    """`[R, N]` logits. Each kind of unit starts as likely as another, however many it has."""
-    suits = _suits(targets[:, None], places[..., TYPE], places[..., SIDE])
-    return torch.where(suits, -places[..., CROWD], ABSENT)
 
 
 @rule
