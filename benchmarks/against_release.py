@@ -11,6 +11,7 @@ RELEASE = "cd6fdb6"
 GOAL = 125
 _A2C = "--algo=a2c", "--device=cpu"
 _SHORT = "--minutes=0.15"
+_SIZES = "width", "envs", "rollout"
 _SEEDS = (1, 2, 3)
 
 
@@ -19,19 +20,22 @@ def speed_rows(
 ) -> Iterator[tuple[str, ...]]:
     """Each has its own defaults, but for the functions and the step length, which are the release's.
 
+    Without `flags`, a second ratio is that with the release's sizes of network and batch too.
     The two take turns, and the figures are medians, since a shared machine's speed drifts.
     """
     for name in maps:
-        before, now = [], []
+        before, now, alike = [], [], []
         for _ in range(rounds):
-            before.append(old := train(release, f"--map={name}", *_A2C, _SHORT, *flags))
-            same = [f"--functions={','.join(old.config['functions'])}"]
-            same += [f"--step_loops={old.config['step_loops']}"]
-            now.append(train(ROOT, f"--map={name}", *_A2C, _SHORT, *same))
+            short = f"--map={name}", *_A2C, _SHORT
+            before.append(old := train(release, *short, *flags))
+            same = [f"--functions={','.join(old.config['functions'])}", *_flags(old, "step_loops")]
+            now.append(train(ROOT, *short, *same))
+            if not flags and _flags(now[-1], *_SIZES) != _flags(old, *_SIZES):
+                alike.append(train(ROOT, *short, *same, *_flags(old, *_SIZES)))
         old_rate, rate = _median_rate(before), _median_rate(now)
-        batches = " and ".join(f"{_batch(runs[0]):,}" for runs in (before, now))
-        memory = f"{max(run.gigabytes for run in now):.1f}"
-        yield name, _hundreds(old_rate), _hundreds(rate), f"{rate / old_rate:.1f}", batches, memory
+        cells = [name, _hundreds(old_rate), _hundreds(rate), f"{rate / old_rate:.1f}"]
+        cells += [] if flags else [f"{_median_rate(alike or now) / old_rate:.1f}"]
+        yield *cells, f"{max(run.gigabytes for run in now):.1f}"
 
 
 def goal_rows(release: Path) -> Iterator[tuple[object, ...]]:
@@ -71,8 +75,8 @@ def _median_rate(runs: list[Run]) -> float:
     return statistics.median(run.steps_per_second for run in runs)
 
 
-def _batch(run: Run) -> int:
-    return run.config["envs"] * run.config["rollout"]
+def _flags(run: Run, *names: str) -> list[str]:
+    return [f"--{name}={run.config[name]}" for name in names]
 
 
 def _hundreds(number: float) -> str:

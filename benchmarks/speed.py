@@ -160,10 +160,10 @@ def cost_rows(maps: list[str]) -> Iterator[tuple[str, ...]]:
 def print_release_tables(flags: argparse.Namespace) -> None:
     commit = against_release.RELEASE
     with exported(commit) as release:
-        for title, functions in (("Its functions", ()), ("All functions", ("--functions=all",))):
-            rows = against_release.speed_rows(release, flags.maps, flags.rounds, *functions)
-            header = f"Steps/s at {commit}", "Steps/s now", "Ratio", "Steps an update", "Peak GB"
-            print_table((title, *header), rows)
+        speeds = f"Steps/s at {commit}", "Steps/s now", "Ratio"
+        rows = partial(against_release.speed_rows, release, flags.maps, flags.rounds)
+        print_table(("Its functions", *speeds, "At its sizes", "Peak GB"), rows())
+        print_table(("All functions", *speeds, "Peak GB"), rows("--functions=all"))
         header = f"To {against_release.GOAL} at {commit}", "Now", "Ratio"
         print_table(("Seed", *header), against_release.goal_rows(release))
 

@@ -42,6 +42,7 @@ def exported(commit: str) -> Iterator[Path]:
         tarfile.open(fileobj=io.BytesIO(archive)) as files,
     ):
         files.extractall(folder, filter="data")
+        train(Path(folder), "--map=MoveToBeacon", "--steps=1")  # compiles it
         yield Path(folder)
 
 
