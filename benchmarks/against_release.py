@@ -18,7 +18,7 @@ _SEEDS = (1, 2, 3)
 def speed_rows(
     release: Path, maps: Sequence[str], rounds: int, *flags: str
 ) -> Iterator[tuple[str, ...]]:
-    """Each has its own defaults, but for the functions and the step length, which are the release's.
+    """Each has its own defaults, but both have the release's functions and step length.
 
     Without `flags`, a second ratio is that with the release's sizes of network and batch too.
     The two take turns, and the figures are medians, since a shared machine's speed drifts.

@@ -55,7 +55,7 @@ def time_shares(config: Config) -> dict[str, float]:
 
 
 def state_kilobytes(map_name: str) -> float:
-    """The memory that a game's record takes after a whole episode of the shipped agent, on Linux."""
+    """The memory that a game's record holds after an episode of the shipped agent, on Linux."""
     trained = read_trained(pretrained_path(map_name), "cpu")
     env = SimEnv(map_name, trained.checkpoint.spec, 4 * _GAMES)
     play(env, PolicyAgent(trained.policy, env.count, 0), env.count, 1)

@@ -74,7 +74,7 @@ def test_the_unit_features(case, fights, builds):
 
 
 def test_a_unit_is_described_by_its_types_statistics():
-    policy, rollout = played("fight-all", 1)
+    _, rollout = played("fight-all", 1)
     inputs, types = features_of(rollout.observation).units.inputs, rollout.observation.units[0, 0]
     reach, speed = inputs[: len(types), -8:-6].T * [[6], [3]]
     is_marine = (types[:, UNIT.unit_type] == 48).numpy()
