@@ -49,7 +49,7 @@ def goal_rows(release: Path) -> Iterator[tuple[object, ...]]:
 
 
 def ippo_rows(python: str, checkout: Path) -> Iterator[tuple[str, str]]:
-    command = [python, Path(__file__).with_name("ippo.py"), checkout]
+    command = python, Path(__file__).with_name("ippo.py"), checkout
     yield "JaxMARL's IPPO on SMAX", _hundreds(float(subprocess.check_output(command).split()[-1]))
     for title, flags in {
         "`a2c`": _A2C,

@@ -171,8 +171,8 @@ def print_release_tables(flags: argparse.Namespace) -> None:
 def print_cost_tables(flags: argparse.Namespace) -> None:
     header = "Map", "Simulator", "Matrix products", "Both", "Features", "KB of a game's state"
     print_table(header, cost_rows(flags.maps))
-    header = "BuildMarines", "Microseconds a step", "Workers", "Microseconds a worker"
-    print_table(header, costs.economy_rows())
+    economy = "BuildMarines", "Microseconds a step", "Workers", "Microseconds a worker"
+    print_table(economy, costs.economy_rows())
 
 
 def print_network_tables(flags: argparse.Namespace) -> None:

@@ -98,7 +98,8 @@ class _Linear:
     ) -> np.ndarray:
         """`added` is a table, and the row of it to add to each output before the ReLU."""
         outputs = np.dot(inputs, self.weight)
-        _finish(outputs, self.bias, *(added or (outputs, _NO_ROWS)), True)
+        table, rows = added or (outputs, _NO_ROWS)
+        _finish(outputs, self.bias, table, rows, True)
         return outputs
 
 

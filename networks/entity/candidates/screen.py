@@ -131,7 +131,8 @@ class ScreenCandidates(nn.Module):
         options = np.empty(most, np.int32), np.empty(most, np.float32), np.empty(most, np.int32)
         seen = features.units.places, features.offsets, rows, functions
         arguments: tuple[Any, ...] = *seen, self.size, *self._host_tables, pairs, *options, offsets
-        count = _list_options(*(*arguments, np.empty(_LANES, np.float32)))
+        arguments += (np.empty(_LANES, np.float32),)
+        count = _list_options(*arguments)
         return pairs[:, :count].copy(), (*options, offsets)
 
 
