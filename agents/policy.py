@@ -34,6 +34,7 @@ class Policy:
         self._uses = torch.tensor(spec.uses, device=device)
         self._dense = None if device.type == "cpu" else spec.used_arguments
         self._offered: Tensor | None = None
+        self.reward_scale = 1.0  # by which normalising multiplied the rewards behind its values
 
     def withhold(self, functions: Collection[str]) -> None:
         """From now on, treat these functions, and no others, as unavailable. `no_op` stays."""

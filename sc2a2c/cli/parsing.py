@@ -1,20 +1,21 @@
 """Makes absl flags of option dataclasses. Flags are private to a command, never global."""
 
 import collections
+import contextlib
 import dataclasses
 import os
 import shlex
 import subprocess
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from absl import flags
 
 from sc2a2c.config.options import ALIASES, TRUTH, flag_fields, option, read_options, user_path
-from sc2a2c.envs.names import match_name
+from sc2a2c.envs.names import UnknownNameError, match_name
 from sc2a2c.errors import UserError
 
 _MOST_CHOICES_SHOWN = 8
@@ -26,12 +27,24 @@ class OutputFlags:
 
 
 def parse(
-    arguments: Sequence[str], usage: str, groups: Sequence[type], most_paths: int = 0
+    arguments: Sequence[str],
+    usage: str,
+    groups: Sequence[type],
+    most_paths: int = 0,
+    defaults: Callable[[dict[str, Any]], Mapping[str, str]] | None = None,
 ) -> tuple[list[dict[str, Any]], list[Path]]:
-    """The checked values that were given, for each dataclass in `groups`, and the paths."""
+    """The checked values that were given, for each dataclass in `groups`, and the paths.
+
+    For `--help`, `defaults` takes the last group's values, and words the defaults that then apply.
+    """
     fields = [field for group in groups for field in flag_fields(group)]
-    if any(argument.lower() in ("-h", "--help") for argument in arguments):
-        print(f"Usage: {command_line()} {usage}\n", *map(_help_entry, fields), sep="\n")
+    others = [argument for argument in arguments if argument.lower() not in ("-h", "--help")]
+    if len(others) < len(arguments):
+        shown = defaults({}) if defaults else {}
+        with contextlib.suppress(UserError, UnknownNameError):  # help is for those who err, too
+            shown = defaults(parse(others, usage, groups, most_paths)[0][-1]) if defaults else {}
+        entries = (_help_entry(field, shown.get(field.name)) for field in fields)
+        print(f"Usage: {command_line()} {usage}\n", *entries, sep="\n")
         raise SystemExit(0)
     values = flags.FlagValues()
     for field in fields:
@@ -110,12 +123,13 @@ def _respell(
         yield f"--{name}={value}"
 
 
-def _help_entry(field: dataclasses.Field[Any]) -> str:
+def _help_entry(field: dataclasses.Field[Any], default: str | None) -> str:
     text, choices = field.metadata["help"], field.metadata["choices"]
     if 0 < len(choices) <= _MOST_CHOICES_SHOWN:
         text += f" One of: {', '.join(choices)}."
     if aliases := [f"--{alias}" for alias, name in ALIASES.items() if name == field.name]:
         text += f" Also {' or '.join(aliases)}."
+    text += f" Default: {default}." if default else ""
     return textwrap.fill(
         text, 100, initial_indent=f"  --{field.name:22}", subsequent_indent=" " * 26
     )

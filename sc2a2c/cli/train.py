@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sc2a2c.cli.parsing import command_line, optional_path, parse, tool_line
+from sc2a2c.config.defaults import describe_defaults
 from sc2a2c.config.options import option
 from sc2a2c.config.schema import Config, read_config_file
 from sc2a2c.config.user_code import take_user_code
@@ -26,7 +27,8 @@ class TrainFlags:
 
 
 def run(arguments: Sequence[str]) -> int:
-    (given, settings), _ = parse(arguments, "train --map MAP [flags]", (TrainFlags, Config))
+    usage, groups = "train --map MAP [flags]", (TrainFlags, Config)
+    (given, settings), _ = parse(arguments, usage, groups, defaults=describe_defaults)
     flags = TrainFlags(**given)
     config_file = optional_path(flags.config)
     from_file = read_config_file(config_file) if config_file else {}

@@ -17,11 +17,19 @@ _LIFE_OF_A_UNIT, _MINERALS_OF_A_BUILDING, _KILLS_IN_A_WIN = 50, 100, 4
 def settings_for(scenario: Scenario, reads_units: bool) -> dict[str, Any]:
     """`reads_units` is false for the convolutional networks, which have their layers already."""
     settings = {"functions": _functions(scenario), "reward_scale": _reward_scale(scenario)}
-    if reads_units and (scenario.free_camera or scenario.fog):
+    if reads_units and explores(scenario):
         settings["minimap_layers"] = _MINIMAP_LAYERS
-    if _economy_functions(scenario) and not _needs_to_move(scenario):
+    if is_an_economy(scenario):
         settings["step_loops"] = _ECONOMY_STEP_LOOPS
     return settings
+
+
+def explores(scenario: Scenario) -> bool:
+    return scenario.free_camera or scenario.fog
+
+
+def is_an_economy(scenario: Scenario) -> bool:
+    return bool(_economy_functions(scenario)) and not _needs_to_move(scenario)
 
 
 def _needs_to_move(scenario: Scenario) -> bool:
@@ -35,7 +43,7 @@ def _functions(scenario: Scenario) -> tuple[str, ...]:
     moves, fights = _needs_to_move(scenario) or not economy, scenario.has_enemies
     has_army = any(kind.army for kind in own) or "Train_Marine_quick" in economy
     is_mixed = len({int(kind.type_id) for kind in own}) > 1
-    explores = moves and (scenario.free_camera or scenario.fog)
+    roams = moves and explores(scenario)
     wanted = {
         "no_op": True,
         "select_army": moves and has_army,
@@ -44,8 +52,8 @@ def _functions(scenario: Scenario) -> tuple[str, ...]:
         "Attack_screen": fights,
         "Effect_Heal_screen": any(kind.heal_rate > 0 for kind in own),
         "move_camera": scenario.free_camera,
-        "Attack_minimap": explores and fights,
-        "Move_minimap": explores and not fights,
+        "Attack_minimap": roams and fights,
+        "Move_minimap": roams and not fights,
     }
     return (*(name for name, is_wanted in wanted.items() if is_wanted), *economy)
 

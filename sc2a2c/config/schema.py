@@ -12,7 +12,7 @@ import tomli_w
 
 from sc2a2c.agents.algorithms import ALGORITHMS
 from sc2a2c.config.options import option, read_options
-from sc2a2c.config.scenario_preset import settings_for
+from sc2a2c.config.scenario_preset import explores, is_an_economy, settings_for
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.sc2.match import DIFFICULTIES, MAP_SUFFIX, PYSC2_MAPS, RACES
 from sc2a2c.envs.scenario import (
@@ -28,11 +28,14 @@ from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
 from sc2a2c.envs.toml_file import parse_toml, read_text
 from sc2a2c.errors import UserError
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MAP_NAMES = tuple(game.name for game in MAPS)
 NO_MAP = f"say which map, with --map: a scenario's {SUFFIX} file, or one of {', '.join(MAP_NAMES)}."
 ENVS = ("sim", "sc2")
 NETWORKS = ("units", "fullyconv", "atari")
+PRESETS = ("tuned", "general", "sc2le")
+PRESET_FILES = ("candidates.toml", "any_pixel.toml", "general.toml", "sc2le.toml")
+TRAITS = ("preset", "network", "algo", "recurrent", "env", "pointer")  # choose among the defaults
 POINTERS = ("bumps", "spots")
 DEVICES = ("auto", "cpu", "cuda")
 SEEDS = (0, 2**32 - 1)
@@ -121,6 +124,10 @@ class EnvConfig:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Config(EnvConfig):
+    preset: str = option(
+        "tuned", "Where the defaults come from: tuned has settings for each map, general is one"
+        " a2c agent with all functions for any map, and sc2le is the paper's FullyConv.",
+        choices=PRESETS)
     algo: str = option(
         "a2c", "The learning algorithm, or module:Class for your own.",
         choices=ALGORITHMS, importable=True)
@@ -165,6 +172,9 @@ class Config(EnvConfig):
         _NO_NAMES, "A curriculum: functions that the agent may not call until `late_steps`.",
         choices=FUNCTION_IDS, noun="function")
     late_steps: int = option(0, "The step from which `late_functions` are offered.", within=_COUNTS)
+    deal_functions: bool = option(
+        False, "Deal each training episode a random subset of the functions, and learn which to"
+        " deal.")
     screen_layers: tuple[str, ...] = option(
         _NO_NAMES, "The screen layers that fullyconv, atari or your own network reads.",
         choices=SCREEN_LAYERS, noun="screen layer")
@@ -193,6 +203,9 @@ class Config(EnvConfig):
     reward_scale: float = option(
         1.0, "Multiplies the rewards that are learned from, and never the scores.",
         within=(0, 10**6))
+    normalize_rewards: bool = option(
+        False, "Divide the rewards by a running estimate of the returns' size, before"
+        " `reward_scale`.")
     value_weight: float = option(0.25, "The weight of the value loss.", within=(0, 10**6))
     normalize_advantages: bool = option(
         True, "Scale each update's advantages to mean 0 and standard deviation 1.")
@@ -301,8 +314,7 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
     chosen = merge(*layers)
     if "map" not in chosen:
         raise UserError(NO_MAP)
-    names = "network", "algo", "recurrent", "env", "pointer"
-    traits = {name: chosen[name] for name in names if name in chosen}
+    traits = {name: chosen[name] for name in TRAITS if name in chosen}
     place = map_of(chosen)
     base = preset(place.game_map, **traits)
     fitting = {"minibatches": min(base.minibatches, chosen.get("envs", base.envs))}
@@ -334,32 +346,51 @@ def map_of(settings: Mapping[str, Any]) -> EnvConfig:
 
 def preset(
     game_map: str | Scenario,
-    network: str = Config.network,
+    network: str = "",
     algo: str = "",
     recurrent: bool = False,
     env: str = Config.env,
     pointer: str = "",
+    preset: str = Config.preset,
 ) -> Config:
     """The tables of a file of presets that apply, in the order that its first lines give."""
     if isinstance(game_map, str):
         place = map_of({"map": game_map})
     else:
         place = map_of({"map": game_map.name + SUFFIX, "scenario_text": game_map.text})
+    overlay = {} if preset == "tuned" else read_preset(f"{preset}.toml")
+    network = network or overlay.get("network", Config.network)
     reads_units = network not in _READ_LAYERS
     pointer = pointer or ("spots" if place.is_simulated_map and network == "units" else "bumps")
     file = "candidates.toml" if reads_units and pointer == "spots" else "any_pixel.toml"
-    tables = tomllib.loads((_PRESETS / file).read_text("utf-8"))
+    tables = read_preset(file)
     family = ["units"] if reads_units else ["layers", network]
-    map_table = "scenario" if place.scenario else place.map
-    algo = algo or _applying(tables, [map_table]).get("algo", Config.algo)
-    traits = [*family, *["with_memory"] * recurrent, algo, map_table, env]
-    values = read_options(Config, _applying(tables, traits), file)
+    about_map = _declared_by(place) if overlay else ["scenario" if place.scenario else place.map]
+    algo = algo or (_applying(tables, about_map) | overlay).get("algo", Config.algo)
+    traits = [*family, *["with_memory"] * recurrent, algo, *about_map, env]
+    values = read_options(Config, _applying(tables, traits) | _applying(overlay, traits), file)
     if reads_units and network != "units":  # the user's own, which is most often small
         values["threads"] = 1
-    if place.scenario:
+    if place.scenario and not overlay:
         values |= settings_for(place.scenario, reads_units)
-    values |= {"map": place.map, "scenario_text": place.scenario_text, "algo": algo}
-    return Config(network=network, recurrent=recurrent, env=env, **values)
+    values |= {"map": place.map, "scenario_text": place.scenario_text}
+    values |= {"algo": algo, "network": network}
+    return Config(preset=preset, recurrent=recurrent, env=env, **values)
+
+
+def read_preset(file: str) -> dict[str, Any]:
+    return tomllib.loads((_PRESETS / file).read_text("utf-8"))
+
+
+def _declared_by(place: EnvConfig) -> list[str]:
+    """The tables that apply to a map by what it declares, whatever its name."""
+    if scenario := place.scenario:
+        has = {"fog": explores(scenario), "economy": is_an_economy(scenario)}
+    elif game := next((game for game in MAPS if game.name == place.map), None):
+        has = {"fog": game.fog, "economy": game.economy}
+    else:
+        has = {"fog": True}  # as the game's melee maps have
+    return [trait for trait, is_declared in has.items() if is_declared]
 
 
 def _applying(table: Mapping[str, Any], traits: list[str]) -> dict[str, Any]:

@@ -32,6 +32,8 @@ class Seeds:
         words = [config.map_name, config.algo, config.network]
         words += ["recurrent"] * config.recurrent + ["sc2"] * (config.env == "sc2")
         rest = {name: value for name, value in self.chosen.items() if name not in IN_EVERY_NAME}
+        if late := config.withheld_at(0):  # even if every group has it, or a preset gave it
+            rest |= {"late_functions": late, "late_steps": config.late_steps}
         return " ".join([*words, *(f"{name}={as_typed(value)}" for name, value in rest.items())])
 
 

@@ -68,7 +68,7 @@ def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) 
     has_critic = objective_class(config.algo).has_critic and config.reward_scale > 0
     return Analysis(
         log_probs=np.where(is_known, log_probs, -np.inf),
-        values=values / config.reward_scale if has_critic else None,
+        values=values / (config.reward_scale * policy.reward_scale) if has_critic else None,
         returns=discount_rewards(replay.rewards[None].copy(), [steps], config.discount)[0].numpy(),
         function_names=spec.function_names,
         function_probs=function_probs,

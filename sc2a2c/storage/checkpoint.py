@@ -17,7 +17,7 @@ from sc2a2c.errors import UserError
 from sc2a2c.networks.base import Network
 
 FORMAT = "sc2a2c checkpoint"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MAX_CHECKPOINT_BYTES = 8 * 2**30
 _CRITIC = "critic."
 _ESSENTIAL_FUNCTIONS = ("Attack_screen", "Move_screen", "Harvest_Gather_screen")
@@ -60,6 +60,7 @@ class Checkpoint:
     optimizer: dict[str, Any]
     target: dict[str, torch.Tensor]  # the weights of the target network, if the algorithm has one
     collectors: list[dict[str, Any]]  # for each rank: its episodes in progress and random state
+    adaptation: dict[str, torch.Tensor]  # the dealer of functions and the rewards' scale, if any
 
     def to_bytes(self) -> memoryview:
         buffer = io.BytesIO()
@@ -144,8 +145,9 @@ def read_checkpoint(path: Path) -> Checkpoint:
             optimizer=saved["optimizer"],
             target=saved["target"],
             collectors=[_convert_games(collector, _unpack) for collector in saved["collectors"]],
+            adaptation=saved["adaptation"],
         )
-        tensors = checkpoint.weights | checkpoint.target
+        tensors = checkpoint.weights | checkpoint.target | checkpoint.adaptation
         not_finite = [name for name, tensor in tensors.items() if not tensor.isfinite().all()]
     except (SpecError, UnknownNameError) as error:
         raise UserError(f"the spec of {path} does not fit: {error}") from None
@@ -170,6 +172,8 @@ def _upgrade(saved: dict[str, Any]) -> None:
         steps = saved["counters"]["steps"]
         saved["counters"] |= {"logged_steps": steps, "unlogged_scores": [], "unlogged_wins": 0}
         saved["counters"].setdefault("restarts", 0)
+    if version < 4:
+        saved["adaptation"] = {}
 
 
 def _check_parts(saved: dict[str, Any]) -> None:

@@ -7,6 +7,7 @@ from sc2a2c.agents.policy import Policy
 from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
 from sc2a2c.storage.run_folder import find_checkpoint
 from sc2a2c.training import factories
+from sc2a2c.training.adaptation import Adaptation
 from sc2a2c.training.factories import NetworkFactory
 
 
@@ -22,6 +23,6 @@ def read_trained(source: Path, device: str = "auto", own: NetworkFactory | None 
     network = factories.make_network(checkpoint.config, checkpoint.spec, own)
     checkpoint.load_into(network)
     policy = Policy(network, factories.pick_device(device))
-    # A function that training has not offered yet would be called at random.
-    policy.withhold(checkpoint.config.withheld_at(checkpoint.counters.steps - 1))
+    adaptation = Adaptation(checkpoint.config, checkpoint.spec, checkpoint.adaptation)
+    adaptation.prepare_to_play(policy, checkpoint.counters.steps - 1)
     return Trained(path, checkpoint, policy)

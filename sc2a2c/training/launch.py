@@ -39,7 +39,7 @@ _NETWORK_SETTINGS = (
     "network", "pointer", "recurrent", "width", "attention", "res", "step_loops", "functions",
     "screen_layers", "minimap_layers",
 )  # fmt: skip
-_FIXED_IN_A_RUN = ("map", "env", "algo", "optimizer", "seed", *_NETWORK_SETTINGS)
+_FIXED_IN_A_RUN = ("map", "env", "preset", "algo", "optimizer", "seed", *_NETWORK_SETTINGS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -109,13 +109,22 @@ def _train(
             if ranks.leads:
                 where = f"{environments.label(config.env, env.simulated)}, {device}"
                 where += f", {ranks.size} {'cores' if is_shard else 'ranks'}" * (ranks.size > 1)
-                notify(f"Training {config.network} on {config.map_name} ({where}) in {run.path}")
+                what = f"{config.network} on {config.map_name} ({where})"
+                notify(f"Training {what} with {_recipe(config, network.spec)}, in {run.path}")
             policy = factories.make_policy(config, network, device)
-            trainer = Trainer(config, run, env, policy, saved, ranks, code)
+            trainer = Trainer(config, run, env, policy, saved, ranks, code, plan.first)
             if plan.first and not saved:
                 trainer.save()  # or a resumed run would lose the first weights
             signal = trainer.run()
     return Outcome(run.path, config, trainer.counters, env.simulated, signal, ranks.leads)
+
+
+def _recipe(config: Config, spec: EnvSpec) -> str:
+    parts = [f"the {config.preset} preset", config.algo_class or config.algo]
+    parts.append(f"{len(spec.function_ids)} functions" + " dealt at random" * config.deal_functions)
+    if late := config.withheld_at(0):
+        parts.append(f"no {' or '.join(late)} before step {config.late_steps:,}")
+    return ", ".join(parts)
 
 
 def check(settings: Settings, init_from: Path | None = None, code: UserCode = NO_CODE) -> Config:
@@ -233,6 +242,7 @@ def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
         return resolve(*settings)
     names = "map", "scenario_text", "balance", "network_class", "late_functions", *_NETWORK_SETTINGS
     inherited = {name: getattr(first.config, name) for name in names}
+    inherited["preset"] = first.config.preset
     inherited["late_steps"] = max(0, first.config.late_steps - first.counters.steps)
     if not first.config.is_simulated_map:
         inherited["env"] = first.config.env

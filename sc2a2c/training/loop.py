@@ -1,6 +1,7 @@
 """The training loop. Every rank runs it with the same counters, and rank 0 alone writes."""
 
 import contextlib
+import copy
 import time
 from functools import partial
 from typing import NamedTuple
@@ -23,6 +24,7 @@ from sc2a2c.storage.run_folder import RunFolder
 from sc2a2c.system.console import ProgressDisplay, Status, notify
 from sc2a2c.system.signals import StopRequest
 from sc2a2c.training import distributed, factories
+from sc2a2c.training.adaptation import Adaptation
 from sc2a2c.training.reporting import Reporter, steps_per_second
 
 SCORE_WINDOW = 100  # episodes
@@ -50,13 +52,18 @@ class Trainer:
         saved: Checkpoint | None,
         ranks: Ranks,
         code: UserCode = NO_CODE,
+        first: Checkpoint | None = None,
     ) -> None:
+        """It goes on from `saved`, or else starts a new run from the weights of `first`."""
         self._config, self._run, self._spec, self._ranks = config, run, env.spec, ranks
         self._simulated, self._callback = env.simulated, code.callback
         self.counters = counters = saved.counters if saved else Counters()
         self._learner = factories.make_learner(config, policy, ranks, code.algo)
         seed = factories.training_seed(config.seed, counters.steps, ranks.rank)
-        env = ShapedEnv(env, code.reward) if code.reward else env
+        start = saved or first
+        self._adaptation = Adaptation(config, env.spec, start.adaptation if start else {})
+        self._player = copy.copy(policy)  # the same network, with the functions of an evaluation
+        env = self._adaptation.wrap(ShapedEnv(env, code.reward) if code.reward else env)
         self._collector = factories.make_collector(config, env, self._learner, seed)
         if saved:
             self._restore(saved)
@@ -69,7 +76,7 @@ class Trainer:
         """Train to the config's limit. Returns the signal that stopped it sooner, if one did."""
         if self._is_finished():
             return None
-        leads, policy, reporter = self._ranks.leads, self._learner.policy, None
+        leads, policy, reporter = self._ranks.leads, self._player, None
         if leads:
             reporter = Reporter(
                 self._config, self._run, policy, self.counters, self._simulated, self._callback
@@ -103,12 +110,13 @@ class Trainer:
         config, counters, learner = self._config, self.counters, self._learner
         began, is_last = time.monotonic() - counters.seconds, False
         if reporter:
-            learner.policy.withhold(config.withheld_at(counters.steps))
+            self._adaptation.prepare_to_play(self._player, counters.steps)
             reporter.report_start()
         self._collector.stopwatch = Stopwatch()
         while not is_last:
             learner.policy.withhold(config.withheld_at(counters.steps))
             rollout = factories.collect(config, self._collector, learner.objective)
+            rollout = self._adaptation.learn(rollout, self._ranks)
             update = learner.update(rollout, Schedule(counters.updates, self._annealing()))
             self._lap("learning")
             seconds = time.monotonic() - began - (reporter.evaluation_seconds if reporter else 0)
@@ -117,6 +125,7 @@ class Trainer:
 
             finished, goes_on = self._is_finished(), True
             if reporter:
+                self._adaptation.prepare_to_play(self._player, self._steps_before)
                 goes_on = reporter.report_update(
                     partial(self._describe, update, rollout),
                     total.scores,
@@ -143,7 +152,8 @@ class Trainer:
     def _describe(self, update: Update, rollout: Rollout) -> dict[str, float]:
         self._learner.check()
         shares = self._collector.stopwatch.take_shares()
-        return describe(update, rollout, self._spec) | {f"time/{k}": v for k, v in shares.items()}
+        metrics = describe(update, rollout, self._spec) | self._adaptation.describe()
+        return metrics | {f"time/{activity}": share for activity, share in shares.items()}
 
     def _annealing(self) -> float:
         """Depends on no limit, so a run that is extended equals one that was longer at first."""
@@ -212,6 +222,7 @@ class Trainer:
             optimizer=learner.optimizer.state_dict(),
             target=learner.target.network.state_dict() if learner.target else {},
             collectors=self._ranks.gather(self._collector.state_dict()),
+            adaptation=self._adaptation.state_dict(),
         )
         keep = self._config.keep_checkpoints
         distributed.on_leader(self._ranks, lambda: self._run.save(checkpoint, keep, is_best))

@@ -31,4 +31,5 @@ MAP = MiniGame(
     seconds=900,
     playable=PLAYABLE,
     stripped_cards=True,
+    economy=True,
 )

@@ -38,4 +38,5 @@ MAP = MiniGame(
     update,
     seconds=420,
     playable=PLAYABLE,
+    economy=True,
 )

@@ -1,0 +1,125 @@
+"""Deals each training episode a random *hand* of the functions, and learns which to deal.
+
+With every function on offer, an agent settles on the first that pays, such as attacking at once.
+An episode that lacks it must find something else. F is functions, B environments and E episodes.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
+
+_EPISODES_IN_A_LESSON = 128
+_RATE = 1.5
+_LOGITS = -2.0, 4.0  # so that no function is given up for good
+
+
+class Played(NamedTuple):
+    """Episodes that have ended."""
+
+    scores: np.ndarray  # [E]
+    # [E, F]: 1 if it was dealt, less the probability of that; 0 if the game never offered it.
+    surprises: np.ndarray
+
+
+class Dealer:
+    """Function f is in a hand with probability sigmoid(logits[f]), and `no_op` is in every hand."""
+
+    def __init__(self, functions: int) -> None:
+        self.logits = np.zeros(functions, np.float32)
+        self.offered = np.zeros(functions, np.bool_)  # by the game, at any time in training
+        self.pending = Played(np.zeros(0, np.int32), np.zeros((0, functions), np.float32))
+
+    @property
+    def likeliest_hand(self) -> np.ndarray:
+        """`[F]` bool. It lacks the functions that training has never been offered."""
+        return (self.logits >= 0) & (self.offered | ~self.offered.any())
+
+    def deal(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """`[count, F]` surprises, which are positive for the functions in the hand."""
+        probabilities = 1 / (1 + np.exp(-self.logits))
+        surprises = (random.random((count, len(self.logits))) < probabilities) - probabilities
+        surprises[:, 0] = 1
+        return surprises
+
+    def learn(self, offered: np.ndarray, played: Played) -> None:
+        """A policy gradient on the episodes' ranks, so that the scores' scale does not matter."""
+        self.offered |= offered
+        self.pending = scores, surprises = Played(
+            *map(np.concatenate, zip(self.pending, played, strict=True))
+        )
+        if len(scores) < _EPISODES_IN_A_LESSON:
+            return
+        ranks = np.sign(scores[:, None] - scores).mean(1)
+        if deviation := ranks.std():
+            gradient = (ranks[:, None] / deviation * surprises).mean(0)
+            self.logits[1:] = (self.logits + _RATE * gradient).clip(*_LOGITS)[1:]
+        self.pending = Played(scores[:0], surprises[:0])
+
+    def state_dict(self) -> dict[str, np.ndarray]:
+        return {"logits": self.logits, "offered": self.offered, **self.pending._asdict()}
+
+    def load_state_dict(self, saved: dict[str, np.ndarray]) -> None:
+        self.logits[:], self.offered[:] = saved["logits"], saved["offered"]
+        self.pending = Played(saved["scores"], saved["surprises"].reshape(-1, len(self.logits)))
+
+
+class DealtEnv:
+    """A `VecEnv` around another, in which a function outside an episode's hand is unavailable."""
+
+    def __init__(self, env: VecEnv, dealer: Dealer) -> None:
+        self.spec, self.count, self.simulated = env.spec, env.count, env.simulated
+        self._env, self._dealer = env, dealer
+        self._seed = self._deals = 0
+        self._surprises = np.zeros((env.count, len(dealer.logits)), np.float32)
+        self._hands, self._offered, self._available = np.zeros((3, *self._surprises.shape), bool)
+        self._played = [Played(*(part[:0] for part in dealer.pending))]
+
+    def reset(self, seed: int) -> Observation[np.ndarray]:
+        self._seed, self._deals = seed, 0
+        self._deal(np.ones(self.count, np.bool_))
+        return self._restrict(self._env.reset(seed))
+
+    def step(self, action: Action[np.ndarray]) -> Step:
+        step = self._env.step(action)
+        if (done := step.done).any():
+            ended = step.scored
+            surprises = self._surprises[ended] * self._offered[ended]
+            self._played.append(Played(step.score[ended], surprises))
+            self._deal(done)
+        return step._replace(observation=self._restrict(step.observation))
+
+    def take_lesson(self) -> tuple[np.ndarray, Played]:
+        """The arguments of `Dealer.learn`, with the episodes that ended since the last call."""
+        played = Played(*map(np.concatenate, zip(*self._played, strict=True)))
+        del self._played[1:]
+        return np.logical_or(self._offered.any(0), played.surprises.any(0)), played
+
+    def snapshot(self) -> dict[str, Any]:
+        own = {"deal_seed": self._seed, "deals": self._deals}
+        arrays = {"surprises": self._surprises.tobytes(), "offered": self._offered.tobytes()}
+        return (inner := self._env.snapshot()) and inner | own | arrays
+
+    def restore(self, snapshot: dict[str, Any]) -> Observation[np.ndarray] | None:
+        if "deals" not in snapshot or (observation := self._env.restore(snapshot)) is None:
+            return None
+        self._seed, self._deals = snapshot["deal_seed"], snapshot["deals"]
+        for name, array in (("surprises", self._surprises), ("offered", self._offered)):
+            array[:] = np.frombuffer(snapshot[name], array.dtype).reshape(array.shape)
+        self._hands[:] = self._surprises > 0
+        return self._restrict(observation)
+
+    def close(self) -> None:
+        self._env.close()
+
+    def _deal(self, chosen: np.ndarray) -> None:
+        self._deals += 1
+        dealt = self._dealer.deal(chosen.sum(), np.random.default_rng([self._seed, self._deals]))
+        self._surprises[chosen], self._hands[chosen] = dealt, dealt > 0
+        self._offered[chosen] = False
+
+    def _restrict(self, observation: Observation[np.ndarray]) -> Observation[np.ndarray]:
+        self._offered |= observation.available
+        np.logical_and(observation.available, self._hands, out=self._available)
+        return observation._replace(available=self._available)

@@ -1,0 +1,27 @@
+"""Brings rewards of any size to one scale."""
+
+import math
+
+import numpy as np
+
+_MEMORY = 200  # updates
+
+
+class RewardScaler:
+    """Divides rewards by the size of the returns that their recent mean and variance would give."""
+
+    def __init__(self, discount: float) -> None:
+        self._horizon = 1 / max(1 - discount, 1e-3)
+        self.sums = np.zeros(3)  # the count, the sum and the sum of squares, which all fade
+
+    @property
+    def scale(self) -> float:
+        """For independent rewards, E[G^2] is about (H mean)^2 + H variance / 2."""
+        mean, mean_square = self.sums[1:] / max(self.sums[0], 1)
+        size = (self._horizon * mean) ** 2 + self._horizon * (mean_square - mean**2) / 2
+        return 1 / math.sqrt(size) if size > 0 else 1.0
+
+    def add(self, sums: np.ndarray) -> None:
+        """Takes the `power_sums` of a rollout's rewards. Without a reward, the scale stays."""
+        if sums[2] > 0 or not self.sums[2]:
+            self.sums = self.sums * (1 - 1 / _MEMORY) + sums

@@ -1,0 +1,117 @@
+"""The presets that take no setting from a map's name."""
+
+from pathlib import Path
+
+import pytest
+import torch
+
+import sc2a2c
+from sc2a2c.cli import main
+from sc2a2c.config.schema import MAP_NAMES, resolve
+from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS
+from sc2a2c.storage.load import read_trained
+from sc2a2c.storage.logger import read_metrics
+from sc2a2c.storage.run_folder import RunFolder
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+GENERAL = "--preset", "general", "--map", "DefeatRoaches", "--width", 4, "--eval_seconds", 0
+SMALL = *GENERAL, "--envs", 64, "--threads", 2, "--rollout", 4, "--step_loops", 128
+
+
+def settings(preset, map_name, **more):
+    config = resolve({"preset": preset, "map": str(map_name)}, more)
+    return {k: v for k, v in vars(config).items() if k not in ("map", "scenario_text")}
+
+
+@pytest.mark.parametrize(
+    "alike",
+    [
+        ("MoveToBeacon", "CollectMineralShards", "DefeatRoaches", EXAMPLES / "ambush.toml"),
+        ("CollectMineralsAndGas", "BuildMarines", EXAMPLES / "economy.toml"),
+        ("FindAndDefeatZerglings", "fog.toml"),
+    ],
+)
+def test_maps_that_declare_the_same_get_the_same_general_settings(alike):
+    Path("fog.toml").write_text("fog = true\n" + (EXAMPLES / "ambush.toml").read_text("utf-8"))
+    first, *others = (settings("general", name) for name in alike)
+    assert others == [first] * len(others)
+    assert (first["algo"], first["functions"], first["late_steps"]) == ("a2c", ("all",), 0)
+
+
+@pytest.mark.parametrize("env", ["sim", "sc2"])
+def test_sc2le_is_the_papers_network_on_every_map(env):
+    first, *others = (settings("sc2le", name, env=env) for name in (*MAP_NAMES, "3m"))
+    assert others == [first] * len(others)
+    assert first["screen_layers"] == tuple(SCREEN_LAYERS)[:17]
+    assert first["minimap_layers"] == tuple(MINIMAP_LAYERS)[:7]
+    names = "network", "functions", "entropy_form", "envs", "rollout", "optimizer", "trace_decay"
+    assert [first[name] for name in names] == [
+        "fullyconv",
+        ("all",),
+        "per_use",
+        32,
+        16,
+        "rmsprop",
+        1,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "recipe"),
+    [
+        (["--preset", "sc2le"], "the sc2le preset, a2c, 573 functions, in"),
+        (["--preset", "general"], "the general preset, a2c, 573 functions dealt at random, in"),
+        (["--preset", "general", "--network", "fullyconv"], "fullyconv on DefeatRoaches"),
+        ([], "the tuned preset, ppo, 4 functions, no Attack_screen before step 4,000,000, in"),
+    ],
+)
+def test_the_first_line_names_the_recipe(cli, flags, recipe):
+    small = "--res", 8, "--envs", 2, "--rollout", 2, "--steps", 1, "--eval_seconds", 0
+    result = cli("train", "--map", "DefeatRoaches", *small, *flags)
+    assert (result.status, recipe in result.err) == (0, True)
+
+
+def test_compare_names_a_curriculum_that_a_preset_gave(cli):
+    sc2a2c.train("DefeatRoaches", envs=2, rollout=2, steps=1, eval_seconds=0, out="a")
+    (group,) = sc2a2c.compare("a", episodes=1)
+    assert group.name.endswith("late_functions=Attack_screen late_steps=4000000")
+
+
+def test_a_general_run_resumes_exactly(cli):
+    cli("train", *SMALL, "--steps", 256 * 16, "--out", "whole")
+    cli("train", *SMALL, "--steps", 256 * 7, "--out", "parts")
+    cli("train", "--resume", "--steps", 256 * 16, "--out", "parts")
+    whole, parts = (RunFolder(Path(name)).read_latest() for name in ("whole", "parts"))
+    assert whole.adaptation["logits"].abs().max() > 0.1
+    for name in ("weights", "adaptation"):
+        torch.testing.assert_close(getattr(whole, name), getattr(parts, name), atol=0, rtol=0)
+    row = read_metrics(RunFolder(Path("whole")).metrics)[-1]
+    assert {"rl/reward_scale", "dealt/Attack_screen"} <= row.keys()
+    assert "dealt/Build_Barracks_screen" not in row
+
+
+def test_only_training_may_call_a_function_that_training_never_offered(cli):
+    cli("train", *SMALL, "--steps", 1, "--out", "a")
+    policy = read_trained(Path("a"), "cpu").policy
+    offered = dict(zip(policy.network.spec.function_names, policy._offered.tolist(), strict=True))
+    assert (offered["Attack_screen"], offered["Harvest_Gather_screen"]) == (True, False)
+    more = "--map", "BuildMarines", "--envs", 32, "--steps", 1, "--eval_seconds", 0
+    cli("train", "--init_from", "a", *more, "--out", "b")
+    assert "actions/Harvest_Gather_screen" in read_metrics(RunFolder(Path("b")).metrics)[-1]
+
+
+@pytest.mark.parametrize(
+    ("flags", "envs", "algo"),
+    [
+        (["--map", "MoveToBeacon"], "512", "a2c"),
+        (["--map", "BuildMarines", "--envs", "5"], "128", "ppo"),
+        (["--map", "BuildMarines", "--preset", "sc2le"], "32", "a2c"),
+        (["--map", "Nowhere"], *["the preset's; add --map to see it"] * 2),
+    ],
+)
+def test_help_shows_the_defaults_that_apply(capsys, flags, envs, algo):
+    with pytest.raises(SystemExit):
+        main(["train", *flags, "--help"])
+    entries = (" ".join(entry.split()) for entry in capsys.readouterr().out.split("\n  --"))
+    shown = {entry.split()[0]: entry.partition("Default: ")[2][:-1] for entry in entries}
+    assert (shown["envs"], shown["algo"], shown["seed"]) == (envs, algo, "0")
