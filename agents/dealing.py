@@ -11,7 +11,7 @@ import numpy as np
 from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
 
 _EPISODES_IN_A_LESSON = 128
-_RATE = 1.5
+_STEPS_OF_A_UNIT_RATE, _HIGHEST_RATE = 100, 6.0
 _LOGITS = -2.0, 4.0  # so that no function is given up for good
 
 
@@ -19,6 +19,7 @@ class Played(NamedTuple):
     """Episodes that have ended."""
 
     scores: np.ndarray  # [E]
+    lengths: np.ndarray  # [E], in steps
     # [E, F]: 1 if it was dealt, less the probability of that; 0 if the game never offered it.
     surprises: np.ndarray
 
@@ -29,7 +30,7 @@ class Dealer:
     def __init__(self, functions: int) -> None:
         self.logits = np.zeros(functions, np.float32)
         self.offered = np.zeros(functions, np.bool_)  # by the game, at any time in training
-        self.pending = Played(np.zeros(0, np.int32), np.zeros((0, functions), np.float32))
+        self.pending = Played(*np.zeros((2, 0), np.int32), np.zeros((0, functions), np.float32))
 
     @property
     def likeliest_hand(self) -> np.ndarray:
@@ -46,7 +47,7 @@ class Dealer:
     def learn(self, offered: np.ndarray, played: Played) -> None:
         """A policy gradient on the episodes' ranks, so that the scores' scale does not matter."""
         self.offered |= offered
-        self.pending = scores, surprises = Played(
+        self.pending = scores, lengths, surprises = Played(
             *map(np.concatenate, zip(self.pending, played, strict=True))
         )
         if len(scores) < _EPISODES_IN_A_LESSON:
@@ -54,15 +55,17 @@ class Dealer:
         ranks = np.sign(scores[:, None] - scores).mean(1)
         if deviation := ranks.std():
             gradient = (ranks[:, None] / deviation * surprises).mean(0)
-            self.logits[1:] = (self.logits + _RATE * gradient).clip(*_LOGITS)[1:]
-        self.pending = Played(scores[:0], surprises[:0])
+            # Long episodes give few lessons, so each must count for more.
+            rate = min(lengths.mean() / _STEPS_OF_A_UNIT_RATE, _HIGHEST_RATE)
+            self.logits[1:] = (self.logits + rate * gradient).clip(*_LOGITS)[1:]
+        self.pending = Played(scores[:0], lengths[:0], surprises[:0])
 
     def state_dict(self) -> dict[str, np.ndarray]:
         return {"logits": self.logits, "offered": self.offered, **self.pending._asdict()}
 
     def load_state_dict(self, saved: dict[str, np.ndarray]) -> None:
         self.logits[:], self.offered[:] = saved["logits"], saved["offered"]
-        self.pending = Played(saved["scores"], saved["surprises"].reshape(-1, len(self.logits)))
+        self.pending = Played(*(saved[name] for name in Played._fields))
 
 
 class DealtEnv:
@@ -74,6 +77,7 @@ class DealtEnv:
         self._seed = self._deals = 0
         self._surprises = np.zeros((env.count, len(dealer.logits)), np.float32)
         self._hands, self._offered, self._available = np.zeros((3, *self._surprises.shape), bool)
+        self._lengths = np.zeros(env.count, np.int32)
         self._played = [Played(*(part[:0] for part in dealer.pending))]
 
     def reset(self, seed: int) -> Observation[np.ndarray]:
@@ -83,10 +87,11 @@ class DealtEnv:
 
     def step(self, action: Action[np.ndarray]) -> Step:
         step = self._env.step(action)
+        self._lengths += 1
         if (done := step.done).any():
             ended = step.scored
             surprises = self._surprises[ended] * self._offered[ended]
-            self._played.append(Played(step.score[ended], surprises))
+            self._played.append(Played(step.score[ended], self._lengths[ended], surprises))
             self._deal(done)
         return step._replace(observation=self._restrict(step.observation))
 
@@ -98,14 +103,14 @@ class DealtEnv:
 
     def snapshot(self) -> dict[str, Any]:
         own = {"deal_seed": self._seed, "deals": self._deals}
-        arrays = {"surprises": self._surprises.tobytes(), "offered": self._offered.tobytes()}
+        arrays = {name: array.tobytes() for name, array in self._arrays().items()}
         return (inner := self._env.snapshot()) and inner | own | arrays
 
     def restore(self, snapshot: dict[str, Any]) -> Observation[np.ndarray] | None:
         if "deals" not in snapshot or (observation := self._env.restore(snapshot)) is None:
             return None
         self._seed, self._deals = snapshot["deal_seed"], snapshot["deals"]
-        for name, array in (("surprises", self._surprises), ("offered", self._offered)):
+        for name, array in self._arrays().items():
             array[:] = np.frombuffer(snapshot[name], array.dtype).reshape(array.shape)
         self._hands[:] = self._surprises > 0
         return self._restrict(observation)
@@ -113,11 +118,14 @@ class DealtEnv:
     def close(self) -> None:
         self._env.close()
 
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return {"surprises": self._surprises, "offered": self._offered, "lengths": self._lengths}
+
     def _deal(self, chosen: np.ndarray) -> None:
         self._deals += 1
         dealt = self._dealer.deal(chosen.sum(), np.random.default_rng([self._seed, self._deals]))
         self._surprises[chosen], self._hands[chosen] = dealt, dealt > 0
-        self._offered[chosen] = False
+        self._offered[chosen], self._lengths[chosen] = False, 0
 
     def _restrict(self, observation: Observation[np.ndarray]) -> Observation[np.ndarray]:
         self._offered |= observation.available

@@ -21,11 +21,17 @@ _RUN = [sys.executable, str(Path(__file__).parents[1] / "run.py")]
 _EPISODES = 200
 _FIRST_EVALUATION_SEED = 1000  # no preset was chosen on these games
 _A2C_STEPS = {"FindAndDefeatZerglings": 2e6, "CollectMineralsAndGas": 6e5, "BuildMarines": 6e5}
+_GENERAL_STEPS = {"MoveToBeacon": 1e6, "CollectMineralsAndGas": 1e6, "BuildMarines": 1e6}
 
 _CASES = {name: f"--map {name}" for name in MAP_NAMES}
 for _map in MAP_NAMES[1:]:  # the beacon's preset is a2c already
     _steps = int(_A2C_STEPS.get(_map, 1e6))
     _CASES[f"{_map}-a2c"] = f"--map {_map} --algo a2c --steps {_steps} --anneal_steps {_steps}"
+for _map in MAP_NAMES:
+    _steps = int(_GENERAL_STEPS.get(_map, 2.5e6))
+    _CASES[f"{_map}-general"] = (
+        f"--map {_map} --preset general --steps {_steps} --anneal_steps {_steps}"
+    )
 for _algo in ALGORITHMS:
     _CASES[f"beacon-{_algo}"] = f"--map MoveToBeacon --algo {_algo}"
     _CASES[f"roaches-{_algo}"] = (
@@ -37,6 +43,8 @@ _CASES |= {
     "fullyconv": "--map MoveToBeacon --network fullyconv --res 16",
     "recurrent": "--map MoveToBeacon --network fullyconv --res 16 --recurrent",
     "atari": "--map MoveToBeacon --network atari --res 16",
+    "sc2le-beacon": "--map MoveToBeacon --preset sc2le --res 16 --minutes 30",
+    "sc2le-shards": "--map CollectMineralShards --preset sc2le --res 16 --minutes 30",
     "stand-in": "--map MoveToBeacon --env sc2 --envs 4",
     "half-hour": "--map DefeatZerglingsAndBanelings --minutes 30",
 }

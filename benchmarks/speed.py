@@ -41,7 +41,6 @@ _START = (
 class _Case(NamedTuple):
     title: str
     work: Callable[[], Timing]
-    threads: str = "All"
     share_of: str = ""
     tuned: bool = True
 
@@ -83,8 +82,6 @@ def _training_cases() -> Iterator[_Case]:
     for name in ("MoveToBeacon", "BuildMarines"):  # the barest layers, and the most varied
         work = partial(_convolve, _a2c(name, **convolving), _TRAINING_SECONDS)
         yield _Case(f"`fullyconv`, {name}", work, share_of="of the matrix-product rate")
-        work = partial(train, _a2c(name, threads=1), _TRAINING_SECONDS)
-        yield _Case(f"`units`, {name}", work, threads="1", share_of="is the simulator")
 
 
 def training_rows(rounds: int) -> Iterator[tuple[str, ...]]:
@@ -97,7 +94,7 @@ def training_rows(rounds: int) -> Iterator[tuple[str, ...]]:
         speeds = f"{_rounded(rate)} ({_rounded(rates.min())} to {_rounded(rates.max())})"
         remark = f"{share:.0%} {case.share_of}" if case.share_of else ""
         ratios = (_rounded(rate / plain) for plain in medians[:2, 0])
-        yield case.title, case.threads, speeds, *ratios, f"{memory:.1f}", remark
+        yield case.title, speeds, *ratios, f"{memory:.1f}", remark
 
 
 def scaling_rows() -> Iterator[tuple[str, ...]]:
@@ -164,7 +161,11 @@ def print_release_tables(flags: argparse.Namespace) -> None:
         rows = partial(against_release.speed_rows, release, flags.maps, flags.rounds)
         print_table(("Its functions", *speeds, "At its sizes", "Peak GB"), rows())
         print_table(("All functions", *speeds, "Peak GB"), rows("--functions=all"))
-        header = f"To {against_release.GOAL} at {commit}", "Now", "Ratio"
+
+
+def print_goal_table(flags: argparse.Namespace) -> None:
+    with exported(against_release.RELEASE) as release:
+        header = f"To {against_release.GOAL} at {against_release.RELEASE}", "Now", "Ratio"
         print_table(("Seed", *header), against_release.goal_rows(release))
 
 
@@ -176,7 +177,7 @@ def print_cost_tables(flags: argparse.Namespace) -> None:
 
 
 def print_network_tables(flags: argparse.Namespace) -> None:
-    header = "With `a2c`", "Threads", "Steps/s", "Ratio", "To the second", "Peak GB", "Its time"
+    header = "With `a2c`", "Steps/s", "Ratio", "To the second", "Peak GB", "Its time"
     print_table(header, training_rows(flags.rounds))
     print_table(("Games of DefeatRoaches", "Steps/s", "Peak GB"), scaling_rows())
 
@@ -194,6 +195,7 @@ def print_ippo_table(flags: argparse.Namespace) -> None:
 
 _TABLES = {
     "release": print_release_tables,
+    "goal": print_goal_table,
     "costs": print_cost_tables,
     "networks": print_network_tables,
     "simulator": print_simulator_tables,

@@ -12,7 +12,8 @@ def teach(score_of, lessons=20):
     dealer, random = Dealer(5), np.random.default_rng(0)
     for _ in range(lessons):
         surprises = dealer.deal(128, random)
-        dealer.learn(np.array([1, 1, 1, 1, 0], bool), Played(score_of(surprises > 0), surprises))
+        played = Played(score_of(surprises > 0), np.full(128, 150), surprises)
+        dealer.learn(np.array([1, 1, 1, 1, 0], bool), played)
     return dealer
 
 
