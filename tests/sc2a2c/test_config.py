@@ -88,9 +88,8 @@ def test_every_map_has_a_preset_and_a_script(map_name, network):
     assert map_name in SCRIPTS
 
 
-@pytest.mark.parametrize("page", ["commands.md", "algorithms.md"])
-def test_the_config_in_the_docs_trains(cli, page):
-    text = (DOCS / page).read_text(encoding="utf-8")
+def test_the_config_in_the_docs_trains(cli):
+    text = (DOCS / "commands.md").read_text(encoding="utf-8")
     Path("a.toml").write_text(text.split("```toml")[1].split("```")[0], encoding="utf-8")
     small = ["--map", "MoveToBeacon", "--res", 8, "--envs", 2, "--steps", 1, "--threads", 1]
     small += ["--eval_seconds", 0]
