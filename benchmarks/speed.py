@@ -97,13 +97,6 @@ def training_rows(rounds: int) -> Iterator[tuple[str, ...]]:
         yield case.title, speeds, *ratios, f"{memory:.1f}", remark
 
 
-def scaling_rows() -> Iterator[tuple[str, ...]]:
-    for games in (16, 64, 256, 1024, 4096):
-        config = _a2c("DefeatRoaches", envs=games, threads=1)
-        pace, memory = with_peak_memory(train, config, _TRAINING_SECONDS)
-        yield f"{games:,}", _rounded(pace.steps_per_second), f"{memory:.1f}"
-
-
 def _rounded(number: float) -> str:
     return f"{float(f'{number:.3g}'):,g}"
 
@@ -179,7 +172,6 @@ def print_cost_tables(flags: argparse.Namespace) -> None:
 def print_network_tables(flags: argparse.Namespace) -> None:
     header = "With `a2c`", "Steps/s", "Ratio", "To the second", "Peak GB", "Its time"
     print_table(header, training_rows(flags.rounds))
-    print_table(("Games of DefeatRoaches", "Steps/s", "Peak GB"), scaling_rows())
 
 
 def print_simulator_tables(flags: argparse.Namespace) -> None:
