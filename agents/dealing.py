@@ -30,7 +30,8 @@ class Dealer:
     def __init__(self, functions: int) -> None:
         self.logits = np.zeros(functions, np.float32)
         self.offered = np.zeros(functions, np.bool_)  # by the game, at any time in training
-        self.pending = Played(*np.zeros((2, 0), np.int32), np.zeros((0, functions), np.float32))
+        none = np.zeros(0, np.int32)
+        self.pending = Played(none, none, np.zeros((0, functions), np.float32))
 
     @property
     def likeliest_hand(self) -> np.ndarray:
