@@ -18,7 +18,7 @@ _LOGITS = -2.0, 4.0  # so that no function is given up for good
 class Played(NamedTuple):
     """Episodes that have ended."""
 
-    scores: np.ndarray  # [E]
+    scores: np.ndarray  # [E], the sums of the rewards, which may be the user's own
     lengths: np.ndarray  # [E], in steps
     # [E, F]: 1 if it was dealt, less the probability of that; 0 if the game never offered it.
     surprises: np.ndarray
@@ -78,7 +78,7 @@ class DealtEnv:
         self._seed = self._deals = 0
         self._surprises = np.zeros((env.count, len(dealer.logits)), np.float32)
         self._hands, self._offered, self._available = np.zeros((3, *self._surprises.shape), bool)
-        self._lengths = np.zeros(env.count, np.int32)
+        self._lengths, self._scores = np.zeros(env.count, np.int32), np.zeros(env.count)
         self._played = [Played(*(part[:0] for part in dealer.pending))]
 
     def reset(self, seed: int) -> Observation[np.ndarray]:
@@ -89,10 +89,11 @@ class DealtEnv:
     def step(self, action: Action[np.ndarray]) -> Step:
         step = self._env.step(action)
         self._lengths += 1
+        self._scores += step.reward
         if (done := step.done).any():
             ended = step.scored
             surprises = self._surprises[ended] * self._offered[ended]
-            self._played.append(Played(step.score[ended], self._lengths[ended], surprises))
+            self._played.append(Played(self._scores[ended], self._lengths[ended], surprises))
             self._deal(done)
         return step._replace(observation=self._restrict(step.observation))
 
@@ -120,13 +121,14 @@ class DealtEnv:
         self._env.close()
 
     def _arrays(self) -> dict[str, np.ndarray]:
-        return {"surprises": self._surprises, "offered": self._offered, "lengths": self._lengths}
+        totals = {"lengths": self._lengths, "reward_sums": self._scores}
+        return {"surprises": self._surprises, "offered": self._offered, **totals}
 
     def _deal(self, chosen: np.ndarray) -> None:
         self._deals += 1
         dealt = self._dealer.deal(chosen.sum(), np.random.default_rng([self._seed, self._deals]))
         self._surprises[chosen], self._hands[chosen] = dealt, dealt > 0
-        self._offered[chosen], self._lengths[chosen] = False, 0
+        self._offered[chosen], self._lengths[chosen], self._scores[chosen] = False, 0, 0
 
     def _restrict(self, observation: Observation[np.ndarray]) -> Observation[np.ndarray]:
         self._offered |= observation.available

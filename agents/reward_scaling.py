@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 _MEMORY = 200  # updates
+RETURN_SIZE = 8  # large enough that the value loss keeps its say in the shared layers
 
 
 class RewardScaler:
-    """Divides rewards by the size of the returns that their recent mean and variance would give."""
+    """Scales rewards so that their recent mean and variance would give returns of `RETURN_SIZE`."""
 
     def __init__(self, discount: float) -> None:
         self._horizon = 1 / max(1 - discount, 1e-3)
@@ -19,7 +20,7 @@ class RewardScaler:
         """For independent rewards, E[G^2] is about (H mean)^2 + H variance / 2."""
         mean, mean_square = self.sums[1:] / max(self.sums[0], 1)
         size = (self._horizon * mean) ** 2 + self._horizon * (mean_square - mean**2) / 2
-        return 1 / math.sqrt(size) if size > 0 else 1.0
+        return RETURN_SIZE / math.sqrt(size) if size > 0 else 1.0
 
     def add(self, sums: np.ndarray) -> None:
         """Takes the `power_sums` of a rollout's rewards. Without a reward, the scale stays."""

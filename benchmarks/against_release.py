@@ -10,6 +10,7 @@ from whole_runs import ROOT, Row, Run, train
 RELEASE = "cd6fdb6"
 GOAL = 125
 _A2C = "--algo=a2c", "--device=cpu"
+_TUNED = "--preset=tuned"  # which is all that the release has
 _SHORT = "--minutes=0.15"
 _SIZES = "width", "envs", "rollout"
 _SEEDS = (1, 2, 3)
@@ -29,6 +30,7 @@ def speed_rows(
             short = f"--map={name}", *_A2C, _SHORT
             before.append(old := train(release, *short, *flags))
             same = [f"--functions={','.join(old.config['functions'])}", *_flags(old, "step_loops")]
+            same.append(_TUNED)
             now.append(train(ROOT, *short, *same))
             if not flags and _flags(now[-1], *_SIZES) != _flags(old, *_SIZES):
                 alike.append(train(ROOT, *short, *same, *_flags(old, *_SIZES)))
@@ -42,7 +44,8 @@ def goal_rows(release: Path) -> Iterator[tuple[object, ...]]:
     """Seconds of training until a row's episodes average `GOAL` on the shards."""
     for seed in _SEEDS:
         flags = "--map=CollectMineralShards", *_A2C, f"--seed={seed}", "--minutes=10"
-        runs = [train(checkout, *flags, until=_has_reached) for checkout in (release, ROOT)]
+        runs = [train(release, *flags, until=_has_reached)]
+        runs.append(train(ROOT, *flags, _TUNED, until=_has_reached))
         before, now = (next(filter(_has_reached, run.rows), None) for run in runs)
         ratio = f"{before['seconds'] / now['seconds']:.1f}" if before and now else ""
         yield seed, _moment(before), _moment(now), ratio
@@ -59,7 +62,7 @@ def ippo_rows(python: str, checkout: Path) -> Iterator[tuple[str, str]]:
             *("--envs=128", "--rollout=128"),
         ),
     }.items():
-        run = train(ROOT, "--map=5m_vs_6m", "--step_loops=8", "--minutes=0.4", *flags)
+        run = train(ROOT, "--map=5m_vs_6m", _TUNED, "--step_loops=8", "--minutes=0.4", *flags)
         yield title, _hundreds(run.steps_per_second)
 
 

@@ -1,4 +1,4 @@
-"""From the runs that `scores.py --keep DIR` left, writes the pretrained agents and the curves."""
+"""Ships the tuned runs that `scores.py --keep DIR` left, and draws the general ones."""
 
 import argparse
 import dataclasses
@@ -47,5 +47,5 @@ if __name__ == "__main__":
     parser.add_argument("--maps", nargs="*", default=MAP_NAMES, help="whose agents to replace")
     flags = parser.parse_args()
     for map_name in flags.maps:
-        ship(flags.folder / f"{map_name}-1")  # always the first seed, not the better one
+        ship(flags.folder / f"{map_name}-tuned-1")  # always the first seed, not the better one
     draw_curves(flags.folder)

@@ -13,7 +13,7 @@ from pathlib import Path
 from table import print_table
 
 _TRAIN = [sys.executable, str(Path(__file__).parents[1] / "run.py"), "train", "--device=cpu"]
-_TRAIN += ["--map=MoveToBeacon", "--threads=1", "--minutes=0.1"]
+_TRAIN += ["--map=MoveToBeacon", "--preset=tuned", "--threads=1", "--minutes=0.1"]
 _ROUNDS = 3
 # Two separate runs show the most that the machine's two cores can give.
 _CASES = {"One rank": (1, False), "Two ranks": (2, True), "Two separate runs": (2, False)}

@@ -15,27 +15,32 @@ import psutil
 from sc2a2c.agents.algorithms import ALGORITHMS
 from sc2a2c.config.schema import MAP_NAMES
 from table import print_table
-from whole_runs import gigabytes_of
+from whole_runs import ROOT, gigabytes_of
 
-_RUN = [sys.executable, str(Path(__file__).parents[1] / "run.py")]
+_RUN = [sys.executable, str(ROOT / "run.py")]
 _EPISODES = 200
 _FIRST_EVALUATION_SEED = 1000  # no preset was chosen on these games
-_A2C_STEPS = {"FindAndDefeatZerglings": 2e6, "CollectMineralsAndGas": 6e5, "BuildMarines": 6e5}
-_GENERAL_STEPS = {"MoveToBeacon": 1e6, "CollectMineralsAndGas": 1e6, "BuildMarines": 1e6}
+_HELD_OUT = sorted(Path(__file__).with_name("scenarios").glob("*.toml"))
+_ABLATED = {"banelings": "DefeatZerglingsAndBanelings", "shards": "CollectMineralShards"}
+_ABLATIONS = {
+    "whole": "",
+    "undealt": "--deal_functions off",
+    "unscaled": "--normalize_rewards off",
+    "unstaggered": "--stagger off",
+    "unannealed": "--anneal_to 1",
+}
 
 _CASES = {name: f"--map {name}" for name in MAP_NAMES}
-for _map in MAP_NAMES[1:]:  # the beacon's preset is a2c already
-    _steps = int(_A2C_STEPS.get(_map, 1e6))
-    _CASES[f"{_map}-a2c"] = f"--map {_map} --algo a2c --steps {_steps} --anneal_steps {_steps}"
-for _map in MAP_NAMES:
-    _steps = int(_GENERAL_STEPS.get(_map, 2.5e6))
-    _CASES[f"{_map}-general"] = (
-        f"--map {_map} --preset general --steps {_steps} --anneal_steps {_steps}"
-    )
+_CASES |= {f"{name}-tuned": f"--map {name} --preset tuned" for name in MAP_NAMES}
+_CASES |= {file.stem: f"--map benchmarks/scenarios/{file.name} --minutes 5" for file in _HELD_OUT}
+for _short, _map in _ABLATED.items():
+    for _part, _flags in _ABLATIONS.items():
+        _CASES[f"{_short}-{_part}"] = f"--map {_map} --steps 1M --anneal_steps 1M {_flags}".strip()
 for _algo in ALGORITHMS:
-    _CASES[f"beacon-{_algo}"] = f"--map MoveToBeacon --algo {_algo}"
+    _CASES[f"beacon-{_algo}"] = f"--map MoveToBeacon --preset tuned --algo {_algo}"
     _CASES[f"roaches-{_algo}"] = (
-        f"--map DefeatRoaches --algo {_algo} --steps 5e5 --anneal_steps 5e5 --late_steps 0"
+        f"--map DefeatRoaches --preset tuned --algo {_algo} --steps 5e5 --anneal_steps 5e5"
+        " --late_steps 0"
     )
 _CASES |= {
     "beacon": "--map MoveToBeacon --pointer bumps",
@@ -45,15 +50,15 @@ _CASES |= {
     "atari": "--map MoveToBeacon --network atari --res 16",
     "sc2le-beacon": "--map MoveToBeacon --preset sc2le --res 16 --minutes 30",
     "sc2le-shards": "--map CollectMineralShards --preset sc2le --res 16 --minutes 30",
-    "stand-in": "--map MoveToBeacon --env sc2 --envs 4",
+    "stand-in": "--map MoveToBeacon --preset tuned --env sc2 --envs 4",
     "half-hour": "--map DefeatZerglingsAndBanelings --minutes 30",
 }
 
 
 def _train(arguments: list[str], environment: dict[str, str]) -> tuple[float, str]:
     """The seconds, and the most memory held in the second tenth of the run and in the last."""
-    began, gigabytes = time.perf_counter(), []
-    with psutil.Popen([*_RUN, "train", *arguments], env=environment, stdout=sys.stderr) as process:
+    command, began, gigabytes = [*_RUN, "train", *arguments], time.perf_counter(), []
+    with psutil.Popen(command, cwd=ROOT, env=environment, stdout=sys.stderr) as process:
         while process.poll() is None:
             gigabytes.append(gigabytes_of(process))
             time.sleep(0.5)
@@ -70,21 +75,37 @@ def _score(run: Path | str, seed: int, *flags: str) -> str:
     return f"{result['mean']:,.1f} ± {result['ci95'][1] - result['mean']:.1f}"
 
 
-def rows(cases: list[str], seeds: list[int], folder: Path) -> Iterator[tuple[object, ...]]:
+def _untrained_score(arguments: list[str], seed: int) -> str:
+    with tempfile.TemporaryDirectory() as run:
+        frozen = "--lr=0", "--steps=1", "--deal_functions=off", "--eval_seconds=0", f"--out={run}"
+        command = [*_RUN, "train", *arguments, *frozen]
+        subprocess.run(command, cwd=ROOT, check=True, stdout=sys.stderr)
+        return _score(run, seed)
+
+
+def rows(
+    cases: list[str], seeds: list[int], folder: Path, threads: int
+) -> Iterator[tuple[object, ...]]:
     for case in cases:
         for seed in seeds:
-            run = folder / f"{case}-{seed}"
+            run = folder.resolve() / f"{case}-{seed}"
+            arguments = [*_CASES[case].split(), f"--seed={seed}"]
+            arguments += [f"--threads={threads}"] if threads else []
             with tempfile.TemporaryDirectory() as game:
                 if case == "stand-in":
                     subprocess.run([*_RUN, "install-sim", game], check=True, stdout=sys.stderr)
-                arguments = [*_CASES[case].split(), f"--seed={seed}", f"--out={run}"]
-                seconds, memory = _train(arguments, os.environ | {"SC2PATH": game})
+                environment = os.environ | {"SC2PATH": game}
+                seconds, memory = _train([*arguments, f"--out={run}"], environment)
             steps = json.loads((run / "metrics.jsonl").read_text().splitlines()[-1])["steps"]
-            scores = (
-                _score(run, seed),
-                _score(run, seed, "--randomize") if case in MAP_NAMES else "",
-            )
+            scores = [_score(run, seed), "", ""]
+            if case.removesuffix("-tuned") in (*MAP_NAMES, *(file.stem for file in _HELD_OUT)):
+                scores[1:] = _score(run, seed, "--randomize"), _untrained_score(arguments, seed)
             yield f"`{_CASES[case]}`", seed, f"{steps:,}", f"{seconds:.0f}", memory, *scores
+
+
+def scripted_rows() -> Iterator[tuple[str, str]]:
+    for file in _HELD_OUT:
+        yield file.stem, _score("scripted", 1, f"--map={file}")
 
 
 def shipped_rows() -> Iterator[tuple[str, ...]]:
@@ -99,13 +120,19 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--keep", type=Path, help="a folder to keep the runs in, for publish.py")
     parser.add_argument("--shipped", action="store_true", help="only score the shipped agents")
+    parser.add_argument("--scripted", action="store_true", help="only the script, on the scenarios")
+    parser.add_argument("--threads", type=int, default=0, help="the cores of each run; 0 is all")
     flags = parser.parse_args()
+    if flags.scripted:
+        print_table(("Scenario", "The script's simulator score"), scripted_rows())
+        sys.exit()
     if flags.shipped:
         print_table(("Shipped agent", "Simulator score", "Randomised"), shipped_rows())
         sys.exit()
     if unknown := set(flags.cases) - set(_CASES):
         parser.error(f"unknown case {unknown.pop()!r}")
     header = "`run.py train`", "Seed", "Steps", "Seconds", "GB", "Simulator score", "Randomised"
+    header += ("Untrained",)
     with tempfile.TemporaryDirectory() as scratch:
         kept = flags.keep or Path(scratch)
-        print_table(header, rows(flags.cases or list(MAP_NAMES), flags.seeds, kept))
+        print_table(header, rows(flags.cases or list(MAP_NAMES), flags.seeds, kept, flags.threads))

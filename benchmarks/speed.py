@@ -46,7 +46,8 @@ class _Case(NamedTuple):
 
 
 def _a2c(map_name: str, **settings: Any) -> Config:
-    return resolve({"map": map_name, "algo": "a2c", "device": "cpu", "step_loops": 8}, settings)
+    usual = {"preset": "tuned", "algo": "a2c", "device": "cpu", "step_loops": 8}
+    return resolve({"map": map_name}, usual, settings)
 
 
 def start_up_rows() -> Iterator[tuple[str, str]]:
@@ -122,6 +123,7 @@ def device_rows(device: str) -> Iterator[tuple[str, ...]]:
     """Each beside the CPU, in the same run. A GPU needs more games than the presets have."""
     for network, games in (("units", 1024), ("fullyconv", 128), ("atari", 256)):
         base = {"map": "DefeatRoaches", "algo": "a2c", "network": network, "envs": games}
+        base["preset"] = "tuned"
         variants: list[dict[str, Any]] = [
             {"device": "cpu", "threads": int(network == "units")},
             {"device": device, "precision": "float32"},

@@ -71,7 +71,7 @@ def peer(seed: int, games: int = 64, **settings: Any) -> _Race:
 
 def ours(seed: int) -> _Race:
     race = _Race()
-    config = resolve(_OURS, {"seed": seed})
+    config = resolve(_OURS, {"preset": "tuned", "seed": seed})
     _, collector, learner = assemble(config)
     while race.goes_on():
         learner.update(rollout := factories.collect(config, collector), Schedule())

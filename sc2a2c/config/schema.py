@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import tomllib
 from collections.abc import Mapping
 from importlib import resources
@@ -33,7 +34,7 @@ MAP_NAMES = tuple(game.name for game in MAPS)
 NO_MAP = f"say which map, with --map: a scenario's {SUFFIX} file, or one of {', '.join(MAP_NAMES)}."
 ENVS = ("sim", "sc2")
 NETWORKS = ("units", "fullyconv", "atari")
-PRESETS = ("tuned", "general", "sc2le")
+PRESETS = ("general", "tuned", "sc2le")
 PRESET_FILES = ("candidates.toml", "any_pixel.toml", "general.toml", "sc2le.toml")
 TRAITS = ("preset", "network", "algo", "recurrent", "env", "pointer")  # choose among the defaults
 POINTERS = ("bumps", "spots")
@@ -125,8 +126,8 @@ class EnvConfig:
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Config(EnvConfig):
     preset: str = option(
-        "tuned", "Where the defaults come from: tuned has settings for each map, general is one"
-        " a2c agent with all functions for any map, and sc2le is the paper's FullyConv.",
+        "general", "Where the defaults come from: general is one a2c agent with all functions for"
+        " any map, tuned has settings for each map, and sc2le is the paper's FullyConv.",
         choices=PRESETS)
     algo: str = option(
         "a2c", "The learning algorithm, or module:Class for your own.",
@@ -204,8 +205,8 @@ class Config(EnvConfig):
         1.0, "Multiplies the rewards that are learned from, and never the scores.",
         within=(0, 10**6))
     normalize_rewards: bool = option(
-        False, "Divide the rewards by a running estimate of the returns' size, before"
-        " `reward_scale`.")
+        False, "Scale the rewards by a running estimate, so that the returns have a size of about"
+        " 8 before `reward_scale`.")
     value_weight: float = option(0.25, "The weight of the value loss.", within=(0, 10**6))
     normalize_advantages: bool = option(
         True, "Scale each update's advantages to mean 0 and standard deviation 1.")
@@ -266,6 +267,9 @@ class Config(EnvConfig):
     anneal_steps: int = option(
         0, "The steps over which the learning rate and the entropy weights fall linearly. 0 keeps"
         " them constant.", within=_COUNTS)
+    cool_down: float = option(
+        0.0, "The last share of `minutes` over which they also fall by the clock, so that annealing"
+        " ends with the run.", within=(0, 1))
     anneal_to: float = option(
         0.1, "The share of their first values at which annealing ends.", within=(0, 1))
 
@@ -298,6 +302,13 @@ class Config(EnvConfig):
     def withheld_at(self, steps: int) -> tuple[str, ...]:
         return self.late_functions if steps < self.late_steps else ()
 
+    def annealing_at(self, steps: int, seconds: float) -> float:
+        """It ignores the limit on steps, so a run that is extended equals a longer one."""
+        done = steps / self.anneal_steps if self.anneal_steps else 0.0
+        if cooling := self.cool_down * self.minutes * 60:
+            done = max(done, 1 - (self.minutes * 60 - seconds) / cooling)
+        return 1 - min(done, 1.0) * (1 - self.anneal_to)
+
     def to_dict(self) -> dict[str, Any]:
         return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
 
@@ -316,10 +327,30 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
         raise UserError(NO_MAP)
     traits = {name: chosen[name] for name in TRAITS if name in chosen}
     place = map_of(chosen)
-    base = preset(place.game_map, **traits)
-    fitting = {"minibatches": min(base.minibatches, chosen.get("envs", base.envs))}
+    base = preset(place.game_map, **{"preset": _default_preset(place, chosen)} | traits)
     held = {"map": place.map, "scenario_text": place.scenario_text}
-    return override(base, fitting, *layers, held)
+    return override(base, _giving_way(base, chosen), *layers, held)
+
+
+def _default_preset(place: EnvConfig, chosen: Mapping[str, Any]) -> str:
+    """The general settings were found with candidate clicks, on the simulator's maps."""
+    network, pointer = chosen.get("network", "units"), chosen.get("pointer", "spots")
+    fits = place.is_simulated_map and (network, pointer) == ("units", "spots")
+    return "general" if fits else "tuned"
+
+
+def _giving_way(base: Config, chosen: Mapping[str, Any]) -> dict[str, Any]:
+    """Changes to a preset, so that it does not undo what the user chose."""
+    changes = {"minibatches": min(base.minibatches, chosen.get("envs", base.envs))}
+    if "all" not in chosen.get("functions", ["all"]):
+        changes["deal_functions"] = False
+    if "reward_scale" in chosen:
+        changes["normalize_rewards"] = False
+    if "anneal_steps" in chosen:
+        changes["cool_down"] = 0.0
+    elif base.cool_down and chosen.get("minutes") and not chosen["steps"]:
+        changes["anneal_steps"] = 0  # the clock alone anneals, so that all of the time is used
+    return changes
 
 
 def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
@@ -351,7 +382,7 @@ def preset(
     recurrent: bool = False,
     env: str = Config.env,
     pointer: str = "",
-    preset: str = Config.preset,
+    preset: str = "tuned",
 ) -> Config:
     """The tables of a file of presets that apply, in the order that its first lines give."""
     if isinstance(game_map, str):
@@ -385,12 +416,12 @@ def read_preset(file: str) -> dict[str, Any]:
 def _declared_by(place: EnvConfig) -> list[str]:
     """The tables that apply to a map by what it declares, whatever its name."""
     if scenario := place.scenario:
-        has = {"fog": explores(scenario), "economy": is_an_economy(scenario)}
+        has = scenario.has_enemies, explores(scenario), is_an_economy(scenario)
     elif game := next((game for game in MAPS if game.name == place.map), None):
-        has = {"fog": game.fog, "economy": game.economy}
+        has = game.enemies, game.fog, game.economy
     else:
-        has = {"fog": True}  # as the game's melee maps have
-    return [trait for trait, is_declared in has.items() if is_declared]
+        has = True, True, False  # as the game's melee maps have
+    return list(itertools.compress(("enemies", "fog", "economy"), has))
 
 
 def _applying(table: Mapping[str, Any], traits: list[str]) -> dict[str, Any]:
@@ -418,8 +449,13 @@ def read_config_file(path: Path) -> dict[str, Any]:
                 f"{path} has format_version {version!r}, and this version of sc2a2c reads"
                 f" up to {FORMAT_VERSION}: upgrade sc2a2c"
             )
-    implied = {"pointer": "bumps"} if version == 1 else {}  # the only one that version 1 had
-    return implied | read_stored_settings(raw, path)
+    return implied_by(version) | read_stored_settings(raw, path)
+
+
+def implied_by(version: int) -> dict[str, Any]:
+    """The settings that a format lacked, and whose defaults are not what it did."""
+    implied = {"preset": "tuned"} if version < 4 else {}
+    return implied | ({"pointer": "bumps"} if version == 1 else {})
 
 
 def read_stored_settings(raw: Mapping[str, Any], path: Path) -> dict[str, Any]:

@@ -9,7 +9,14 @@ from typing import Any
 
 import torch
 
-from sc2a2c.config.schema import POINTERS, Config, EnvConfig, preset, read_stored_settings
+from sc2a2c.config.schema import (
+    POINTERS,
+    Config,
+    EnvConfig,
+    implied_by,
+    preset,
+    read_stored_settings,
+)
 from sc2a2c.envs.names import UnknownNameError
 from sc2a2c.envs.spec import EnvSpec, SpecError
 from sc2a2c.envs.tables import check_spec
@@ -166,6 +173,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
 def _upgrade(saved: dict[str, Any]) -> None:
     """Fills in what the file's version did not have."""
     version = saved["format_version"]
+    saved["config"] = implied_by(version) | saved["config"]
     if version == 1:
         saved |= {"target": {}, "collectors": [saved["collector"]]}
     if version < 3:
@@ -178,7 +186,7 @@ def _upgrade(saved: dict[str, Any]) -> None:
 
 def _check_parts(saved: dict[str, Any]) -> None:
     """Raises `KeyError` for a part whose absence a default would hide, or that resuming needs."""
-    # An older version lacks the settings that came later, whose defaults are what it did.
+    # An older version lacks the settings that came later.
     is_current = saved["format_version"] == FORMAT_VERSION
     settings = _field_names(Config) if is_current else _FIRST_SETTINGS
     needs = [(saved["config"], settings), (saved["counters"], _field_names(Counters))]

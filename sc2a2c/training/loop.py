@@ -117,7 +117,8 @@ class Trainer:
             learner.policy.withhold(config.withheld_at(counters.steps))
             rollout = factories.collect(config, self._collector, learner.objective)
             rollout = self._adaptation.learn(rollout, self._ranks)
-            update = learner.update(rollout, Schedule(counters.updates, self._annealing()))
+            annealing = config.annealing_at(counters.steps, counters.seconds)
+            update = learner.update(rollout, Schedule(counters.updates, annealing))
             self._lap("learning")
             seconds = time.monotonic() - began - (reporter.evaluation_seconds if reporter else 0)
             played = rollout.steps, rollout.scores, rollout.wins, rollout.restarts
@@ -154,12 +155,6 @@ class Trainer:
         shares = self._collector.stopwatch.take_shares()
         metrics = describe(update, rollout, self._spec) | self._adaptation.describe()
         return metrics | {f"time/{activity}": share for activity, share in shares.items()}
-
-    def _annealing(self) -> float:
-        """Depends on no limit, so a run that is extended equals one that was longer at first."""
-        config = self._config
-        done = min(1.0, self.counters.steps / config.anneal_steps) if config.anneal_steps else 0.0
-        return 1 - done * (1 - config.anneal_to)
 
     def _count(self, everyone: list[RankStats]) -> RankStats:
         """Adds an update to the counters, and returns its total over the ranks."""

@@ -3,6 +3,7 @@ import pytest
 
 from sc2a2c.agents.dealing import Dealer, DealtEnv, Played
 from sc2a2c.agents.reward_scaling import RewardScaler
+from sc2a2c.agents.shaping import ShapedEnv
 from sc2a2c.envs.interface import Action
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.tables import make_spec
@@ -48,13 +49,23 @@ def test_a_hand_lasts_for_an_episode_and_only_offered_functions_are_judged():
     assert len(env.take_lesson()[1].scores) == 0
 
 
+def test_hands_are_judged_by_the_users_own_reward():
+    spec = make_spec(step_loops=256)
+    shaped = ShapedEnv(SimEnv("MoveToBeacon", spec, 2), lambda transition: [0.5, -2])
+    env = DealtEnv(shaped, Dealer(len(spec.function_ids)))
+    env.reset(0)
+    for _ in range(16):
+        env.step(Action(np.zeros(2, int), np.full((2, len(spec.argument_names)), -1)))
+    assert env.take_lesson()[1].scores.tolist() == [4, -16, 4, -16]
+
+
 @pytest.mark.parametrize(("mean", "deviation"), [(0, 1e-3), (50, 0), (1, 20)])
-def test_scaled_returns_have_a_size_of_about_one(mean, deviation):
+def test_scaled_returns_have_a_size_of_about_eight(mean, deviation):
     rewards = np.random.default_rng(0).normal(mean, deviation, (500, 400))
     scaler = RewardScaler(0.98)
     scaler.add(np.array([rewards.size, rewards.sum(), np.square(rewards).sum()]))
     returns = scaler.scale * rewards @ 0.98 ** np.arange(400)
-    assert np.sqrt(np.square(returns).mean()) == pytest.approx(1, abs=0.1)
+    assert np.sqrt(np.square(returns).mean()) == pytest.approx(8, rel=0.1)
 
 
 def test_a_stretch_without_rewards_leaves_the_scale_alone():

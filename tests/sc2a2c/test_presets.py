@@ -7,14 +7,14 @@ import torch
 
 import sc2a2c
 from sc2a2c.cli import main
-from sc2a2c.config.schema import MAP_NAMES, resolve
+from sc2a2c.config.schema import MAP_NAMES, read_config_file, resolve
 from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS
 from sc2a2c.storage.load import read_trained
 from sc2a2c.storage.logger import read_metrics
 from sc2a2c.storage.run_folder import RunFolder
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
-GENERAL = "--preset", "general", "--map", "DefeatRoaches", "--width", 4, "--eval_seconds", 0
+GENERAL = "--map", "DefeatRoaches", "--width", 4, "--eval_seconds", 0
 SMALL = *GENERAL, "--envs", 64, "--threads", 2, "--rollout", 4, "--step_loops", 128
 
 
@@ -26,7 +26,8 @@ def settings(preset, map_name, **more):
 @pytest.mark.parametrize(
     "alike",
     [
-        ("MoveToBeacon", "CollectMineralShards", "DefeatRoaches", EXAMPLES / "ambush.toml"),
+        ("MoveToBeacon", "CollectMineralShards", EXAMPLES / "maze.toml"),
+        ("DefeatRoaches", "DefeatZerglingsAndBanelings", EXAMPLES / "ambush.toml"),
         ("CollectMineralsAndGas", "BuildMarines", EXAMPLES / "economy.toml"),
         ("FindAndDefeatZerglings", "fog.toml"),
     ],
@@ -36,6 +37,48 @@ def test_maps_that_declare_the_same_get_the_same_general_settings(alike):
     first, *others = (settings("general", name) for name in alike)
     assert others == [first] * len(others)
     assert (first["algo"], first["functions"], first["late_steps"]) == ("a2c", ("all",), 0)
+
+
+@pytest.mark.parametrize(
+    ("chosen", "preset"),
+    [
+        ({}, "general"),
+        ({"env": "sc2", "algo": "ppo"}, "general"),
+        ({"map": "3m"}, "general"),
+        ({"network": "fullyconv"}, "tuned"),
+        ({"pointer": "bumps"}, "tuned"),
+        ({"map": "Simple64", "env": "sc2"}, "tuned"),
+    ],
+)
+def test_general_is_the_default_wherever_its_network_is(chosen, preset):
+    assert resolve({"map": "DefeatRoaches"}, chosen).preset == preset
+
+
+@pytest.mark.parametrize(("version", "preset"), [(2, "tuned"), (3, "tuned"), (4, "general")])
+def test_an_older_config_keeps_the_tuned_preset(version, preset):
+    Path("a.toml").write_text(f'format_version = {version}\nmap = "DefeatRoaches"')
+    assert resolve(read_config_file(Path("a.toml"))).preset == preset
+
+
+@pytest.mark.parametrize(
+    ("chosen", "adaptive"),
+    [
+        ({"functions": ("no_op", "Attack_screen")}, "deal_functions"),
+        ({"reward_scale": 0.1}, "normalize_rewards"),
+        ({"anneal_steps": 9, "minutes": 1}, "cool_down"),
+    ],
+)
+def test_a_setting_of_the_users_is_not_adapted_away_unless_they_ask(chosen, adaptive):
+    assert settings("general", "3m")[adaptive]
+    assert not settings("general", "3m", **chosen)[adaptive]
+    assert settings("general", "3m", **chosen, **{adaptive: True})[adaptive]
+
+
+def test_a_run_that_is_limited_by_minutes_anneals_by_the_clock():
+    timed, counted = (resolve({"map": "3m"}, limit) for limit in ({"minutes": 4}, {"steps": 9}))
+    shares = [timed.annealing_at(10**9, seconds) for seconds in (0, 60, 150, 240, 300)]
+    assert shares == pytest.approx([1, 1, 0.525, 0.05, 0.05])
+    assert counted.annealing_at(counted.anneal_steps // 2, 10**6) == pytest.approx(0.525)
 
 
 @pytest.mark.parametrize("env", ["sim", "sc2"])
@@ -60,9 +103,12 @@ def test_sc2le_is_the_papers_network_on_every_map(env):
     ("flags", "recipe"),
     [
         (["--preset", "sc2le"], "the sc2le preset, a2c, 573 functions, in"),
-        (["--preset", "general"], "the general preset, a2c, 573 functions dealt at random, in"),
+        ([], "the general preset, a2c, 573 functions dealt at random, in"),
         (["--preset", "general", "--network", "fullyconv"], "fullyconv on DefeatRoaches"),
-        ([], "the tuned preset, ppo, 4 functions, no Attack_screen before step 4,000,000, in"),
+        (
+            ["--preset", "tuned"],
+            "the tuned preset, ppo, 4 functions, no Attack_screen before step 4,000,000, in",
+        ),
     ],
 )
 def test_the_first_line_names_the_recipe(cli, flags, recipe):
@@ -72,7 +118,8 @@ def test_the_first_line_names_the_recipe(cli, flags, recipe):
 
 
 def test_compare_names_a_curriculum_that_a_preset_gave(cli):
-    sc2a2c.train("DefeatRoaches", envs=2, rollout=2, steps=1, eval_seconds=0, out="a")
+    small = {"envs": 2, "rollout": 2, "steps": 1, "eval_seconds": 0}
+    sc2a2c.train("DefeatRoaches", preset="tuned", out="a", **small)
     (group,) = sc2a2c.compare("a", episodes=1)
     assert group.name.endswith("late_functions=Attack_screen late_steps=4000000")
 
@@ -103,8 +150,8 @@ def test_only_training_may_call_a_function_that_training_never_offered(cli):
 @pytest.mark.parametrize(
     ("flags", "envs", "algo"),
     [
-        (["--map", "MoveToBeacon"], "512", "a2c"),
-        (["--map", "BuildMarines", "--envs", "5"], "128", "ppo"),
+        (["--map", "DefeatRoaches"], "128", "a2c"),
+        (["--map", "BuildMarines", "--envs", "5", "--preset", "tuned"], "128", "ppo"),
         (["--map", "BuildMarines", "--preset", "sc2le"], "32", "a2c"),
         (["--map", "Nowhere"], *["the preset's; add --map to see it"] * 2),
     ],

@@ -31,5 +31,9 @@ def _new_wave(world: World, recruits: int) -> None:
 
 
 MAP = MiniGame(
-    "DefeatRoaches", "Nine marines against waves of roaches: +10 a kill, -1 a loss.", start, update
+    "DefeatRoaches",
+    "Nine marines against waves of roaches: +10 a kill, -1 a loss.",
+    start,
+    update,
+    enemies=True,
 )

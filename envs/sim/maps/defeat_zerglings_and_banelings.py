@@ -42,4 +42,5 @@ MAP = MiniGame(
     "Nine marines against zerglings and banelings: +5 a kill, -1 a loss.",
     start,
     update,
+    enemies=True,
 )

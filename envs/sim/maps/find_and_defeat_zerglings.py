@@ -72,4 +72,5 @@ MAP = MiniGame(
     seconds=180,
     playable=(10, 54, 12, 44),
     fog=True,
+    enemies=True,
 )
