@@ -39,6 +39,7 @@ class Batch(NamedTuple):
     state: State  # before the first step
     head_scales: Tensor  # [1 + K]: turn a mean over all steps into one over a head's uses
     advantage_scale: Tensor  # by which normalising multiplied the advantages
+    exploration: float = 1.0  # multiplies the weight of the function's entropy
 
 
 def minibatches(

@@ -72,6 +72,7 @@ class Learner:
         for group in self.optimizer.param_groups:
             group["lr"] = rate
         batch = self.objective.prepare(rollout, self._ranks)
+        batch = batch._replace(exploration=schedule.exploration)
         random = np.random.default_rng([config.seed, schedule.updates])
         whole_sequences = bool(rollout.state) or len(rollout.starts) > config.chunk
         for _ in range(config.epochs):

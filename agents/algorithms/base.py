@@ -22,6 +22,7 @@ class Schedule(NamedTuple):
 
     updates: int = 0  # made before this one
     annealing: float = 1.0  # multiplies the learning rate and the entropy weights
+    exploration: float = 1.0  # also multiplies the weight of the function's entropy
 
 
 class Estimates(NamedTuple):
@@ -90,7 +91,7 @@ class Objective(abc.ABC):
         entropy = self._in_entropy_form(entropy, batch)
         if self.normalize_entropy:
             entropy = entropy / output.distribution.log_sizes(batch.samples.action)
-        function, arguments = entropy[..., 0], entropy[..., 1:].sum(-1)
+        function, arguments = batch.exploration * entropy[..., 0], entropy[..., 1:].sum(-1)
         return self.function_entropy * function + self.argument_entropy * arguments
 
     def prepare(self, rollout: Rollout, ranks: Ranks = ALONE) -> Batch:

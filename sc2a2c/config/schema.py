@@ -215,6 +215,11 @@ class Config(EnvConfig):
         " is over the steps that used the argument.", choices=("sampled", "per_use"))
     function_entropy: float = option(
         0.01, "The weight of the entropy bonus for the choice of function.", within=(0, 1000))
+    exploration: float = option(
+        1.0, "Multiplies `function_entropy` at the start, and falls linearly to 1.",
+        within=(1, 1000))
+    exploration_steps: int = option(
+        0, "The steps over which `exploration` falls.", within=_COUNTS)
     argument_entropy: float = option(
         0.003, "The weight of the entropy bonus for each argument.", within=(0, 1000))
     normalize_entropy: bool = option(
@@ -302,6 +307,10 @@ class Config(EnvConfig):
     def withheld_at(self, steps: int) -> tuple[str, ...]:
         return self.late_functions if steps < self.late_steps else ()
 
+    def exploration_at(self, steps: int) -> float:
+        left = max(0.0, 1 - steps / self.exploration_steps) if self.exploration_steps else 0.0
+        return 1 + (self.exploration - 1) * left
+
     def annealing_at(self, steps: int, seconds: float) -> float:
         """It ignores the limit on steps, so a run that is extended equals a longer one."""
         done = steps / self.anneal_steps if self.anneal_steps else 0.0
@@ -346,6 +355,8 @@ def _giving_way(base: Config, chosen: Mapping[str, Any]) -> dict[str, Any]:
         changes["deal_functions"] = False
     if "reward_scale" in chosen:
         changes["normalize_rewards"] = False
+    if "function_entropy" in chosen:
+        changes["exploration_steps"] = 0
     if "anneal_steps" in chosen:
         changes["cool_down"] = 0.0
     elif base.cool_down and chosen.get("minutes") and not chosen["steps"]:

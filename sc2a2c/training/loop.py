@@ -118,7 +118,8 @@ class Trainer:
             rollout = factories.collect(config, self._collector, learner.objective)
             rollout = self._adaptation.learn(rollout, self._ranks)
             annealing = config.annealing_at(counters.steps, counters.seconds)
-            update = learner.update(rollout, Schedule(counters.updates, annealing))
+            schedule = Schedule(counters.updates, annealing, config.exploration_at(counters.steps))
+            update = learner.update(rollout, schedule)
             self._lap("learning")
             seconds = time.monotonic() - began - (reporter.evaluation_seconds if reporter else 0)
             played = rollout.steps, rollout.scores, rollout.wins, rollout.restarts

@@ -65,6 +65,7 @@ def test_an_older_config_keeps_the_tuned_preset(version, preset):
     [
         ({"functions": ("no_op", "Attack_screen")}, "deal_functions"),
         ({"reward_scale": 0.1}, "normalize_rewards"),
+        ({"function_entropy": 0}, "exploration_steps"),
         ({"anneal_steps": 9, "minutes": 1}, "cool_down"),
     ],
 )
@@ -122,6 +123,15 @@ def test_compare_names_a_curriculum_that_a_preset_gave(cli):
     sc2a2c.train("DefeatRoaches", preset="tuned", out="a", **small)
     (group,) = sc2a2c.compare("a", episodes=1)
     assert group.name.endswith("late_functions=Attack_screen late_steps=4000000")
+
+
+def test_exploration_raises_the_weight_of_the_functions_entropy_for_a_while(cli):
+    still = *SMALL, "--lr", 0, "--argument_entropy", 0, "--value_weight", 0, "--anneal_steps", 0
+    more = "--exploration_steps", 512, "--threads", 1, "--log_steps", 1, "--steps", 1024
+    cli("train", *still, *more, "--out", "a")
+    rows = read_metrics(RunFolder(Path("a")).metrics)
+    weights = [(row["loss/policy"] - row["loss"]) / row["entropy/fn"] for row in rows]
+    assert weights == pytest.approx([0.2, 0.12, 0.04, 0.04], rel=1e-3)
 
 
 def test_a_general_run_resumes_exactly(cli):
