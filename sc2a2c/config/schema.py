@@ -273,8 +273,8 @@ class Config(EnvConfig):
         0, "The steps over which the learning rate and the entropy weights fall linearly. 0 keeps"
         " them constant.", within=_COUNTS)
     cool_down: float = option(
-        0.0, "The last share of `minutes` over which they also fall by the clock, so that annealing"
-        " ends with the run.", within=(0, 1))
+        0.0, "When `minutes` is the only limit, anneal over this last share of that time instead."
+        " 0 turns that off.", within=(0, 1))
     anneal_to: float = option(
         0.1, "The share of their first values at which annealing ends.", within=(0, 1))
 
@@ -313,10 +313,11 @@ class Config(EnvConfig):
 
     def annealing_at(self, steps: int, seconds: float) -> float:
         """It ignores the limit on steps, so a run that is extended equals a longer one."""
-        done = steps / self.anneal_steps if self.anneal_steps else 0.0
-        if cooling := self.cool_down * self.minutes * 60:
-            done = max(done, 1 - (self.minutes * 60 - seconds) / cooling)
-        return 1 - min(done, 1.0) * (1 - self.anneal_to)
+        if self.cool_down and self.minutes and not self.steps:
+            done = 1 - (1 - seconds / (60 * self.minutes)) / self.cool_down
+        else:
+            done = steps / self.anneal_steps if self.anneal_steps else 0.0
+        return 1 - min(max(done, 0.0), 1.0) * (1 - self.anneal_to)
 
     def to_dict(self) -> dict[str, Any]:
         return {k: list(v) if isinstance(v, tuple) else v for k, v in vars(self).items()}
@@ -359,8 +360,6 @@ def _giving_way(base: Config, chosen: Mapping[str, Any]) -> dict[str, Any]:
         changes["exploration_steps"] = 0
     if "anneal_steps" in chosen:
         changes["cool_down"] = 0.0
-    elif base.cool_down and chosen.get("minutes") and not chosen["steps"]:
-        changes["anneal_steps"] = 0  # the clock alone anneals, so that all of the time is used
     return changes
 
 

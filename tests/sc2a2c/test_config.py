@@ -68,7 +68,8 @@ def test_a_mangled_file_reads_or_gets_a_message(place, noise):
 
 
 def test_flags_override_the_file_which_overrides_the_preset():
-    config = resolve({"map": "MoveToBeacon", "envs": 5, "rollout": 3}, {"envs": 7})
+    file = {"map": "MoveToBeacon", "preset": "tuned", "envs": 5, "rollout": 3}
+    config = resolve(file, {"envs": 7})
     assert (config.envs, config.rollout) == (7, 3)
     assert config.functions == preset("MoveToBeacon").functions != Config.functions
 
@@ -119,4 +120,4 @@ def test_candidates_are_the_default_only_where_their_list_is_enough(settings):
 
 
 def test_a_presets_minibatches_give_way_to_fewer_games():
-    assert resolve({"map": "DefeatRoaches", "envs": 2, "rollout": 2}).minibatches == 2
+    assert resolve({"map": "DefeatRoaches", "algo": "ppo", "envs": 2, "rollout": 2}).minibatches == 2

@@ -48,7 +48,7 @@ def assert_same_weights(first, second):
 )
 def test_the_number_of_shards(monkeypatch, settings, cores, count):
     monkeypatch.setattr(shards, "usable_cores", lambda: cores)
-    config = resolve({"map": "MoveToBeacon"}, settings)
+    config = resolve({"map": "MoveToBeacon", "preset": "tuned"}, settings)
     assert shards.count_shards(config, UserCode(), torch.device("cpu")) == count
     assert shards.count_shards(config, UserCode(), torch.device("cuda")) == 1
     assert shards.count_shards(config, UserCode(reward=print), torch.device("cpu")) == 1

@@ -78,7 +78,7 @@ def test_a_shipped_scenario_trains_and_an_edited_config_changes_the_map(cli):
 
 def test_a_scenario_named_as_a_mini_game_is_not_taken_for_it():
     Path("MoveToBeacon.toml").write_text(fight(6, 1))
-    config = resolve({"map": "MoveToBeacon.toml"})
+    config = resolve({"map": "MoveToBeacon.toml", "preset": "tuned"})
     assert (config.algo, "Attack_screen" in config.functions) == ("ppo", True)
     assert sc2a2c.evaluate(agent="random", map="MoveToBeacon.toml", episodes=1).published == {}
 
