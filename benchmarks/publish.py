@@ -36,7 +36,7 @@ def draw_curves(folder: Path) -> None:
     for name, panel in zip(MAP_NAMES, panels, strict=True):
         for run in sorted(folder.glob(f"{name}-[0-9]*")):
             panel.plot(*_curve(run).T, color="C0", linewidth=1)
-        panel.set(title=name, xlabel="Minutes on two cores", ylabel="Simulator score in training")
+        panel.set(title=name, xlabel="Minutes", ylabel="Simulator score in training")
     spare.set_axis_off()
     figure.savefig(_CURVES, dpi=90)
 

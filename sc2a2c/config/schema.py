@@ -426,12 +426,12 @@ def read_preset(file: str) -> dict[str, Any]:
 def _declared_by(place: EnvConfig) -> list[str]:
     """The tables that apply to a map by what it declares, whatever its name."""
     if scenario := place.scenario:
-        has = scenario.has_enemies, explores(scenario), is_an_economy(scenario)
+        has = scenario.has_enemies, explores(scenario), scenario.fog, is_an_economy(scenario)
     elif game := next((game for game in MAPS if game.name == place.map), None):
-        has = game.enemies, game.fog, game.economy
+        has = game.enemies, game.fog, game.fog, game.economy
     else:
-        has = True, True, False  # as the game's melee maps have
-    return list(itertools.compress(("enemies", "fog", "economy"), has))
+        has = True, True, True, False  # as the game's melee maps have
+    return list(itertools.compress(("enemies", "hidden", "fog", "economy"), has))
 
 
 def _applying(table: Mapping[str, Any], traits: list[str]) -> dict[str, Any]:

@@ -120,4 +120,6 @@ def test_candidates_are_the_default_only_where_their_list_is_enough(settings):
 
 
 def test_a_presets_minibatches_give_way_to_fewer_games():
-    assert resolve({"map": "DefeatRoaches", "algo": "ppo", "envs": 2, "rollout": 2}).minibatches == 2
+    assert (
+        resolve({"map": "DefeatRoaches", "algo": "ppo", "envs": 2, "rollout": 2}).minibatches == 2
+    )

@@ -60,8 +60,9 @@ def test_general_is_the_default_wherever_its_network_is(chosen, preset):
     [
         ("MoveToBeacon", [0]),
         ("DefeatRoaches", [0, 1]),
-        ("FindAndDefeatZerglings", [0, 1, 2]),
-        ("BuildMarines", [0, 3]),
+        ("3m", [0, 1, 2]),
+        ("FindAndDefeatZerglings", [0, 1, 2, 3]),
+        ("BuildMarines", [0, 4]),
     ],
 )
 def test_the_docs_table_of_the_general_settings_is_what_applies(map_name, columns):
@@ -72,6 +73,7 @@ def test_the_docs_table_of_the_general_settings_is_what_applies(map_name, column
         if line.startswith("| `"):
             name, *cells = (cell.strip(" `") for cell in line.split("|")[1:-1])
             listed[name] = [cells[column] for column in columns if cells[column]][-1]
+    listed = {name: value for name, value in listed.items() if value != "none"}
     assert Config(**read_options(Config, listed, "the docs")) == resolve({"map": map_name})
 
 
