@@ -121,7 +121,7 @@ class DealtEnv:
         self._env.close()
 
     def _arrays(self) -> dict[str, np.ndarray]:
-        totals = {"lengths": self._lengths, "reward_sums": self._scores}
+        totals: dict[str, np.ndarray] = {"lengths": self._lengths, "reward_sums": self._scores}
         return {"surprises": self._surprises, "offered": self._offered, **totals}
 
     def _deal(self, chosen: np.ndarray) -> None:

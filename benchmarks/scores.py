@@ -131,8 +131,9 @@ if __name__ == "__main__":
         sys.exit()
     if unknown := set(flags.cases) - set(_CASES):
         parser.error(f"unknown case {unknown.pop()!r}")
-    header = "`run.py train`", "Seed", "Steps", "Seconds", "GB", "Simulator score", "Randomised"
-    header += ("Untrained",)
+    header = "`run.py train`", "Seed", "Steps", "Seconds", "GB"
+    scores = "Simulator score", "Randomised", "Untrained"
     with tempfile.TemporaryDirectory() as scratch:
         kept = flags.keep or Path(scratch)
-        print_table(header, rows(flags.cases or list(MAP_NAMES), flags.seeds, kept, flags.threads))
+        cases = flags.cases or list(MAP_NAMES)
+        print_table(header + scores, rows(cases, flags.seeds, kept, flags.threads))

@@ -337,7 +337,8 @@ def resolve(*layers: Mapping[str, Any]) -> Config:
         raise UserError(NO_MAP)
     traits = {name: chosen[name] for name in TRAITS if name in chosen}
     place = map_of(chosen)
-    base = preset(place.game_map, **{"preset": _default_preset(place, chosen)} | traits)
+    traits.setdefault("preset", _default_preset(place, chosen))
+    base = preset(place.game_map, **traits)
     held = {"map": place.map, "scenario_text": place.scenario_text}
     return override(base, _giving_way(base, chosen), *layers, held)
 
