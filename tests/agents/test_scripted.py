@@ -38,6 +38,7 @@ def test_pysc2s_strategies_score_as_in_the_game(map_name, script, resolution, ep
         ("BuildMarines", 200, 0, 3.5),
     ],
 )
+@pytest.mark.slow
 def test_a_random_agent_scores_as_in_the_game(map_name, episodes, low, high):
     assert (
         low

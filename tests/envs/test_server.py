@@ -136,6 +136,7 @@ def test_with_sim_needs_a_command(capsys, arguments, cause):
     assert cause in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_pysc2s_random_agent_plays_all_seven_maps(stand_in):
     assert "played 7" in python("-c", RANDOM_AGENT).stdout
 

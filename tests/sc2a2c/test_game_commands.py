@@ -29,6 +29,7 @@ def test_a_simulator_checkpoint_scores_the_same_through_pysc2_and_trains_on(cli,
     assert "Simulator score" in result.out
 
 
+@pytest.mark.slow
 def test_a_replay_is_judged_alike_from_either_back_end(cli, stand_in, tiny):
     layers = "--network", "atari", "--step_loops", 96, "--steps", 1
     cli("train", *tiny, *layers, "--out", "played")
@@ -42,6 +43,7 @@ def test_a_replay_is_judged_alike_from_either_back_end(cli, stand_in, tiny):
     assert "does not hold" in cli("replay", theirs, "--agent", "other").err
 
 
+@pytest.mark.slow
 def test_training_outlives_a_fault_and_is_saved_when_they_keep_coming(cli, stand_in, tiny):
     stand_in.inject("crash", "crash", *["launch"] * 3, at_step=10)
     result = cli("train", *tiny, *ONE_GAME, "--out", "run")
@@ -55,6 +57,7 @@ def test_training_outlives_a_fault_and_is_saved_when_they_keep_coming(cli, stand
 
 
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+@pytest.mark.slow
 def test_no_game_outlives_a_stopped_run(stand_in, tiny, name):
     stand_in.inject("hang" if name == "SIGKILL" else None, at_step=5)
     command = [sys.executable, ROOT / "run.py", "train", *tiny, *ONE_GAME, "--out", "run"]

@@ -244,6 +244,7 @@ def test_png_stills_and_frames(cli):
 
 
 @pytest.mark.skipif(not BROWSER, reason="needs Chromium")
+@pytest.mark.slow
 def test_the_page_plays_in_a_browser_and_names_stay_text(cli, run, tmp_path):
     replay = read_replay(STORED)
     named = dataclasses.replace(replay, header=dataclasses.replace(replay.header, map=NASTY))

@@ -223,6 +223,7 @@ def is_refused_or_usable(data):
 
 @in_a_folder
 @given(st.floats(0, 1), st.binary(min_size=1, max_size=8), st.booleans())
+@pytest.mark.slow
 def test_mangled_bytes_are_refused_or_usable(place, noise, before_packing):
     data = STORED.read_bytes()[len(SIGNATURE) :]
     data = zlib.decompress(data) if before_packing else data

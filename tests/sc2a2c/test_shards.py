@@ -126,6 +126,7 @@ def test_spawned_shards_give_the_same_run_and_do_not_repeat_the_script(cli, tiny
 
 @posix_only
 @pytest.mark.parametrize("victim", ["terminal", "first", "follower"])
+@pytest.mark.slow
 def test_no_process_outlives_a_run(tiny, victim):
     command = ROOT / "run.py", "train", *tiny, *TWO, "--steps", 0, "--out", "run"
     with started(*command, start_new_session=True) as process:
