@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import itertools
 import tomllib
 from collections.abc import Mapping
 from importlib import resources
@@ -427,12 +426,14 @@ def read_preset(file: str) -> dict[str, Any]:
 def _declared_by(place: EnvConfig) -> list[str]:
     """The tables that apply to a map by what it declares, whatever its name."""
     if scenario := place.scenario:
-        has = scenario.has_enemies, explores(scenario), scenario.fog, is_an_economy(scenario)
+        has = {"enemies": scenario.has_enemies, "hidden": explores(scenario), "fog": scenario.fog}
+        has["economy"] = is_an_economy(scenario)
     elif game := next((game for game in MAPS if game.name == place.map), None):
-        has = game.enemies, game.fog, game.fog, game.economy
+        has = {"enemies": game.enemies, "hidden": game.fog, "fog": game.fog}
+        has["economy"] = game.economy
     else:
-        has = True, True, True, False  # as the game's melee maps have
-    return list(itertools.compress(("enemies", "hidden", "fog", "economy"), has))
+        has = {"enemies": True, "hidden": True, "fog": True}  # as the game's melee maps have
+    return [trait for trait, is_declared in has.items() if is_declared]
 
 
 def _applying(table: Mapping[str, Any], traits: list[str]) -> dict[str, Any]:
