@@ -121,6 +121,11 @@ class ActionDistribution:
         entropies = self.heads(action).entropy
         return entropies if per_head else entropies.sum(-1)
 
+    def function_barrier(self) -> Tensor:
+        """`[T, B]`: the mean of log pi_0 over the available functions."""
+        log_probs = self._function_log_probs().where(self._available, 0.0)
+        return (log_probs.sum(-1) / self._available.sum(-1)).view(self._shape)
+
     def log_sizes(self, action: Action[Tensor]) -> Tensor:
         """`[T, B, 1 + K]`: the log of each head's number of choices, and 1 where it is not used."""
         choices, used = self.choices(action), heads_used(action)

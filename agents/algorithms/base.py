@@ -66,6 +66,7 @@ class Objective(abc.ABC):
     function_entropy: float
     argument_entropy: float
     normalize_entropy: bool
+    function_barrier: float = 0.0
 
     @property
     def needs_whole_episodes(self) -> bool:
@@ -87,12 +88,15 @@ class Objective(abc.ABC):
         """The loss of each step, and what to log by TensorBoard tag. All `[T, B]`."""
 
     def entropy_bonus(self, entropy: Tensor, output: PolicyOutput, batch: Batch) -> Tensor:
-        """Weights each head's `entropy[T, B, 1 + K]`, and sums them to `[T, B]`."""
+        """Weights each head's `entropy[T, B, 1 + K]`, and sums them with the barrier to `[T, B]`."""
         entropy = self._in_entropy_form(entropy, batch)
         if self.normalize_entropy:
             entropy = entropy / output.distribution.log_sizes(batch.samples.action)
         function, arguments = batch.exploration * entropy[..., 0], entropy[..., 1:].sum(-1)
-        return self.function_entropy * function + self.argument_entropy * arguments
+        bonus = self.function_entropy * function + self.argument_entropy * arguments
+        if self.function_barrier:
+            bonus = bonus + self.function_barrier * output.distribution.function_barrier()
+        return bonus
 
     def prepare(self, rollout: Rollout, ranks: Ranks = ALONE) -> Batch:
         """Fixes the targets, and every count and statistic, over all ranks."""

@@ -28,7 +28,7 @@ from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
 from sc2a2c.envs.toml_file import parse_toml, read_text
 from sc2a2c.errors import UserError
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MAP_NAMES = tuple(game.name for game in MAPS)
 NO_MAP = f"say which map, with --map: a scenario's {SUFFIX} file, or one of {', '.join(MAP_NAMES)}."
 ENVS = ("sim", "sc2")
@@ -219,6 +219,9 @@ class Config(EnvConfig):
         within=(1, 1000))
     exploration_steps: int = option(
         0, "The steps over which `exploration` falls.", within=_COUNTS)
+    function_barrier: float = option(
+        0.0, "The weight of a bonus on the mean log-probability of the available functions, which"
+        " keeps the agent trying the rare ones.", within=(0, 1000))
     argument_entropy: float = option(
         0.003, "The weight of the entropy bonus for each argument.", within=(0, 1000))
     normalize_entropy: bool = option(
@@ -466,7 +469,8 @@ def read_config_file(path: Path) -> dict[str, Any]:
 
 def implied_by(version: int) -> dict[str, Any]:
     """The settings that a format lacked, and whose defaults are not what it did."""
-    implied = {"preset": "tuned"} if version < 4 else {}
+    implied: dict[str, Any] = {"function_barrier": 0.0} if version < 5 else {}
+    implied |= {"preset": "tuned"} if version < 4 else {}
     return implied | ({"pointer": "bumps"} if version == 1 else {})
 
 

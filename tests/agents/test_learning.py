@@ -103,6 +103,18 @@ def test_the_a2c_loss_and_its_gradient():
         assert entropy.mean().item() == pytest.approx(heads * log2)
 
 
+def test_the_barrier_pulls_on_a_function_however_rare_but_not_on_an_unavailable_one():
+    policy, collector = setup()
+    policy.network.logits.data[1] = -30
+    rollout = collector.collect(1)
+    rollout.observation.available[0, 0, 1] = False
+    with_it, without = (loss_of(policy, rollout, function_barrier=w).total for w in (0.3, 0))
+    # Two rows of three have both functions, with a mean log-probability of -15.
+    assert (with_it - without).item() == pytest.approx(0.3 * 15 * 2 / 3)
+    (with_it - without).backward()
+    assert policy.network.logits.grad.tolist() == pytest.approx([0.1, -0.1], abs=1e-6)
+
+
 def test_a_non_finite_loss_leaves_the_weights_alone():
     policy, collector = setup()
     optimizer = torch.optim.SGD(policy.network.parameters())

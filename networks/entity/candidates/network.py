@@ -29,7 +29,9 @@ ClickHead = Callable[[ScreenCandidates, int, int], nn.Module]
 
 _TYPE_WIDTH = 8
 _PLAIN_FIRST = ("select_point_act", "select_add")  # so that adding to a selection starts rare
-_LEANING = 2.5  # toward their first value, in logits
+# Toward their first value, in logits. With less, a click that selects all of a type pays before one
+# that selects a single unit can, and the agent never learns to split its army.
+_LEANING = 7.0
 # A queued order changes nothing for a while, so an agent that may queue earns its entropy bonus
 # that way, and stops trying things.
 _NEVER_QUEUED = -30.0
