@@ -31,17 +31,15 @@ _ABLATIONS = {
 }
 
 _CASES = {name: f"--map {name}" for name in MAP_NAMES}
-_CASES |= {f"{name}-tuned": f"--map {name} --preset tuned" for name in MAP_NAMES}
+_CASES |= {f"{name}-tuned": f"--map {name} --preset tuned --randomize" for name in MAP_NAMES}
 _CASES |= {file.stem: f"--map benchmarks/scenarios/{file.name} --minutes 5" for file in _HELD_OUT}
 for _short, _map in _ABLATED.items():
     for _part, _flags in _ABLATIONS.items():
         _CASES[f"{_short}-{_part}"] = f"--map {_map} --steps 1M --anneal_steps 1M {_flags}".strip()
+_CASES["banelings-unexplored"] = _CASES["banelings-whole"] + " --exploration 1"
 for _algo in ALGORITHMS:
-    _CASES[f"beacon-{_algo}"] = f"--map MoveToBeacon --preset tuned --algo {_algo}"
-    _CASES[f"roaches-{_algo}"] = (
-        f"--map DefeatRoaches --preset tuned --algo {_algo} --steps 5e5 --anneal_steps 5e5"
-        " --late_steps 0"
-    )
+    _CASES[f"beacon-{_algo}"] = f"--map MoveToBeacon --algo {_algo} --steps 5e5 --anneal_steps 5e5"
+    _CASES[f"roaches-{_algo}"] = _CASES[f"beacon-{_algo}"].replace("MoveToBeacon", "DefeatRoaches")
 _CASES |= {
     "beacon": "--map MoveToBeacon --pointer bumps",
     "shards": "--map CollectMineralShards --pointer bumps",

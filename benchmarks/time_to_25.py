@@ -25,6 +25,7 @@ from timing import assemble
 _GOAL, _EPISODES, _MOST_SECONDS = 25, 100, 120
 _RES = 32
 _OURS = {"map": "MoveToBeacon", "device": "cpu", "threads": 1, "envs": 64, "learning_rate": 3e-3}
+_OURS |= {"step_loops": 8, "discount": 0.9}  # the steps that the peer takes
 # The best of three settings, each tried for a minute.
 PEER: dict[str, Any] = {
     "n_steps": 32,

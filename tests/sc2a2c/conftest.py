@@ -7,7 +7,7 @@ from sc2a2c.cli import main
 
 TINY = ["--map", "MoveToBeacon", "--envs", "4", "--res", "12", "--width", "8"]
 TINY += ["--log_steps", "128", "--checkpoint_steps", "256", "--device", "cpu"]
-TINY += ["--eval_seconds", "0", "--preset", "tuned"]
+TINY += ["--eval_seconds", "0", "--preset", "tuned", "--step_loops", "8"]
 
 
 class Result(NamedTuple):
