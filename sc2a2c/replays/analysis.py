@@ -43,11 +43,7 @@ class Analysis(NamedTuple):
 def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) -> Analysis:
     """`can_simulate` says that the simulator still plays this episode as it was recorded."""
     spec, steps, device = policy.network.spec, len(replay.rewards), policy.device
-    if spec.step_loops != replay.header.step_loops:
-        raise UserError(
-            f"the agent acts every {spec.step_loops} loops, and the replay every"
-            f" {replay.header.step_loops}: give an agent with the same step_loops"
-        )
+    discount = config.discount ** (replay.header.step_loops / spec.step_loops)  # of the same time
     actions, is_known = _in_terms_of(spec, replay)
     observations = _observations(replay, spec, actions, can_simulate)
     is_known &= observations.available[np.arange(steps), actions[:, 0]]
@@ -69,7 +65,7 @@ def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) 
     return Analysis(
         log_probs=np.where(is_known, log_probs, -np.inf),
         values=values / (config.reward_scale * policy.reward_scale) if has_critic else None,
-        returns=discount_rewards(replay.rewards[None].copy(), [steps], config.discount)[0].numpy(),
+        returns=discount_rewards(replay.rewards[None].copy(), [steps], discount)[0].numpy(),
         function_names=spec.function_names,
         function_probs=function_probs,
         heat=heat_maps.reshape(steps, spec.resolution, spec.resolution),

@@ -103,6 +103,16 @@ def judge(map_name):
     return replay, analyse(replay, trained.policy, trained.checkpoint.config, True)
 
 
+def test_an_agent_with_shorter_steps_discounts_a_replay_by_game_time():
+    replay = read_replay(STORED.with_name("MoveToBeacon-v1-sc2.sc2a2c"))
+    trained = read_trained(pretrained_path("MoveToBeacon"), "cpu")
+    assert (replay.header.step_loops, trained.checkpoint.spec.step_loops) == (8, 2)
+    config = dataclasses.replace(trained.checkpoint.config, discount=0.9)
+    first = sum(reward * 0.6561**step for step, reward in enumerate(replay.rewards))
+    assert first > 0
+    assert analyse(replay, trained.policy, config, False).returns[0] == pytest.approx(first, 1e-4)
+
+
 def test_units_are_painted_where_they_stand_and_glide_between_steps():
     board = storyboard_of(read_replay(STORED))
     picture = (field := Field(board, board.view, (1200, 1200))).paint(0, None)
