@@ -1,7 +1,8 @@
-"""Ships the tuned runs that `scores.py --keep DIR` left, and draws the general ones."""
+"""Ships the tuned runs that `scores.py --keep DIR` left, and draws the others' curves."""
 
 import argparse
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -13,8 +14,8 @@ from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.logger import read_metrics
 from sc2a2c.storage.run_folder import RunFolder, find_checkpoint
 
-_CURVES = Path(__file__).parents[1] / "docs" / "curves.png"
-_POINTS = 40
+_DOCS = Path(__file__).parents[1] / "docs"
+_POINTS, _COLUMNS = 40, 4
 
 
 def ship(run: Path) -> None:
@@ -30,15 +31,16 @@ def _curve(run: Path) -> np.ndarray:
     return np.array([part.mean(0) for part in np.array_split(points, min(_POINTS, len(points)))])
 
 
-def draw_curves(folder: Path) -> None:
-    figure = Figure(figsize=(12, 5.5), layout="constrained")
-    *panels, spare = figure.subplots(2, 4).flat
-    for name, panel in zip(MAP_NAMES, panels, strict=True):
-        for run in sorted(folder.glob(f"{name}-[0-9]*")):
+def draw_curves(folder: Path, cases: Sequence[str], picture: str) -> None:
+    columns = min(_COLUMNS, len(cases))
+    rows = -(-len(cases) // columns)
+    figure = Figure(figsize=(3 * columns, 2.75 * rows), layout="constrained")
+    for number, case in enumerate(cases, 1):
+        panel = figure.add_subplot(rows, columns, number)
+        for run in sorted(folder.glob(f"{case}-[0-9]*/")):
             panel.plot(*_curve(run).T, color="C0", linewidth=1)
-        panel.set(title=name, xlabel="Minutes", ylabel="Simulator score in training")
-    spare.set_axis_off()
-    figure.savefig(_CURVES, dpi=90)
+        panel.set(title=case, xlabel="Minutes", ylabel="Simulator score in training")
+    figure.savefig(_DOCS / picture, dpi=90)
 
 
 if __name__ == "__main__":
@@ -48,4 +50,5 @@ if __name__ == "__main__":
     flags = parser.parse_args()
     for map_name in flags.maps:
         ship(flags.folder / f"{map_name}-tuned-1")  # always the first seed, not the better one
-    draw_curves(flags.folder)
+    draw_curves(flags.folder, MAP_NAMES, "curves.png")
+    draw_curves(flags.folder, ("sc2le-beacon", "sc2le-shards"), "sc2le.png")
