@@ -103,7 +103,7 @@ def rows(
 
 def scripted_rows() -> Iterator[tuple[str, str]]:
     for file in _HELD_OUT:
-        yield file.stem, _score("scripted", 1, f"--map={file}")
+        yield file.stem, _score("--agent=scripted", 1, f"--map={file}")
 
 
 def shipped_rows() -> Iterator[tuple[str, ...]]:
