@@ -15,6 +15,8 @@ from sc2a2c.system.allocator import keep_freed_memory
 if TYPE_CHECKING:
     from sc2a2c.training.launch import Outcome
 
+_EPISODES_WITHOUT_A_POINT = 50  # fewer may be bad luck
+
 
 @dataclasses.dataclass(frozen=True)
 class TrainFlags:
@@ -55,6 +57,11 @@ def _report(outcome: "Outcome") -> None:
         episodes = len(counters.recent_scores)
         source = "Simulator" if outcome.simulated else "Real-game"
         print(f"{source} score: {counters.score:.2f}, the mean of the last {episodes} episodes.")
+        if episodes >= _EPISODES_WITHOUT_A_POINT and not any(counters.recent_scores):
+            print(
+                "Each of them scored 0. An agent learns only from points that it first wins by"
+                " chance, so give some for a step toward the goal, in [score] or with --reward."
+            )
     config = outcome.config
     network = _flag("network", config.network_class)
     where = ["--env", "sc2"] if config.env == "sc2" else []

@@ -100,6 +100,15 @@ def test_the_closing_commands_work(cli, run):
     assert cli(*command[command.index("eval") :], "--episodes", 1).status == 0
 
 
+@pytest.mark.parametrize(("points", "is_told"), [(0, True), (1, False)])
+def test_a_run_that_never_scores_is_told_what_to_do(cli, tiny, points, is_told):
+    units = '{side = "own", type = "Marine", at = [5, 5]}, {type = "MineralShard", at = [5, 5]}'
+    scenario = f"seconds = 2\nsize = [22, 16]\nunits = [{units}]\nscore = {{pickup = {points}}}"
+    Path("mine.toml").write_text(scenario)
+    result = cli("train", *tiny[2:], "--map", "mine.toml", "--steps", 256)
+    assert (result.status, "Each of them scored 0" in result.out) == (0, is_told)
+
+
 def test_default_folders_are_new_and_resume_finds_the_latest(cli, tiny):
     for _ in range(2):
         cli("train", *tiny, "--steps", 32)
