@@ -82,15 +82,22 @@ def test_bfloat16_gives_nearly_the_gradient_of_float32(learning, case, device):
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
 @pytest.mark.parametrize(
-    "case",
-    [{"network": "fullyconv"}, {"network": "atari"}, {"pointer": "spots"}, {"pointer": "bumps"}],
-    ids=lambda case: "-".join(case.values()),
+    ("case", "backend"),
+    [
+        ({"network": "fullyconv"}, "inductor"),
+        ({"pointer": "spots"}, "inductor"),
+        # These are traced but not turned into C++, which takes minutes.
+        ({"network": "atari"}, "aot_eager"),
+        ({"pointer": "bumps"}, "aot_eager"),
+    ],
+    ids=["fullyconv", "spots", "atari", "bumps"],
 )
-def test_compiling_keeps_the_gradient(learning, case):
+def test_compiling_keeps_the_gradient(learning, case, backend):
     torch.compiler.reset()  # past a few variants of a function, torch stops compiling it
     plain, rollout = learning(**case, algo="a2c")
-    compiled, _ = learning(**case, algo="a2c", compile=True)
-    first, second = gradient(plain, rollout), gradient(compiled, rollout)
+    with torch.compiler.set_stance(force_backend=backend):
+        compiled, _ = learning(**case, algo="a2c", compile=True)
+        first, second = gradient(plain, rollout), gradient(compiled, rollout)
     assert (first - second).norm() < 1e-3 * first.norm()
 
 
