@@ -88,7 +88,7 @@ class Objective(abc.ABC):
         """The loss of each step, and what to log by TensorBoard tag. All `[T, B]`."""
 
     def entropy_bonus(self, entropy: Tensor, output: PolicyOutput, batch: Batch) -> Tensor:
-        """Weights each head's `entropy[T, B, 1 + K]`, and sums them with the barrier to `[T, B]`."""
+        """Weights each head's `entropy[T, B, 1 + K]`, and sums with the barrier to `[T, B]`."""
         entropy = self._in_entropy_form(entropy, batch)
         if self.normalize_entropy:
             entropy = entropy / output.distribution.log_sizes(batch.samples.action)
