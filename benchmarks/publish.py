@@ -32,12 +32,15 @@ def _curve(run: Path) -> np.ndarray:
 
 
 def draw_curves(folder: Path, cases: Sequence[str], picture: str) -> None:
-    columns = min(_COLUMNS, len(cases))
-    rows = -(-len(cases) // columns)
+    runs = {case: found for case in cases if (found := sorted(folder.glob(f"{case}-[0-9]*/")))}
+    if not runs:
+        return
+    columns = min(_COLUMNS, len(runs))
+    rows = -(-len(runs) // columns)
     figure = Figure(figsize=(3 * columns, 2.75 * rows), layout="constrained")
-    for number, case in enumerate(cases, 1):
+    for number, case in enumerate(runs, 1):
         panel = figure.add_subplot(rows, columns, number)
-        for run in sorted(folder.glob(f"{case}-[0-9]*/")):
+        for run in runs[case]:
             panel.plot(*_curve(run).T, color="C0", linewidth=1)
         panel.set(title=case, xlabel="Minutes", ylabel="Simulator score in training")
     figure.savefig(_DOCS / picture, dpi=90)
