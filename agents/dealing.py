@@ -12,7 +12,10 @@ from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
 
 _EPISODES_IN_A_LESSON = 128
 _STEPS_OF_A_UNIT_RATE, _HIGHEST_RATE = 100, 6.0
-_LOGITS = -2.0, 4.0  # so that no function is given up for good
+_LOWEST, _HIGHEST = -2.0, 4.0  # logits, so that no function is given up for good
+_RARE_SCORE = 0.1  # while a smaller share of the episodes scores, the dealer searches
+# One of a dozen orders is enough to call a builder away, so a search must deal each very seldom.
+_LOWEST_IN_A_SEARCH, _HASTE_OF_A_SEARCH, _LEAST_RANK_OF_A_LEAD = -4.0, 3.5, 0.6
 
 
 class Played(NamedTuple):
@@ -53,12 +56,16 @@ class Dealer:
         )
         if len(scores) < _EPISODES_IN_A_LESSON:
             return
-        ranks = np.sign(scores[:, None] - scores).mean(1)
-        if deviation := ranks.std():
-            gradient = (ranks[:, None] / deviation * surprises).mean(0)
-            # Long episodes give few lessons, so each must count for more.
-            rate = min(lengths.mean() / _STEPS_OF_A_UNIT_RATE, _HIGHEST_RATE)
-            self.logits[1:] = (self.logits + rate * gradient).clip(*_LOGITS)[1:]
+        # Long episodes give few lessons, so each must count for more.
+        rate = min(lengths.mean() / _STEPS_OF_A_UNIT_RATE, _HIGHEST_RATE)
+        if np.count_nonzero(scores) < _RARE_SCORE * len(scores):
+            merits, rate = _leads(scores, surprises != 0), rate * _HASTE_OF_A_SEARCH
+            lowest = np.full_like(self.logits, _LOWEST_IN_A_SEARCH)
+        else:
+            merits, lowest = _comparisons(scores).mean(1), np.minimum(self.logits, _LOWEST)
+        if deviation := merits.std():
+            gradient = (merits[:, None] / deviation * surprises).mean(0)
+            self.logits[1:] = (self.logits + rate * gradient).clip(lowest, _HIGHEST)[1:]
         self.pending = Played(scores[:0], lengths[:0], surprises[:0])
 
     def state_dict(self) -> dict[str, np.ndarray]:
@@ -67,6 +74,23 @@ class Dealer:
     def load_state_dict(self, saved: dict[str, np.ndarray]) -> None:
         self.logits[:], self.offered[:] = saved["logits"], saved["offered"]
         self.pending = Played(*(saved[name] for name in Played._fields))
+
+
+def _comparisons(values: np.ndarray) -> np.ndarray:
+    """`[E]` -> `[E, E]`: 1 where the row's value is above the column's, and -1 where below."""
+    return np.sign(values[:, None] - values)
+
+
+def _leads(scores: np.ndarray, offered: np.ndarray) -> np.ndarray:
+    """`[E]` with a mean of 0, which is above 0 for the episodes that came furthest.
+
+    Among equal scores, those are the ones that were `offered[E, F]` the rarest functions: a
+    barracks can be built only after a depot, and a marine trained only after a barracks.
+    """
+    rarities = offered @ (1 / offered.sum(0).clip(1))
+    ranks = np.sign(2 * _comparisons(scores) + _comparisons(rarities)).mean(1)
+    leads = np.maximum(ranks - _LEAST_RANK_OF_A_LEAD, 0)
+    return leads - leads.mean()
 
 
 class DealtEnv:

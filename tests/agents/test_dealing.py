@@ -27,8 +27,43 @@ def test_the_dealer_learns_what_helps_whatever_the_scale_of_the_scores():
     assert small.likeliest_hand[[0, 1, 2, 4]].tolist() == [True, True, False, False]
 
 
-def test_equal_scores_teach_nothing():
-    assert not teach(lambda hands: np.zeros(len(hands), int)).logits.any()
+@pytest.mark.parametrize("score", [0, -3])
+def test_equal_scores_and_offers_teach_nothing(score):
+    assert not teach(lambda hands: np.full(len(hands), score)).logits.any()
+
+
+def climb(score_of, dealer, lessons=12):
+    """Function 1 unlocks 2, which unlocks 3 unless 4 gets in the way. 5 does nothing."""
+    random = np.random.default_rng(0)
+    for _ in range(lessons):
+        surprises = dealer.deal(128, random)
+        hands, offered = surprises > 0, np.ones(surprises.shape, bool)
+        offered[:, 2] = hands[:, 1]
+        offered[:, 3] = hands[:, 1] & hands[:, 2] & ~hands[:, 4] & (random.random(128) < 0.15)
+        played = Played(score_of(hands), np.full(128, 300), surprises * offered)
+        dealer.learn(offered.any(0), played)
+    return dealer
+
+
+def test_while_nothing_scores_the_dealer_looks_for_hands_that_unlock_rare_functions():
+    logits = climb(lambda hands: np.zeros(128), Dealer(6)).logits
+    assert logits[[1, 2]].min() > 3
+    assert logits[4] < -3
+
+
+def test_a_rare_score_counts_for_more_than_any_rare_function():
+    def score_of(hands):
+        return (hands[:, 4] & (np.arange(128) < 12)).astype(int)
+
+    assert climb(score_of, Dealer(6)).logits[4] > 2
+
+
+def test_once_scores_are_common_they_alone_count_and_the_hand_that_was_found_stays():
+    dealer = Dealer(6)
+    dealer.logits[4] = -4
+    climb(lambda hands: hands[:, 5] - 3 * hands[:, 1] + 5, dealer)
+    assert dealer.logits[1] == -2
+    assert dealer.logits[4] < -3
 
 
 def test_a_hand_lasts_for_an_episode_and_only_offered_functions_are_judged():
