@@ -60,7 +60,8 @@ def _report(outcome: "Outcome") -> None:
         if episodes >= _EPISODES_WITHOUT_A_POINT and not any(counters.recent_scores):
             print(
                 "Each of them scored 0. An agent learns only from points that it first wins by"
-                " chance, so give some for a step toward the goal, in [score] or with --reward."
+                " chance. Train for longer, or give some for a step toward the goal, in [score] or"
+                " with --reward."
             )
     config = outcome.config
     network = _flag("network", config.network_class)
