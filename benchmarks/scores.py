@@ -45,6 +45,8 @@ for _short in ("banelings", "kiting"):
     _CASES[f"{_short}-unexplored"] = _CASES[f"{_short}-whole"] + " --exploration 1"
 _CASES["minerals-staggered"] = _CASES.pop("minerals-unstaggered").replace("off", "on")
 _CASES["zerglings-unstaggered"] = "--map FindAndDefeatZerglings --stagger off"
+_CASES["roaches-unexplored"] = "--map DefeatRoaches --exploration 1"
+_CASES["first_barracks-unfloored"] = _CASES["first_barracks"] + " --advantage_floor 0"
 for _algo in ALGORITHMS:
     _CASES[f"beacon-{_algo}"] = f"--map MoveToBeacon --algo {_algo} --steps 5e5 --anneal_steps 5e5"
     _CASES[f"roaches-{_algo}"] = _CASES[f"beacon-{_algo}"].replace("MoveToBeacon", "DefeatRoaches")

@@ -67,6 +67,7 @@ class Objective(abc.ABC):
     argument_entropy: float
     normalize_entropy: bool
     function_barrier: float = 0.0
+    advantage_floor: float = 0.0
 
     @property
     def needs_whole_episodes(self) -> bool:
@@ -114,6 +115,7 @@ class Objective(abc.ABC):
         uses = totals[-len(uses) :].to(returns.dtype).clamp(min=1)
         if self.normalize_advantages:
             mean, deviation = moments(totals[: -len(uses)])
+            deviation = deviation.clamp(min=self.advantage_floor)
             advantages, scale = (advantages - mean) / deviation, (1 / deviation).to(scale.dtype)
         played = rollout.observation, rollout.action, rollout.starts, rollout.log_probs
         samples = Samples(*played, valid / uses[0], targets, returns, advantages * valid)

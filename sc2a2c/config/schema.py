@@ -28,7 +28,7 @@ from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
 from sc2a2c.envs.toml_file import parse_toml, read_text
 from sc2a2c.errors import UserError
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 MAP_NAMES = tuple(game.name for game in MAPS)
 NO_MAP = f"say which map, with --map: a scenario's {SUFFIX} file, or one of {', '.join(MAP_NAMES)}."
 ENVS = ("sim", "sc2")
@@ -209,6 +209,9 @@ class Config(EnvConfig):
     value_weight: float = option(0.25, "The weight of the value loss.", within=(0, 10**6))
     normalize_advantages: bool = option(
         True, "Scale each update's advantages to mean 0 and standard deviation 1.")
+    advantage_floor: float = option(
+        0.0, "The least that `normalize_advantages` divides by, so that the critic's noise is not"
+        " magnified while nothing scores.", within=(0, 10**6))
     entropy_form: str = option(
         "sampled", "How an argument's entropy is averaged: sampled is over all steps, and per_use"
         " is over the steps that used the argument.", choices=("sampled", "per_use"))
@@ -359,6 +362,8 @@ def _giving_way(base: Config, chosen: Mapping[str, Any]) -> dict[str, Any]:
         changes["deal_functions"] = False
     if "reward_scale" in chosen:
         changes["normalize_rewards"] = False
+    if not chosen.get("normalize_rewards", "reward_scale" not in chosen):
+        changes["advantage_floor"] = 0.0  # a floor suits only rewards of a known size
     if "function_entropy" in chosen:
         changes["exploration_steps"] = 0
     if "anneal_steps" in chosen:
@@ -469,7 +474,8 @@ def read_config_file(path: Path) -> dict[str, Any]:
 
 def implied_by(version: int) -> dict[str, Any]:
     """The settings that a format lacked, and whose defaults are not what it did."""
-    implied: dict[str, Any] = {"function_barrier": 0.0} if version < 5 else {}
+    implied: dict[str, Any] = {"advantage_floor": 0.0} if version < 6 else {}
+    implied |= {"function_barrier": 0.0} if version < 5 else {}
     implied |= {"preset": "tuned"} if version < 4 else {}
     return implied | ({"pointer": "bumps"} if version == 1 else {})
 

@@ -24,7 +24,7 @@ from sc2a2c.errors import UserError
 from sc2a2c.networks.base import Network
 
 FORMAT = "sc2a2c checkpoint"
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
 MAX_CHECKPOINT_BYTES = 8 * 2**30
 _CRITIC = "critic."
 _ESSENTIAL_FUNCTIONS = ("Attack_screen", "Move_screen", "Harvest_Gather_screen")

@@ -46,7 +46,7 @@ def test_ordinary_variations_read_the_same(data):
         ("map = 3", "must be a name"),
         ("steps = ", "not valid TOML"),
         ("a = " + "[" * 9999, "not valid TOML"),
-        ("format_version = 6", "upgrade"),
+        ("format_version = 7", "upgrade"),
         ("#" * 300_000, "over the limit"),
     ],
     ids=lambda text: text[:20],

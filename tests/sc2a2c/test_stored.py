@@ -22,7 +22,7 @@ STORED = Path(__file__).parent / "stored"
 CHECKPOINT = "checkpoints/step-0000000480.pt"
 
 
-@pytest.mark.parametrize(("version", "updates"), [(1, 30), (2, 60), (3, 60), (4, 60), (5, 60)])
+@pytest.mark.parametrize(("version", "updates"), [(1, 30), *((v, 60) for v in range(2, 7))])
 def test_a_run_evaluates_and_resumes(cli, version, updates):
     run = RunFolder(Path(shutil.copytree(STORED / f"run-v{version}", "old")))
     stored = torch.load(run.path / CHECKPOINT)
