@@ -103,6 +103,16 @@ def test_the_a2c_loss_and_its_gradient():
         assert entropy.mean().item() == pytest.approx(heads * log2)
 
 
+@pytest.mark.parametrize(("reward", "size"), [(0.01, 0.1), (0.1, 1), (30, 1)])
+def test_normalizing_magnifies_advantages_only_as_far_as_the_floor_allows(reward, size):
+    _, collector = setup()
+    rollout = collector.collect(1)._replace(rewards=torch.tensor([[-reward, reward, 0]]))
+    rollout.valid[0, 2] = False
+    objective = dataclasses.replace(PLAIN, normalize_advantages=True, advantage_floor=0.1)
+    advantages = objective.prepare(rollout).samples.advantages
+    assert advantages[0].tolist() == pytest.approx([-size, size, 0], abs=1e-3)
+
+
 def test_the_barrier_pulls_on_a_function_however_rare_but_not_on_an_unavailable_one():
     policy, collector = setup()
     policy.network.logits.data[1] = -30

@@ -83,11 +83,19 @@ def test_an_older_config_keeps_the_tuned_preset(version, preset):
     assert resolve(read_config_file(Path("a.toml"))).preset == preset
 
 
+@pytest.mark.parametrize(("version", "floor"), [(5, 0), (6, 0.1)])
+def test_a_config_from_before_the_advantage_floor_has_none(cli, version, floor):
+    Path("a.toml").write_text(f'format_version = {version}\nmap = "DefeatRoaches"')
+    assert resolve(read_config_file(Path("a.toml"))).advantage_floor == floor
+
+
 @pytest.mark.parametrize(
     ("chosen", "adaptive"),
     [
         ({"functions": ("no_op", "Attack_screen")}, "deal_functions"),
         ({"reward_scale": 0.1}, "normalize_rewards"),
+        ({"reward_scale": 0.1}, "advantage_floor"),
+        ({"normalize_rewards": False}, "advantage_floor"),
         ({"function_entropy": 0}, "exploration_steps"),
         ({"anneal_steps": 9, "minutes": 1}, "cool_down"),
     ],
