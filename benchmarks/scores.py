@@ -21,12 +21,7 @@ _RUN = [sys.executable, str(ROOT / "run.py")]
 _EPISODES = 200
 _FIRST_EVALUATION_SEED = 1000  # no preset was chosen on these games
 _HELD_OUT = sorted(Path(__file__).with_name("scenarios").glob("*.toml"))
-_ABLATED = {
-    "shards": ("CollectMineralShards", "1M"),
-    "minerals": ("CollectMineralsAndGas", "400k"),
-    "banelings": ("DefeatZerglingsAndBanelings", "1M"),
-    "kiting": ("examples/kiting.toml", "1M"),
-}
+_ABLATED = {"shards": "CollectMineralShards", "minerals": "CollectMineralsAndGas"}
 _ABLATIONS = {
     "whole": "",
     "undealt": "--deal_functions off",
@@ -38,13 +33,12 @@ _ABLATIONS = {
 _CASES = {name: f"--map {name}" for name in MAP_NAMES}
 _CASES |= {f"{name}-tuned": f"--map {name} --preset tuned --randomize" for name in MAP_NAMES}
 _CASES |= {file.stem: f"--map benchmarks/scenarios/{file.name} --minutes 5" for file in _HELD_OUT}
-for _short, (_map, _steps) in _ABLATED.items():
-    _whole = f"--map {_map} --steps {_steps} --anneal_steps {_steps}"
-    _CASES |= {f"{_short}-{part}": f"{_whole} {flag}".strip() for part, flag in _ABLATIONS.items()}
-for _short in ("banelings", "kiting"):
-    _CASES[f"{_short}-unexplored"] = _CASES[f"{_short}-whole"] + " --exploration 1"
+for _short, _map in _ABLATED.items():
+    for _part, _flag in _ABLATIONS.items():
+        _CASES[f"{_short}-{_part}"] = f"--map {_map} {_flag}".strip()
 _CASES["minerals-staggered"] = _CASES.pop("minerals-unstaggered").replace("off", "on")
 _CASES["zerglings-unstaggered"] = "--map FindAndDefeatZerglings --stagger off"
+_CASES["banelings-undealt"] = "--map DefeatZerglingsAndBanelings --deal_functions off"
 _CASES["roaches-unexplored"] = "--map DefeatRoaches --exploration 1"
 _CASES["first_barracks-unfloored"] = _CASES["first_barracks"] + " --advantage_floor 0"
 for _algo in ALGORITHMS:
