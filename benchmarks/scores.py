@@ -40,7 +40,8 @@ _CASES["minerals-staggered"] = _CASES.pop("minerals-unstaggered").replace("off",
 _CASES["zerglings-unstaggered"] = "--map FindAndDefeatZerglings --stagger off"
 _CASES["banelings-undealt"] = "--map DefeatZerglingsAndBanelings --deal_functions off"
 _CASES["roaches-unexplored"] = "--map DefeatRoaches --exploration 1"
-_CASES["first_barracks-unfloored"] = _CASES["first_barracks"] + " --advantage_floor 0"
+_CASES["barracks-whole"] = _CASES["first_barracks"].replace("--minutes 5", "--steps 1.2M")
+_CASES["barracks-unfloored"] = _CASES["barracks-whole"] + " --advantage_floor 0"
 for _algo in ALGORITHMS:
     _CASES[f"beacon-{_algo}"] = f"--map MoveToBeacon --algo {_algo} --steps 5e5 --anneal_steps 5e5"
     _CASES[f"roaches-{_algo}"] = _CASES[f"beacon-{_algo}"].replace("MoveToBeacon", "DefeatRoaches")
