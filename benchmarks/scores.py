@@ -22,6 +22,11 @@ _EPISODES = 200
 _FIRST_EVALUATION_SEED = 1000  # no preset was chosen on these games
 _HELD_OUT = sorted(Path(__file__).with_name("scenarios").glob("*.toml"))
 _ABLATED = {"shards": "CollectMineralShards", "minerals": "CollectMineralsAndGas"}
+_FIGHTS = {
+    "roaches": "DefeatRoaches",
+    "banelings": "DefeatZerglingsAndBanelings",
+    "zerglings": "FindAndDefeatZerglings",
+}
 _ABLATIONS = {
     "whole": "",
     "undealt": "--deal_functions off",
@@ -39,7 +44,8 @@ for _short, _map in _ABLATED.items():
 _CASES["minerals-staggered"] = _CASES.pop("minerals-unstaggered").replace("off", "on")
 _CASES["zerglings-unstaggered"] = "--map FindAndDefeatZerglings --stagger off"
 _CASES["banelings-undealt"] = "--map DefeatZerglingsAndBanelings --deal_functions off"
-_CASES["roaches-unexplored"] = "--map DefeatRoaches --exploration 1"
+for _short, _map in _FIGHTS.items():
+    _CASES[f"{_short}-unexplored"] = f"--map {_map} --exploration 1"
 _CASES["barracks-whole"] = _CASES["first_barracks"].replace("--minutes 5", "--steps 1.2M")
 _CASES["barracks-unfloored"] = _CASES["barracks-whole"] + " --advantage_floor 0"
 for _algo in ALGORITHMS:
