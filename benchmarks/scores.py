@@ -46,6 +46,8 @@ _CASES["zerglings-unstaggered"] = "--map FindAndDefeatZerglings --stagger off"
 _CASES["banelings-undealt"] = "--map DefeatZerglingsAndBanelings --deal_functions off"
 for _short, _map in _FIGHTS.items():
     _CASES[f"{_short}-unexplored"] = f"--map {_map} --exploration 1"
+_CASES["kiting-whole"] = _CASES["hit_and_run"].replace("minutes 5", "steps 2M --anneal_steps 2M")
+_CASES["kiting-unexplored"] = _CASES["kiting-whole"] + " --exploration 1"
 _CASES["barracks-whole"] = _CASES["first_barracks"].replace("--minutes 5", "--steps 1.2M")
 _CASES["barracks-unfloored"] = _CASES["barracks-whole"] + " --advantage_floor 0"
 for _algo in ALGORITHMS:
