@@ -21,35 +21,36 @@ _RUN = [sys.executable, str(ROOT / "run.py")]
 _EPISODES = 200
 _FIRST_EVALUATION_SEED = 1000  # no preset was chosen on these games
 _HELD_OUT = sorted(Path(__file__).with_name("scenarios").glob("*.toml"))
-_ABLATED = {"shards": "CollectMineralShards", "minerals": "CollectMineralsAndGas"}
-_FIGHTS = {
-    "roaches": "DefeatRoaches",
-    "banelings": "DefeatZerglingsAndBanelings",
-    "zerglings": "FindAndDefeatZerglings",
-}
 _ABLATIONS = {
     "whole": "",
     "undealt": "--deal_functions off",
     "unscaled": "--normalize_rewards off",
     "unstaggered": "--stagger off",
+    "staggered": "--stagger on",
     "unannealed": "--anneal_to 1",
+    "unexplored": "--exploration 1",
+    "unfloored": "--advantage_floor 0",
+}
+# What follows `--map`, and the ablations that are run on it.
+_ABLATED = {
+    "shards": ("CollectMineralShards", "whole undealt unscaled unstaggered unannealed"),
+    "minerals": ("CollectMineralsAndGas", "whole undealt unscaled staggered unannealed"),
+    "zerglings": ("FindAndDefeatZerglings", "unstaggered unexplored"),
+    "roaches": ("DefeatRoaches", "unexplored"),
+    "banelings": ("DefeatZerglingsAndBanelings", "undealt unexplored"),
+    "kiting": (
+        "benchmarks/scenarios/hit_and_run.toml --steps 2M --anneal_steps 2M",
+        "whole unexplored",
+    ),
+    "barracks": ("benchmarks/scenarios/first_barracks.toml --steps 1.2M", "whole unfloored"),
 }
 
 _CASES = {name: f"--map {name}" for name in MAP_NAMES}
 _CASES |= {f"{name}-tuned": f"--map {name} --preset tuned --randomize" for name in MAP_NAMES}
 _CASES |= {file.stem: f"--map benchmarks/scenarios/{file.name} --minutes 5" for file in _HELD_OUT}
-for _short, _map in _ABLATED.items():
-    for _part, _flag in _ABLATIONS.items():
-        _CASES[f"{_short}-{_part}"] = f"--map {_map} {_flag}".strip()
-_CASES["minerals-staggered"] = _CASES.pop("minerals-unstaggered").replace("off", "on")
-_CASES["zerglings-unstaggered"] = "--map FindAndDefeatZerglings --stagger off"
-_CASES["banelings-undealt"] = "--map DefeatZerglingsAndBanelings --deal_functions off"
-for _short, _map in _FIGHTS.items():
-    _CASES[f"{_short}-unexplored"] = f"--map {_map} --exploration 1"
-_CASES["kiting-whole"] = _CASES["hit_and_run"].replace("minutes 5", "steps 2M --anneal_steps 2M")
-_CASES["kiting-unexplored"] = _CASES["kiting-whole"] + " --exploration 1"
-_CASES["barracks-whole"] = _CASES["first_barracks"].replace("--minutes 5", "--steps 1.2M")
-_CASES["barracks-unfloored"] = _CASES["barracks-whole"] + " --advantage_floor 0"
+for _short, (_map, _parts) in _ABLATED.items():
+    for _part in _parts.split():
+        _CASES[f"{_short}-{_part}"] = f"--map {_map} {_ABLATIONS[_part]}".strip()
 for _algo in ALGORITHMS:
     _CASES[f"beacon-{_algo}"] = f"--map MoveToBeacon --algo {_algo} --steps 5e5 --anneal_steps 5e5"
     _CASES[f"roaches-{_algo}"] = _CASES[f"beacon-{_algo}"].replace("MoveToBeacon", "DefeatRoaches")
