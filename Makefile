@@ -7,7 +7,7 @@ DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 .PHONY: demo test test-slow test-all gpu-check lint install
 
 demo: $(INSTALLED)
-	$(BIN)/python run.py train --map MoveToBeacon --preset tuned --out $(DEMO)
+	$(BIN)/python run.py train --map MoveToBeacon --steps 300k --out $(DEMO)
 	$(BIN)/python run.py eval $(DEMO) --episodes 100
 
 test: $(INSTALLED)

@@ -21,7 +21,6 @@ class EditableInstall(editable_wheel):
         for name in TOP_FOLDERS:
             with contextlib.suppress(OSError):
                 (HERE / "sc2a2c" / name).symlink_to(Path("..", name), target_is_directory=True)
-        self.distribution.packages.append("envs")  # an alias in a checkout: see sc2a2c/checkout.py
         super().run()
 
 
@@ -52,6 +51,7 @@ setup(
     entry_points={"console_scripts": ["sc2a2c = sc2a2c.cli:main"]},
     install_requires=[
         "absl-py>=2",
+        "cloudpickle>=3",
         "distlib>=0.3.8; sys_platform == 'win32'",  # writes the stand-in's .exe
         "filelock>=3.13",
         "mpyq>=0.2.5",
@@ -65,7 +65,6 @@ setup(
         "s2clientprotocol>=5.0.17",
         "scipy>=1.13",
         "tensorboard>=2.22",
-        "threadpoolctl>=3.5",
         "tomli-w>=1",
         "torch>=2.13",
         "websockets>=14",

@@ -1,49 +1,74 @@
-"""The processes that train together. Alone, every operation here does nothing."""
+"""The processes that train together, through torch.distributed. Alone, nothing is exchanged."""
 
-import contextlib
+import pickle
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, distributed
 
 _Item = TypeVar("_Item")
+_USUAL_BYTES = 2**14  # of a gathered item; a longer one takes a second exchange
+_LOST = (
+    "lost contact with one of the run's processes, which may have been ended for lack of memory."
+    " Go on from the last checkpoint with --resume."
+)
 
 
-class RankLostError(ConnectionError):
+class WorkerLostError(ConnectionError):
     """Another process has died or cannot be reached."""
 
+    def __init__(self, message: str = _LOST) -> None:
+        super().__init__(message)
 
-class Ranks:
-    """Every rank must make the same calls in the same order."""
 
-    def __init__(self, rank: int = 0, size: int = 1) -> None:
-        self.rank, self.size = rank, size
-        self._waited = 0.0
+class Workers:
+    """Every worker must make the same calls in the same order. Each has a `rank`, from 0."""
+
+    def __init__(self, group: Any = None) -> None:
+        """`group` is a process group of torch's."""
+        self._group, self._waited = group, 0.0
+        self.rank: int = group.rank() if group else 0
+        self.size: int = group.size() if group else 1
 
     @property
     def leads(self) -> bool:
         return self.rank == 0
 
-    def own_envs(self, envs: int) -> int:
-        """How many environments this process plays, given the setting."""
-        return envs
-
-    def take_waiting_seconds(self) -> float:
-        """The time spent on exchanges with the others since the last call."""
-        waited, self._waited = self._waited, 0.0
-        return waited
+    def share_of(self, count: int) -> int:
+        """This worker's part of so many environments."""
+        return (count + self.rank) // self.size
 
     def sum(self, tensor: Tensor) -> Tensor:
-        if self.size > 1:
-            tensor = tensor.clone()
-            with self._waiting(), _reaching_others():
-                distributed.all_reduce(tensor)
-        return tensor
+        """Every other exchange is made of this one."""
+        if self.size == 1:
+            return tensor
+        total, began = tensor.clone(), time.perf_counter()
+        try:
+            distributed.all_reduce(total, group=self._group)
+        except RuntimeError:
+            raise WorkerLostError from None
+        self._waited += time.perf_counter() - began
+        return total
+
+    def gather(self, item: _Item) -> list[_Item]:
+        """Every worker's item, in the order of their ranks."""
+        if self.size == 1:
+            return [item]
+        own = pickle.dumps(item)
+        parts = self._exchange(own, _USUAL_BYTES)
+        if (longest := max(length for length, _ in parts)) > _USUAL_BYTES:
+            parts = self._exchange(own, longest)
+        return [pickle.loads(part) for _, part in parts]
+
+    def broadcast(self, item: Any) -> Any:
+        """The leader's item."""
+        return self.gather(item if self.leads else None)[0]
 
     def sum_in_time(self, tensor: Tensor) -> Tensor:
-        """`sum` for `[n, T, 1]`, where T may differ between the ranks."""
+        """`sum` for `[n, T, 1]`, where T may differ between the workers."""
         length = tensor.shape[1]
         padded = torch.nn.functional.pad(tensor, (0, 0, 0, max(self.gather(length)) - length))
         return self.sum(padded)[:, :length]
@@ -52,7 +77,7 @@ class Ranks:
         """Sums the gradients in place, and returns the sum of the losses."""
         if self.size == 1:
             return loss
-        if not loss.is_cpu:  # every rank then computes the same heads, used or not
+        if not loss.is_cpu:  # every worker then computes the same heads, used or not
             parameters = [p for p in parameters if p.grad is not None]
         parts = [(torch.zeros_like(p) if p.grad is None else p.grad).flatten() for p in parameters]
         reached = torch.tensor([float(p.grad is not None) for p in parameters])
@@ -60,44 +85,25 @@ class Ranks:
         sums = self.sum(torch.cat(parts)).split([len(part) for part in parts])
         anywhere = (sums[-1] if loss.is_cpu else reached).tolist()
         for parameter, gradient, is_reached in zip(parameters, sums, anywhere, strict=False):
-            # A head that no rank used keeps no gradient, so the optimiser passes over it.
+            # A head that no worker used keeps no gradient, so the optimiser passes over it.
             parameter.grad = gradient.view_as(parameter) if is_reached else None
         return sums[len(parameters)][0]
 
-    def gather(self, item: _Item) -> list[_Item]:
-        """Every rank's item, in the ranks' order."""
-        items = [item] * self.size
-        if self.size > 1:
-            with self._waiting(), _reaching_others():
-                distributed.all_gather_object(items, item)
-        return items
+    def take_waiting_seconds(self) -> float:
+        """The time spent on exchanges since the last call."""
+        waited, self._waited = self._waited, 0.0
+        return waited
 
-    def broadcast(self, item: Any) -> Any:
-        """The leader's item."""
-        box = [item]
-        if self.size > 1:
-            with self._waiting(), _reaching_others():
-                distributed.broadcast_object_list(box, 0)
-        return box[0]
+    def close(self) -> None:
+        """Hangs up, which the others notice at their next exchange."""
+        self._group = None
 
-    @contextlib.contextmanager
-    def _waiting(self) -> Iterator[None]:
-        began = time.perf_counter()
-        yield
-        self._waited += time.perf_counter() - began
+    def _exchange(self, own: bytes, room: int) -> list[tuple[int, memoryview]]:
+        """Every worker's number of bytes, and the first `room` of them."""
+        slots = np.zeros((self.size, 1 + (room + 7) // 8), np.int64)
+        slots[self.rank, 0] = len(own)
+        slots[self.rank, 1:].view(np.uint8)[: min(len(own), room)] = memoryview(own)[:room]
+        return [(slot[0], slot[1:].data) for slot in self.sum(torch.from_numpy(slots)).numpy()]
 
 
-ALONE = Ranks()
-
-
-@contextlib.contextmanager
-def _reaching_others() -> Iterator[None]:
-    try:
-        yield
-    except RuntimeError as error:
-        cause = str(error).partition("\n")[0].partition(". This is typically")[0]
-        raise RankLostError(
-            f"lost contact with another rank ({cause})."
-            " The run goes on from its last checkpoint when it is started again with --resume,"
-            " or by torchrun's --max-restarts."
-        ) from None
+ALONE = Workers()

@@ -1,7 +1,6 @@
 """Takes gradient steps on an objective. A2C is one epoch of one minibatch."""
 
 import copy
-import dataclasses
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,27 +8,17 @@ import torch
 from torch import Tensor
 
 from sc2a2c.agents.algorithms.base import Objective, Schedule
-from sc2a2c.agents.batch import Batch, chunks, minibatches
-from sc2a2c.agents.distributed import ALONE, Ranks
-from sc2a2c.agents.distribution import Heads
-from sc2a2c.agents.policy import Policy
-from sc2a2c.agents.rollout import Rollout
+from sc2a2c.agents.algorithms.settings import LearnerSettings
+from sc2a2c.agents.distributed import ALONE, Workers
+from sc2a2c.agents.experience.batch import Batch, chunks, minibatches
+from sc2a2c.agents.policy.distribution import Heads
+from sc2a2c.agents.policy.policy import Policy
+
+_RMSPROP_DECAY = 0.99
 
 
 class NonFiniteError(ArithmeticError):
     """Training has diverged."""
-
-
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class LearnerConfig:
-    """How the learner goes through a rollout."""
-
-    learning_rate: float
-    max_gradient_norm: float = 0.0  # 0 for no clipping
-    epochs: int = 1
-    minibatches: int = 1
-    chunk: int = 2**31  # the most steps in one pass; a recurrent gradient stops between passes
-    seed: int = 0
 
 
 class Report(NamedTuple):
@@ -52,33 +41,34 @@ class Learner:
         self,
         policy: Policy,
         objective: Objective,
-        optimizer: torch.optim.Optimizer,
-        config: LearnerConfig,
-        ranks: Ranks = ALONE,
+        settings: LearnerSettings,
+        chunk: int,
+        seed: int = 0,
+        workers: Workers = ALONE,
     ) -> None:
-        self.policy, self.optimizer = policy, optimizer
-        self.objective, self._config, self._ranks = objective, config, ranks
+        """`chunk` is the most steps in one pass. A recurrent gradient stops between passes."""
+        self.policy, self.objective, self._settings = policy, objective, settings
+        self._chunk, self._seed, self._workers = chunk, seed, workers
         self._parameters = list(policy.network.parameters())
+        self.optimizer = _make_optimizer(self._parameters, settings)
         self._diverged = torch.zeros((), dtype=torch.bool, device=policy.device)
         self.target = None
         if objective.target_network_rate is not None:
             network = copy.deepcopy(policy.network).requires_grad_(False)
             self.target = Policy(network, policy.device, bfloat16=policy.bfloat16)
 
-    def update(self, rollout: Rollout, schedule: Schedule) -> Update:
+    def update(self, batch: Batch, schedule: Schedule) -> Update:
         """Never waits for a GPU. A gradient that is not finite is never applied: see `check`."""
-        config = self._config
-        rate = config.learning_rate * schedule.annealing
+        rate = self._settings.learning_rate * schedule.annealing
         for group in self.optimizer.param_groups:
             group["lr"] = rate
-        batch = self.objective.prepare(rollout, self._ranks)
-        batch = batch._replace(exploration=schedule.exploration)
-        random = np.random.default_rng([config.seed, schedule.updates])
-        whole_sequences = bool(rollout.state) or len(rollout.starts) > config.chunk
-        for _ in range(config.epochs):
+        random = np.random.default_rng([self._seed, schedule.updates])
+        count, whole_sequences = self._plan_minibatches(batch)
+        for _ in range(self._settings.epochs):
             reports: list[Report] = []
-            for share in minibatches(batch, config.minibatches, random, whole_sequences):
-                norm = self._step(self._backpropagate(share, schedule, reports))
+            for minibatch in minibatches(batch, count, random, whole_sequences):
+                loss = self._backpropagate(minibatch, schedule, reports)
+                norm = self._step(loss)
         if self.target:
             with torch.no_grad():
                 slow = list(self.target.network.parameters())
@@ -99,11 +89,19 @@ class Learner:
         if self.target:
             self.target.network.load_state_dict(target)
 
+    def _plan_minibatches(self, batch: Batch) -> tuple[int, bool]:
+        """How many every worker can make, and whether an environment's steps stay together."""
+        count, (steps, envs) = self._settings.minibatches, batch.samples.starts.shape
+        whole_sequences = bool(batch.state) or steps > self._chunk
+        if count > 1:
+            count = min(count, *self._workers.gather(envs if whole_sequences else envs * steps))
+        return count, whole_sequences
+
     def _backpropagate(self, batch: Batch, schedule: Schedule, reports: list[Report]) -> Tensor:
-        """Leaves this rank's gradient in the parameters, and returns its loss."""
+        """Leaves this worker's gradient in the parameters, and returns its loss."""
         self.optimizer.zero_grad()
         total, state = batch.advantage_scale.new_zeros(()), batch.state
-        for samples in chunks(batch.samples, self._config.chunk):
+        for samples in chunks(batch.samples, self._chunk):
             chunk = batch._replace(samples=samples, state=state)
             loss = self.objective(self.policy, chunk, schedule)
             if loss.total.requires_grad:  # not while both the actor and the critic are frozen
@@ -115,9 +113,11 @@ class Learner:
 
     def _step(self, loss: Tensor) -> Tensor:
         """Returns the gradient's norm."""
-        loss = self._ranks.sum_gradients(self._parameters, loss)
+        loss = self._workers.sum_gradients(self._parameters, loss)
         gradients = [p.grad for p in self._parameters if p.grad is not None]
-        norm = _clip(gradients, self._config.max_gradient_norm) if gradients else loss.new_zeros(())
+        norm = (
+            _clip(gradients, self._settings.max_gradient_norm) if gradients else loss.new_zeros(())
+        )
         failed = ~(loss + norm).isfinite()
         if loss.is_cpu and failed:
             raise NonFiniteError(f"the loss is {loss:g} and its gradient's norm {norm:g}")
@@ -127,6 +127,15 @@ class Learner:
                 gradient.masked_fill_(failed, 0)
         self.optimizer.step()
         return norm
+
+
+def _make_optimizer(
+    parameters: list[torch.nn.Parameter], settings: LearnerSettings
+) -> torch.optim.Optimizer:
+    rate, epsilon = settings.learning_rate, settings.optimizer_epsilon
+    if settings.optimizer == "adam":
+        return torch.optim.Adam(parameters, rate, eps=epsilon, fused=True)
+    return torch.optim.RMSprop(parameters, rate, alpha=_RMSPROP_DECAY, eps=epsilon)
 
 
 def _clip(gradients: list[Tensor], limit: float) -> Tensor:

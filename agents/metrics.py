@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from sc2a2c.agents.distribution import Heads
+from sc2a2c.agents.experience.rollout import Rollout
 from sc2a2c.agents.learner import Update
-from sc2a2c.agents.rollout import Rollout
+from sc2a2c.agents.policy.distribution import UNUSED, Heads
 from sc2a2c.envs.spec import EnvSpec
 
 _EPSILON = 1e-8
@@ -54,7 +54,8 @@ def _reduce(tag: str, values: Tensor) -> Tensor:
 
 
 def _describe_heads(heads: Heads, spec: EnvSpec) -> dict[str, float]:
-    """`heads` are `[steps, 1 + K]`."""
+    """`heads` are `[steps, A, 1 + K]`."""
+    heads = Heads(*(part[heads.used[..., 0]] for part in heads))
     names = {0: "fn"} | {1 + k: f"arg/{spec.argument_names[k]}" for k in spec.used_arguments}
     used = heads.used.float().mean(0).tolist()
     metrics = {f"used/{name}": used[head] for head, name in names.items() if head > 0}
@@ -66,7 +67,8 @@ def _describe_heads(heads: Heads, spec: EnvSpec) -> dict[str, float]:
 
 def _describe_functions(rollout: Rollout, spec: EnvSpec) -> dict[str, float]:
     functions = rollout.action.function[rollout.valid]
+    functions = functions[functions != UNUSED]
     shares = (functions.bincount(minlength=len(spec.function_ids)) / len(functions)).tolist()
-    offered = rollout.observation.available[rollout.valid].any(0).tolist()
+    offered = rollout.observation.available[rollout.valid].flatten(0, -2).any(0).tolist()
     rows = zip(spec.function_names, shares, offered, strict=True)
     return {f"actions/{name}": share for name, share, was_offered in rows if was_offered}

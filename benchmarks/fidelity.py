@@ -10,13 +10,13 @@ import numpy as np
 
 import recorded_games as recorded
 import recorded_smac as smac
-from sc2a2c.agents.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
-from sc2a2c.agents.scripted.script import ScriptedAgent
-from sc2a2c.config.schema import MAP_NAMES, EnvConfig
+from results import print_table
+from sc2a2c.agents.baselines.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
+from sc2a2c.agents.baselines.scripted.script import ScriptedAgent
+from sc2a2c.config.game import MAP_NAMES, GameSettings
 from sc2a2c.envs.sc2.install import find_install
-from sc2a2c.evaluation.evaluate import EvalOptions, evaluate, play, spec_for_script
-from sc2a2c.training.environments import open_env
-from table import print_table
+from sc2a2c.evaluation.evaluate import evaluate, play, spec_for_script
+from sc2a2c.factories.environments import open_env
 
 Row = tuple[str, str, str]  # the check, the real game, the simulator
 
@@ -51,15 +51,15 @@ def _mean(values: Iterable[float | None], digits: int = 1) -> str:
 def agent_rows(env: str = "sim", episodes: int = _EPISODES) -> Iterator[Row]:
     games = min(episodes, 250 if env == "sim" else 4)
     for name, real in zip(MAP_NAMES, _RANDOM, strict=True):
-        options = EvalOptions(agent="random", map=name, env=env, episodes=episodes, envs=games)
+        options = {"agent": "random", "map": name, "env": env, "episodes": episodes, "envs": games}
         yield f"Random agent, {name}", real, _mean(evaluate(None, options).scores)
     for title, name, script, resolution, real in _STRATEGIES:
         spec = spec_for_script(script, resolution)
-        with open_env(EnvConfig(map=name, env=env), spec, games) as opened:
+        with open_env(GameSettings(map=name, env=env), spec, games) as opened:
             scores = play(opened, ScriptedAgent(script, spec), episodes, 1)
         yield f"pysc2's strategy: {title}", real, _mean(scores, 2 if resolution == 16 else 1)
     for name in MAP_NAMES:
-        options = EvalOptions(agent="scripted", map=name, env=env, episodes=min(episodes, 100))
+        options = {"agent": "scripted", "map": name, "env": env, "episodes": min(episodes, 100)}
         real = f"{_RULE_AGENTS[name]} (another script)" if name in _RULE_AGENTS else ""
         yield f"Our script, {name}", real, _mean(evaluate(None, options).scores)
 
@@ -194,4 +194,5 @@ if __name__ == "__main__":
     if flags.game:
         print_beside_own_game(flags.game)
     else:
-        print_table(("Check", "Real game", "Simulator"), all_rows(flags.recordings))
+        name = "fidelity" if flags.recordings else ""
+        print_table(("Check", "Real game", "Simulator"), all_rows(flags.recordings), name)

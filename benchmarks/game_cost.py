@@ -16,13 +16,13 @@ from typing import Any
 import numpy as np
 import psutil
 
+from results import print_table
 from sc2a2c.envs.interface import Action
 from sc2a2c.envs.sc2.compat import import_without_renderer
 from sc2a2c.envs.sc2.protocol import actions
 from sc2a2c.envs.server.installation import install
 from sc2a2c.envs.spec import ARGUMENT, point_to_index
 from sc2a2c.envs.tables import make_spec
-from table import print_table
 
 _MAP, _SIZE, _STEPS, _ROUNDS = "CollectMineralShards", 32, 500, 3
 
@@ -61,15 +61,16 @@ def _plain(unit_list: bool) -> Iterator[Stepper]:
 
 @contextlib.contextmanager
 def _ours(unit_list: bool) -> Iterator[Stepper]:
-    from sc2a2c.config.schema import EnvConfig, preset  # not in the plain worker
-    from sc2a2c.training.environments import open_env
+    from sc2a2c.config.game import GameSettings  # not in the plain worker
+    from sc2a2c.config.preset import defaults_for
+    from sc2a2c.factories.environments import open_env
 
-    config = preset(_MAP, "units" if unit_list else "fullyconv")
-    layers: Any = {name: getattr(config, name) for name in ("screen_layers", "minimap_layers")}
+    usual = defaults_for({"map": _MAP, "network": "units" if unit_list else "fullyconv"})
+    layers: Any = {name: usual[name] for name in ("screen_layers", "minimap_layers")}
     spec = make_spec(resolution=_SIZE, unit_list=unit_list, **layers)
     move, select = map(spec.function_names.index, ("Move_screen", "select_army"))
     arguments = np.zeros((1, len(ARGUMENT)), np.int64)
-    with open_env(EnvConfig(map=_MAP, env="sc2"), spec, 1) as env:
+    with open_env(GameSettings(map=_MAP, env="sc2"), spec, 1) as env:
         observation = env.reset(0)
 
         def step(x: int, y: int) -> None:

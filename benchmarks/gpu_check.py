@@ -9,13 +9,13 @@ from collections.abc import Iterator
 import torch
 
 import speed
-from table import print_table
+from results import print_table
 from whole_runs import ROOT, train
 
 _TESTS = ROOT / "tests" / "agents" / "test_devices.py"
 _LEARNERS = {
     "units": ("--minutes=0.2",),
-    "fullyconv": ("--minutes=0.8", "--res=16", "--envs=64"),
+    "fullyconv": ("--preset=tuned", "--minutes=0.8", "--res=16", "--envs=64"),
 }
 
 

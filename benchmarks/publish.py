@@ -1,57 +1,143 @@
-"""Ships the tuned runs that `scores.py --keep DIR` left, and draws the others' curves."""
+"""Fills the marked tables of the docs from results.json and from the settings' declarations."""
 
 import argparse
 import dataclasses
-from collections.abc import Sequence
+import re
+import subprocess
+import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 from matplotlib.figure import Figure
 
-from sc2a2c.config.schema import MAP_NAMES
+import results
+from sc2a2c.cli.parsing import describe_option
+from sc2a2c.config.game import MAP_NAMES
+from sc2a2c.config.options import as_typed, flag_fields, groups_of
+from sc2a2c.config.preset import defaults_for
+from sc2a2c.config.settings import Config
+from sc2a2c.evaluation.baselines import published_scores
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.storage.checkpoint import read_checkpoint
-from sc2a2c.storage.logger import read_metrics
-from sc2a2c.storage.run_folder import RunFolder, find_checkpoint
+from sc2a2c.storage.run_folder import find_checkpoint
+from whole_runs import ROOT
 
-_DOCS = Path(__file__).parents[1] / "docs"
-_POINTS, _COLUMNS = 40, 4
+Table = list[list[str]]
+
+_DOCS = ROOT / "docs"
+_MARKED = re.compile(r"(?<=<!-- generated: )(\S+) -->\n.*?(?=<!-- end -->)", re.DOTALL)
+_KINDS_OF_MAP = {
+    "A plain map": "MoveToBeacon",
+    "Enemies": "DefeatRoaches",
+    "Enemies and a free camera": "3m",
+    "Enemies and fog": "FindAndDefeatZerglings",
+    "An economy": "BuildMarines",
+}
+
+
+def _runs(case: str) -> list[dict[str, Any]]:
+    return [run for run in results.read()["runs"].values() if run["case"] == case]
+
+
+def _run_table(title: str, cases: list[str]) -> Table:
+    table = [[title, "Seed", "Steps", "Minutes", "Simulator score", "Randomised", "Untrained"]]
+    for run in (run for case in cases for run in _runs(case)):
+        work = str(run["seed"]), f"{run['steps'] / 1e6:.1f}M", f"{run['seconds'] / 60:.1f}"
+        scores = ("{:,.1f} ± {:.1f}".format(*score) for score in run["scores"])
+        table.append([run["case"], *work, *scores])
+    return [row[: len(table[-1])] for row in table]
+
+
+def _headline() -> Table:
+    shipped = {name: score.split()[0] for name, score, *_ in results.read()["tables"]["shipped"]}
+    header = "Map", "Default, each seed (simulator)", "Shipped (simulator)"
+    table = [[*header, "Best SC2LE (real game)", "Relational agent (real game)"]]
+    for name in MAP_NAMES:
+        ours, theirs = (
+            [f"{run['scores'][0][0]:,.0f}" for run in _runs(name)],
+            published_scores(name),
+        )
+        others = (f"{theirs[agent]:,}" for agent in ("best SC2LE agent", "relational agent"))
+        table.append([name, " and ".join(ours), shipped[name], *others])
+    return table
+
+
+def _shown(value: Any) -> str:
+    return f"{value:,}" if type(value) is int else as_typed(value).replace("+", ", ")
+
+
+def _settings() -> Iterator[str]:
+    defaults = defaults_for({"map": _KINDS_OF_MAP["A plain map"]}) | {"map": ""}
+    for group in groups_of(Config):
+        rows = [
+            [f"`{field.name}`", _shown(defaults[field.name]), describe_option(field)]
+            for field in flag_fields(group)
+        ]
+        yield f"### {group.__doc__}"
+        yield results.as_markdown([["Setting", "Default", "Meaning"], *rows])
+
+
+def _settings_by_map() -> Table:
+    columns = [defaults_for({"map": name}) for name in _KINDS_OF_MAP.values()]
+    rows = [
+        [f"`{field.name}`", *(_shown(column[field.name]) for column in columns)]
+        for field in flag_fields(Config)
+        if field.name != "map"
+    ]
+    return [["Setting", *_KINDS_OF_MAP], *(row for row in rows if len(set(row[1:])) > 1)]
+
+
+def _generated(name: str) -> str:
+    if name == "settings":
+        return "\n\n".join(_settings())
+    cases = sorted({run["case"] for run in results.read()["runs"].values()})
+    scenarios = [file.stem for file in sorted(ROOT.glob("benchmarks/scenarios/*.toml"))]
+    makers = {
+        "settings-by-map": _settings_by_map,
+        "headline": _headline,
+        "default": lambda: _run_table("Map", list(MAP_NAMES)),
+        "scenarios": lambda: _run_table("Scenario", scenarios),
+        "algorithms": lambda: _run_table("Case", [c for c in cases if c.startswith("roaches-")]),
+    }
+    return results.as_markdown(makers[name]() if name in makers else results.read()["tables"][name])
+
+
+def filled_pages() -> dict[Path, str]:
+    def fill(marked: re.Match[str]) -> str:
+        return f"{marked[1]} -->\n{_generated(marked[1])}\n"
+
+    pages = ROOT / "README.md", *_DOCS.glob("*.md")
+    return {page: _MARKED.sub(fill, page.read_text("utf-8")) for page in pages}
+
+
+def draw_pictures() -> None:
+    figure = Figure(figsize=(12, 5.5), layout="constrained")
+    for number, name in enumerate(MAP_NAMES, 1):
+        panel = figure.add_subplot(2, 4, number)
+        for run in _runs(name):
+            steps, scores = zip(*run["curve"], strict=True)
+            panel.plot([count / 1e6 for count in steps], scores, color="C0", linewidth=1)
+        panel.set(title=name, xlabel="Million steps", ylabel="Simulator score in training")
+    figure.savefig(_DOCS / "curves.png", dpi=90)
+    shards = "--agent=pretrained", "--map=CollectMineralShards", f"--render={_DOCS / 'shards.gif'}"
+    subprocess.run([sys.executable, ROOT / "run.py", "eval", *shards, "--episodes=1"], check=True)
 
 
 def ship(run: Path) -> None:
     checkpoint = read_checkpoint(find_checkpoint(run))
     weights_only = dataclasses.replace(checkpoint, optimizer={}, target={}, collectors=[])
-    pretrained_path(checkpoint.config.map).write_bytes(weights_only.to_bytes())
-
-
-def _curve(run: Path) -> np.ndarray:
-    """`[points, 2]`: minutes and training score."""
-    rows = [row for row in read_metrics(RunFolder(run).metrics) if "sc2/episode_score" in row]
-    points = np.array([(row["seconds"] / 60, row["sc2/episode_score"]) for row in rows])
-    return np.array([part.mean(0) for part in np.array_split(points, min(_POINTS, len(points)))])
-
-
-def draw_curves(folder: Path, cases: Sequence[str], picture: str) -> None:
-    runs = {case: found for case in cases if (found := sorted(folder.glob(f"{case}-[0-9]*/")))}
-    if not runs:
-        return
-    columns = min(_COLUMNS, len(runs))
-    rows = -(-len(runs) // columns)
-    figure = Figure(figsize=(3 * columns, 2.75 * rows), layout="constrained")
-    for number, case in enumerate(runs, 1):
-        panel = figure.add_subplot(rows, columns, number)
-        for run in runs[case]:
-            panel.plot(*_curve(run).T, color="C0", linewidth=1)
-        panel.set(title=case, xlabel="Minutes", ylabel="Simulator score in training")
-    figure.savefig(_DOCS / picture, dpi=90)
+    pretrained_path(checkpoint.config.game.map).write_bytes(weights_only.to_bytes())
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--maps", nargs="*", default=MAP_NAMES, help="whose agents to replace")
+    parser.add_argument("--pictures", action="store_true", help="draw the docs' pictures too")
+    parser.add_argument("--ship", type=Path, metavar="RUN", help="make it its map's shipped agent")
     flags = parser.parse_args()
-    for map_name in flags.maps:
-        ship(flags.folder / f"{map_name}-tuned-1")  # always the first seed, not the better one
-    draw_curves(flags.folder, MAP_NAMES, "curves.png")
-    draw_curves(flags.folder, ("sc2le-beacon", "sc2le-shards"), "sc2le.png")
+    if flags.ship:
+        ship(flags.ship)
+    for page, text in filled_pages().items():
+        page.write_text(text, "utf-8")
+    if flags.pictures:
+        draw_pictures()

@@ -15,7 +15,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from table import print_table
+from results import print_table
 
 _ROOT = Path(__file__).parents[1]
 # It runs in the other Python, which need have nothing but smac.

@@ -14,13 +14,11 @@ import numpy as np
 import torch
 from sb3_contrib import MaskablePPO
 
-from sc2a2c.agents.algorithms.base import Schedule
-from sc2a2c.config.schema import resolve
+from results import print_table
+from sc2a2c.config.preset import resolve
 from sc2a2c.envs.spec import SCREEN_WIDTH, UNIT
 from sc2a2c.gym.sb3 import SimVecEnv
-from sc2a2c.training import factories
-from table import print_table
-from timing import assemble
+from timing import assemble, update
 
 _GOAL, _EPISODES, _MOST_SECONDS = 25, 100, 120
 _RES = 32
@@ -73,9 +71,9 @@ def peer(seed: int, games: int = 64, **settings: Any) -> _Race:
 def ours(seed: int) -> _Race:
     race = _Race()
     config = resolve(_OURS, {"preset": "tuned", "seed": seed})
-    _, collector, learner = assemble(config)
+    collector, learner = assemble(config)
     while race.goes_on():
-        learner.update(rollout := factories.collect(config, collector), Schedule())
+        rollout = update(collector, learner)
         race.steps += rollout.steps
         race.scores.extend(rollout.scores)
     return race
@@ -95,4 +93,4 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2])
     header = "MoveToBeacon", "Seed", "Seconds", "Steps", "Simulator score"
-    print_table(header, rows(parser.parse_args().seeds))
+    print_table(header, rows(parser.parse_args().seeds), "maskable-ppo")

@@ -2,12 +2,12 @@
 
 import abc
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, NamedTuple, Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 from torch import Tensor, nn
 
-from sc2a2c.envs.interface import Array, Observation
+from sc2a2c.envs.interface import Observation
 from sc2a2c.envs.spec import EnvSpec
 
 MIN_PROBABILITY = 1e-12  # stands for 0, whose log is not finite
@@ -26,30 +26,22 @@ class ActionValues(NamedTuple):
     argument: ArgumentLogits
 
 
-class Candidates(NamedTuple):
-    """A spatial argument that is chosen from a short list of C pixels, some of which may repeat."""
+class Options(NamedTuple):
+    """What an argument is chosen among: all its values, or C candidate pixels, which may repeat."""
 
     logits: Tensor  # [R, C]
-    pixels: Tensor  # [R, C] whole numbers in float32, as `point_to_index` gives them
+    pixels: Tensor | None = None  # [R, C] integers, as `point_to_index` gives them
 
-    def over_pixels(self, count: int) -> Tensor:
-        """The same choice as logits `[R, count]`."""
-        probabilities = self.logits.new_zeros(len(self.logits), count)
-        probabilities = probabilities.scatter_add(1, self.pixels.long(), self.logits.softmax(-1))
+    def by_value(self, size: int) -> Tensor:
+        """The same choice as logits `[R, size]`."""
+        if self.pixels is None:
+            return self.logits
+        probabilities = self.logits.new_zeros(len(self.logits), size)
+        probabilities = probabilities.scatter_add(1, self.pixels, self.logits.softmax(-1))
         return probabilities.clamp(min=MIN_PROBABILITY).log()
 
 
-class Options(NamedTuple, Generic[Array]):
-    """What R rows choose among, without padding: n options in all, one row after another.
-
-    The logit of option i is `scores[score_of[i]] + priors[i]`, and no score is used twice.
-    """
-
-    scores: Array  # flat, on the CPU
-    score_of: np.ndarray  # [n] int32
-    priors: np.ndarray  # [n] float32
-    values: np.ndarray  # [n] int32: the function or the argument's value; some may repeat
-    offsets: np.ndarray  # [R + 1] int64
+ArgumentOptions = Callable[[int, Tensor], Options]  # of an argument type, for rows [R]
 
 
 class Features(Protocol):
@@ -80,28 +72,14 @@ def features_of(observation: Observation[Tensor]) -> Features | None:
 
 
 class Output(NamedTuple):
-    function_logits: Tensor  # [T, B, F], not masked
+    function_logits: Tensor  # [T, B, F], not masked; [T, B, A, F] for A actors
     value: Tensor  # [T, B]
     argument_logits: ArgumentLogits  # called only for the rows that use the argument
     # For `qcritic`. Given True, no gradient reaches the features that the actor reads.
     critic: Callable[[bool], ActionValues] | None = None
-    # A quicker form of `argument_logits` for the spatial arguments. A critic scores its list too.
-    candidates: Callable[[int, Tensor, Tensor], Candidates] | None = None
-    # A still quicker form of `candidates`, for the CPU. Its rows and functions are arrays.
-    click_options: Callable[[int, np.ndarray, np.ndarray], Options[Tensor]] | None = None
-
-
-class ArrayOutput(NamedTuple):
-    """`Output` for one step of B environments, in arrays."""
-
-    function_logits: Callable[[np.ndarray], np.ndarray]  # of these functions [n] alone: [B, n]
-    value: np.ndarray  # [B]
-    argument_logits: Callable[[int, np.ndarray, np.ndarray], np.ndarray]  # of all but the clicks
-    click_options: Callable[[int, np.ndarray, np.ndarray], Options[np.ndarray]]
-
-
-# It takes what `extract_features` gave, and the state, and returns the next state too.
-ArrayForward = Callable[[Observation[np.ndarray], Any, State], tuple[ArrayOutput, State]]
+    # Where the arguments depend on the function: their options, given that of every row. It is
+    # asked in place of `argument_logits`, and a critic scores the same options.
+    given: Callable[[Tensor], ArgumentOptions] | None = None
 
 
 class Network(nn.Module, abc.ABC):
@@ -119,10 +97,6 @@ class Network(nn.Module, abc.ABC):
         self, observation: Observation[np.ndarray], starts: np.ndarray, state: State
     ) -> Features | None:
         """From one step of B environments. A rollout keeps them, so learning need not repeat it."""
-        return None
-
-    def freeze(self) -> ArrayForward | None:
-        """`forward` with today's weights in NumPy, if there is such a thing. It is quicker."""
         return None
 
     def compilable_parts(self) -> list[nn.Module]:

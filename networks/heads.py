@@ -65,19 +65,19 @@ def flat_heads(spec: EnvSpec, width: int) -> nn.ModuleDict:
 
 
 def mixture_logits(weights: Tensor, centres: Tensor, sharpness: Tensor, size: int) -> Tensor:
-    """Log-probabilities `[R, size * size]` of the pixels under a mixture of N round bumps.
+    """Log-probabilities `[R, size * size]` of the pixels under a mixture of N round Gaussians.
 
     p[y, x] = sum_n w_n p_n(y) p_n(x), where p_n(x) is a softmax of -(s_n (x - c_n))^2 over the
     pixels' centres. `weights[R, N]` sum to 1; `centres[R, N, 2]` are (x, y) and, like
     1 / `sharpness[R, N]`, are fractions of the layer's width.
     """
     along = _exponents(centres, sharpness, size).log_softmax(-1)
-    return (_sum_of_bumps(weights, along) + MIN_PROBABILITY).log()
+    return (_sum_of_gaussians(weights, along) + MIN_PROBABILITY).log()
 
 
 def relief(heights: Tensor, centres: Tensor, sharpness: Tensor, size: int) -> Tensor:
-    """`[R, size * size]`: the sum of N round bumps, whose peaks are `heights[R, N]`."""
-    return _sum_of_bumps(heights, _exponents(centres, sharpness, size))
+    """`[R, size * size]`: the sum of N round Gaussians, whose peaks are `heights[R, N]`."""
+    return _sum_of_gaussians(heights, _exponents(centres, sharpness, size))
 
 
 def _exponents(centres: Tensor, sharpness: Tensor, size: int) -> Tensor:
@@ -85,7 +85,7 @@ def _exponents(centres: Tensor, sharpness: Tensor, size: int) -> Tensor:
     return -((pixels - centres[..., None]) * sharpness[..., None, None]).square()
 
 
-def _sum_of_bumps(weights: Tensor, exponents: Tensor) -> Tensor:
+def _sum_of_gaussians(weights: Tensor, exponents: Tensor) -> Tensor:
     along_x, along_y = exponents.clamp(min=_LOWEST_EXPONENT).exp().unbind(2)
     with in_float32(weights):
         return torch.bmm((along_y * weights[..., None]).transpose(1, 2), along_x).flatten(1)

@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from sc2a2c.agents.algorithms.ppo import PPO as PPO
     from sc2a2c.agents.algorithms.qcritic import QCritic as QCritic
     from sc2a2c.agents.algorithms.reinforce import Reinforce as Reinforce
-    from sc2a2c.agents.returns import discount_rewards as discount_rewards
-    from sc2a2c.agents.shaping import Transition as Transition
+    from sc2a2c.agents.experience.returns import discount_rewards as discount_rewards
+    from sc2a2c.agents.experience.shaping import Transition as Transition
     from sc2a2c.api import Run as Run
+    from sc2a2c.api import compare as compare
     from sc2a2c.api import evaluate as evaluate
     from sc2a2c.api import load as load
     from sc2a2c.api import train as train
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from sc2a2c.envs.interface import Observation as Observation
     from sc2a2c.envs.spec import EnvSpec as EnvSpec
     from sc2a2c.errors import UserError as UserError
-    from sc2a2c.evaluation.compare import compare as compare
     from sc2a2c.evaluation.evaluate import Evaluation as Evaluation
     from sc2a2c.evaluation.report import Group as Group
     from sc2a2c.networks.base import Network as Network
@@ -46,13 +46,12 @@ _PUBLIC = {
     "sc2a2c.agents.algorithms.ppo": ["PPO"],
     "sc2a2c.agents.algorithms.qcritic": ["QCritic"],
     "sc2a2c.agents.algorithms.reinforce": ["Reinforce"],
-    "sc2a2c.agents.returns": ["discount_rewards"],
-    "sc2a2c.agents.shaping": ["Transition"],
-    "sc2a2c.api": ["Run", "evaluate", "load", "train"],
+    "sc2a2c.agents.experience.returns": ["discount_rewards"],
+    "sc2a2c.agents.experience.shaping": ["Transition"],
+    "sc2a2c.api": ["Run", "compare", "evaluate", "load", "train"],
     "sc2a2c.envs.interface": ["Action", "Observation"],
     "sc2a2c.envs.spec": ["EnvSpec"],
     "sc2a2c.errors": ["UserError"],
-    "sc2a2c.evaluation.compare": ["compare"],
     "sc2a2c.evaluation.evaluate": ["Evaluation"],
     "sc2a2c.evaluation.report": ["Group"],
     "sc2a2c.networks.base": ["Network", "Output"],

@@ -4,25 +4,29 @@ import contextlib
 import dataclasses
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from sc2a2c.agents.algorithms.base import Objective
-from sc2a2c.agents.shaping import RewardFunction
+from sc2a2c.agents.experience.shaping import RewardFunction
+from sc2a2c.config.game import map_of
 from sc2a2c.config.options import read_options, user_path
-from sc2a2c.config.schema import Config, map_of, read_config_file
+from sc2a2c.config.settings import Config
 from sc2a2c.config.user_code import Callback, NetworkFactory, network_factory, take_user_code
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.names import UnknownNameError
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation import evaluate as evaluation
-from sc2a2c.evaluation.evaluate import EvalOptions, Evaluation
+from sc2a2c.evaluation.compare import CompareOptions, compare_runs
+from sc2a2c.evaluation.evaluate import EvalFlags, Evaluation
+from sc2a2c.evaluation.report import Group
 from sc2a2c.playing.agent import Agent
-from sc2a2c.storage.load import read_trained
+from sc2a2c.storage.config_file import read_config_file
 from sc2a2c.storage.run_folder import find_checkpoint
+from sc2a2c.storage.trained import read_trained
 from sc2a2c.training import launch
 
 Location = str | os.PathLike[str]
@@ -64,7 +68,7 @@ def train(
     if callback is not None and not callable(callback):
         raise UserError("callback must be a function that takes a dict of metrics")
     named = {"map": map and os.fspath(map), "network": network, "algo": algo, "reward": reward}
-    with as_a_library():
+    with _as_a_library():
         plain, code = take_user_code({k: v for k, v in named.items() if v is not None})
         given = read_options(Config, settings | plain)
         layers = [read_config_file(file) if (file := _path(config)) else {}, given]
@@ -84,9 +88,26 @@ def evaluate(
     `network` is needed for a run that trained a network of your own.
     """
     plain = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
-    with as_a_library():
-        checked = EvalOptions(**read_options(EvalOptions, plain))
+    with _as_a_library():
+        checked = read_options(EvalFlags, plain)
         return evaluation.evaluate(_path(source), checked, _factory(network))
+
+
+def compare(
+    *runs: Location | Iterable[Location],
+    network: str | NetworkFactory | list[str | NetworkFactory] | None = None,
+    csv: Location | None = None,
+    plot: Location | None = None,
+    **options: Any,
+) -> list[Group]:
+    """Compare runs, or folders of runs, as the `compare` command does; each flag is a keyword."""
+    lists = [[given] if isinstance(given, str | os.PathLike) else given for given in runs]
+    paths = [user_path(path) for one in lists for path in one]
+    networks = network if isinstance(network, list) else [network] if network else []
+    with _as_a_library():
+        given = read_options(CompareOptions, {k: v for k, v in options.items() if v is not None})
+        table, figures = user_path(csv) if csv else None, [user_path(plot)] if plot else []
+        return compare_runs(paths, CompareOptions(**given), networks, table, figures)
 
 
 def load(
@@ -103,8 +124,8 @@ def load(
     The source `"pretrained"` is the shipped agent of the mini-game `map`.
     """
     named = {"device": device, "seed": seed} | ({"map": os.fspath(map)} if map else {})
-    with as_a_library():
-        checked = read_options(EvalOptions, named)
+    with _as_a_library():
+        checked = read_options(EvalFlags, named)
         path = find_checkpoint(user_path(source), checked.get("map", ""))
         trained = read_trained(path, checked["device"], _factory(network))
         if map:
@@ -121,7 +142,7 @@ def _path(location: Location | None) -> Path | None:
 
 
 @contextlib.contextmanager
-def as_a_library() -> Iterator[None]:
+def _as_a_library() -> Iterator[None]:
     """One kind of error for the caller to catch, and their thread count left as it was."""
     threads = torch.get_num_threads()
     try:

@@ -1,4 +1,4 @@
-"""The learning algorithms. Each file but base.py holds one, and `--algo` takes the file's name."""
+"""The learning algorithms. `--algo` takes the name of the file that holds one."""
 
 import importlib
 import pkgutil
@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from sc2a2c.agents.algorithms.base import Objective
 
+_SHARED = ("base", "losses", "settings")
 # Listed without importing them, so that checking a flag does not wait for torch to load.
-ALGORITHMS = tuple(file.name for file in pkgutil.iter_modules(__path__) if file.name != "base")
+ALGORITHMS = tuple(file.name for file in pkgutil.iter_modules(__path__) if file.name not in _SHARED)
 
 
 def objective_class(algo: str) -> "type[Objective]":

@@ -1,6 +1,6 @@
-"""Advantage actor-critic (Mnih et al. 2016). docs/a2c.md follows an update through this file.
+"""Advantage actor-critic (Mnih et al. 2016).
 
-T is time, B environments and K argument types. An action a is a function f with the arguments
+T is time and B environments. An action a is a function f with the arguments
 that f takes, and sg stops the gradient.
 """
 
@@ -8,22 +8,20 @@ import dataclasses
 
 from torch import Tensor
 
-from sc2a2c.agents import losses
+from sc2a2c.agents.algorithms import losses
 from sc2a2c.agents.algorithms.base import Estimates, Objective, PolicyOutput, Schedule
-from sc2a2c.agents.batch import Batch
-from sc2a2c.agents.distributed import Ranks
-from sc2a2c.agents.returns import lambda_returns
-from sc2a2c.agents.rollout import Rollout
+from sc2a2c.agents.algorithms.settings import CriticSettings
+from sc2a2c.agents.distributed import Workers
+from sc2a2c.agents.experience.batch import Batch
+from sc2a2c.agents.experience.returns import lambda_returns
+from sc2a2c.agents.experience.rollout import Rollout
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class A2C(Objective):
+class A2C(CriticSettings, Objective):
     """loss = -sg(G - V) log pi(a) + value_weight (G - V)^2 - entropy bonus."""
 
-    trace_decay: float  # GAE's lambda
-    value_weight: float
-
-    def estimate(self, rollout: Rollout, ranks: Ranks) -> Estimates:
+    def estimate(self, rollout: Rollout, workers: Workers) -> Estimates:
         """G_t = r_t + gamma [(1 - lambda) V_{t+1} + lambda G_{t+1}], so G - V is GAE."""
         returns = lambda_returns(
             rollout.rewards, rollout.next_values, rollout.ends, self.discount, self.trace_decay
@@ -39,15 +37,12 @@ class A2C(Objective):
         # over the available functions alone: the logits of the others are masked to -inf.
         log_prob = output.distribution.log_prob(samples.action)  # [T, B]
 
-        # The entropy of pi_0, then of each argument that f takes, with 0 for the others.
-        entropy = output.distribution.entropy(samples.action, per_head=True)  # [T, B, 1 + K]
-
         # The actor makes an action likelier by its advantage, and the critic regresses on G.
         policy_loss = losses.policy_gradient_loss(log_prob, samples.advantages)
         value_loss = losses.value_loss(output.network.value, samples.targets)
 
-        # The function's entropy has one weight, and the arguments' another. Both are annealed.
-        bonus = schedule.annealing * self.entropy_bonus(entropy, output, batch)
+        # The entropy of pi_0, and of each argument that f takes, keeps the policy exploring.
+        bonus = self.entropy_bonus(output, batch, schedule)
 
         loss = self.value_weight * value_loss + policy_loss - bonus
         return loss, {"loss/policy": policy_loss, "loss/value": value_loss}

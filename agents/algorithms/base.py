@@ -1,4 +1,4 @@
-"""What every algorithm shares. T is time, B environments, K argument types."""
+"""What every algorithm shares. T is time, B environments, A actors, K argument types."""
 
 import abc
 import dataclasses
@@ -7,12 +7,13 @@ from typing import ClassVar, NamedTuple
 import torch
 from torch import Tensor
 
-from sc2a2c.agents.batch import Batch, Samples
-from sc2a2c.agents.distributed import ALONE, Ranks
-from sc2a2c.agents.distribution import ActionDistribution, Heads, heads_used
-from sc2a2c.agents.policy import Policy
-from sc2a2c.agents.returns import moments, power_sums
-from sc2a2c.agents.rollout import Rollout
+from sc2a2c.agents.algorithms.settings import ObjectiveSettings
+from sc2a2c.agents.distributed import ALONE, Workers
+from sc2a2c.agents.experience.batch import Batch, Samples
+from sc2a2c.agents.experience.returns import moments, power_sums
+from sc2a2c.agents.experience.rollout import Rollout
+from sc2a2c.agents.policy.distribution import ActionDistribution, Heads, heads_used
+from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.agents.shapes import check_same_shape
 from sc2a2c.networks.base import Output, State
 
@@ -23,6 +24,7 @@ class Schedule(NamedTuple):
     updates: int = 0  # made before this one
     annealing: float = 1.0  # multiplies the learning rate and the entropy weights
     exploration: float = 1.0  # also multiplies the weight of the function's entropy
+    withheld: tuple[str, ...] = ()  # the functions that a curriculum does not offer yet
 
 
 class Estimates(NamedTuple):
@@ -49,7 +51,7 @@ class Loss(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Objective(abc.ABC):
+class Objective(ObjectiveSettings, abc.ABC):
     """An algorithm's returns and loss. A field takes the value of the setting of the same name."""
 
     # What the algorithm needs from the rest of training. A subclass overrides what differs.
@@ -57,17 +59,6 @@ class Objective(abc.ABC):
     needs_action_values: ClassVar[bool] = False  # a network with Q heads
     has_critic: ClassVar[bool] = True  # it trains the network's value
     min_envs: ClassVar[int] = 1
-
-    discount: float
-    reward_scale: float
-    normalize_advantages: bool
-    burn_in: int
-    entropy_form: str
-    function_entropy: float
-    argument_entropy: float
-    normalize_entropy: bool
-    function_barrier: float = 0.0
-    advantage_floor: float = 0.0
 
     @property
     def needs_whole_episodes(self) -> bool:
@@ -79,7 +70,7 @@ class Objective(abc.ABC):
         return None
 
     @abc.abstractmethod
-    def estimate(self, rollout: Rollout, ranks: Ranks) -> Estimates:
+    def estimate(self, rollout: Rollout, workers: Workers) -> Estimates:
         """Called once for each rollout, whose rewards are already scaled."""
 
     @abc.abstractmethod
@@ -88,37 +79,40 @@ class Objective(abc.ABC):
     ) -> tuple[Tensor, dict[str, Tensor]]:
         """The loss of each step, and what to log by TensorBoard tag. All `[T, B]`."""
 
-    def entropy_bonus(self, entropy: Tensor, output: PolicyOutput, batch: Batch) -> Tensor:
-        """Weights each head's `entropy[T, B, 1 + K]`, and sums with the barrier to `[T, B]`."""
-        entropy = self._in_entropy_form(entropy, batch)
+    def entropy_bonus(self, output: PolicyOutput, batch: Batch, schedule: Schedule) -> Tensor:
+        """`[T, B]`: the function's entropy has one weight, and the arguments' another."""
+        distribution, action = output.distribution, batch.samples.action
+        entropy = self._in_entropy_form(distribution.entropy(action, per_head=True), batch)
         if self.normalize_entropy:
-            entropy = entropy / output.distribution.log_sizes(batch.samples.action)
-        function, arguments = batch.exploration * entropy[..., 0], entropy[..., 1:].sum(-1)
-        bonus = self.function_entropy * function + self.argument_entropy * arguments
+            entropy = entropy / distribution.log_sizes(action)
+        function, arguments = entropy[..., 0].sum(2), entropy[..., 1:].sum((2, 3))
+        bonus = self.function_entropy * schedule.exploration * function
+        bonus = bonus + self.argument_entropy * arguments
         if self.function_barrier:
-            bonus = bonus + self.function_barrier * output.distribution.function_barrier()
-        return bonus
+            bonus = bonus + self.function_barrier * distribution.function_barrier()
+        return schedule.annealing * bonus
 
-    def prepare(self, rollout: Rollout, ranks: Ranks = ALONE) -> Batch:
-        """Fixes the targets, and every count and statistic, over all ranks."""
+    def prepare(self, rollout: Rollout, workers: Workers = ALONE) -> Batch:
+        """Fixes the returns and advantages, and every count and statistic, over all workers."""
         scaled = rollout._replace(rewards=rollout.rewards * self.reward_scale)
-        targets, returns, baseline = self.estimate(scaled, ranks)
+        targets, returns, baseline = self.estimate(scaled, workers)
         check_same_shape(
             rewards=scaled.rewards, targets=targets, returns=returns, baseline=baseline
         )
         valid = rollout.valid.clone()
         valid[: self.burn_in].zero_()
         advantages, scale = returns - baseline, returns.new_ones(())
-        uses = (heads_used(rollout.action) & valid[..., None]).sum((0, 1))
-        # In one sum, as the ranks must wait for one another at each.
-        totals = ranks.sum(torch.cat([power_sums(advantages, valid), uses]))
-        uses = totals[-len(uses) :].to(returns.dtype).clamp(min=1)
+        uses = (heads_used(rollout.action) & valid[..., None, None]).sum((0, 1, 2))
+        # In one sum, as the workers must wait for one another at each.
+        totals = workers.sum(torch.cat([power_sums(advantages, valid), uses]))
+        counts = totals.to(returns.dtype).clamp(min=1)
+        steps, uses = counts[0], counts[-len(uses) :]
         if self.normalize_advantages:
             mean, deviation = moments(totals[: -len(uses)])
             deviation = deviation.clamp(min=self.advantage_floor)
             advantages, scale = (advantages - mean) / deviation, (1 / deviation).to(scale.dtype)
         played = rollout.observation, rollout.action, rollout.starts, rollout.log_probs
-        samples = Samples(*played, valid / uses[0], targets, returns, advantages * valid)
+        samples = Samples(*played, valid / steps, targets, returns, advantages * valid)
         return Batch(samples, rollout.state, uses[0] / uses, scale)
 
     def __call__(self, policy: Policy, batch: Batch, schedule: Schedule) -> Loss:
@@ -128,7 +122,7 @@ class Objective(abc.ABC):
         loss, logged = self.loss(PolicyOutput(policy, distribution, network), batch, schedule)
         check_same_shape(loss=loss, steps=samples.weights)
         heads = distribution.heads(samples.action)
-        entropy = self._in_entropy_form(heads.entropy.detach(), batch).sum(-1)
+        entropy = self._in_entropy_form(heads.entropy.detach(), batch).sum((2, 3))
         logged = logged | {"loss": loss, "entropy": entropy}
         return Loss((loss * samples.weights).sum(), logged, heads, state)
 

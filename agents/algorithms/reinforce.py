@@ -2,14 +2,16 @@
 
 import dataclasses
 
+import torch
 from torch import Tensor
 
-from sc2a2c.agents import losses
+from sc2a2c.agents.algorithms import losses
 from sc2a2c.agents.algorithms.base import Estimates, Objective, PolicyOutput, Schedule
-from sc2a2c.agents.batch import Batch
-from sc2a2c.agents.distributed import Ranks
-from sc2a2c.agents.returns import leave_one_out, returns_to_go
-from sc2a2c.agents.rollout import Rollout
+from sc2a2c.agents.distributed import ALONE, Workers
+from sc2a2c.agents.experience.batch import Batch
+from sc2a2c.agents.experience.returns import returns_to_go
+from sc2a2c.agents.experience.rollout import Rollout
+from sc2a2c.agents.shapes import check_same_shape
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -23,16 +25,26 @@ class Reinforce(Objective):
     def needs_whole_episodes(self) -> bool:
         return True
 
-    def estimate(self, rollout: Rollout, ranks: Ranks) -> Estimates:
+    def estimate(self, rollout: Rollout, workers: Workers) -> Estimates:
         returns = returns_to_go(rollout.rewards, rollout.valid, self.discount)
-        return Estimates(returns, returns, leave_one_out(returns, rollout.valid, ranks.sum_in_time))
+        return Estimates(returns, returns, leave_one_out(returns, rollout.valid, workers))
 
     def loss(
         self, output: PolicyOutput, batch: Batch, schedule: Schedule
     ) -> tuple[Tensor, dict[str, Tensor]]:
         samples = batch.samples
         log_prob = output.distribution.log_prob(samples.action)
-        entropy = output.distribution.entropy(samples.action, per_head=True)
         policy_loss = losses.policy_gradient_loss(log_prob, samples.advantages)
-        bonus = schedule.annealing * self.entropy_bonus(entropy, output, batch)
+        bonus = self.entropy_bonus(output, batch, schedule)
         return policy_loss - bonus, {"loss/policy": policy_loss}
+
+
+def leave_one_out(returns: Tensor, valid: Tensor, workers: Workers = ALONE) -> Tensor:
+    """`[T, B]`: the mean return at time t of the other episodes still running; 0 without any.
+
+    Counting an episode in its own baseline would shrink the gradient by (B - 1) / B.
+    """
+    check_same_shape(returns=returns, valid=valid)
+    own = returns * valid
+    sums, counts = workers.sum_in_time(torch.stack([own.sum(1, True), valid.sum(1, True)]))
+    return (sums - own) / (counts - 1).clamp(min=1)

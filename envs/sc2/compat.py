@@ -145,6 +145,3 @@ def import_without_renderer() -> Any:
     name = "pysc2.lib.renderer_human"
     sys.modules.setdefault(name, types.ModuleType(name))
     return importlib.import_module("pysc2.env.sc2_env")
-
-
-mend_pysc2 = fix_pysc2  # its first name, which earlier docs showed

@@ -95,6 +95,3 @@ class Sandbox:
     def observe(self) -> Observation[np.ndarray]:
         self.run(0)
         return self.env.observe()
-
-
-Scenario = Sandbox  # its first name, which earlier docs showed

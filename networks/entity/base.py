@@ -3,21 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-import torch
 from torch import Tensor, nn
 
 from sc2a2c.envs.interface import Observation
 from sc2a2c.envs.spec import SPATIAL_ARGUMENTS
-from sc2a2c.networks.base import Network, Output, State
+from sc2a2c.networks.base import ArgumentOptions, Network, Options, Output, State
 from sc2a2c.networks.critic import ActionCritic, Places
+from sc2a2c.networks.devices import needed
 from sc2a2c.networks.heads import estimate_value, flat_heads, near_zero
 from sc2a2c.networks.recurrent import FlatLSTM
 
 SpatialHeads = Callable[[], nn.ModuleDict]
-Context = Callable[[Tensor, Tensor], Tensor]  # (rows [R], their functions [R]) -> [R, wide]
-
-_FEW_FUNCTIONS = 64
+# (argument type, rows [R], every row's function) -> its options before any learning, if it has any
+Priors = Callable[[int, Tensor, Tensor], Options | None]
 
 
 class EntityNetwork(Network):
@@ -57,34 +55,46 @@ class EntityNetwork(Network):
         observation: Observation[Tensor],
         starts: Tensor,
         state: State,
-    ) -> tuple[Output, Context, State]:
+        priors: Priors = lambda *_: None,
+    ) -> tuple[Output, State]:
         """From `summary[M, wide]` and `starts[T, B]`."""
         if self.memory:
             recalled, state = self.memory(summary, starts, state)
             summary = summary + recalled
         hidden = self.trunk(summary).relu_()
 
-        def context(rows: Tensor, functions: Tensor) -> Tensor:
-            return hidden.index_select(0, rows) + self.chosen_function(functions)
+        def given(functions: Tensor) -> ArgumentOptions:
+            context = hidden + self.chosen_function(functions)
+            return partial(self._options, places, priors, functions, context)
 
         def argument_logits(argument: int, rows: Tensor, functions: Tensor) -> Tensor:
-            name = self.spec.argument_names[argument]
-            if argument in SPATIAL_ARGUMENTS:
-                return self.spatial[name](context(rows, functions), *places(argument, rows))
-            return self.flat[name](context(rows, functions))
+            options = given(functions.new_zeros(len(hidden)).index_copy_(0, rows, functions))
+            return options(argument, rows).by_value(self.spec.argument_sizes[argument])
 
-        function_logits = self._function_logits(hidden, observation.available)
+        logits = self._function_logits(hidden, observation.available).view(*starts.shape, -1)
         value = estimate_value(self.value, summary, starts.shape)
         critic = self.critic and partial(self.critic, summary, places, self.value, starts.shape)
-        output = Output(function_logits.view(*starts.shape, -1), value, argument_logits, critic)
-        return output, context, state
+        return Output(logits, value, argument_logits, critic, given), state
+
+    def _options(
+        self,
+        places: Places,
+        priors: Priors,
+        functions: Tensor,
+        context: Tensor,
+        argument: int,
+        rows: Tensor,
+    ) -> Options:
+        """A head's scores are added to any priors, and an argument without a head has those."""
+        name, fixed = self.spec.argument_names[argument], priors(argument, rows, functions)
+        if argument in SPATIAL_ARGUMENTS:
+            scores = self.spatial[name](context.index_select(0, rows), *places(argument, rows))
+            return Options(fixed.logits.add_(scores), fixed.pixels) if fixed else Options(scores)
+        return fixed or Options(self.flat[name](context.index_select(0, rows)))
 
     def _function_logits(self, hidden: Tensor, available: Tensor) -> Tensor:
-        """`[M, F]`. A map offers few of pysc2's functions, and the CPU leaves the others at 0."""
-        count = self.function.out_features
-        if count <= _FEW_FUNCTIONS or not hidden.is_cpu:
-            return self.function(hidden)
-        offered = torch.from_numpy(np.flatnonzero(available.numpy().reshape(-1, count).any(0)))
-        weight, bias = (part.index_select(0, offered) for part in self.function.parameters())
+        """`[M, F]`. A map offers few of pysc2's functions, and the others are left at 0."""
+        offered, head = needed(available), self.function
+        weight, bias = head.weight.index_select(0, offered), head.bias.index_select(0, offered)
         logits = nn.functional.linear(hidden, weight, bias)
-        return logits.new_zeros(len(hidden), count).index_copy_(1, offered, logits)
+        return logits.new_zeros(len(hidden), head.out_features).index_copy_(1, offered, logits)

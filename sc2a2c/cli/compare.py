@@ -6,12 +6,10 @@ import sys
 from collections.abc import Sequence
 
 from sc2a2c.cli.parsing import OutputFlags, optional_path, parse
-from sc2a2c.config.options import option
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.compare import CompareOptions, compare_runs
 from sc2a2c.evaluation.report import Group, to_table
-
-_NO_NETWORKS: tuple[str, ...] = ()
+from sc2a2c.option import NO_NAMES, option
 
 
 @dataclasses.dataclass(frozen=True)
@@ -19,7 +17,7 @@ class CompareFlags(OutputFlags):
     plot: str = option("", "Draw the learning curves into this .png, .svg or .pdf file.")
     csv: str = option("", "Write the table into this CSV file.")
     network: tuple[str, ...] = option(
-        _NO_NETWORKS, "A network of your own, as module:Class; once for each.", repeats=True
+        NO_NAMES, "A network of your own, as module:Class; once for each.", repeats=True
     )
 
 

@@ -66,7 +66,7 @@ def _game() -> Iterator[Finding]:
     from sc2a2c.envs.balance import DEFAULT_BALANCE
     from sc2a2c.envs.sc2.install import OLDEST_ADVISED_BUILD, build_warnings
     from sc2a2c.envs.sc2.match import PYSC2_MAPS, find_map_file
-    from sc2a2c.training.environments import find_game
+    from sc2a2c.factories.environments import find_game
 
     try:
         install = find_game()

@@ -2,18 +2,23 @@
 
 import dataclasses
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from sc2a2c.cli.parsing import OutputFlags, parse
-from sc2a2c.evaluation.evaluate import EvalOptions, evaluate
-from sc2a2c.training.environments import label
+from sc2a2c.evaluation.evaluate import EvalFlags, evaluate
+from sc2a2c.factories.environments import label
 
 _USAGE = "eval RUN_OR_CHECKPOINT | --agent random|scripted|pretrained --map MAP [flags]"
 
 
+def _defaults(given: Mapping[str, Any]) -> dict[str, str]:
+    return dict.fromkeys(("map", "balance", "race", "opponent", "difficulty"), "the checkpoint's")
+
+
 def run(arguments: Sequence[str]) -> int:
-    (options, output), paths = parse(arguments, _USAGE, (EvalOptions, OutputFlags), most_paths=1)
-    result = evaluate(paths[0] if paths else None, EvalOptions(**options))
+    (output, options), paths = parse(arguments, _USAGE, (OutputFlags, EvalFlags), 1, _defaults)
+    result = evaluate(paths[0] if paths else None, options)
     if OutputFlags(**output).json:
         print(json.dumps(dataclasses.asdict(result)))
         return 0

@@ -12,10 +12,10 @@ from sc2a2c.envs.sc2.replay_file import ReplayFile, read_replay_file
 from sc2a2c.envs.server.playback import RULES_CHANGED, has_older_rules
 from sc2a2c.envs.sim.units.kinds import SECOND
 from sc2a2c.errors import UserError
+from sc2a2c.factories.environments import announce_compilation, find_game
 from sc2a2c.replays.file import SUFFIX, Replay
 from sc2a2c.replays.stand_in import played_episodes, read_episode
 from sc2a2c.system.console import notify
-from sc2a2c.training.environments import announce_compilation, find_game
 
 _USUAL_STEP_LOOPS = 8
 

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sc2a2c.cli.parsing import parse, shell_words
-from sc2a2c.config.options import option
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.installation import install
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.errors import UserError
-from sc2a2c.training.environments import announce_compilation
+from sc2a2c.factories.environments import announce_compilation
+from sc2a2c.option import option
 
 
 @dataclasses.dataclass(frozen=True)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sc2a2c.cli.parsing import optional_path, parse
-from sc2a2c.config.options import option
 from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.sc2.match import MAP_SUFFIX, PYSC2_MAPS
 from sc2a2c.envs.scenario import SHIPPED, SUFFIX, Scenario, read_scenario, shipped_scenario
@@ -14,9 +13,10 @@ from sc2a2c.envs.sim.maps import MAPS, find_map
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES
 from sc2a2c.errors import UserError
+from sc2a2c.factories.environments import announce_compilation
+from sc2a2c.option import option
 from sc2a2c.system.console import notify
 from sc2a2c.system.files import write_output
-from sc2a2c.training.environments import announce_compilation
 
 _USAGE = f"maps [NAME | FILE{SUFFIX}] [flags]"
 _SMAC_NOTE = (

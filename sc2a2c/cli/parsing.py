@@ -14,11 +14,21 @@ from typing import Any
 
 from absl import flags
 
-from sc2a2c.config.options import ALIASES, TRUTH, flag_fields, option, read_options, user_path
+from sc2a2c.config.options import (
+    ALIASES,
+    TRUTH,
+    as_typed,
+    flag_fields,
+    groups_of,
+    read_options,
+    user_path,
+)
 from sc2a2c.envs.names import UnknownNameError, match_name
 from sc2a2c.errors import UserError
+from sc2a2c.option import option
 
-_MOST_CHOICES_SHOWN = 8
+_MOST_CHOICES_SHOWN, _HIGHEST_LIMIT_SHOWN = 10, 10**5
+_NOTHING = ("none", "off", "0", "nan")  # defaults that go without saying
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,8 +53,7 @@ def parse(
         shown = defaults({}) if defaults else {}
         with contextlib.suppress(UserError, UnknownNameError):  # help is for those who err, too
             shown = defaults(parse(others, usage, groups, most_paths)[0][-1]) if defaults else {}
-        entries = (_help_entry(field, shown.get(field.name)) for field in fields)
-        print(f"Usage: {command_line()} {usage}\n", *entries, sep="\n")
+        print(f"Usage: {command_line()} {usage}", *_help_lines(groups, shown), sep="\n")
         raise SystemExit(0)
     values = flags.FlagValues()
     for field in fields:
@@ -123,13 +132,29 @@ def _respell(
         yield f"--{name}={value}"
 
 
-def _help_entry(field: dataclasses.Field[Any], default: str | None) -> str:
+def describe_option(field: dataclasses.Field[Any]) -> str:
+    """Its help, with its choices or its limit, and its other names."""
     text, choices = field.metadata["help"], field.metadata["choices"]
     if 0 < len(choices) <= _MOST_CHOICES_SHOWN:
         text += f" One of: {', '.join(choices)}."
-    if aliases := [f"--{alias}" for alias, name in ALIASES.items() if name == field.name]:
+    if type(field.default) is int and (most := field.metadata["within"][1]) <= _HIGHEST_LIMIT_SHOWN:
+        text += f" At most {most:,}."
+    if aliases := [f"`--{alias}`" for alias, name in ALIASES.items() if name == field.name]:
         text += f" Also {' or '.join(aliases)}."
-    text += f" Default: {default}." if default else ""
-    return textwrap.fill(
-        text, 100, initial_indent=f"  --{field.name:22}", subsequent_indent=" " * 26
-    )
+    return text
+
+
+def heading_of(group: type) -> str:
+    """A dataclass without a docstring is given its signature for one."""
+    return "" if (text := group.__doc__ or "").startswith(f"{group.__name__}(") else text
+
+
+def _help_lines(options: Sequence[type], defaults: Mapping[str, str]) -> Iterator[str]:
+    for group in (group for one in options for group in groups_of(one)):
+        yield f"\n{heading}:" if (heading := heading_of(group)) else ""
+        for field in flag_fields(group):
+            own = as_typed(field.default)
+            default = defaults.get(field.name, "" if own in _NOTHING else own)
+            text = describe_option(field).replace("`", "") + f" Default: {default}." * bool(default)
+            name = f"  --{field.name:22}"
+            yield textwrap.fill(text, 100, initial_indent=name, subsequent_indent=" " * len(name))

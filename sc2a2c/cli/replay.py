@@ -11,16 +11,16 @@ import numpy as np
 
 from sc2a2c.cli.game_replay import printable, report_game_replay
 from sc2a2c.cli.parsing import OutputFlags, optional_path, parse
-from sc2a2c.config.options import option
 from sc2a2c.config.user_code import network_factory
 from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.tables import FUNCTION_IDS
 from sc2a2c.errors import UserError
+from sc2a2c.factories.environments import announce_compilation, label
+from sc2a2c.option import option
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.rendering.output import check_picture_path, render_replay
 from sc2a2c.replays.file import MAX_STEPS, SUFFIX, Replay, has_our_signature, read_replay
 from sc2a2c.replays.simulation import Check, check, rules_changed
-from sc2a2c.training.environments import announce_compilation, label
 
 if TYPE_CHECKING:
     from sc2a2c.replays.analysis import Analysis
@@ -85,7 +85,7 @@ def run(arguments: Sequence[str]) -> int:
 
 def _analyse(replay: Replay, source: Path, network: str, checked: Check | None) -> "Analysis":
     from sc2a2c.replays.analysis import analyse  # only now, as torch is slow to load
-    from sc2a2c.storage.load import read_trained
+    from sc2a2c.storage.trained import read_trained
 
     if str(source).lower() == "pretrained" and not source.exists():
         source = pretrained_path(replay.header.map)

@@ -1,31 +1,35 @@
 """`run.py sweep`."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from sc2a2c.cli.compare import show
 from sc2a2c.cli.parsing import OutputFlags, command_line, optional_path, parse, tool_line
-from sc2a2c.config.options import option
-from sc2a2c.config.schema import Config, read_config_file
+from sc2a2c.cli.train import preset_defaults
+from sc2a2c.config.settings import Config
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.compare import CompareOptions, compare_runs
 from sc2a2c.evaluation.figure import NO_MATPLOTLIB, can_draw
 from sc2a2c.evaluation.runs import FIGURES, LOGS, RESULTS
+from sc2a2c.option import NO_NAMES, option
+from sc2a2c.storage.config_file import read_config_file
 from sc2a2c.storage.run_folder import new_run_path
 from sc2a2c.system.console import notify
 from sc2a2c.training.sweep import plan, scheduler
 from sc2a2c.training.sweep.grid import read_grid
 
 _USAGE = "sweep --map MAP --vary SETTING=A,B... --out DIR [flags]"
-_NOTHING: tuple[str, ...] = ()
 
 
 # fmt: off
 @dataclasses.dataclass(frozen=True)
 class SweepFlags(OutputFlags):
+    """The sweep"""
+
     vary: tuple[str, ...] = option(
-        _NOTHING, "A setting and its values, as in seed=1,2,3; once for each setting.",
+        NO_NAMES, "A setting and its values, as in seed=1,2,3; once for each setting.",
         repeats=True)
     out: str = option("", "The folder for the runs; by default a new runs/sweep-<n>.")
     jobs: int = option(0, "Runs at a time; 0 for as many as the cores allow.", within=(0, 1024))
@@ -36,7 +40,8 @@ class SweepFlags(OutputFlags):
 
 
 def run(arguments: Sequence[str]) -> int:
-    (given, options, settings), _ = parse(arguments, _USAGE, (SweepFlags, CompareOptions, Config))
+    groups = SweepFlags, CompareOptions, Config
+    (given, options, settings), _ = parse(arguments, _USAGE, groups, defaults=_defaults)
     flags = SweepFlags(**given)
     if flags.resume and not (flags.vary and flags.out):
         raise UserError("to go on with a sweep, give its whole command again, with its --out")
@@ -68,6 +73,11 @@ def run(arguments: Sequence[str]) -> int:
     return 0
 
 
+def _defaults(given: Mapping[str, Any]) -> dict[str, str]:
+    own = {"threads": "1, or 0 for fullyconv and atari"}
+    return preset_defaults(given) | own | {"eval_steps": "enough for 8 to 25 evaluations"}
+
+
 def _train(jobs: list[plan.Job], out: Path, at_once: int) -> scheduler.Ending:
     left = [job for job in jobs if not plan.is_done(job, out)]
     if len(left) < len(jobs):
@@ -82,7 +92,9 @@ def _train(jobs: list[plan.Job], out: Path, at_once: int) -> scheduler.Ending:
 def _compare(
     jobs: list[plan.Job], out: Path, options: CompareOptions, as_json: bool, failed: dict[str, str]
 ) -> None:
-    networks = sorted({job.typed["network"] for job in jobs if job.config.network == "custom"})
+    networks = sorted(
+        {job.typed["network"] for job in jobs if job.config.model.network == "custom"}
+    )
     figures = [out / name for name in FIGURES if can_draw()]
     paths = [out / job.name for job in jobs]
     show(compare_runs(paths, options, networks, out / RESULTS, figures), as_json, failed=failed)

@@ -2,24 +2,29 @@
 
 import dataclasses
 import datetime
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from sc2a2c.cli.parsing import command_line, optional_path, parse, tool_line
-from sc2a2c.config.defaults import describe_defaults
-from sc2a2c.config.options import option
-from sc2a2c.config.schema import Config, read_config_file
+from sc2a2c.config.options import as_typed
+from sc2a2c.config.preset import defaults_for
+from sc2a2c.config.settings import Config
 from sc2a2c.config.user_code import take_user_code
+from sc2a2c.option import option
+from sc2a2c.storage.config_file import read_config_file
 from sc2a2c.system.allocator import keep_freed_memory
 
 if TYPE_CHECKING:
     from sc2a2c.training.launch import Outcome
 
+_PLAIN_MAP = "MoveToBeacon"
 _EPISODES_WITHOUT_A_POINT = 50  # fewer may be bad luck
 
 
 @dataclasses.dataclass(frozen=True)
 class TrainFlags:
+    """Where the run is kept, and what it starts from"""
+
     out: str = option("", "The run's folder. By default it is a new runs/<map>-<n>.")
     config: str = option("", "A TOML file of settings. It overrides the preset; flags override it.")
     resume: bool = option(False, "Continue the run in --out, or the latest run of --map.")
@@ -30,7 +35,7 @@ class TrainFlags:
 
 def run(arguments: Sequence[str]) -> int:
     usage, groups = "train --map MAP [flags]", (TrainFlags, Config)
-    (given, settings), _ = parse(arguments, usage, groups, defaults=describe_defaults)
+    (given, settings), _ = parse(arguments, usage, groups, defaults=preset_defaults)
     flags = TrainFlags(**given)
     config_file = optional_path(flags.config)
     from_file = read_config_file(config_file) if config_file else {}
@@ -44,6 +49,16 @@ def run(arguments: Sequence[str]) -> int:
     if outcome.leads:
         _report(outcome)
     return 0 if outcome.signal is None else 128 + outcome.signal
+
+
+def preset_defaults(given: Mapping[str, Any]) -> dict[str, str]:
+    """For `--help`. Without a map, they are those of a map that has no traits."""
+    traits = dict(given)
+    for name in ("network", "algo"):
+        if ":" in traits.get(name, ""):  # asking for help imports no code
+            traits[name] = "custom" if name == "network" else "a2c"
+    defaults = defaults_for({"map": _PLAIN_MAP} | traits)
+    return {name: as_typed(value) for name, value in defaults.items()} | {"map": ""}
 
 
 def _report(outcome: "Outcome") -> None:
@@ -64,12 +79,16 @@ def _report(outcome: "Outcome") -> None:
                 " with --reward."
             )
     config = outcome.config
-    network = _flag("network", config.network_class)
-    where = ["--env", "sc2"] if config.env == "sc2" else []
+    network = _flag("network", config.model.network_class)
+    where = ["--env", "sc2"] if config.game.env == "sc2" else []
     print(f"Evaluate:     {command_line('eval', folder, *where, *network)}")
     print(f"TensorBoard:  {tool_line('tensorboard', '--logdir', folder)}")
     more = ["--minutes", round(counters.seconds / 60) + 5] if outcome.signal is None else []
-    code = [*network, *_flag("algo", config.algo_class), *_flag("reward", config.reward)]
+    code = [
+        *network,
+        *_flag("algo", config.run.algo_class),
+        *_flag("reward", config.experience.reward),
+    ]
     print(f"Go on:        {command_line('train', '--resume', '--out', folder, *code, *more)}")
 
 

@@ -1,17 +1,18 @@
-"""Declares an option once: its type, limits and help serve flags, config files and the docs."""
+"""Checks the values of options, as people type them or write them in files."""
 
 import dataclasses
 import decimal
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
 from sc2a2c.envs.names import UnknownNameError, match_name
 from sc2a2c.errors import UserError
+from sc2a2c.option import AUTO
 
-Value = TypeVar("Value")
+_Group = TypeVar("_Group")
 
 TRUTH = dict.fromkeys(("true", "on", "yes", "1"), True)
 TRUTH |= dict.fromkeys(("false", "off", "no", "0"), False)
@@ -40,34 +41,29 @@ _MULTIPLES = {"k": 10**3, "m": 10**6, "b": 10**9}
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 
 
-def option(
-    default: Value,
-    text: str,
-    *,
-    within: tuple[float, float] | None = None,
-    choices: Collection[str] = (),
-    noun: str = "",
-    file_suffix: str | tuple[str, ...] = (),
-    importable: bool = False,
-    recorded: bool = False,
-    repeats: bool = False,
-) -> Value:
-    """A dataclass field of its default's type. `noun` is what an error calls one of the choices.
+def groups_of(options: type) -> list[type]:
+    """A dataclass of options is one group. Another has groups for fields, as `Config` has."""
+    types: list[Any] = [field.type for field in dataclasses.fields(options)]
+    return types if all(map(dataclasses.is_dataclass, types)) else [options]
 
-    A value that ends in `file_suffix` is taken as a path, beside the choices. If `importable`,
-    one of the form `module:name` is kept as it is. A `recorded` option is in files only, and is no
-    flag. A flag that `repeats` may be given many times, and its values make a tuple.
-    """
-    metadata: dict[str, Any] = {"help": text, "within": within, "choices": choices, "noun": noun}
-    suffixes = (file_suffix,) if isinstance(file_suffix, str) else file_suffix
-    metadata["file_suffix"] = tuple(suffix.lower() for suffix in suffixes if suffix)
-    metadata |= {"importable": importable, "recorded": recorded, "repeats": repeats}
-    return dataclasses.field(default=default, metadata=metadata)
+
+def fields_of(options: type) -> list[dataclasses.Field[Any]]:
+    return [field for group in groups_of(options) for field in dataclasses.fields(group)]
+
+
+def flag_fields(options: type) -> list[dataclasses.Field[Any]]:
+    return [field for field in fields_of(options) if not field.metadata["recorded"]]
+
+
+def pick(group: type[_Group], values: Mapping[str, Any]) -> _Group:
+    """Builds a dataclass from those of the values that it has a field for."""
+    names = [field.name for field in dataclasses.fields(group)]  # type: ignore[arg-type]
+    return group(**{name: values[name] for name in names if name in values})
 
 
 def read_options(options: type, raw: Mapping[str, Any], source: str = "") -> dict[str, Any]:
     """Check and convert values from TOML or the command line. `source` names a file in errors."""
-    fields = {field.name: field for field in dataclasses.fields(options)}
+    fields = {field.name: field for field in fields_of(options)}
     values: dict[str, Any] = {}
     try:
         for key, value in raw.items():
@@ -78,10 +74,6 @@ def read_options(options: type, raw: Mapping[str, Any], source: str = "") -> dic
     except (UserError, UnknownNameError) as error:
         raise UserError(f"{source}: {error}" if source else str(error)) from None
     return values
-
-
-def flag_fields(options: type) -> list[dataclasses.Field[Any]]:
-    return [field for field in dataclasses.fields(options) if not field.metadata["recorded"]]
 
 
 def as_typed(value: Any) -> str:
@@ -103,8 +95,9 @@ def _convert(field: dataclasses.Field[Any], value: Any) -> Any:
         if str(value).strip().lower() not in TRUTH:
             raise _refusal(field, "on or off, or true or false", value)
         return TRUTH[str(value).strip().lower()]
-    if isinstance(field.default, int | float):
-        return _number(field, value)
+    if field.metadata["within"]:
+        is_auto = field.default == AUTO == str(value).strip().lower()
+        return AUTO if is_auto else _number(field, value)
     if field.metadata["repeats"]:
         return tuple(value)
     if isinstance(field.default, tuple):
@@ -118,7 +111,7 @@ def _convert(field: dataclasses.Field[Any], value: Any) -> Any:
 def _name(field: dataclasses.Field[Any], value: Any) -> str:
     if not isinstance(value, str):
         raise _refusal(field, "a name", value)
-    choices, suffix = field.metadata["choices"], field.metadata["file_suffix"]
+    choices, suffix = field.metadata["choices"], field.metadata["file_suffixes"]
     if value.lower().endswith(suffix):
         return str(user_path(value).absolute())
     if not choices or (field.metadata["importable"] and ":" in value):
@@ -127,7 +120,7 @@ def _name(field: dataclasses.Field[Any], value: Any) -> str:
 
 
 def _number(field: dataclasses.Field[Any], value: Any) -> int | float:
-    whole = isinstance(field.default, int)
+    whole = not isinstance(field.default, float)
     low, high = field.metadata["within"]
     try:
         number = _count(str(value)) if whole else decimal.Decimal(str(value))
@@ -135,7 +128,8 @@ def _number(field: dataclasses.Field[Any], value: Any) -> int | float:
             return int(number) if whole else float(number)
     except (ArithmeticError, ValueError):
         pass
-    raise _refusal(field, f"a {'whole ' * whole}number from {low:,} to {high:,}", value)
+    wanted = f"a {'whole ' * whole}number from {low:,} to {high:,}"
+    raise _refusal(field, wanted + ", or auto" * (field.default == AUTO), value)
 
 
 def _count(text: str) -> decimal.Decimal:

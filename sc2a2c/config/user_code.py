@@ -78,6 +78,8 @@ def _import(name: str, flag: str) -> Any:
         raise UserError(f"cannot import --{flag} {name}: {type(error).__name__}: {error}") from None
     finally:
         sys.path.remove(str(folder))
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))  # where a spawned worker finds it again
     if not callable(found):
         raise UserError(f"--{flag} {name} is not a class or a function")
     return found

@@ -2,24 +2,22 @@
 
 import dataclasses
 import math
-import os
 import statistics
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from sc2a2c.api import Location, as_a_library
-from sc2a2c.config.options import option, read_options, user_path
 from sc2a2c.config.user_code import NetworkFactory, take_user_code
 from sc2a2c.envs.names import match_name
 from sc2a2c.errors import UserError
-from sc2a2c.evaluation.evaluate import EvalOptions, evaluate
+from sc2a2c.evaluation.evaluate import evaluate
 from sc2a2c.evaluation.figure import check_figure_name, draw_curves
 from sc2a2c.evaluation.grouping import Seeds, group_by_settings
 from sc2a2c.evaluation.report import Group, to_csv
 from sc2a2c.evaluation.runs import SavedRun, read_runs
+from sc2a2c.option import option
 from sc2a2c.system.console import notify
 from sc2a2c.system.files import write_output
 
@@ -30,6 +28,8 @@ _EVALUATION_SCORE, _TRAINING_SCORE = "eval/simulator_score", "sc2/episode_score"
 # fmt: off
 @dataclasses.dataclass(frozen=True)
 class CompareOptions:
+    """The comparison"""
+
     episodes: int = option(
         100, "Episodes to play for each run; 0 to take its last in training.", within=(0, 10**5))
     threshold: float = option(
@@ -103,17 +103,17 @@ def _match_networks(
 ) -> dict[Path, NetworkFactory | None]:
     """The runs that can play on the simulator, each with its network if that is the user's."""
     by_class = {name.rpartition(":")[2]: factory for name, factory in factories.items()}
-    custom = {run.config.network_class for run in runs if run.config.network == "custom"}
+    models = {run.path: run.config.model for run in runs if run.config.game.env == "sim"}
+    custom = {model.network_class for model in models.values() if model.network == "custom"}
     sole = next(iter(factories.values())) if len(factories) == len(custom) == 1 else None
     own = {n: factories.get(n) or by_class.get(n.rpartition(":")[2]) or sole for n in custom}
     for name in sorted(name for name in custom if own[name] is None):
         flag = f"--network {name or 'module:Class'}"
         notify(f"Runs with a network of your own keep their training score. To play them: {flag}")
     return {
-        run.path: own[run.config.network_class] if run.config.network == "custom" else None
-        for run in runs
-        if run.config.env == "sim"
-        and (run.config.network != "custom" or own[run.config.network_class])
+        path: own[model.network_class] if model.network == "custom" else None
+        for path, model in models.items()
+        if model.network != "custom" or own[model.network_class]
     }
 
 
@@ -128,7 +128,7 @@ def _choose_metric(runs: Sequence[SavedRun], typed: str) -> str:
 
 def _score(run: SavedRun, episodes: int, players: Mapping[Path, NetworkFactory | None]) -> _Result:
     if run.path in players:
-        played = evaluate(run.path, EvalOptions(episodes=episodes), players[run.path])
+        played = evaluate(run.path, {"episodes": episodes}, players[run.path])
         return _Result(played.scores, played.win_rate)
     if not run.counters.recent_scores:
         raise UserError("it has finished no episode yet. Train it for longer.")
@@ -143,7 +143,7 @@ def _summarise(
     means = list(map(statistics.fmean, scores))
     return Group(
         name=seeds.name,
-        map=runs[0].config.map,
+        map=runs[0].config.game.map,
         settings=seeds.settings,
         simulated=runs[0].simulated,
         scored_on="evaluation" if evaluated else "training",
@@ -170,20 +170,3 @@ def _time_to(threshold: float, curves: Sequence[np.ndarray]) -> dict[str, Any]:
         "steps_to_threshold": steps if math.isfinite(steps) else None,
         "seconds_to_threshold": seconds if math.isfinite(seconds) else None,
     }
-
-
-def compare(
-    *runs: Location | Iterable[Location],
-    network: str | NetworkFactory | list[str | NetworkFactory] | None = None,
-    csv: Location | None = None,
-    plot: Location | None = None,
-    **options: Any,
-) -> list[Group]:
-    """Compare runs, or folders of runs, as the `compare` command does; each flag is a keyword."""
-    lists = [[given] if isinstance(given, str | os.PathLike) else given for given in runs]
-    paths = [user_path(path) for one in lists for path in one]
-    networks = network if isinstance(network, list) else [network] if network else []
-    with as_a_library():
-        given = read_options(CompareOptions, {k: v for k, v in options.items() if v is not None})
-        table, figures = user_path(csv) if csv else None, [user_path(plot)] if plot else []
-        return compare_runs(paths, CompareOptions(**given), networks, table, figures)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,28 +11,31 @@ import numpy as np
 import torch
 from scipy.special import stdtrit
 
-from sc2a2c.agents.policy import Agent, PolicyAgent
-from sc2a2c.agents.random_agent import RandomAgent
-from sc2a2c.agents.scripted import script_for
-from sc2a2c.agents.scripted.script import Script, ScriptedAgent
-from sc2a2c.config.options import option, user_path
-from sc2a2c.config.schema import DEVICES, NO_MAP, RESOLUTIONS, SEEDS, THREADS, EnvConfig
+from sc2a2c.agents.baselines.random import RandomAgent
+from sc2a2c.agents.baselines.scripted import script_for
+from sc2a2c.agents.baselines.scripted.script import Script, ScriptedAgent
+from sc2a2c.agents.policy.policy import Agent, PolicyAgent
+from sc2a2c.config.game import NO_MAP, GameSettings
+from sc2a2c.config.options import pick, user_path
+from sc2a2c.config.settings import DEVICES, RESOLUTIONS, SEEDS, THREADS
 from sc2a2c.config.user_code import NetworkFactory, network_factory
-from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.interface import VecEnv
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.envs.tables import make_spec
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.baselines import published_scores
+from sc2a2c.factories import environments
+from sc2a2c.factories.seeds import evaluation_seed
+from sc2a2c.option import option
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.rendering.output import check_picture_path, render_replay
 from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.folder import ReplayFolder
 from sc2a2c.replays.recorder import Recorder
-from sc2a2c.storage.load import Trained, read_trained
 from sc2a2c.storage.run_folder import find_checkpoint
+from sc2a2c.storage.trained import Trained, read_trained
 from sc2a2c.system.console import notify
-from sc2a2c.training import environments, factories
+from sc2a2c.system.devices import use_threads
 
 _BASELINE_RESOLUTION = 64  # that of the published scores
 _MATCH_SETTINGS = ("map", "scenario_text", "race", "opponent", "difficulty")
@@ -41,14 +44,13 @@ _USUAL_ENVS = {"sim": 100, "sc2": 4}
 
 # fmt: off
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class EvalOptions(EnvConfig):
+class EvalOptions:
+    """The evaluation"""
+
     agent: str = option(
         "", "Evaluate a built-in agent instead of a run.",
         choices=("random", "scripted", "pretrained"))
     network: str = option("", "For a run that trained a network of your own: its module:Class.")
-    balance: str = option(
-        "", "The game version whose costs and supply the simulator uses. By default it is the one"
-        " that the agent was trained for.", choices=BALANCES)
     episodes: int = option(100, "The number of episodes to play.", within=(1, 10**6))
     seed: int = option(
         0, "Chooses the episodes, from among seeds that training never uses.", within=SEEDS)
@@ -67,6 +69,12 @@ class EvalOptions(EnvConfig):
         "auto", "Where the network runs. auto uses a GPU if there is one.", choices=DEVICES)
     threads: int = option(1, "The number of CPU threads, or 0 for one per core.", within=THREADS)
 # fmt: on
+
+
+@dataclasses.dataclass(frozen=True)
+class EvalFlags:
+    options: EvalOptions
+    game: GameSettings
 
 
 @dataclasses.dataclass(frozen=True)
@@ -93,55 +101,55 @@ class Episode(NamedTuple):
 
 
 def evaluate(
-    source: Path | None, options: EvalOptions, own: NetworkFactory | None = None
+    source: Path | None, given: Mapping[str, Any], own: NetworkFactory | None = None
 ) -> Evaluation:
-    """Evaluate a run, a checkpoint, or the built-in agent that the options name."""
+    """Scores a run, a checkpoint or a built-in agent. `given` is checked `EvalFlags`."""
+    options = pick(EvalOptions, given)
     if (source is None) == (not options.agent):
         raise UserError(
             "give a run or a checkpoint, or else --agent random|scripted|pretrained with --map"
         )
     if options.render:
         check_picture_path(user_path(options.render))
-    factories.use_threads(options.threads)
-    count = min(options.envs or _USUAL_ENVS[options.env], options.episodes)
-    seed, trained = factories.evaluation_seed(options.seed), None
+    use_threads(options.threads)
+    count = min(options.envs or _USUAL_ENVS[given.get("env", "sim")], options.episodes)
+    seed, trained, map_name = evaluation_seed(options.seed), None, given.get("map", "")
     if options.agent == "pretrained":
-        source = pretrained_path(options.map)
+        source = pretrained_path(map_name)
     if source is None:
-        name = options.agent
-        options = dataclasses.replace(options, balance=options.balance or DEFAULT_BALANCE)
-        spec, agent = _built_in_agent(options, seed)
+        name, game = options.agent, pick(GameSettings, given)
+        spec, agent = _built_in_agent(game, options, seed)
     else:
         own = own or network_factory(options.network)
-        trained = read_trained(find_checkpoint(source, options.map), options.device, own)
+        trained = read_trained(find_checkpoint(source, map_name), options.device, own)
         name, spec = options.agent or str(trained.path), trained.checkpoint.spec
-        options = _fit_to(trained, options)
+        game = _game_for(trained, given)
         agent = PolicyAgent(trained.policy, count, seed, greedy=options.greedy)
-    if options.env == "sc2":
-        trained_for = trained.checkpoint.config.balance if trained else None
+    if game.env == "sc2":
+        trained_for = trained.checkpoint.config.game.balance if trained else None
         for warning in environments.game_warnings(trained_for):
             notify(warning)
-    folder = ReplayFolder(user_path(options.replays), options) if options.replays else None
+    folder = ReplayFolder(user_path(options.replays), game) if options.replays else None
     records, threads = bool(folder or options.render), torch.get_num_threads()
-    with environments.open_env(options, spec, count, threads=threads, record=records) as env:
+    with environments.open_env(game, spec, count, threads=threads, record=records) as env:
         if records:
-            recorder = Recorder(env, options, _short_name(name))
-            keep = partial(_keep, recorder, folder, options, trained)
+            recorder = Recorder(env, game, _short_name(name))
+            keep = partial(_keep, recorder, folder, options.render, trained)
             episodes = play_episodes(recorder, agent, options.episodes, seed, keep)
         else:
             episodes = play_episodes(env, agent, options.episodes, seed)
     summary = summarise([episode.score for episode in episodes])
-    summary["published"] = {} if options.scenario else published_scores(options.map)
-    if environments.can_be_won(options):
+    summary["published"] = {} if game.scenario else published_scores(game.map)
+    if environments.can_be_won(game):
         summary["win_rate"] = statistics.fmean(episode.won for episode in episodes)
-    shown = options.map_name if options.scenario else options.map
-    return Evaluation(shown, options.env, env.simulated, name, options.seed, **summary)
+    shown = game.map_name if game.scenario else game.map
+    return Evaluation(shown, game.env, env.simulated, name, options.seed, **summary)
 
 
 def _keep(
     recorder: Recorder,
     folder: ReplayFolder | None,
-    options: EvalOptions,
+    render: str,
     trained: Trained | None,
     game: int,
     episode: int,
@@ -149,12 +157,12 @@ def _keep(
     """Saves and draws an episode that has just ended, as far as the options ask."""
     if folder:
         folder.save(recorder, game, episode)
-    if options.render and episode == 0:
+    if render and episode == 0:
         replay, analysis = recorder.replay(game), None
         if trained:
             config = trained.checkpoint.config
-            analysis = analyse(replay, trained.policy, config, options.env == "sim")
-        render_replay(replay, user_path(options.render), analysis)
+            analysis = analyse(replay, trained.policy, config, replay.header.env == "sim")
+        render_replay(replay, user_path(render), analysis)
 
 
 def play(
@@ -205,8 +213,8 @@ def summarise(scores: list[int]) -> dict[str, Any]:
     return {"episodes": count, "mean": mean, **spread, "scores": scores}
 
 
-def _built_in_agent(options: EvalOptions, seed: int) -> tuple[EnvSpec, Agent]:
-    if not options.map:
+def _built_in_agent(game: GameSettings, options: EvalOptions, seed: int) -> tuple[EnvSpec, Agent]:
+    if not game.map:
         raise UserError(NO_MAP)
     for flag in ("greedy", "network"):
         if getattr(options, flag):
@@ -215,8 +223,8 @@ def _built_in_agent(options: EvalOptions, seed: int) -> tuple[EnvSpec, Agent]:
     if options.agent == "random":
         spec = make_spec(resolution=resolution, unit_list=False)
         return spec, RandomAgent(spec, seed)
-    if (script := script_for(options.map, options.scenario)) is None:
-        raise UserError(f"{options.map} has no scripted agent: try --agent random")
+    if (script := script_for(game.map, game.scenario)) is None:
+        raise UserError(f"{game.map} has no scripted agent: try --agent random")
     spec = spec_for_script(script, resolution)
     return spec, ScriptedAgent(script, spec)
 
@@ -229,18 +237,16 @@ def spec_for_script(script: type[Script], resolution: int) -> EnvSpec:
     )
 
 
-def _fit_to(trained: Trained, options: EvalOptions) -> EvalOptions:
+def _game_for(trained: Trained, given: Mapping[str, Any]) -> GameSettings:
+    """What is not given is the checkpoint's: its balance, and on its own map its match too."""
     checkpoint, size = trained.checkpoint, trained.checkpoint.spec.resolution
-    if options.res not in (0, size):
-        raise UserError(f"--res {options.res} does not fit {trained.path}, which has {size}")
-    options = dataclasses.replace(options, balance=options.balance or checkpoint.config.balance)
-    if options.map:
-        checkpoint.check_can_play(options)
-        return options
-    unchanged = [
-        name for name in _MATCH_SETTINGS if getattr(options, name) == getattr(EnvConfig, name)
-    ]
-    return dataclasses.replace(options, **{n: getattr(checkpoint.config, n) for n in unchanged})
+    if given.get("res", size) != size:
+        raise UserError(f"--res {given['res']} does not fit {trained.path}, which has {size}")
+    own = checkpoint.config.game
+    names = _MATCH_SETTINGS if given.get("map", own.map) == own.map else ()
+    game = pick(GameSettings, {**{n: getattr(own, n) for n in ("balance", *names)}, **given})
+    checkpoint.check_can_play(game)
+    return game
 
 
 def _short_name(agent: str) -> str:

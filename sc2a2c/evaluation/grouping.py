@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from sc2a2c.config.options import as_typed
-from sc2a2c.config.schema import Config, resolve
+from sc2a2c.config.preset import TRAITS, resolve
+from sc2a2c.config.settings import Config
 from sc2a2c.evaluation.runs import SavedRun
+from sc2a2c.option import AUTO
 
 # Settings that leave the learning problem and the learner as they are.
 INCIDENTAL = (
@@ -15,7 +17,7 @@ INCIDENTAL = (
     "eval_seconds", "eval_steps", "eval_episodes", "game_timeout",
 )  # fmt: skip
 IN_EVERY_NAME = ("map", "env", "algo", "network", "recurrent")
-_CHOOSE_THE_PRESET = (*IN_EVERY_NAME, "preset", "pointer")
+_CHOOSE_THE_PRESET = ("map", *TRAITS)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,25 +31,28 @@ class Seeds:
     @property
     def name(self) -> str:
         config = self.runs[0].config
-        words = [config.map_name, config.algo, config.network]
-        words += ["recurrent"] * config.recurrent + ["sc2"] * (config.env == "sc2")
+        words = [config.game.map_name, config.run.algo, config.model.network]
+        words += ["recurrent"] * config.model.recurrent + ["sc2"] * (config.game.env == "sc2")
         rest = {name: value for name, value in self.chosen.items() if name not in IN_EVERY_NAME}
-        if late := config.withheld_at(0):  # even if every group has it, or a preset gave it
-            rest |= {"late_functions": late, "late_steps": config.late_steps}
+        if late := config.schedule.withheld_at(
+            0
+        ):  # even if every group has it, or a preset gave it
+            rest |= {"late_functions": late, "late_steps": config.schedule.late_steps}
         return " ".join([*words, *(f"{name}={as_typed(value)}" for name, value in rest.items())])
 
 
 def group_by_settings(runs: Sequence[SavedRun]) -> list[Seeds]:
     groups: dict[tuple[Any, ...], list[SavedRun]] = {}
     for run in runs:
-        identity = settings_of(run.config)
+        identity = _settings_of_run(run)
         if identity["scenario"]:  # it is the same one under any file name
             del identity["map"]
         groups.setdefault((run.simulated, *identity.items()), []).append(run)
     configs = [members[0].config for members in groups.values()]
-    tables = [settings_of(config) for config in configs]
+    tables = [_settings_of_run(members[0]) for members in groups.values()]
     differing = [name for name in tables[0] if len({table[name] for table in tables}) > 1]
     departures = {name for config in configs for name in _departures_from_preset(config)}
+    departures |= {"anneal_steps" for run in runs if run.counters.has_gone_on}
     if len({(t["map"], t["scenario"]) for t in tables}) > len({t["map"] for t in tables}):
         departures.add("scenario")  # a file was edited between runs
     chosen = [name for name in differing if name in departures or name in _CHOOSE_THE_PRESET]
@@ -59,15 +64,23 @@ def group_by_settings(runs: Sequence[SavedRun]) -> list[Seeds]:
 
 def settings_of(config: Config) -> dict[str, Any]:
     """All but the incidental ones, with a short digest in place of a scenario's text."""
-    settings = {name: value for name, value in vars(config).items() if name not in INCIDENTAL}
+    settings = {name: value for name, value in config.values.items() if name not in INCIDENTAL}
     del settings["scenario_text"]
-    if (scenario := config.scenario) is None:
+    if (scenario := config.game.scenario) is None:
         return settings | {"scenario": ""}
     declared = repr(dataclasses.replace(scenario, name=""))  # without its comments and layout
     return settings | {"scenario": hashlib.sha256(declared.encode()).hexdigest()[:8]}
 
 
+def _settings_of_run(run: SavedRun) -> dict[str, Any]:
+    """A run that went on past its first limit had annealed by then, and not over all its steps."""
+    settings = settings_of(run.config)
+    if run.counters.has_gone_on and settings["anneal_steps"] == AUTO:
+        return settings | {"anneal_steps": "first_limit"}
+    return settings
+
+
 def _departures_from_preset(config: Config) -> list[str]:
     traits = (*_CHOOSE_THE_PRESET, "scenario_text")
-    usual = settings_of(resolve({n: value for n, value in vars(config).items() if n in traits}))
+    usual = settings_of(resolve({n: value for n, value in config.values.items() if n in traits}))
     return [name for name, value in settings_of(config).items() if value != usual[name]]

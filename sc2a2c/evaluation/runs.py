@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sc2a2c.config.schema import Config
+from sc2a2c.config.settings import Config
 from sc2a2c.errors import UserError
 from sc2a2c.storage.checkpoint import Counters, read_checkpoint
 from sc2a2c.storage.logger import Row, read_metrics
@@ -28,7 +28,7 @@ class SavedRun:
 
     @property
     def simulated(self) -> bool:
-        return self.config.env == "sim" or any(row.get("sc2/simulated") for row in self.rows)
+        return self.config.game.env == "sim" or any(row.get("sc2/simulated") for row in self.rows)
 
     def curve(self, metric: str) -> np.ndarray:
         """`[points, 3]`: steps, the metric and seconds, in order of steps."""
@@ -41,7 +41,7 @@ class SavedRun:
 
 
 def is_finished(config: Config, counters: Counters) -> bool:
-    return 0 < config.steps <= counters.steps or 0 < config.minutes * 60 <= counters.seconds
+    return config.run.share_done(counters.steps, counters.seconds) == 1
 
 
 def read_runs(paths: Iterable[Path]) -> list[SavedRun]:
@@ -96,6 +96,6 @@ def _read_run(path: Path) -> SavedRun:
     folder = RunFolder(path)
     latest = read_checkpoint((folder.checkpoints() or [find_checkpoint(path)])[-1])
     config, counters = latest.config, latest.counters
-    if (config.steps or config.minutes) and not is_finished(config, counters):
+    if (config.run.steps or config.run.minutes) and not is_finished(config, counters):
         notify(f"{path} is unfinished: it is compared as it was at step {counters.steps:,}.")
     return SavedRun(path, config, counters, read_metrics(folder.metrics))

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium import spaces
 
 from sc2a2c.config.options import read_options, user_path
-from sc2a2c.config.schema import Config
+from sc2a2c.config.settings import Config
 from sc2a2c.envs.balance import DEFAULT_BALANCE
 from sc2a2c.envs.interface import Step
 from sc2a2c.envs.scenario import SHIPPED, SUFFIX, Scenario, read_scenario

@@ -6,7 +6,7 @@ from typing import Any, overload
 
 import numpy as np
 
-from sc2a2c.agents.policy import PolicyAgent
+from sc2a2c.agents.policy.policy import PolicyAgent
 from sc2a2c.envs.interface import Action, Observation
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
@@ -15,18 +15,18 @@ from sc2a2c.playing.gym_format import from_dict, to_numbers
 from sc2a2c.playing.pysc2_agent import BaseAgent, Pysc2Agent, keep_sources
 from sc2a2c.playing.translation import handicaps, translate_action, translate_observation
 from sc2a2c.pretrained import pretrained_path
-from sc2a2c.storage.load import Trained, read_trained
+from sc2a2c.storage.trained import Trained, read_trained
 
 
 class Agent:
     """A trained policy, ready to play."""
 
     def __init__(self, trained: Trained, seed: int, greedy: bool) -> None:
-        self.map: str = trained.checkpoint.config.map
+        self.map: str = trained.checkpoint.config.game.map
         self.spec: EnvSpec = trained.checkpoint.spec
         self.network: Network = trained.policy.network
         self._policy, self._seed, self._greedy = trained.policy, seed, greedy
-        self._config = trained.checkpoint.config
+        self._game = trained.checkpoint.config.game
         self._players: dict[int, PolicyAgent] = {}
 
     @property
@@ -40,7 +40,7 @@ class Agent:
             "screen_layers": tuple(layer.name for layer in spec.screen_layers),
             "minimap_layers": tuple(layer.name for layer in spec.minimap_layers),
             "unit_features": spec.unit_features,
-            "balance": self._config.balance,
+            "balance": self._game.balance,
         }
 
     @overload
@@ -74,7 +74,7 @@ class Agent:
 
     def as_pysc2(self) -> Pysc2Agent:
         """A pysc2 agent. Its `interface` and `step_mul` configure the `SC2Env`."""
-        return Pysc2Agent(self._new_player(1), self.spec, self._config.scenario)
+        return Pysc2Agent(self._new_player(1), self.spec, self._game.scenario)
 
     def _new_player(self, count: int) -> PolicyAgent:
         return PolicyAgent(self._policy, count, self._seed, greedy=self._greedy)

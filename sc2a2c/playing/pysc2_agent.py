@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sc2a2c.agents.policy import Agent
+from sc2a2c.agents.policy.policy import Agent
 from sc2a2c.envs.interface import allocate_observation
 from sc2a2c.envs.sc2.decoding import Decoder
 from sc2a2c.envs.sc2.match import PYSC2_MAPS

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from sc2a2c.config.schema import MAP_NAMES
+from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.errors import UserError
 
 

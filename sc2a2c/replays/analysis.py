@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 
 from sc2a2c.agents.algorithms import objective_class
-from sc2a2c.agents.distribution import UNUSED, ActionDistribution
-from sc2a2c.agents.policy import Policy
-from sc2a2c.agents.returns import discount_rewards
-from sc2a2c.agents.transfer import upload
-from sc2a2c.config.schema import Config
+from sc2a2c.agents.experience.returns import discount_rewards
+from sc2a2c.agents.policy.distribution import UNUSED, ActionDistribution
+from sc2a2c.agents.policy.policy import Policy
+from sc2a2c.agents.policy.transfer import upload
+from sc2a2c.config.settings import Config
 from sc2a2c.envs.interface import Action, Observation
 from sc2a2c.envs.sc2.frames import LISTED
 from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, EnvSpec
@@ -43,7 +43,8 @@ class Analysis(NamedTuple):
 def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) -> Analysis:
     """`can_simulate` says that the simulator still plays this episode as it was recorded."""
     spec, steps, device = policy.network.spec, len(replay.rewards), policy.device
-    discount = config.discount ** (replay.header.step_loops / spec.step_loops)  # of the same time
+    scale, per_step = config.objective.reward_scale, config.objective.discount
+    discount = per_step ** (replay.header.step_loops / spec.step_loops)  # of the same time
     actions, is_known = _in_terms_of(spec, replay)
     observations = _observations(replay, spec, actions, can_simulate)
     is_known &= observations.available[np.arange(steps), actions[:, 0]]
@@ -54,17 +55,17 @@ def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) 
             for part in (*observations, actions, np.arange(steps) == 0)
         )
         distribution, output, state = policy(Observation(*seen), starts, state)
-        action = Action(taken[..., 0], taken[..., 1:])
-        probs = distribution.choices(action)[0].probs
-        heat = _heat(distribution, probs, action.function, spec)
+        action = Action(taken[..., None, 0], taken[..., None, 1:])
+        probs = distribution.function.by_value(distribution.function.probs)
+        heat = _heat(distribution, probs, action.function.flatten(), spec)
         parts.append((distribution.log_prob(action)[:, 0], output.value[:, 0], probs, *heat))
     log_probs, values, function_probs, heat_maps, on_minimap = (
         torch.cat(part).cpu().numpy() for part in zip(*parts, strict=True)
     )
-    has_critic = objective_class(config.algo).has_critic and config.reward_scale > 0
+    has_critic = objective_class(config.run.algo).has_critic and scale > 0
     return Analysis(
         log_probs=np.where(is_known, log_probs, -np.inf),
-        values=values / (config.reward_scale * policy.reward_scale) if has_critic else None,
+        values=values / (scale * policy.reward_scale) if has_critic else None,
         returns=discount_rewards(replay.rewards[None].copy(), [steps], discount)[0].numpy(),
         function_names=spec.function_names,
         function_probs=function_probs,
@@ -131,16 +132,12 @@ def _heat(
     uses = torch.tensor(spec.uses, device=probs.device)
     points = uses[:, ARGUMENT.screen] | uses[:, ARGUMENT.minimap]
     probability, likeliest = (probs * points).max(-1)
-    function = torch.where(points[taken[:, 0]], taken[:, 0], likeliest)
-    action = Action(function[:, None], torch.where(uses[function], 0, UNUSED)[:, None])
+    function = torch.where(points[taken], taken, likeliest)
+    action = Action(function[:, None, None], torch.where(uses[function], 0, UNUSED)[:, None, None])
     heat = probs.new_zeros(len(probs), spec.resolution**2)
     for choice in distribution.choices(action):
-        if choice.head not in (1 + ARGUMENT.screen, 1 + ARGUMENT.minimap):
-            continue
-        mine = choice.probs * uses[function[choice.rows], choice.head - 1, None]
-        if choice.pixels is None:
-            heat[choice.rows] += mine
-        else:
-            heat[choice.rows] = heat[choice.rows].scatter_add(1, choice.pixels.long(), mine)
+        if choice.head in (1 + ARGUMENT.screen, 1 + ARGUMENT.minimap):
+            is_used = uses[function[choice.rows], choice.head - 1, None]
+            heat[choice.rows] += choice.options.by_value(choice.options.probs) * is_used
     can_click = probability > 0
     return heat * can_click[:, None], uses[function, ARGUMENT.minimap] & can_click

@@ -9,16 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from sc2a2c.config.schema import RESOLUTIONS
+from sc2a2c.config.settings import RESOLUTIONS
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.sc2.frames import COLUMNS, Frames
-from sc2a2c.envs.spec import ARGUMENT, BASIC_UNIT_FEATURES, PLAYER, UNIT
+from sc2a2c.envs.spec import ARGUMENT, PLAYER
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
 from sc2a2c.errors import UserError
+from sc2a2c.storage.migrations import REPLAY_VERSION, upgrade_replay_of_version_1
 
 SUFFIX = ".sc2a2c"
 SIGNATURE = b"sc2a2c replay\n"
-FORMAT_VERSION = 2
 MAX_BYTES = 2**27  # packed or unpacked
 MAX_STEPS = 2**15
 _MAX_HEADER_BYTES = 2**22  # with a scenario's text, escaped
@@ -64,7 +64,7 @@ class Replay:
         parts = vars(self) | self.frames._asdict()
         arrays = {name: np.asarray(parts[name], kind) for name, kind in _TYPES.items()}
         shapes = {name: array.shape for name, array in arrays.items()}
-        line = json.dumps({"format_version": FORMAT_VERSION, **vars(self.header), "shapes": shapes})
+        line = json.dumps({"format_version": REPLAY_VERSION, **vars(self.header), "shapes": shapes})
         # Columns first: a column changes little from row to row, so it packs better.
         body = b"".join([line.encode(), b"\n", *(array.tobytes("F") for array in arrays.values())])
         if len(body) > MAX_BYTES or len(self.rewards) > MAX_STEPS:
@@ -119,10 +119,10 @@ def _parse(body: bytes) -> Replay:
         version = fields.pop("format_version")
     except (ValueError, KeyError, AttributeError, TypeError, RecursionError):
         raise ValueError("its header has been damaged or edited") from None
-    if version not in (1, FORMAT_VERSION):
+    if version not in (1, REPLAY_VERSION):
         raise ValueError(
             f"it has format version {version!r:.20}, and this version of sc2a2c reads up to"
-            f" {FORMAT_VERSION}: upgrade sc2a2c"
+            f" {REPLAY_VERSION}: upgrade sc2a2c"
         )
     arrays: dict[str, Any] = {}
     try:
@@ -134,7 +134,7 @@ def _parse(body: bytes) -> Replay:
             values = np.frombuffer(body, kind, math.prod(map(int, shapes[name])), offset)
             arrays[name], offset = values.reshape(shapes[name], order="F"), offset + values.nbytes
         if version == 1:
-            arrays |= _added_in_version_2(arrays)
+            upgrade_replay_of_version_1(arrays, _LARGEST_MAP)
     except (ValueError, KeyError, TypeError, OverflowError, IndexError):
         raise ValueError("it has been edited: its header does not fit its contents") from None
     frames = Frames(*(arrays.pop(name) for name in Frames._fields))
@@ -142,17 +142,6 @@ def _parse(body: bytes) -> Replay:
     if fault := _find_header_fault(header) or _find_array_fault(replay):
         raise ValueError(f"it has been edited: its {fault} cannot be right")
     return replay
-
-
-def _added_in_version_2(arrays: dict[str, Any]) -> dict[str, np.ndarray]:
-    """Version 1 knew no shields, energy, flying units or walls."""
-    added = [len(BASIC_UNIT_FEATURES)] * (len(UNIT) - len(BASIC_UNIT_FEATURES))
-    units = np.insert(arrays["units"], added, 0, axis=1)
-    width, height = np.nan_to_num(arrays["ground"][4:]).clip(0, _LARGEST_MAP).astype(int)
-    return {
-        "units": np.pad(units, ((0, 0), (0, COLUMNS - units.shape[1]))),
-        "walkable": np.ones((height, width), np.bool_),
-    }
 
 
 def _find_header_fault(header: Header) -> str:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from sc2a2c.config.schema import EnvConfig
+from sc2a2c.config.game import GameSettings
 from sc2a2c.errors import UserError
 from sc2a2c.replays.file import SUFFIX
 from sc2a2c.replays.recorder import Recorder
@@ -11,8 +11,8 @@ from sc2a2c.system.files import write_output
 
 
 class ReplayFolder:
-    def __init__(self, path: Path, env_config: EnvConfig) -> None:
-        self._path, self._map = path, env_config.map_name
+    def __init__(self, path: Path, settings: GameSettings) -> None:
+        self._path, self._map = path, settings.map_name
         try:
             path.mkdir(parents=True, exist_ok=True)
             names = [entry.name for entry in path.iterdir()]

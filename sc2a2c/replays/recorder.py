@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from sc2a2c.config.schema import EnvConfig
+from sc2a2c.config.game import GameSettings
 from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
 from sc2a2c.envs.sc2.env import RealEnv
 from sc2a2c.envs.sim.env import SimEnv
@@ -23,9 +23,9 @@ class _Log:
 class Recorder:
     """A `VecEnv` around another. A simulated episode gets its frames only when asked for."""
 
-    def __init__(self, env: VecEnv, env_config: EnvConfig, agent: str) -> None:
+    def __init__(self, env: VecEnv, settings: GameSettings, agent: str) -> None:
         self.spec, self.count, self.simulated = env.spec, env.count, env.simulated
-        self._env, self._env_config, self._agent = env, env_config, agent
+        self._env, self._settings, self._agent = env, settings, agent
         self._keeps_layers = not isinstance(env, SimEnv)  # the simulator can draw them again
         self._running: dict[int, _Log] = {}
         self._finished: dict[int, _Log] = {}
@@ -57,21 +57,21 @@ class Recorder:
             [layer.name for layer in layers if self._keeps_layers]
             for layers in (spec.screen_layers, spec.minimap_layers)
         )
-        scenario = env.map.scenario if isinstance(env, SimEnv) else self._env_config.scenario
+        scenario = env.map.scenario if isinstance(env, SimEnv) else self._settings.scenario
         header = Header(
-            map=scenario.name if scenario else self._env_config.map_name,
-            env=self._env_config.env,
+            map=scenario.name if scenario else self._settings.map_name,
+            env=self._settings.env,
             simulated=self.simulated,
             agent=self._agent,
             score=log.score,
             resolution=spec.resolution,
             step_loops=spec.step_loops,
             seed=log.seed,
-            randomize=self._env_config.randomize,
+            randomize=self._settings.randomize,
             rules=SOURCE_HASH if self.simulated else "",
             screen_layers=screen,
             minimap_layers=minimap,
-            balance=self._env_config.balance,
+            balance=self._settings.balance,
             scenario=scenario.text if scenario else "",
         )
         actions, rewards = map(np.array, zip(*log.played[:most_steps], strict=True))

@@ -9,22 +9,18 @@ from typing import Any
 
 import torch
 
-from sc2a2c.config.schema import (
-    POINTERS,
-    Config,
-    EnvConfig,
-    implied_by,
-    preset,
-    read_stored_settings,
-)
+from sc2a2c.config.game import GameSettings
+from sc2a2c.config.preset import tuned_functions
+from sc2a2c.config.settings import POINTERS, Config
 from sc2a2c.envs.names import UnknownNameError
 from sc2a2c.envs.spec import EnvSpec, SpecError
 from sc2a2c.envs.tables import check_spec
 from sc2a2c.errors import UserError
 from sc2a2c.networks.base import Network
+from sc2a2c.storage.config_file import read_stored_settings, to_plain
+from sc2a2c.storage.migrations import RUN_VERSION, check_run_version, upgrade_checkpoint
 
 FORMAT = "sc2a2c checkpoint"
-FORMAT_VERSION = 6
 MAX_CHECKPOINT_BYTES = 8 * 2**30
 _CRITIC = "critic."
 _ESSENTIAL_FUNCTIONS = ("Attack_screen", "Move_screen", "Harvest_Gather_screen")
@@ -51,6 +47,12 @@ class Counters:
     logged_steps: int = 0
     unlogged_scores: list[int] = dataclasses.field(default_factory=list)
     unlogged_wins: int = 0
+    annealed: float = 0.0  # how far the learning rate has fallen, from 0 to 1
+    first_finish: int = 0  # the step at which the run first finished, once it has
+
+    @property
+    def has_gone_on(self) -> bool:
+        return 0 < self.first_finish < self.steps
 
     @property
     def score(self) -> float | None:
@@ -66,36 +68,35 @@ class Checkpoint:
     weights: dict[str, torch.Tensor]
     optimizer: dict[str, Any]
     target: dict[str, torch.Tensor]  # the weights of the target network, if the algorithm has one
-    collectors: list[dict[str, Any]]  # for each rank: its episodes in progress and random state
-    adaptation: dict[str, torch.Tensor]  # the dealer of functions and the rewards' scale, if any
+    collectors: list[dict[str, Any]]  # for each worker: its episodes in progress and random state
+    adaptation: dict[str, torch.Tensor]  # of the function dropout and the reward normaliser
 
     def to_bytes(self) -> memoryview:
         buffer = io.BytesIO()
         contents = vars(self) | {
-            "config": self.config.to_dict(),
+            "config": to_plain(self.config),
             "spec": self.spec.to_dict(),
             "counters": dataclasses.asdict(self.counters),
             "collectors": [_convert_games(saved, _pack) for saved in self.collectors],
         }
-        torch.save({"format": FORMAT, "format_version": FORMAT_VERSION, **contents}, buffer)
+        torch.save({"format": FORMAT, "format_version": RUN_VERSION, **contents}, buffer)
         return buffer.getbuffer()
 
-    def check_can_play(self, other: EnvConfig) -> None:
+    def check_can_play(self, other: GameSettings) -> None:
         """On another map than its own, it needs the functions of a preset of that map."""
-        if other.game_map == self.config.game_map or "all" in self.config.functions:
+        if other.game_map == self.config.game.game_map or "all" in self.config.interface.functions:
             return
         offered = {*self.spec.function_names, "all"}
         if "select_point" in offered:
             offered.add("select_army")
-        # Any of the map's presets will do. That back end has every map.
-        needs = (preset(other.game_map, env="sc2", pointer=name).functions for name in POINTERS)
+        needs = (tuned_functions(other, pointer=name) for name in POINTERS)  # either will do
         missing = min(([f for f in needed if f not in offered] for needed in needs), key=len)
         if other.scenario:  # whose preset offers more than it needs
             missing = [name for name in missing if name in _ESSENTIAL_FUNCTIONS]
         if missing:
             raise UserError(
                 f"the checkpoint's spec does not fit {other.map_name}: it was trained on"
-                f" {self.config.map}, without {', '.join(missing)}. An agent trained with"
+                f" {self.config.game.map}, without {', '.join(missing)}. An agent trained with"
                 " --functions all can play any map."
             )
 
@@ -108,7 +109,7 @@ class Checkpoint:
         # qcritic can start from an actor that was trained without its critic, and the reverse.
         own = network.state_dict()
         weights = {k: v for k, v in self.weights.items() if k in own or not k.startswith(_CRITIC)}
-        if self.config.algo != "qcritic":
+        if self.config.run.algo != "qcritic":
             weights |= {k: v for k, v in own.items() if k.startswith(_CRITIC)}
         try:
             network.load_state_dict(weights)
@@ -134,18 +135,14 @@ def read_checkpoint(path: Path) -> Checkpoint:
     saved = _read_archive(path)
     if not isinstance(saved, dict) or saved.get("format") != FORMAT:
         raise DamagedCheckpointError(f"{path} is not an sc2a2c checkpoint")
-    if saved.get("format_version") not in range(1, FORMAT_VERSION + 1):
-        raise UserError(
-            f"{path} has format version {saved.get('format_version')}, and this version of sc2a2c"
-            f" reads up to {FORMAT_VERSION}: upgrade sc2a2c"
-        )
+    check_run_version(saved.get("format_version"), path)
     try:
-        _upgrade(saved)
+        upgrade_checkpoint(saved)
         spec = EnvSpec.from_dict(saved["spec"])
         check_spec(spec)
         _check_parts(saved)
         checkpoint = Checkpoint(
-            config=Config(**read_stored_settings(saved["config"], path)),
+            config=Config.of(read_stored_settings(saved["config"], path)),
             spec=spec,
             counters=Counters(**saved["counters"]),
             weights=dict(saved["weights"].items()),
@@ -170,26 +167,10 @@ def read_checkpoint(path: Path) -> Checkpoint:
     return checkpoint
 
 
-def _upgrade(saved: dict[str, Any]) -> None:
-    """Fills in what the file's version did not have."""
-    version = saved["format_version"]
-    saved["config"] = implied_by(version) | saved["config"]
-    if version == 1:
-        saved |= {"target": {}, "collectors": [saved["collector"]]}
-    if version < 3:
-        steps = saved["counters"]["steps"]
-        saved["counters"] |= {"logged_steps": steps, "unlogged_scores": [], "unlogged_wins": 0}
-        saved["counters"].setdefault("restarts", 0)
-    if version < 4:
-        saved["adaptation"] = {}
-
-
 def _check_parts(saved: dict[str, Any]) -> None:
     """Raises `KeyError` for a part whose absence a default would hide, or that resuming needs."""
-    # An older version lacks the settings that came later.
-    is_current = saved["format_version"] == FORMAT_VERSION
-    settings = _field_names(Config) if is_current else _FIRST_SETTINGS
-    needs = [(saved["config"], settings), (saved["counters"], _field_names(Counters))]
+    counters = tuple(field.name for field in dataclasses.fields(Counters))
+    needs = [(saved["config"], _FIRST_SETTINGS), (saved["counters"], counters)]
     needs += [(collector, _COLLECTOR_PARTS) for collector in saved["collectors"]]
     if optimizer := saved["optimizer"]:  # the shipped agents have none
         parts = _OPTIMIZER_PARTS[saved["config"]["optimizer"]]
@@ -197,10 +178,6 @@ def _check_parts(saved: dict[str, Any]) -> None:
     for part, names in needs:
         if missing := [name for name in names if name not in part]:
             raise KeyError(missing[0])
-
-
-def _field_names(record: type) -> tuple[str, ...]:
-    return tuple(field.name for field in dataclasses.fields(record))
 
 
 def _read_archive(path: Path) -> Any:

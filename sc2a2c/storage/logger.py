@@ -17,7 +17,8 @@ from tensorboard.plugins.hparams.summary_v2 import hparams_pb
 from tensorboard.summary.writer.record_writer import RecordWriter
 from torch.utils.tensorboard.summary import text
 
-from sc2a2c.config.schema import Config
+from sc2a2c.config.settings import Config
+from sc2a2c.storage.config_file import to_plain, to_toml
 from sc2a2c.storage.run_folder import RunFolder
 from sc2a2c.system.console import notify
 from sc2a2c.system.files import write_atomically, writing
@@ -39,11 +40,11 @@ class Logger:
         self._drop_rows_after(steps)
         self._write_event(file_version="brain.Event:2")
         self._write_event(step=steps + 1, session_log=SessionLog(status=SessionLog.START))
-        as_code = textwrap.indent(config.to_toml(), "    ")
+        as_code = textwrap.indent(to_toml(config), "    ")
         self._write_event(step=steps, summary=text("config", as_code))
         # With no trial's name, and no list of columns, TensorBoard names the row after the run and
         # puts first the settings in which runs differ.
-        settings = {name: _as_cell(value) for name, value in config.to_dict().items()}
+        settings = {name: _as_cell(value) for name, value in to_plain(config).items()}
         settings.pop("scenario_text", None)  # too long for a cell, and shown under Text
         self._write_event(step=steps, summary=hparams_pb(settings, trial_id=""))
 

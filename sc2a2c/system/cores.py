@@ -12,6 +12,11 @@ def usable_cores(root: Path = Path("/")) -> int:
     return min([cores or 1, *map(math.ceil, _quotas(root))])
 
 
+def local_size() -> int:
+    """The number of processes that torchrun has started on this machine."""
+    return int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+
+
 def _quotas(root: Path) -> Iterator[float]:
     """The CPU limits, in cores, of our control group and of those that it lies in."""
     membership, mount = root / "proc/self/cgroup", root / "sys/fs/cgroup"

@@ -1,9 +1,14 @@
 """Refuses settings with which a run cannot learn, and warns of those with which it hardly can."""
 
-from sc2a2c.config.schema import Config, preset
+import torch
+
+from sc2a2c.config.preset import tuned_functions
+from sc2a2c.config.settings import Config
 from sc2a2c.config.user_code import UserCode
 from sc2a2c.errors import UserError
-from sc2a2c.training import factories
+from sc2a2c.factories.environments import game_warnings, match_for
+from sc2a2c.factories.learning import make_objective, plays_whole_episodes
+from sc2a2c.training.memory import check_memory
 
 # What a map may call for, and how the names begin of the functions that can do it.
 _ABILITIES = {
@@ -13,11 +18,26 @@ _ABILITIES = {
 }
 
 
-def check_code_is_given(config: Config, code: UserCode) -> None:
+def check_config(config: Config, code: UserCode, device: torch.device, workers: int) -> list[str]:
+    """Raises a refusal, or returns the warnings."""
+    _check_code_is_given(config, code)
+    _check_algorithm(config, code)
+    if (envs := config.experience.envs) < workers:
+        raise UserError(f"{workers} workers cannot share {envs} environments: raise --envs")
+    warnings = _missing_abilities(config)
+    if device.type == "cpu":
+        warnings += check_memory(config)
+    if config.game.env == "sc2":
+        match_for(config.game)  # raises if the game or the map is missing
+        warnings += game_warnings(config.game.balance)
+    return warnings
+
+
+def _check_code_is_given(config: Config, code: UserCode) -> None:
     """A config or a run that names the user's code must not go on without it in silence."""
-    for flag, name in (("algo", config.algo_class), ("reward", config.reward)):
+    for flag, name in (("algo", config.run.algo_class), ("reward", config.experience.reward)):
         if name and getattr(code, flag) is None:
-            plain = config.algo if flag == "algo" else "none"
+            plain = config.run.algo if flag == "algo" else "none"
             raise UserError(
                 f"these settings use your own {flag}, {name}, and code is never imported because a"
                 f" file names it. Add --{flag} {name} (from Python, {flag}=), or --{flag} {plain}"
@@ -25,46 +45,40 @@ def check_code_is_given(config: Config, code: UserCode) -> None:
             )
 
 
-def check_algorithm(config: Config, code: UserCode, ranks: int = 1) -> None:
+def _check_algorithm(config: Config, code: UserCode) -> None:
     """Refuses settings that do not give the algorithm what its class says that it needs."""
-    algo, needs = config.algo_class or config.algo, factories.make_objective(config, code.algo)
-    if needs.needs_action_values and config.network == "atari":
+    algo, needs = config.run.algo_class or config.run.algo, make_objective(config, code.algo)
+    network, experience = config.model.network, config.experience
+    if needs.needs_action_values and network == "atari":
         raise UserError(
             f"{algo} cannot train atari: each step tells its critic about one pixel, so the"
             " critic must share weights across pixels, and atari keeps no map of them. Use"
             " --network units or fullyconv."
         )
-    if needs.needs_action_values and config.network == "custom":
+    if needs.needs_action_values and network == "custom":
         raise UserError(f"{algo} needs a critic's heads, which only units and fullyconv have")
-    if needs.needs_action_values and config.algo != "qcritic":
+    if needs.needs_action_values and config.run.algo != "qcritic":
         raise UserError(f"{algo} needs a critic's heads, so it must extend sc2a2c.QCritic")
-    if config.envs < needs.min_envs:
+    if experience.envs < needs.min_envs:
         raise UserError(f"{algo} needs envs of {needs.min_envs} or more")
-    whole_episodes = factories.plays_whole_episodes(config, needs)
-    keeps_sequences = config.recurrent or whole_episodes
-    if config.minibatches > (most := config.envs * (1 if keeps_sequences else config.rollout)):
-        shared = (
-            "environments, whose steps stay together" if keeps_sequences else "steps in an update"
-        )
-        raise UserError(f"minibatches must be at most {most}, the number of {shared}")
-    samples = ranks * config.envs * (config.rollout - config.burn_in)
-    if config.normalize_advantages and samples == 1 and not whole_episodes:
+    samples = experience.envs * (experience.rollout - needs.burn_in)
+    if needs.normalize_advantages and samples == 1 and not plays_whole_episodes(experience, needs):
         raise UserError(
             "each update has one sample, and normalising one advantage makes it 0, so the policy"
             " cannot learn. Raise --envs or --rollout, or add --normalize_advantages off."
         )
 
 
-def missing_abilities(config: Config) -> list[str]:
+def _missing_abilities(config: Config) -> list[str]:
     """Warnings for what the map's own preset lets the agent do, and its functions do not."""
-    usual = preset(config.game_map, env="sc2").functions  # that back end has every map
+    usual, functions = tuned_functions(config.game), config.interface.functions
     warnings = []
     for ability, prefixes in _ABILITIES.items():
         needed = [name for name in usual if name.startswith(prefixes[0])]
-        if needed and not any(name.startswith(("all", *prefixes)) for name in config.functions):
+        if needed and not any(name.startswith(("all", *prefixes)) for name in functions):
             warnings.append(
-                f"Warning: none of the functions ({', '.join(config.functions)}) can {ability},"
-                f" which {config.map_name} calls for. Add {needed[0]} to `functions`, or remove"
-                " that setting if it comes from another map's config."
+                f"Warning: none of the functions ({', '.join(functions)}) can {ability},"
+                f" which {config.game.map_name} calls for. Add {needed[0]} to `functions`, or"
+                " remove that setting if it comes from another map's config."
             )
     return warnings

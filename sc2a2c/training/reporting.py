@@ -1,22 +1,23 @@
-"""Turns updates into rows of metrics, evaluations and calls of the user's callback."""
+"""Turns updates into rows of metrics, evaluations, progress and calls of the user's callback."""
 
 import statistics
-from collections.abc import Callable
 
-from sc2a2c.agents.policy import Policy
-from sc2a2c.config.schema import Config
+from sc2a2c.agents.experience.rollout import Rollout
+from sc2a2c.agents.learner import Update
+from sc2a2c.agents.metrics import describe
 from sc2a2c.config.user_code import Callback
-from sc2a2c.storage.checkpoint import Counters
+from sc2a2c.factories.environments import can_be_won
 from sc2a2c.storage.logger import Logger, read_last_row
 from sc2a2c.storage.run_folder import RunFolder
-from sc2a2c.training.environments import can_be_won
+from sc2a2c.system.console import ProgressDisplay, Status
 from sc2a2c.training.periodic_eval import PeriodicEvaluator
+from sc2a2c.training.state import TrainingState
 
 Metrics = dict[str, float]
 
 
 class Reporter:
-    """Rank 0 alone has one.
+    """The leader alone has one.
 
     A row that falls due is final. The row that closes a run between two of those is provisional:
     it is dropped if the run goes on, and its episodes count toward the next row. A run that was
@@ -25,19 +26,17 @@ class Reporter:
 
     def __init__(
         self,
-        config: Config,
+        state: TrainingState,
         run: RunFolder,
-        policy: Policy,
-        counters: Counters,
-        simulated: bool,
+        display: ProgressDisplay,
         callback: Callback | None,
     ) -> None:
-        self._config, self._run, self._counters = config, run, counters
-        self._simulated, self._callback = simulated, callback
-        self._can_be_won = can_be_won(config)
-        self._evaluator = PeriodicEvaluator(config, policy, counters.seconds)
+        self._state, self._run, self._display, self._callback = state, run, display, callback
+        self._config, self._counters = config, counters = state.config, state.counters
+        self._can_be_won = can_be_won(config.game)
+        self._evaluator = PeriodicEvaluator(config, counters.seconds)
         self._logger = Logger(run, config, counters.logged_steps)
-        self._last_row = self._last_update = counters.steps, counters.seconds
+        self._start = self._last_row = self._last_update = counters.steps, counters.seconds
         self.evaluation_seconds = 0.0
         self.callback_error: Exception | None = None
 
@@ -49,7 +48,8 @@ class Reporter:
 
     def report_update(
         self,
-        describe: Callable[[], Metrics],
+        rollout: Rollout,
+        update: Update,
         scores: list[int],
         wins: int,
         *,
@@ -57,16 +57,16 @@ class Reporter:
         interrupted: bool,
     ) -> bool:
         """Takes the episodes that ended in the update. False if the callback stops the run."""
-        counters, evaluator, gap = self._counters, self._evaluator, self._config.log_steps
+        counters, evaluator = self._counters, self._evaluator
         counters.unlogged_scores += scores
         counters.unlogged_wins += wins
-        steps_before = self._last_update[0]
+        steps_before, gap = self._last_update[0], self._config.reporting.log_steps
         evaluates = evaluator.is_scheduled(steps_before, counters.steps)
         is_due = evaluates or counters.steps // gap > steps_before // gap
         if not interrupted:
             evaluates |= finished or (is_due and evaluator.is_due_by_the_clock(counters.seconds))
         needed = is_due or finished or interrupted or self._callback
-        metrics, goes_on = describe() if needed else {}, True
+        metrics, goes_on = self._describe(rollout, update) if needed else {}, True
         if evaluates and evaluator.is_on:
             metrics |= self._evaluate()
         if self._callback:
@@ -76,9 +76,36 @@ class Reporter:
             if not goes_on and not evaluates and evaluator.is_on:
                 metrics |= self._evaluate()
         self._last_update = counters.steps, counters.seconds
-        if is_due or finished or interrupted or not goes_on:
+        is_last = finished or interrupted or not goes_on
+        if is_due or is_last:
             self._write_row(metrics, is_final=is_due)
+        self._display.show(self._status(), is_last)
         return goes_on
+
+    def _describe(self, rollout: Rollout, update: Update) -> Metrics:
+        state = self._state
+        state.learner.check()
+        shares = state.collector.stopwatch.take_shares()
+        metrics = describe(update, rollout, state.spec)
+        if state.normaliser:
+            metrics["rl/reward_scale"] = state.normaliser.scale
+        if dropout := state.dropout:
+            names, kept = state.spec.function_names, dropout.probabilities.tolist()
+            metrics |= {f"dealt/{names[f]}": kept[f] for f in dropout.offered.nonzero()[0] if f}
+        return metrics | {f"time/{activity}": share for activity, share in shares.items()}
+
+    def _status(self) -> Status:
+        run, counters, rate = self._config.run, self._counters, self._rate_since(self._start)
+        left = [(run.steps - counters.steps) / rate] if run.steps else []
+        left += [run.minutes * 60 - counters.seconds] if run.minutes else []
+        if not left:
+            return Status(counters.steps, None, rate, counters.score, None)
+        done = run.share_done(counters.steps, counters.seconds)
+        return Status(counters.steps, done, rate, counters.score, max(0.0, min(left)))
+
+    def _rate_since(self, since: tuple[int, float]) -> float:
+        """In steps a second, since a count of steps and seconds."""
+        return (self._counters.steps - since[0]) / max(self._counters.seconds - since[1], 1e-6)
 
     def _call(self, callback: Callback, metrics: Metrics) -> bool:
         counters = self._counters
@@ -100,11 +127,11 @@ class Reporter:
 
     def _progress(self, since: tuple[int, float], scores: list[int], wins: int) -> Metrics:
         """The speed since a count of steps and seconds, and the episodes that have ended."""
-        counters = self._counters
-        rate = steps_per_second(counters.steps - since[0], counters.seconds - since[1])
+        counters, rate = self._counters, self._rate_since(since)
         metrics = {"train/steps_per_second": rate, "sc2/episodes": counters.episodes}
-        if self._config.env == "sc2":
-            metrics |= {"sc2/restarts": counters.restarts, "sc2/simulated": float(self._simulated)}
+        if self._config.game.env == "sc2":
+            metrics["sc2/restarts"] = counters.restarts
+            metrics["sc2/simulated"] = float(self._state.simulated)
         if scores:
             metrics["sc2/episode_score"] = statistics.fmean(scores)
             if self._can_be_won:
@@ -112,11 +139,7 @@ class Reporter:
         return metrics
 
     def _evaluate(self) -> Metrics:
-        evaluation = self._evaluator.evaluate(self._counters.seconds)
+        evaluation = self._evaluator.evaluate(self._state.player(), self._counters.seconds)
         self._logger.write_pictures(self._counters.steps, evaluation.pictures)
         self.evaluation_seconds += evaluation.metrics["eval/seconds"]
         return evaluation.metrics
-
-
-def steps_per_second(steps: int, seconds: float) -> float:
-    return steps / max(seconds, 1e-6)

@@ -1,9 +1,12 @@
 import pytest
 import torch
 
-from sc2a2c.config.schema import resolve
+from sc2a2c.agents.algorithms.base import Schedule
+from sc2a2c.agents.distributed import ALONE
+from sc2a2c.config.preset import resolve
 from sc2a2c.envs.sim.env import SimEnv
-from sc2a2c.training import factories
+from sc2a2c.factories.learning import make_collector, make_learner
+from sc2a2c.factories.networks import make_network, make_policy, spec_of
 
 SMALL = {"map": "DefeatRoaches", "envs": 4, "res": 8, "width": 8, "step_loops": 48}
 
@@ -11,15 +14,19 @@ SMALL = {"map": "DefeatRoaches", "envs": 4, "res": 8, "width": 8, "step_loops": 
 def build(device="cpu", **settings):
     """A learner and a rollout of its own play. The same settings give the same of both."""
     config = resolve(SMALL, {"algo": "a2c", "rollout": 8, "precision": "float32"}, settings)
-    spec = factories.spec_of(config)
-    policy = factories.make_policy(
-        config, factories.make_network(config, spec), torch.device(device)
+    spec = spec_of(config)
+    policy = make_policy(
+        make_network(config, spec), torch.device(device), config.hardware.precision
     )
-    learner = factories.make_learner(config, policy)
-    collector = factories.make_collector(
-        config, SimEnv(config.game_map, spec, config.envs), learner, 0
+    learner, env = (
+        make_learner(config, policy),
+        SimEnv(config.game.game_map, spec, config.experience.envs),
     )
-    return learner, factories.collect(config, collector)
+    return learner, make_collector(config.experience, env, learner, 0).collect()
+
+
+def learn(learner, rollout, updates=0, annealing=1.0, workers=ALONE):
+    return learner.update(learner.objective.prepare(rollout, workers), Schedule(updates, annealing))
 
 
 @pytest.fixture

@@ -16,9 +16,11 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 from sc2a2c.agents.algorithms.base import Schedule
-from sc2a2c.config.schema import resolve
+from sc2a2c.agents.experience.rollout import Collector
+from sc2a2c.config.preset import resolve
 from sc2a2c.envs.sim.env import SimEnv
-from sc2a2c.training import factories
+from sc2a2c.factories.learning import make_learner
+from sc2a2c.factories.networks import make_network, make_policy, spec_of
 
 CUDA, CPU = torch.device("cuda", 0), torch.device("cpu")
 _CUDA_SLOT, _META_SLOT = 1, 14
@@ -62,8 +64,8 @@ def lend_cuda_a_device_guard():
 
 def waits_of(settings):
     config = resolve(settings)
-    network = factories.make_network(config, factories.spec_of(config))
-    env, gpu = SimEnv(config.game_map, network.spec, config.envs), FakeGpu()
+    network = make_network(config, spec_of(config))
+    env, gpu = SimEnv(config.game.game_map, network.spec, config.experience.envs), FakeGpu()
 
     def backward(loss):
         """Autograd's engine asks for a real device's streams, so meta tensors test that part."""
@@ -81,13 +83,13 @@ def waits_of(settings):
         mock.patch.object(torch.Tensor, "backward", backward),
         mock.patch.object(torch, "Generator", lambda _: mock.Mock(manual_seed=lambda _: None)),
     ):
-        policy = factories.make_policy(config, network, CUDA)
-        learner = factories.make_learner(config, policy)
-        collector = factories.make_collector(config, env, learner, 0)
+        policy = make_policy(network, CUDA, config.hardware.precision)
+        learner = make_learner(config, policy)
+        collector = Collector(env, policy, 0, 2, target=learner.target, keep_log_probs=True)
         gpu.waits = 0
-        rollout = collector.collect(config.rollout)
+        rollout = collector.collect()
         acting, gpu.waits = gpu.waits, 0
-        update = learner.update(rollout, Schedule())
+        update = learner.update(learner.objective.prepare(rollout), Schedule())
         assert update.gradient_norm.device == rollout.observation.player.device == CUDA
         assert len(learner.optimizer.state) == len(list(network.parameters()))
     return {"acting": acting, "learning": gpu.waits}

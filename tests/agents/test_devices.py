@@ -10,16 +10,16 @@ import pytest
 import torch
 from torch.utils._pytree import tree_map_only
 
-from sc2a2c.agents.algorithms.base import Schedule
 from sc2a2c.agents.learner import Learner, NonFiniteError
-from sc2a2c.agents.policy import Policy
+from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.cli import main
 from sc2a2c.envs.interface import Observation
 from sc2a2c.networks.base import features_of, with_features
+from tests.agents.conftest import learn
 
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 CASES = [
-    {"algo": "a2c", "attention": 1, "functions": ("all",)},
+    {"algo": "a2c", "attention": 1},
     {"algo": "ppo", "network": "atari"},
     {"algo": "ppo", "network": "fullyconv", "recurrent": True},
     {"algo": "reinforce", "recurrent": True, "optimizer": "rmsprop"},
@@ -40,7 +40,7 @@ def move(rollout, device):
 
 
 def gradient(learner, rollout):
-    learner.update(rollout, Schedule())
+    learn(learner, rollout)
     parameters = learner.policy.network.parameters()
     parts = [torch.zeros_like(p) if p.grad is None else p.grad for p in parameters]
     return torch.cat([part.flatten().cpu() for part in parts])
@@ -51,10 +51,10 @@ def test_an_update_off_the_cpu_reads_no_value(learning, case):
     """Meta tensors hold no values, so whatever would wait for a GPU raises on them."""
     on_cpu, rollout = learning(**case)
     policy = Policy(on_cpu.policy.network, torch.device("meta"))
-    optimizer = torch.optim.Adam(policy.network.parameters())
-    learner = Learner(policy, on_cpu.objective, optimizer, on_cpu._config)
-    assert learner.update(move(rollout, "meta"), Schedule()).gradient_norm.is_meta
-    assert len(optimizer.state) > 10
+    learner = Learner(policy, on_cpu.objective, on_cpu._settings, on_cpu._chunk)
+    learner.optimizer = torch.optim.Adam(policy.network.parameters())  # the fused one has no meta
+    assert learn(learner, move(rollout, "meta")).gradient_norm.is_meta
+    assert len(learner.optimizer.state) > 10
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="the real GPU is tested instead")
@@ -116,10 +116,10 @@ def test_cuda_gives_the_gradient_of_the_cpu(learning, case, compiled):
 @every_case
 def test_an_update_never_waits_for_the_gpu(learning, case):
     learner, rollout = learning("cuda", **case, precision="auto")
-    learner.update(rollout, Schedule())
+    learn(learner, rollout)
     torch.cuda.set_sync_debug_mode("error")
     try:
-        update = learner.update(rollout, Schedule(1))
+        update = learn(learner, rollout, 1)
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert update.gradient_norm > 0
@@ -129,7 +129,7 @@ def test_an_update_never_waits_for_the_gpu(learning, case):
 def test_divergence_on_the_gpu_spares_the_weights_and_is_reported(learning):
     learner, rollout = learning("cuda")
     rollout.rewards[0, 0] = torch.inf
-    learner.update(rollout, Schedule())
+    learn(learner, rollout)
     assert all(parameter.isfinite().all() for parameter in learner.policy.network.parameters())
     with pytest.raises(NonFiniteError):
         learner.check()

@@ -3,13 +3,14 @@ import itertools
 import pytest
 import torch
 
-from sc2a2c.agents.action_values import assess
-from sc2a2c.agents.distribution import ActionDistribution, heads_used
+from sc2a2c.agents.algorithms.qcritic import assess
+from sc2a2c.agents.policy.distribution import UNUSED, ActionDistribution, ActionSpace, heads_used
 from sc2a2c.envs.interface import Action
 from sc2a2c.networks.base import ActionValues, Output
 
-USES = torch.tensor([[0, 0], [1, 0], [1, 1], [0, 1]], dtype=torch.bool)
+USES = torch.tensor([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]], dtype=torch.bool)
 SIZES = (3, 2)
+SPACE = ActionSpace(USES, (0, 1), SIZES)
 AVAILABLE = torch.tensor([True, True, True, False])
 
 
@@ -20,9 +21,9 @@ def make_logits(scale=1.0, seed=0):
     return [(scale * torch.randn(s, generator=generator)).requires_grad_() for s in shapes]
 
 
-def distribution(logits, rows, available=AVAILABLE, dense=None):
+def distribution(logits, rows, available=AVAILABLE):
     output = Output(logits[0].expand(1, rows, -1), None, lambda k, _, f: logits[1 + k][f])
-    return ActionDistribution(output, available.expand(1, rows, -1), USES, dense)
+    return ActionDistribution(output, available.expand(1, rows, -1), SPACE)
 
 
 def enumerate_actions(logits):
@@ -41,7 +42,9 @@ def enumerate_actions(logits):
             functions.append(f)
             arguments.append(values)
             probabilities.append(p)
-    return Action(torch.tensor([functions]), torch.tensor([arguments])), torch.stack(probabilities)
+    return Action(*(torch.tensor([p])[:, :, None] for p in (functions, arguments))), torch.stack(
+        probabilities
+    )
 
 
 def assert_same_value_and_gradients(ours, reference, logits):
@@ -70,9 +73,8 @@ def test_samples_follow_the_enumerated_probabilities():
     logits = make_logits()
     actions, probabilities = enumerate_actions(logits)
     drawn = distribution(logits, 40_000).sample(torch.Generator().manual_seed(0))
-    same = (actions.function == drawn.function.T) & (
-        drawn.arguments.transpose(0, 1) == actions.arguments
-    ).all(-1)
+    same = (actions.function[0] == drawn.function[0].T).T
+    same &= (drawn.arguments[0] == actions.arguments[0].transpose(0, 1)).all(-1)
     assert same.any(1).all()
     torch.testing.assert_close(same.double().mean(0), probabilities.detach(), atol=0.008, rtol=0)
 
@@ -103,18 +105,38 @@ def test_nan_logits_still_give_a_legal_action():
     assert (action.arguments < torch.tensor(SIZES)).all()
 
 
-def test_computing_every_head_for_every_row_changes_nothing():
+def test_computing_every_head_for_every_row_as_a_gpu_does_changes_nothing(monkeypatch):
     logits = make_logits()
     actions, probabilities = enumerate_actions(logits)
-    sparse, dense = (distribution(logits, len(probabilities), dense=d) for d in (None, (0, 1)))
-    torch.testing.assert_close(dense.heads(actions), sparse.heads(actions))
-    assert_same_value_and_gradients(
-        dense.log_prob(actions).sum(), sparse.log_prob(actions).sum(), logits
+    sparse = distribution(logits, len(probabilities))
+    expected = sparse.heads(actions)
+    module = "sc2a2c.agents.policy.distribution"
+    monkeypatch.setattr(f"{module}.needed", lambda mask: torch.arange(mask.shape[-1]))
+    monkeypatch.setattr(
+        f"{module}.needed_rows", lambda mask, some: dict.fromkeys(some, torch.arange(len(mask)))
     )
-    for policy in (sparse, dense):
-        action, log_probs = policy.sample_with_log_probs(torch.Generator().manual_seed(0))
-        assert torch.equal(action.arguments >= 0, USES[action.function])
-        torch.testing.assert_close(log_probs, sparse.heads(action).log_prob)
+    dense = distribution(logits, len(probabilities))
+    torch.testing.assert_close(dense.heads(actions), expected)
+    assert_same_value_and_gradients(dense.log_prob(actions).sum(), expected.log_prob.sum(), logits)
+    action = dense.sample(torch.Generator().manual_seed(0))
+    assert torch.equal(action.arguments >= 0, USES[action.function])
+
+
+def test_living_actors_choose_apart_and_a_dead_one_counts_for_nothing():
+    logits = make_logits()
+    available = torch.stack([AVAILABLE, torch.zeros(4, dtype=torch.bool), ~AVAILABLE])
+    output = Output(logits[0].expand(1, 50, 3, -1), None, lambda k, _, f: logits[1 + k][f])
+    team = ActionDistribution(output, available.expand(1, 50, -1, -1), SPACE)
+    action = team.sample(torch.Generator().manual_seed(0))
+    assert [set(part.tolist()) for part in action.function[0].T] == [{0, 1, 2}, {UNUSED}, {3}]
+    assert (action.arguments[:, :, 1] == UNUSED).all()
+    for method in (ActionDistribution.log_prob, ActionDistribution.entropy):
+        apart = sum(
+            method(distribution(logits, 50, available[a]), Action(*(p[:, :, [a]] for p in action)))
+            for a in (0, 2)
+        )
+        torch.testing.assert_close(method(team, action), apart)
+        assert_same_value_and_gradients(method(team, action).mean(), apart.mean(), logits)
 
 
 def assess_every_action(logits, raw):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sc2a2c import discount_rewards
-from sc2a2c.agents.returns import leave_one_out
+from sc2a2c.agents.algorithms.reinforce import leave_one_out
 
 
 @pytest.mark.parametrize(

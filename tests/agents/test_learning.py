@@ -5,9 +5,10 @@ import torch
 
 from sc2a2c.agents.algorithms.a2c import A2C
 from sc2a2c.agents.algorithms.base import Schedule
-from sc2a2c.agents.learner import Learner, LearnerConfig, NonFiniteError
-from sc2a2c.agents.policy import Policy
-from sc2a2c.agents.rollout import Collector
+from sc2a2c.agents.algorithms.settings import LearnerSettings
+from sc2a2c.agents.experience.rollout import Collector
+from sc2a2c.agents.learner import Learner, NonFiniteError
+from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.tables import make_spec
 from sc2a2c.networks.base import Network, Output
@@ -55,23 +56,23 @@ class Faulty(SimEnv):
         return result
 
 
-def setup(sees_clock=False, env=SimEnv):
+def setup(sees_clock=False, env=SimEnv, length=1, **options):
     spec = make_spec(step_loops=480, functions=["select_army"])  # four steps an episode
     network = ClockReader(spec)
     network.sees_clock = sees_clock
     policy = Policy(network, CPU)
-    return policy, Collector(env("MoveToBeacon", spec, 3), policy, 0)
+    return policy, Collector(env("MoveToBeacon", spec, 3), policy, 0, length, **options)
 
 
 @pytest.mark.parametrize(("sees_clock", "at_the_end"), [(False, 11), (True, 0)])
 def test_the_timer_bootstraps_from_the_final_observation_unless_it_is_seen(sees_clock, at_the_end):
-    _, collector = setup(sees_clock)
-    rollout = collector.collect(6)
+    _, collector = setup(sees_clock, length=6)
+    rollout = collector.collect()
     assert rollout.next_values[:, 0].tolist() == [10.25, 10.5, 10.75, at_the_end, 10.25, 10.5]
     assert rollout.ends[:, 0].tolist() == [False, False, False, True, False, False]
     assert rollout.starts[:, 0].tolist() == [True, False, False, False, True, False]
     assert rollout.scores == [0, 0, 0]
-    assert collector.collect(1).state[0].tolist() == [2, 2, 2]
+    assert collector.collect().state[0].tolist() == [2, 2, 2]
 
 
 def loss_of(policy, rollout, **changes):
@@ -81,9 +82,9 @@ def loss_of(policy, rollout, **changes):
 
 def test_the_a2c_loss_and_its_gradient():
     policy, collector = setup()
-    rollout = collector.collect(1)._replace(rewards=torch.tensor([[1.0, 2, 6]]))
-    rollout.action.function[:] = torch.tensor([0, 0, 1])
-    rollout.action.arguments[..., 7] = torch.tensor([-1, -1, 0])
+    rollout = collector.collect()._replace(rewards=torch.tensor([[1.0, 2, 6]]))
+    rollout.action.function[:] = torch.tensor([[0], [0], [1]])
+    rollout.action.arguments[..., 7] = torch.tensor([[-1], [-1], [0]])
     advantages = torch.tensor([1.0, 2, 6]) + 0.5 * 10.25 - 10
     log2 = 0.6931472
     expected = (advantages * torch.tensor([1, 1, 2]) * log2).mean()
@@ -106,7 +107,7 @@ def test_the_a2c_loss_and_its_gradient():
 @pytest.mark.parametrize(("reward", "size"), [(0.01, 0.1), (0.1, 1), (30, 1)])
 def test_normalizing_magnifies_advantages_only_as_far_as_the_floor_allows(reward, size):
     _, collector = setup()
-    rollout = collector.collect(1)._replace(rewards=torch.tensor([[-reward, reward, 0]]))
+    rollout = collector.collect()._replace(rewards=torch.tensor([[-reward, reward, 0]]))
     rollout.valid[0, 2] = False
     objective = dataclasses.replace(PLAIN, normalize_advantages=True, advantage_floor=0.1)
     advantages = objective.prepare(rollout).samples.advantages
@@ -116,7 +117,7 @@ def test_normalizing_magnifies_advantages_only_as_far_as_the_floor_allows(reward
 def test_the_barrier_pulls_on_a_function_however_rare_but_not_on_an_unavailable_one():
     policy, collector = setup()
     policy.network.logits.data[1] = -30
-    rollout = collector.collect(1)
+    rollout = collector.collect()
     rollout.observation.available[0, 0, 1] = False
     with_it, without = (loss_of(policy, rollout, function_barrier=w).total for w in (0.3, 0))
     # Two rows of three have both functions, with a mean log-probability of -15.
@@ -127,18 +128,16 @@ def test_the_barrier_pulls_on_a_function_however_rare_but_not_on_an_unavailable_
 
 def test_a_non_finite_loss_leaves_the_weights_alone():
     policy, collector = setup()
-    optimizer = torch.optim.SGD(policy.network.parameters())
-    learner = Learner(policy, PLAIN, optimizer, LearnerConfig(learning_rate=0.1))
-    rollout = collector.collect(2)
+    learner, rollout = Learner(policy, PLAIN, LearnerSettings(), 1), collector.collect()
     rollout.rewards[0, 0] = torch.inf
     with pytest.raises(NonFiniteError):
-        learner.update(rollout, Schedule())
+        learner.update(PLAIN.prepare(rollout), Schedule())
     assert policy.network.value.item() == 10
 
 
 def test_a_broken_game_is_no_terminal_and_its_step_has_no_weight():
-    _, collector = setup(sees_clock=True, env=Faulty)
-    rollout = collector.collect(3)
+    _, collector = setup(sees_clock=True, env=Faulty, length=3)
+    rollout = collector.collect()
     samples = PLAIN.prepare(rollout).samples
     assert samples.returns[:2, 0].tolist() == [1 + 0.5 * (1 + 0.5 * 10.5), 1 + 0.5 * 10.5]
     assert (samples.weights * 8).tolist() == [[1, 1, 1], [1, 1, 1], [0, 1, 1]]
@@ -146,16 +145,15 @@ def test_a_broken_game_is_no_terminal_and_its_step_has_no_weight():
 
 
 def test_whole_episodes_leave_out_a_broken_one_and_start_together_again():
-    _, collector = setup(env=Faulty)
-    rollout = collector.collect_episodes(2)
+    _, collector = setup(env=Faulty, length=2, whole_episodes=True)
+    rollout = collector.collect()
     assert rollout.valid.T.tolist() == [[False] * 4, [True] * 4, [True] * 4]
     assert (len(rollout.scores), rollout.steps) == (2, 11)
-    collector.collect(1)
-    assert collector.collect_episodes(2).starts.T.tolist() == [[True, False, False, False]] * 3
+    assert collector.collect().starts.T.tolist() == [[True, False, False, False]] * 3
 
 
 def test_burn_in_steps_have_no_weight():
-    rollout = setup()[1].collect(3)
+    rollout = setup(length=3)[1].collect()
     weights = dataclasses.replace(PLAIN, burn_in=2).prepare(rollout).samples.weights
     assert (weights * 3).tolist() == [[0] * 3, [0] * 3, [1] * 3]
 
@@ -165,6 +163,6 @@ def test_returns_bootstrap_from_the_target_if_there_is_one():
     target, _ = setup()
     target.network.value.data += 10
     env = SimEnv("MoveToBeacon", policy.network.spec, 1)
-    rollout = Collector(env, policy, 0, target=target).collect(5)
+    rollout = Collector(env, policy, 0, 5, target=target).collect()
     assert rollout.next_values[:, 0].tolist() == [20.25, 20.5, 20.75, 21, 20.25]
     assert rollout.values[:, 0].tolist() == [10, 10.25, 10.5, 10.75, 10]

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from sc2a2c.agents.algorithms.base import Schedule
-from sc2a2c.config.schema import resolve
+from sc2a2c.config.preset import resolve
 from sc2a2c.envs.interface import allocate_step
 from sc2a2c.envs.spec import PLAYER
-from sc2a2c.training import factories
+from sc2a2c.factories.learning import make_collector, make_learner
+from sc2a2c.factories.networks import make_network, make_policy, spec_of
+from tests.agents.conftest import learn
 
 
 class Recall:
@@ -40,12 +41,11 @@ class Recall:
 def test_only_a_recurrent_network_recalls_a_cue(recurrent, expected):
     settings = {"functions": ("Stop_quick",), "width": 16, "rollout": 4, "learning_rate": 5e-3}
     config = resolve({"map": "MoveToBeacon", "recurrent": recurrent, **settings})
-    spec = factories.spec_of(config)
-    policy = factories.make_policy(
-        config, factories.make_network(config, spec), torch.device("cpu")
-    )
-    learner = factories.make_learner(config, policy)
-    collector = factories.make_collector(config, Recall(spec, 64), learner, 0)
+    spec = spec_of(config)
+    policy = make_policy(make_network(config, spec), torch.device("cpu"), "float32")
+    learner = make_learner(config, policy)
+    collector = make_collector(config.experience, Recall(spec, 64), learner, 0)
     for _ in range(80):
-        learner.update(collector.collect(4), Schedule())
-    assert np.mean(collector.collect(40).scores) == pytest.approx(expected, abs=0.07)
+        learn(learner, collector.collect())
+    scores = [collector.collect().scores for _ in range(10)]
+    assert np.mean(scores) == pytest.approx(expected, abs=0.07)

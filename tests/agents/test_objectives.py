@@ -5,15 +5,16 @@ from torch.utils._pytree import tree_map
 
 from sc2a2c.agents.algorithms import ALGORITHMS
 from sc2a2c.agents.algorithms.base import Schedule
-from sc2a2c.agents.batch import minibatches
-from sc2a2c.agents.distribution import ActionDistribution
-from sc2a2c.agents.losses import clipped_loss, ratio_bounds
+from sc2a2c.agents.algorithms.ppo import clipped_loss, ratio_bounds
+from sc2a2c.agents.experience.batch import minibatches
+from sc2a2c.agents.policy.distribution import ActionDistribution
+from tests.agents.conftest import learn
 
 ONE_RAW_STEP = {"epochs": 1, "minibatches": 1, "max_gradient_norm": 0.0}
 
 
 def gradients(learner, rollout, updates=0):
-    learner.update(rollout, Schedule(updates))
+    learn(learner, rollout, updates)
     named = learner.policy.network.named_parameters()
     return {name: parameter.grad for name, parameter in named if parameter.grad is not None}
 
@@ -57,7 +58,7 @@ def test_ppo_reduces_before_or_after_the_clip(learning, options, with_two_argume
     batch = learner.objective.prepare(rollout._replace(log_probs=older))
     batch.samples.advantages[:] = 1
     logged = learner.objective(learner.policy, batch, Schedule(annealing=0.5)).logged
-    losses = logged["loss/policy"][(rollout.action.arguments >= 0).sum(-1) == 2]
+    losses = logged["loss/policy"][(rollout.action.arguments >= 0).sum((2, 3)) == 2]
     assert (losses.min().item(), losses.max().item()) == pytest.approx(
         [-with_two_arguments] * 2, abs=1e-4
     )
@@ -68,8 +69,8 @@ def test_the_log_clip_stops_pushing_down_an_unlikely_action(learning):
     batch = learner.objective.prepare(rollout)
     batch.samples.advantages[:] = -1
     loss = learner.objective(learner.policy, batch, Schedule()).logged["loss/policy"]
-    assert rollout.log_probs.sum(-1).min() < -2
-    torch.testing.assert_close(loss, rollout.log_probs.sum(-1).clamp(min=-2))
+    assert rollout.log_probs.sum((2, 3)).min() < -2
+    torch.testing.assert_close(loss, rollout.log_probs.sum((2, 3)).clamp(min=-2))
 
 
 @pytest.mark.parametrize("algo", ALGORITHMS)
@@ -141,7 +142,7 @@ def test_the_critic_targets(learning, target, expected):
 def test_the_slow_copy_follows_by_its_rate(learning):
     learner, rollout = learning(algo="qcritic", target_rate=0.25)
     before = learner.policy.network.trunk.weight.clone()
-    learner.update(rollout, Schedule())
+    learn(learner, rollout)
     moved = learner.policy.network.trunk.weight - before
     assert moved.abs().max() > 1e-4
     torch.testing.assert_close(learner.target.network.trunk.weight, before + 0.25 * moved)

@@ -3,8 +3,14 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sc2a2c.agents import losses
-from sc2a2c.agents.returns import lambda_returns, leave_one_out, power_sums, returns_to_go
+from sc2a2c.agents.algorithms import losses
+from sc2a2c.agents.algorithms.ppo import clipped_loss
+from sc2a2c.agents.algorithms.reinforce import leave_one_out
+from sc2a2c.agents.experience.returns import (
+    lambda_returns,
+    power_sums,
+    returns_to_go,
+)
 
 
 def column(*values):
@@ -60,7 +66,7 @@ def test_a_column_is_not_broadcast_against_a_row():
         lambda: power_sums(row, ends),
         lambda: losses.value_loss(row[:, None], row),
         lambda: losses.policy_gradient_loss(row[:, None], row),
-        lambda: losses.clipped_loss(row[:, None], row, 0, 1),
+        lambda: clipped_loss(row[:, None], row, 0, 1),
     ):
         with pytest.raises(ValueError, match=r"same shape.*\[3\]"):
             call()

@@ -4,12 +4,12 @@ import statistics
 
 import pytest
 
-from sc2a2c.agents.scripted import SCRIPTS
-from sc2a2c.agents.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
-from sc2a2c.agents.scripted.script import ScriptedAgent
-from sc2a2c.config.schema import MAP_NAMES
+from sc2a2c.agents.baselines.scripted import SCRIPTS
+from sc2a2c.agents.baselines.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
+from sc2a2c.agents.baselines.scripted.script import ScriptedAgent
+from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.envs.sim.env import SimEnv
-from sc2a2c.evaluation.evaluate import EvalOptions, evaluate, play, spec_for_script
+from sc2a2c.evaluation.evaluate import evaluate, play, spec_for_script
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_pysc2s_strategies_score_as_in_the_game(map_name, script, resolution, ep
 def test_a_random_agent_scores_as_in_the_game(map_name, episodes, low, high):
     assert (
         low
-        <= evaluate(None, EvalOptions(agent="random", map=map_name, episodes=episodes)).mean
+        <= evaluate(None, {"agent": "random", "map": map_name, "episodes": episodes}).mean
         <= high
     )
 
@@ -55,11 +55,11 @@ def test_a_random_agent_scores_as_in_the_game(map_name, episodes, low, high):
 )
 @pytest.mark.parametrize("resolution", [32, 64])
 def test_our_scripts_play_well(map_name, episodes, least, resolution):
-    options = EvalOptions(agent="scripted", map=map_name, episodes=episodes, res=resolution)
+    options = {"agent": "scripted", "map": map_name, "episodes": episodes, "res": resolution}
     assert evaluate(None, options).mean >= least
 
 
 @pytest.mark.parametrize("map_name", SCRIPTS)
 def test_scripts_survive_a_coarse_screen_and_randomised_rules(map_name):
-    options = EvalOptions(agent="scripted", map=map_name, episodes=2, res=8, randomize=True)
+    options = {"agent": "scripted", "map": map_name, "episodes": 2, "res": 8, "randomize": True}
     assert len(evaluate(None, options).scores) == 2

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from numpy.random import default_rng
 
-from sc2a2c.agents.random_agent import RandomAgent
-from sc2a2c.agents.scripted import SCRIPTS
-from sc2a2c.agents.scripted.script import ScriptedAgent
-from sc2a2c.config.schema import ENVS, MAP_NAMES, EnvConfig
+from sc2a2c.agents.baselines.random import RandomAgent
+from sc2a2c.agents.baselines.scripted import SCRIPTS
+from sc2a2c.agents.baselines.scripted.script import ScriptedAgent
+from sc2a2c.config.game import MAP_NAMES, GameSettings
 from sc2a2c.envs.interface import Action
 from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
-from sc2a2c.training.environments import open_env
+from sc2a2c.factories.environments import open_env
 
 
 def assert_same_observations(ours, theirs):
@@ -18,11 +18,11 @@ def assert_same_observations(ours, theirs):
         np.testing.assert_array_equal(first, second, err_msg=name)
 
 
-@pytest.mark.parametrize("back_end", ENVS)
+@pytest.mark.parametrize("back_end", ["sim", "sc2"])
 def test_the_contract(stand_in, back_end):
     spec = make_spec(resolution=16, step_loops=480, functions=["select_army", "Move_screen"])
     nothing = np.zeros((2, 13), int)
-    with open_env(EnvConfig(map="MoveToBeacon", env=back_end), spec, 2) as env:
+    with open_env(GameSettings(map="MoveToBeacon", env=back_end), spec, 2) as env:
         assert env.simulated
         with pytest.raises(RuntimeError, match="reset"):
             env.step(Action(np.zeros(2, int), nothing))
@@ -55,8 +55,8 @@ def test_the_same_seed_and_actions_give_the_same_games(stand_in, map_name):
     spec = make_spec(resolution=33, step_loops=16, **layers)
     agents, random = (ScriptedAgent(SCRIPTS[map_name], spec), RandomAgent(spec, 0)), default_rng(0)
     with (
-        open_env(EnvConfig(map=map_name), spec, 1) as sim,
-        open_env(EnvConfig(map=map_name, env="sc2"), spec, 1) as game,
+        open_env(GameSettings(map=map_name), spec, 1) as sim,
+        open_env(GameSettings(map=map_name, env="sc2"), spec, 1) as game,
     ):
         observation, starts, steps_left, total = sim.reset(7), np.ones(1, bool), np.inf, 0
         assert_same_observations(observation, game.reset(7))

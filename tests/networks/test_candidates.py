@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 import torch
 
-from sc2a2c.agents.distribution import ActionDistribution
-from sc2a2c.agents.policy import Policy
-from sc2a2c.agents.rollout import Collector
-from sc2a2c.agents.transfer import to_tensors
+from sc2a2c.agents.experience.rollout import Collector
+from sc2a2c.agents.policy.distribution import ActionDistribution, ActionSpace
+from sc2a2c.agents.policy.policy import Policy
+from sc2a2c.agents.policy.transfer import to_tensors
 from sc2a2c.envs.interface import Action, Observation
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.spec import ARGUMENT, ENEMY, OWN, UNIT, point_to_index
 from sc2a2c.envs.tables import make_spec
 from sc2a2c.envs.unit_types import GEYSER, MINERAL_FIELD
-from sc2a2c.networks.base import Candidates, Output
+from sc2a2c.networks.base import Options, Output
 from sc2a2c.networks.entity.candidates import fog_memory
 from sc2a2c.networks.entity.candidates.minimap_directions import MinimapDirections
 from sc2a2c.networks.entity.candidates.network import CandidateNetwork
@@ -22,14 +22,14 @@ from sc2a2c.networks.heads import ABSENT
 
 CPU = torch.device("cpu")
 MINIMAP = ["visibility_map", "player_relative", "pathable"]
-CLICK = Action(torch.tensor([[0]]), torch.tensor([[[5]]]))
+CLICK = Action(torch.tensor([[[0]]]), torch.tensor([[[[5]]]]))
 
 
 def build(map_name, **parts):
     torch.manual_seed(0)
     spec = make_spec(resolution=32, minimap_layers=MINIMAP)
     policy = Policy(CandidateNetwork(spec, 8, 1, **parts), CPU)
-    return policy, Collector(SimEnv(map_name, spec, 3), policy, 0, keep_log_probs=True).collect(6)
+    return policy, Collector(SimEnv(map_name, spec, 3), policy, 0, 6, keep_log_probs=True).collect()
 
 
 def probabilities(network, observation, function):
@@ -106,49 +106,49 @@ def test_the_neighbours_match_a_plain_loop():
 
 
 def choosing_among(candidates):
-    output = Output(torch.zeros(1, 1, 1), torch.zeros(1, 1), None, candidates=lambda *_: candidates)
-    yes = torch.ones(1, 1, dtype=torch.bool)
-    return ActionDistribution(output, yes[None], yes)
+    output = Output(torch.zeros(1, 1, 1), None, None, given=lambda _: lambda *_: candidates)
+    space = ActionSpace(torch.tensor([[True], [False]]), (0,), (8,))
+    return ActionDistribution(output, torch.ones(1, 1, 1, dtype=torch.bool), space)
 
 
 def test_greedy_play_clicks_the_likeliest_pixel_and_not_the_likeliest_candidate():
-    candidates = Candidates(torch.tensor([[0.3, 0.4, 0.3]]).log(), torch.tensor([[5.0, 2.0, 5.0]]))
+    candidates = Options(torch.tensor([[0.3, 0.4, 0.3]]).log(), torch.tensor([[5, 2, 5]]))
     assert choosing_among(candidates).mode().arguments.item() == 5
 
 
 def test_entropy_and_the_number_of_choices_count_pixels():
     logits = torch.tensor([[0.1, 0.2, 0.3, 0.4, 0.0]]).log().clamp(min=ABSENT).requires_grad_()
-    distribution = choosing_among(Candidates(logits, torch.tensor([[5.0, 2.0, 5.0, 7.0, 3.0]])))
+    distribution = choosing_among(Options(logits, torch.tensor([[5, 2, 5, 7, 3]])))
     first, second, third, fourth, _ = logits.softmax(-1)[0]
     by_pixel = torch.stack([first + third, second, fourth])
     ours, expected = distribution.entropy(CLICK).sum(), -(by_pixel * by_pixel.log()).sum()
     assert ours.item() == pytest.approx(1.0549, abs=1e-4)
     torch.testing.assert_close(*(torch.autograd.grad(value, logits) for value in (ours, expected)))
-    assert distribution.log_sizes(CLICK)[0, 0, 1].item() == pytest.approx(math.log(3))
+    assert distribution.log_sizes(CLICK)[0, 0, 0, 1].item() == pytest.approx(math.log(3))
 
 
 def test_sites_are_allowed_for_a_selection_only_when_there_is_no_unit_to_select():
     policy, rollout = build("DefeatRoaches")
     seen = Observation(*(part[:1, :1] for part in rollout.observation))
-    function = torch.tensor([[policy.network.spec.function_names.index("select_point")]])
-    action = Action(function, torch.where(policy._uses[function], 0, -1))
+    function = torch.tensor([[[policy.network.spec.function_names.index("select_point")]]])
+    action = Action(function, torch.where(policy.space.uses[function], 0, -1))
     for units, count in ((seen.units, 9), (torch.zeros_like(seen.units), 12 * 12)):
         first_step = rollout.starts[:1, :1], policy.initial_state(1)
         choices = policy(seen._replace(units=units), *first_step)[0].choices(action)
-        (click,) = (choice for choice in choices if choice.pixels is not None)
-        assert click.without_masked_candidates().allowed.sum() == count
+        (click,) = (choice for choice in choices if choice.head == 1 + ARGUMENT.screen)
+        assert click.options.allowed.sum() == count
 
 
 def test_candidates_on_one_pixel_share_its_chance_and_its_gradient():
     logits = torch.tensor([[0.1, 0.2, 0.3, 0.4]]).log().requires_grad_()
-    candidates = Candidates(logits, torch.tensor([[5.0, 2.0, 5.0, 7.0]]))
+    candidates = Options(logits, torch.tensor([[5, 2, 5, 7]]))
     distribution = choosing_among(candidates)
     log_prob = distribution.log_prob(CLICK)
     log_prob.backward()
     assert log_prob.exp().item() == pytest.approx(0.4)
     assert logits.grad[0].tolist() == pytest.approx([0.15, -0.2, 0.45, -0.4])
     by_pixel = [0, 0, 0.2, 0, 0, 0.4, 0, 0.4]
-    assert candidates.over_pixels(8).exp()[0].tolist() == pytest.approx(by_pixel, abs=1e-6)
+    assert candidates.by_value(8).exp()[0].tolist() == pytest.approx(by_pixel, abs=1e-6)
     generator = torch.Generator().manual_seed(0)
     drawn = torch.cat([distribution.sample(generator).arguments.flatten() for _ in range(400)])
     assert (drawn.bincount() / 400).tolist() == pytest.approx(by_pixel, abs=0.06)

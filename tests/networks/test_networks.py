@@ -3,8 +3,8 @@ import torch
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from sc2a2c.agents.policy import Policy
-from sc2a2c.agents.rollout import Collector
+from sc2a2c.agents.experience.rollout import Collector
+from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.envs.interface import Action, Observation
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.spec import ARGUMENT, point_to_index
@@ -30,7 +30,7 @@ def build(name, map_name="FindAndDefeatZerglings", **parts):
     torch.manual_seed(0)
     spec = make_spec(resolution=12, **LAYERS)
     policy = Policy(NETWORKS[name](spec, **parts), torch.device("cpu"))
-    return policy, Collector(SimEnv(map_name, spec, 3), policy, 0).collect(6)
+    return policy, Collector(SimEnv(map_name, spec, 3), policy, 0, 6).collect()
 
 
 def outputs(network, observation, function=331):

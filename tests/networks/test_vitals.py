@@ -5,7 +5,7 @@ import itertools
 import pytest
 import torch
 
-from sc2a2c.agents.transfer import to_tensors
+from sc2a2c.agents.policy.transfer import to_tensors
 from sc2a2c.envs.interface import allocate_observation
 from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.spec import ARGUMENT, ENEMY, OWN, UNIT, point_to_index
@@ -23,7 +23,7 @@ USUAL = {"unit_type": MARINE, "alliance": ENEMY, "x": 9.5, "y": 7.5, "health": 9
 def read(build, others):
     """The output for a selected medivac beside each of the others in turn."""
     observation = allocate_observation(SPEC, len(others))
-    observation.unit_count[:] = 2
+    observation.unit_count[:], observation.available[:] = 2, True
     medivac = {"unit_type": MEDIVAC, "alliance": OWN, "x": 3.5, "selected": 1}
     for units, other in zip(observation.units, others, strict=True):
         for row, changes in zip(units, (medivac, other), strict=False):

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from sc2a2c.cli import main
-from sc2a2c.config.schema import MAP_NAMES, EnvConfig
+from sc2a2c.config.game import MAP_NAMES, GameSettings
 from sc2a2c.envs.balance import BALANCES
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.interface import Action
@@ -20,8 +20,8 @@ from sc2a2c.envs.sc2.match import find_map_file
 from sc2a2c.envs.sc2.protocol import api, common, run_configs
 from sc2a2c.envs.spec import OWN, PLAYER, UNIT
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
-from sc2a2c.evaluation.evaluate import EvalOptions, evaluate
-from sc2a2c.training.environments import open_env
+from sc2a2c.evaluation.evaluate import evaluate
+from sc2a2c.factories.environments import open_env
 
 ROOT = Path(__file__).parents[2]
 
@@ -42,7 +42,9 @@ def own_units(observation):
 
 
 def opened(map_name, env_name, spec):
-    return open_env(EnvConfig(map=map_name, env=env_name, balance=find_install().balance), spec, 1)
+    return open_env(
+        GameSettings(map=map_name, env=env_name, balance=find_install().balance), spec, 1
+    )
 
 
 def orders_and_player(observation):
@@ -109,7 +111,7 @@ def test_the_game_has_the_balance_that_its_build_suggests():
 
 def test_a_script_scores_and_its_replay_plays_back(tmp_path, capsys):
     options = {"agent": "scripted", "map": "MoveToBeacon", "env": "sc2", "envs": 1}
-    result = evaluate(None, EvalOptions(**options, episodes=2, replays=str(tmp_path)))
+    result = evaluate(None, dict(**options, episodes=2, replays=str(tmp_path)))
     assert min(result.scores) >= 18
     assert main(["replay", str(max(tmp_path.glob("*.SC2Replay"))), "--json"]) == 0
     played = json.loads(capsys.readouterr().out)

@@ -8,10 +8,11 @@ import pytest
 import torch
 
 from sc2a2c.cli import _COMMANDS, main
+from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.config.options import ALIASES
-from sc2a2c.config.schema import MAP_NAMES
 from sc2a2c.envs.interface import Step
 from sc2a2c.evaluation.evaluate import play, summarise
+from sc2a2c.factories import environments
 from sc2a2c.pretrained import pretrained_path
 
 
@@ -132,7 +133,8 @@ def test_bad_checkpoints_name_the_cause(cli, run, write, message):
     assert not Path("unpickled").exists()
 
 
-def test_a_checkpoint_that_lacks_a_maps_functions_is_refused(cli, run):
+def test_a_checkpoint_that_lacks_a_maps_functions_is_refused(cli, tiny):
+    cli("train", *tiny, "--preset", "tuned", "--steps", 1, "--out", run := "a")
     assert "Attack_screen" in cli("eval", run, "--map", "DefeatRoaches").err
     assert "Attack_screen" in cli("train", "--init_from", run, "--map", "DefeatRoaches").err
     assert cli("eval", run, "--map", "CollectMineralShards", "--episodes", 1).status == 0
@@ -162,7 +164,8 @@ def test_the_docs_list_every_command_and_flag(command, capsys):
     with pytest.raises(SystemExit):
         main([command, "--help"])
     flags = re.findall(r"^  --(\w+)", capsys.readouterr().out, re.MULTILINE)
-    page = (Path(__file__).parents[2] / "docs/commands.md").read_text("utf-8")
+    docs = Path(__file__).parents[2] / "docs"
+    page = (docs / "commands.md").read_text("utf-8") + (docs / "settings.md").read_text("utf-8")
     assert [n for n in (command, *flags, *ALIASES) if not re.search(rf"`(--)?{n}\b", page)] == []
 
 
@@ -184,3 +187,19 @@ def test_each_example_is_described_drawn_and_played(cli, name, described):
         for agent in ("scripted", "random")
     )
     assert scripted["mean"] > random["mean"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "race"),
+    [([], "zerg"), (["--map", "MoveToBeacon"], "zerg"), (["--race", "terran"], "terran")],
+)
+def test_eval_takes_from_the_checkpoint_only_what_is_not_given(cli, tiny, monkeypatch, flags, race):
+    cli("train", *tiny, "--race", "zerg", "--steps", 1, "--out", "a")
+    opened, open_env = [], environments.open_env
+    monkeypatch.setattr(
+        environments,
+        "open_env",
+        lambda game, *a, **k: opened.append(game) or open_env(game, *a, **k),
+    )
+    cli("eval", "a", "--episodes", 1, *flags)
+    assert [game.race for game in opened] == [race]

@@ -8,12 +8,13 @@ import pytest
 from PIL import Image
 
 import sc2a2c
-from sc2a2c.config.schema import resolve
+from sc2a2c.config.preset import resolve
 from sc2a2c.evaluation.compare import bootstrap_interval
 from sc2a2c.evaluation.figure import mean_curve
 from sc2a2c.evaluation.grouping import group_by_settings
 from sc2a2c.evaluation.runs import SavedRun
 from sc2a2c.storage.checkpoint import Counters, read_checkpoint
+from sc2a2c.storage.config_file import to_toml
 from sc2a2c.storage.run_folder import RunFolder
 
 
@@ -25,10 +26,10 @@ def fake_run(finished_run):
     def write(path, curve=(1,), tag="sc2/episode_score", **settings):
         run = RunFolder(Path(path))
         run.path.mkdir(parents=True)
-        config = dataclasses.replace(saved.config, **settings)
+        config = saved.config.replace(**settings)
         counters = dataclasses.replace(saved.counters, recent_scores=[curve[-1]])
         run.save(dataclasses.replace(saved, config=config, counters=counters), 1, is_best=False)
-        run.config.write_text(config.to_toml())
+        run.config.write_text(to_toml(config))
         rows = [{"steps": 100 * i, "seconds": 10 * i, tag: y} for i, y in enumerate(curve)]
         run.metrics.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
 
@@ -86,7 +87,7 @@ def test_a_setting_that_was_chosen_is_named_in_every_group():
         "MoveToBeacon a2c units discount=0.5",
         "MoveToBeacon ppo units discount=0.75",
     ]
-    first, second = (vars(group.runs[0].config) for group in groups)
+    first, second = (group.runs[0].config.values for group in groups)
     assert set(groups[0].settings) == {name for name in first if first[name] != second[name]}
 
 
@@ -101,9 +102,12 @@ def test_runs_with_other_code_are_not_seeds_of_one_group():
 def test_the_table_lists_what_differs_by_the_presets(cli, fake_run):
     presets = [resolve({"map": "MoveToBeacon", "algo": algo}) for algo in ("a2c", "ppo")]
     for config in presets:
-        fake_run(f"runs/{config.algo}", **vars(config))
+        fake_run(f"runs/{config.run.algo}", **config.values)
     table = cli("compare", "runs", "--episodes", 0).out
-    assert f"  rollout: {presets[0].rollout}, {presets[1].rollout}\n" in f"{table}\n"
+    assert (
+        f"  rollout: {presets[0].experience.rollout}, {presets[1].experience.rollout}\n"
+        in f"{table}\n"
+    )
 
 
 def test_a_run_that_never_reaches_the_threshold_counts_as_the_slowest(cli, fake_run):

@@ -1,15 +1,17 @@
-import dataclasses
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from sc2a2c.agents.scripted import SCRIPTS
-from sc2a2c.config.schema import MAP_NAMES, Config, preset, read_config_file, resolve
+from sc2a2c.agents.baselines.scripted import SCRIPTS
+from sc2a2c.config.game import MAP_NAMES
+from sc2a2c.config.options import flag_fields, read_options
+from sc2a2c.config.preset import TRAITS, resolve
+from sc2a2c.config.settings import Config
 from sc2a2c.envs.sim.interface.cards import MODELLED_FUNCTIONS
 from sc2a2c.errors import UserError
-from sc2a2c.evaluation.evaluate import EvalOptions
+from sc2a2c.storage.config_file import read_config_file, to_toml
 
 CLEAN = 'map = "MoveToBeacon"\nsteps = 1000000\nfunctions = ["Move_screen"]\n'
 DOCS = Path(__file__).parents[2] / "docs"
@@ -46,7 +48,7 @@ def test_ordinary_variations_read_the_same(data):
         ("map = 3", "must be a name"),
         ("steps = ", "not valid TOML"),
         ("a = " + "[" * 9999, "not valid TOML"),
-        ("format_version = 7", "upgrade"),
+        ("format_version = 99", "upgrade"),
         ("#" * 300_000, "over the limit"),
     ],
     ids=lambda text: text[:20],
@@ -70,37 +72,60 @@ def test_a_mangled_file_reads_or_gets_a_message(place, noise):
 def test_flags_override_the_file_which_overrides_the_preset():
     file = {"map": "MoveToBeacon", "preset": "tuned", "envs": 5, "rollout": 3}
     config = resolve(file, {"envs": 7})
-    assert (config.envs, config.rollout) == (7, 3)
-    assert config.functions == preset("MoveToBeacon").functions != Config.functions
+    assert (config.experience.envs, config.experience.rollout) == (7, 3)
+    assert config.interface.functions == ("no_op", "select_army", "Move_screen")
 
 
 def test_one_limit_replaces_both():
     config = resolve({"map": "MoveToBeacon"}, {"minutes": 5.0})
-    assert (config.steps, config.minutes) == (0, 5)
+    assert (config.run.steps, config.run.minutes) == (0, 5)
+
+
+def test_the_defaults_in_the_code_are_those_that_train_uses():
+    assert Config.of({"map": "MoveToBeacon"}) == resolve({"map": "MoveToBeacon"})
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [
+        {"map": "MoveToBeacon"},
+        {"map": "DefeatRoaches", "algo": "ppo", "envs": 2},
+        {"map": "3m", "network": "fullyconv"},
+        {"map": "DefeatRoaches", "preset": "tuned"},
+        {"map": "BuildMarines", "preset": "sc2le"},
+        {"map": "Simple64", "env": "sc2"},
+    ],
+)
+def test_a_default_changes_nothing_and_a_setting_changes_no_other(chosen):
+    usual = resolve(chosen)
+    for field in flag_fields(Config):
+        name, value = field.name, usual.values[field.name]
+        typed = ",".join(value) if isinstance(value, tuple) else str(value)
+        assert resolve(chosen, read_options(Config, {name: typed})) == usual
+        if isinstance(value, bool | int | float) and name not in (*TRAITS, "minutes", "randomize"):
+            other = not value if isinstance(value, bool) else value + 1
+            assert resolve(chosen, {name: other}).values == usual.values | {name: other}
 
 
 @pytest.mark.parametrize("network", ["units", "fullyconv", "atari"])
 @pytest.mark.parametrize("map_name", MAP_NAMES)
 def test_every_map_has_a_preset_and_a_script(map_name, network):
-    config = preset(map_name, network)
-    assert set(config.functions) < set(MODELLED_FUNCTIONS)
-    assert config.steps > 0
-    assert resolve(read(config.to_toml().encode())) == config
+    config = resolve({"map": map_name, "network": network, "preset": "tuned"})
+    assert set(config.interface.functions) < set(MODELLED_FUNCTIONS)
+    assert config.run.steps > 0
+    assert resolve(read(to_toml(config).encode())) == config
     assert map_name in SCRIPTS
 
 
 def test_the_config_in_the_docs_trains(cli):
-    text = (DOCS / "commands.md").read_text(encoding="utf-8")
+    text = (DOCS / "settings.md").read_text(encoding="utf-8")
     Path("a.toml").write_text(text.split("```toml")[1].split("```")[0], encoding="utf-8")
     small = ["--map", "MoveToBeacon", "--res", 8, "--envs", 2, "--steps", 1, "--threads", 1]
     small += ["--eval_seconds", 0]
     assert cli("train", "--config", "a.toml", *small).status == 0
 
 
-def test_the_docs_list_every_setting_and_function():
-    commands = (DOCS / "commands.md").read_text(encoding="utf-8")
-    for field in dataclasses.fields(Config) + dataclasses.fields(EvalOptions):
-        assert f"`{field.name}`" in commands or f"`--{field.name}" in commands
+def test_the_docs_list_every_modelled_function():
     simulator = (DOCS / "simulator.md").read_text(encoding="utf-8")
     assert [name for name in MODELLED_FUNCTIONS if f"`{name}`" not in simulator] == []
 
@@ -109,17 +134,12 @@ def test_a_config_of_version_1_keeps_the_pointer_and_the_presets_that_it_had():
     old, new = (
         resolve(read(f'format_version = {v}\nmap = "BuildMarines"'.encode())) for v in (1, 2)
     )
-    assert (old.pointer, old.algo, old.step_loops, old.stagger) == ("bumps", "a2c", 8, False)
-    assert (new.pointer, new.algo, new.stagger) == ("spots", "ppo", True)
+    names = "pointer", "algo", "step_loops", "stagger"
+    assert [old.values[name] for name in names] == ["bumps", "a2c", 8, False]
+    assert [new.values[name] for name in names] == ["spots", "ppo", 32, True]
 
 
 @pytest.mark.parametrize("settings", [{"map": "Simple64", "env": "sc2"}, {"network": "custom"}])
 def test_candidates_are_the_default_only_where_their_list_is_enough(settings):
-    assert resolve({"map": "DefeatRoaches"}, settings).pointer == "bumps"
-    assert resolve({"map": "DefeatRoaches", "functions": ("all",)}).pointer == "spots"
-
-
-def test_a_presets_minibatches_give_way_to_fewer_games():
-    assert (
-        resolve({"map": "DefeatRoaches", "algo": "ppo", "envs": 2, "rollout": 2}).minibatches == 2
-    )
+    assert resolve({"map": "DefeatRoaches"}, settings).model.pointer == "bumps"
+    assert resolve({"map": "DefeatRoaches", "functions": ("all",)}).model.pointer == "spots"

@@ -19,7 +19,6 @@ from sc2a2c.storage.run_folder import RunFolder
 EXAMPLES = Path(__file__).parents[2] / "examples"
 OURS = ["own_algorithm", "own_encoder", "own_network", "own_reward", "stop_early"]
 SMALL = {"envs": 4, "res": 12, "width": 8, "step_loops": 96, "eval_seconds": 0, "log_steps": 80}
-SMALL["preset"] = "tuned"
 MODULE = """
 import pathlib, sc2a2c
 pathlib.Path("imported").touch()
@@ -57,10 +56,7 @@ def test_each_example_runs(name, monkeypatch, capsys):
 
 
 @pytest.mark.slow
-def test_the_network_in_the_docs_is_the_examples_and_learns():
-    source = (EXAMPLES / "own_network.py").read_text("utf-8")
-    shown = source[source.index("class Pooled") : source.index("\n\nif __name__")]
-    assert shown in (EXAMPLES.parent / "docs/extending.md").read_text("utf-8")
+def test_the_examples_network_learns():
     network = f"{EXAMPLES / 'own_network.py'}:Pooled"
     run = sc2a2c.train("MoveToBeacon", network=network, steps=60_000, eval_seconds=0)
     assert sc2a2c.evaluate(run, network=network, episodes=10).mean > 15  # random play scores 1
@@ -72,7 +68,8 @@ def test_a_shaped_reward_is_learned_from_and_changes_no_score():
         step.after.units[:] = 0
         return step.reward
 
-    plain, shaped = train(learning_rate=0), train(learning_rate=0, reward=shift)
+    still = {"learning_rate": 0, "normalize_rewards": False}
+    plain, shaped = train(**still), train(**still, reward=shift)
     assert latest(shaped).counters.recent_scores == latest(plain).counters.recent_scores != []
     assert rows(shaped)[-1]["rl/returns"] > 100 > rows(plain)[-1]["rl/returns"]
 
@@ -94,7 +91,7 @@ def test_both_unit_lists_have_the_same_rows_while_units_die():
         return change.sum(1)
 
     counts = set()
-    sc2a2c.train("DefeatRoaches", **SMALL | {"envs": 1}, functions="all", steps=64, reward=damage)
+    sc2a2c.train("DefeatRoaches", **SMALL | {"envs": 1}, steps=64, reward=damage)
     assert len(counts) > 1
 
 
@@ -110,10 +107,10 @@ def test_a_bad_reward_gets_a_message(result, message):
 def test_a_callback_sees_every_update_and_can_stop_the_run():
     seen = []
     stopped = train(callback=lambda m: seen.append(m) or np.bool_(m["updates"] < 3), eval_steps=999)
-    assert [metrics["steps"] for metrics in seen] == [16, 32, 48]
+    assert [metrics["steps"] for metrics in seen] == [32, 64, 96]
     assert {"loss", "seconds", "entropy/fn", "train/steps_per_second"} <= set(seen[0])
-    assert (stopped.steps, latest(stopped).counters.steps) == (48, 48)
-    assert [row["steps"] for row in rows(stopped) if "eval/simulator_score" in row] == [0, 48]
+    assert (stopped.steps, latest(stopped).counters.steps) == (96, 96)
+    assert [row["steps"] for row in rows(stopped) if "eval/simulator_score" in row] == [0, 96]
     watched = train(callback=seen.append)
     torch.testing.assert_close(latest(watched).weights, latest(train()).weights, atol=0, rtol=0)
 
@@ -157,8 +154,13 @@ def test_a_click_head_can_be_swapped_alone(network, part, pointer):
 
     own = latest(train(network=partial(network, click_head=Tempered), pointer=pointer))
     usual = latest(train(pointer=pointer))
-    assert set(own.weights) ^ set(usual.weights) == {"spatial.screen.temperature"}
-    assert (own.weights["spatial.screen.temperature"] != 1, own.config.pointer) == (True, pointer)
+    assert {name.split(".")[-1] for name in set(own.weights) ^ set(usual.weights)} == {
+        "temperature"
+    }
+    assert (own.weights["spatial.screen.temperature"] != 1, own.config.model.pointer) == (
+        True,
+        pointer,
+    )
 
 
 def test_code_is_imported_when_a_flag_names_it_and_never_for_a_file(cli, tiny, module):

@@ -12,7 +12,7 @@ from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode
 
 import sc2a2c.gym  # noqa: F401
-from sc2a2c.config.schema import MAP_NAMES
+from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.envs.spec import UNIT
 from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS
 from sc2a2c.errors import UserError

@@ -5,7 +5,7 @@ import pytest
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 from tensorboard.plugins.hparams import metadata
 
-from sc2a2c.config.schema import resolve
+from sc2a2c.config.preset import resolve
 from sc2a2c.storage.logger import Logger, read_last_row, read_metrics
 from sc2a2c.storage.run_folder import RunFolder
 

@@ -19,21 +19,6 @@ sc2a2c.train("MoveToBeacon", envs=2, steps=8)
 gymnasium.make("sc2a2c/MoveToBeacon-v0").reset()
 print(sc2a2c.envs.__file__)
 """
-OLD_IMPORTS = """
-import envs.sim.scenario, envs.spec
-from envs.sc2.compat import mend_pysc2
-from envs.server.launch import main
-from envs.sim import unit_data
-from envs.sim.chance import random_point
-from envs.sim.jit import rule
-from envs.sim.maps.mini_game import MiniGame
-from envs.sim.population import spawn
-from envs.sim.state import World
-from envs.sim.unit_data import MARINE, ZERGLING
-import sc2a2c.envs.sim.sandbox, sc2a2c.envs.spec
-assert envs.spec is sc2a2c.envs.spec and envs.sim.scenario is sc2a2c.envs.sim.sandbox
-print(World.__module__, envs.sim.scenario.Scenario.__module__, envs.__file__)
-"""
 
 
 def python(*arguments, **options):
@@ -82,12 +67,6 @@ def test_a_wheel_trains_beside_a_users_own_agents_envs_and_networks(wheel, tmp_p
         found = python("script.py", env=os.environ | {"PYTHONPATH": str(site)})
         assert Path(found) == site / "sc2a2c/envs/__init__.py"
         Path("envs/__init__.py").touch()
-
-
-def test_the_envs_imports_of_earlier_docs_give_the_same_modules_in_a_checkout(checkout):
-    *modules, file = python("-c", OLD_IMPORTS, cwd=checkout).split(maxsplit=2)
-    assert modules == ["sc2a2c.envs.sim.state", "sc2a2c.envs.sim.sandbox"]
-    assert Path(file) == checkout / "envs/__init__.py"
 
 
 def test_a_new_algorithm_is_one_file(checkout):

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from sc2a2c.cli.parsing import OutputFlags, parse
 from sc2a2c.config.options import ALIASES, read_options
-from sc2a2c.config.schema import Config, read_config_file
+from sc2a2c.config.settings import Config
 from sc2a2c.envs.names import UnknownNameError
 from sc2a2c.errors import UserError
+from sc2a2c.storage.config_file import read_config_file
 
 
 def settings(line):
@@ -46,8 +47,8 @@ def test_files_and_keywords_take_the_same():
 
 
 def test_every_alias_names_a_setting_and_hides_none():
-    assert set(ALIASES.values()) <= set(vars(Config()))
-    assert not set(ALIASES) & set(vars(Config()))
+    assert set(ALIASES.values()) <= set(Config.of({}).values)
+    assert not set(ALIASES) & set(Config.of({}).values)
 
 
 @pytest.mark.parametrize(

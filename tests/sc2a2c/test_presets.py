@@ -7,21 +7,23 @@ import torch
 
 import sc2a2c
 from sc2a2c.cli import main
-from sc2a2c.config.options import read_options
-from sc2a2c.config.schema import MAP_NAMES, Config, read_config_file, resolve
+from sc2a2c.config.game import MAP_NAMES
+from sc2a2c.config.preset import resolve
 from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS
-from sc2a2c.storage.load import read_trained
+from sc2a2c.storage.config_file import read_config_file
 from sc2a2c.storage.logger import read_metrics
 from sc2a2c.storage.run_folder import RunFolder
+from sc2a2c.storage.trained import read_trained
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GENERAL = "--map", "DefeatRoaches", "--width", 4, "--eval_seconds", 0
 SMALL = *GENERAL, "--envs", 64, "--threads", 2, "--rollout", 4, "--step_loops", 128
+SMALL += "--anneal_steps", "100k"
 
 
 def settings(preset, map_name, **more):
     config = resolve({"preset": preset, "map": str(map_name)}, more)
-    return {k: v for k, v in vars(config).items() if k not in ("map", "scenario_text")}
+    return {k: v for k, v in config.values.items() if k not in ("map", "scenario_text")}
 
 
 @pytest.mark.parametrize(
@@ -41,76 +43,23 @@ def test_maps_that_declare_the_same_get_the_same_general_settings(alike):
 
 
 @pytest.mark.parametrize(
-    ("chosen", "preset"),
-    [
-        ({}, "general"),
-        ({"env": "sc2", "algo": "ppo"}, "general"),
-        ({"map": "3m"}, "general"),
-        ({"network": "fullyconv"}, "tuned"),
-        ({"pointer": "bumps"}, "tuned"),
-        ({"map": "Simple64", "env": "sc2"}, "tuned"),
-    ],
+    "chosen",
+    [{}, {"network": "fullyconv"}, {"pointer": "bumps"}, {"map": "Simple64", "env": "sc2"}],
 )
-def test_general_is_the_default_wherever_its_network_is(chosen, preset):
-    assert resolve({"map": "DefeatRoaches"}, chosen).preset == preset
-
-
-@pytest.mark.parametrize(
-    ("map_name", "columns"),
-    [
-        ("MoveToBeacon", [0]),
-        ("DefeatRoaches", [0, 1]),
-        ("3m", [0, 1, 2]),
-        ("FindAndDefeatZerglings", [0, 1, 2, 3]),
-        ("BuildMarines", [0, 4]),
-    ],
-)
-def test_the_docs_table_of_the_general_settings_is_what_applies(map_name, columns):
-    page = (EXAMPLES.parent / "docs/commands.md").read_text("utf-8")
-    table = page.split("### The general agent's settings")[1].split("###")[0]
-    listed = {"map": map_name}
-    for line in table.splitlines():
-        if line.startswith("| `"):
-            name, *cells = (cell.strip(" `") for cell in line.split("|")[1:-1])
-            listed[name] = [cells[column] for column in columns if cells[column]][-1]
-    listed = {name: value for name, value in listed.items() if value != "none"}
-    assert Config(**read_options(Config, listed, "the docs")) == resolve({"map": map_name})
+def test_general_is_always_the_default(chosen):
+    assert resolve({"map": "DefeatRoaches"}, chosen).run.preset == "general"
 
 
 @pytest.mark.parametrize(("version", "preset"), [(2, "tuned"), (3, "tuned"), (4, "general")])
 def test_an_older_config_keeps_the_tuned_preset(version, preset):
     Path("a.toml").write_text(f'format_version = {version}\nmap = "DefeatRoaches"')
-    assert resolve(read_config_file(Path("a.toml"))).preset == preset
+    assert resolve(read_config_file(Path("a.toml"))).run.preset == preset
 
 
 @pytest.mark.parametrize(("version", "floor"), [(5, 0), (6, 0.1)])
 def test_a_config_from_before_the_advantage_floor_has_none(cli, version, floor):
     Path("a.toml").write_text(f'format_version = {version}\nmap = "DefeatRoaches"')
-    assert resolve(read_config_file(Path("a.toml"))).advantage_floor == floor
-
-
-@pytest.mark.parametrize(
-    ("chosen", "adaptive"),
-    [
-        ({"functions": ("no_op", "Attack_screen")}, "deal_functions"),
-        ({"reward_scale": 0.1}, "normalize_rewards"),
-        ({"reward_scale": 0.1}, "advantage_floor"),
-        ({"normalize_rewards": False}, "advantage_floor"),
-        ({"function_entropy": 0}, "exploration_steps"),
-        ({"anneal_steps": 9, "minutes": 1}, "cool_down"),
-    ],
-)
-def test_a_setting_of_the_users_is_not_adapted_away_unless_they_ask(chosen, adaptive):
-    assert settings("general", "3m")[adaptive]
-    assert not settings("general", "3m", **chosen)[adaptive]
-    assert settings("general", "3m", **chosen, **{adaptive: True})[adaptive]
-
-
-def test_a_run_that_is_limited_by_minutes_anneals_by_the_clock():
-    timed, counted = (resolve({"map": "3m"}, limit) for limit in ({"minutes": 4}, {"steps": 9}))
-    shares = [timed.annealing_at(10**9, seconds) for seconds in (0, 60, 150, 240, 300)]
-    assert shares == pytest.approx([1, 1, 0.525, 0.05, 0.05])
-    assert counted.annealing_at(counted.anneal_steps // 2, 10**6) == pytest.approx(0.525)
+    assert resolve(read_config_file(Path("a.toml"))).objective.advantage_floor == floor
 
 
 @pytest.mark.parametrize("env", ["sim", "sc2"])
@@ -135,7 +84,7 @@ def test_sc2le_is_the_papers_network_on_every_map(env):
     ("flags", "recipe"),
     [
         (["--preset", "sc2le"], "the sc2le preset, a2c, 573 functions, in"),
-        ([], "the general preset, a2c, 573 functions dealt at random, in"),
+        ([], "the general preset, a2c, 573 functions with dropout, in"),
         (["--preset", "general", "--network", "fullyconv"], "fullyconv on DefeatRoaches"),
         (
             ["--preset", "tuned"],
@@ -181,7 +130,7 @@ def test_a_general_run_resumes_exactly(cli):
 def test_only_training_may_call_a_function_that_training_never_offered(cli):
     cli("train", *SMALL, "--steps", 1, "--out", "a")
     policy = read_trained(Path("a"), "cpu").policy
-    offered = dict(zip(policy.network.spec.function_names, policy._offered.tolist(), strict=True))
+    offered = dict(zip(policy.network.spec.function_names, policy.offered.tolist(), strict=True))
     assert (offered["Attack_screen"], offered["Harvest_Gather_screen"]) == (True, False)
     more = "--map", "BuildMarines", "--envs", 32, "--steps", 1, "--eval_seconds", 0
     cli("train", "--init_from", "a", *more, "--out", "b")
@@ -194,12 +143,13 @@ def test_only_training_may_call_a_function_that_training_never_offered(cli):
         (["--map", "DefeatRoaches"], "128", "a2c"),
         (["--map", "BuildMarines", "--envs", "5", "--preset", "tuned"], "128", "ppo"),
         (["--map", "BuildMarines", "--preset", "sc2le"], "32", "a2c"),
-        (["--map", "Nowhere"], *["the preset's; add --map to see it"] * 2),
+        (["--map", "Nowhere"], "128", "a2c"),
+        (["--network", "atari", "--algo", "ppo"], "32", "ppo"),
     ],
 )
 def test_help_shows_the_defaults_that_apply(capsys, flags, envs, algo):
     with pytest.raises(SystemExit):
         main(["train", *flags, "--help"])
     entries = (" ".join(entry.split()) for entry in capsys.readouterr().out.split("\n  --"))
-    shown = {entry.split()[0]: entry.partition("Default: ")[2][:-1] for entry in entries}
+    shown = {entry.split()[0]: entry.partition("Default: ")[2].split(".")[0] for entry in entries}
     assert (shown["envs"], shown["algo"], shown["seed"]) == (envs, algo, "0")

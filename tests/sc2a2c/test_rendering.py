@@ -15,7 +15,7 @@ from PIL import Image, ImageColor, ImageDraw
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import sc2a2c
-from sc2a2c.config.schema import MAP_NAMES
+from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.envs.sc2 import frames
 from sc2a2c.envs.scenario import parse_scenario
 from sc2a2c.envs.spec import ARGUMENT, ENEMY, NEUTRAL, OWN, UNIT
@@ -31,7 +31,7 @@ from sc2a2c.rendering.storyboard import between, marks_of, storyboard_of
 from sc2a2c.rendering.style import COLOURS, SIDE_COLOURS, ticks
 from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.file import read_replay
-from sc2a2c.storage.load import read_trained
+from sc2a2c.storage.trained import read_trained
 
 STORED = Path(__file__).parent / "stored/DefeatRoaches-v1.sc2a2c"
 PER_STEP = "actions", "rewards", "clock", "screen", "minimap"
@@ -107,7 +107,7 @@ def test_an_agent_with_shorter_steps_discounts_a_replay_by_game_time():
     replay = read_replay(STORED.with_name("MoveToBeacon-v1-sc2.sc2a2c"))
     trained = read_trained(pretrained_path("MoveToBeacon"), "cpu")
     assert (replay.header.step_loops, trained.checkpoint.spec.step_loops) == (8, 2)
-    config = dataclasses.replace(trained.checkpoint.config, discount=0.9)
+    config = trained.checkpoint.config.replace(discount=0.9)
     first = sum(reward * 0.6561**step for step, reward in enumerate(replay.rewards))
     assert first > 0
     assert analyse(replay, trained.policy, config, False).returns[0] == pytest.approx(first, 1e-4)

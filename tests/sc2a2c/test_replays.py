@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from PIL import Image, ImageColor
 
 import sc2a2c
-from sc2a2c.agents.rollout import Collector
-from sc2a2c.config.schema import MAP_NAMES, EnvConfig
+from sc2a2c.agents.experience.rollout import Collector
+from sc2a2c.config.game import MAP_NAMES, GameSettings
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.spec import PLAYER
 from sc2a2c.errors import UserError
@@ -24,7 +24,7 @@ from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.file import MAX_BYTES, SIGNATURE, read_replay
 from sc2a2c.replays.recorder import Recorder
 from sc2a2c.replays.simulation import check
-from sc2a2c.storage.load import read_trained
+from sc2a2c.storage.trained import read_trained
 
 STORED = Path(__file__).parent / "stored/DefeatRoaches-v1.sc2a2c"
 FILE = Path("edited.sc2a2c")
@@ -102,16 +102,21 @@ def test_the_judgement_is_what_the_policy_thought_as_it_played(cli, tiny, more):
     )
     trained = read_trained(Path("a"), "cpu")
     config, spec = trained.checkpoint.config, trained.checkpoint.spec
-    env = Recorder(SimEnv(config.map, spec, 1), EnvConfig(map=config.map), "a")
-    rollout = Collector(env, trained.policy, 0, keep_log_probs=True).collect_episodes(999)
+    env = Recorder(SimEnv(config.game.map, spec, 1), GameSettings(map=config.game.map), "a")
+    rollout = Collector(
+        env, trained.policy, 0, 999, whole_episodes=True, keep_log_probs=True
+    ).collect()
     FILE.write_bytes(env.replay(0).to_bytes())
     analysis = analyse(read_replay(FILE), trained.policy, config, True)
-    expected = rollout.log_probs.sum(-1)[:, 0], rollout.values[:, 0] / 0.5
+    expected = (
+        rollout.log_probs.sum((2, 3))[:, 0],
+        rollout.values[:, 0] / (0.5 * trained.policy.reward_scale),
+    )
     ours = torch.tensor(analysis.log_probs), torch.tensor(analysis.values)
     torch.testing.assert_close(ours, expected, atol=1e-4, rtol=1e-4)
     rewards = rollout.rewards[:, 0].numpy()
     assert analysis.returns[0] == pytest.approx(
-        rewards @ config.discount ** np.arange(len(rewards)), rel=1e-5
+        rewards @ config.objective.discount ** np.arange(len(rewards)), rel=1e-5
     )
     assert analysis.heat.sum((1, 2)).max() == pytest.approx(1)
 
@@ -170,7 +175,8 @@ def test_an_agent_with_a_network_of_ones_own_judges_when_it_is_named(cli, tiny):
     assert len(set(json.loads(judged.out)["agent"]["values"])) == 1
 
 
-def test_an_action_that_the_policy_lacks_has_no_log_probability(cli, run):
+def test_an_action_that_the_policy_lacks_has_no_log_probability(cli, tiny):
+    cli("train", *tiny, "--preset", "tuned", "--steps", 1, "--out", run := "a")
     log_probs = json.loads(cli("replay", STORED, "--agent", run, "--json").out)["agent"][
         "log_probs"
     ]

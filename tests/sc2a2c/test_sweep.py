@@ -64,7 +64,6 @@ def test_values_are_read_as_flags_are_and_make_plain_folder_names(axis, names):
         ("--vary envs=1,2", "envs is given twice"),
         ("--vary steps=1,0", "steps=0 cannot start"),
         ("--vary burn_in=0,999", "burn_in=999 cannot start"),
-        ("--vary minibatches=1,9999", "minibatches must be at most"),
         ("--vary reward=none,absent:f", "cannot import"),
         ("--vary seed=1,2 --init_from absent", "no run or checkpoint"),
         (f"--vary seed={','.join(map(str, range(1001)))}", "the limit is 1,000"),
@@ -122,7 +121,7 @@ def test_a_sweeps_curves_have_enough_points_unless_the_user_says_otherwise():
     def gaps(**flags):
         grid = read_grid(["steps=8k,100k,10M"], {})
         jobs = plan.plan_jobs(grid, {"map": "MoveToBeacon"}, flags, None)
-        return [job.config.eval_steps for job in jobs]
+        return [job.config.reporting.eval_steps for job in jobs]
 
     assert gaps() == [1000, 8192, 400_000]
     assert (gaps(eval_steps=7), gaps(eval_seconds=0.0)) == ([7] * 3, [0] * 3)
@@ -201,4 +200,7 @@ def test_the_study_in_the_docs_runs(cli):
     assert cli(*one_run, "--steps", 1, "--envs", 4, "--episodes", 2).status == 0
     assert "Reached 0.5" in cli(*compare, "--episodes", 2).out
     (run,) = Path("runs/ambush").glob("algo=*")
-    assert read_checkpoint(RunFolder(run).checkpoints()[-1]).config.reward == "shaping:damage"
+    assert (
+        read_checkpoint(RunFolder(run).checkpoints()[-1]).config.experience.reward
+        == "shaping:damage"
+    )

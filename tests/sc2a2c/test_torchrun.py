@@ -50,9 +50,9 @@ def wait_for(condition):
 
 
 @pytest.mark.slow
-def test_two_nodes_train_together_outlive_a_killed_rank_and_resume_as_one(cli, tiny):
+def test_two_nodes_train_together_outlive_a_killed_worker_and_resume_as_one(cli, tiny):
     run = RunFolder(Path("run"))
-    flags = "--rollout", 8, "--nostagger", "--steps", 12800
+    flags = "--envs", 8, "--nostagger", "--steps", 12800
     with two_nodes(*tiny, *flags, "--out", run.path) as nodes:
         wait_for(lambda: len(run.checkpoints()) > 1)
         nodes[1].children()[0].kill()
@@ -65,5 +65,5 @@ def test_two_nodes_train_together_outlive_a_killed_rank_and_resume_as_one(cli, t
     assert (saved.counters.updates, saved.counters.episodes) == (200, 48)
     assert saved.collectors[0]["env"] != saved.collectors[1]["env"]
 
-    assert cli("train", "--resume", "--out", run.path, "--steps", 12832).status == 0
+    assert cli("train", "--resume", "--out", run.path, "--steps", 12864).status == 0
     assert run.read_latest().counters.updates == 201

@@ -9,12 +9,13 @@ import pytest
 import torch
 
 from sc2a2c.agents.algorithms import ALGORITHMS
-from sc2a2c.config.schema import MAP_NAMES, NETWORKS, resolve
+from sc2a2c.config.game import MAP_NAMES
+from sc2a2c.config.preset import resolve
 from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.factories.seeds import evaluation_seed, training_seed
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.run_folder import RunFolder
-from sc2a2c.system.limits import check_memory
-from sc2a2c.training.factories import evaluation_seed, spec_of, training_seed
+from sc2a2c.training.memory import check_memory
 
 
 def latest(folder):
@@ -63,7 +64,8 @@ def test_the_same_seed_gives_the_same_run(cli, tiny, run):
     [
         [],
         ["--network", "fullyconv", "--optimizer", "rmsprop", "--threads", 1],
-        ["--map", "DefeatRoaches", "--functions", "all", "--randomize"],
+        ["--map", "DefeatRoaches", "--randomize"],
+        ["--preset", "tuned"],
         ["--algo", "ppo", "--recurrent"],
         ["--algo", "qcritic"],
         ["--algo", "reinforce", "--map", "DefeatRoaches"],
@@ -163,7 +165,9 @@ def test_resume_passes_over_a_damaged_checkpoint_and_a_torn_row(cli, tiny, run):
 
 def test_divergence_stops_the_run_and_keeps_the_checkpoints(cli, run, monkeypatch):
     before = contents(run / "checkpoints")
-    monkeypatch.setattr("sc2a2c.agents.losses.value_loss", lambda values, _: values * torch.nan)
+    monkeypatch.setattr(
+        "sc2a2c.agents.algorithms.losses.value_loss", lambda values, _: values * torch.nan
+    )
     result = cli("train", "--resume", "--out", run, "--steps", 9999)
     assert (result.status, "diverged" in result.err) == (1, True)
     assert contents(run / "checkpoints") == before
@@ -184,7 +188,7 @@ def test_a_full_disk_gets_a_message_and_loses_nothing(cli, run, monkeypatch):
 
 
 @pytest.mark.parametrize("memory", ["--recurrent", "--norecurrent"])
-@pytest.mark.parametrize("network", NETWORKS)
+@pytest.mark.parametrize("network", ["units", "fullyconv", "atari"])
 @pytest.mark.parametrize("algo", ALGORITHMS)
 def test_every_algorithm_trains_every_network_or_says_why_not(cli, tiny, algo, network, memory):
     parts = "--algo", algo, "--network", network, memory
@@ -211,7 +215,16 @@ def test_evaluation_never_uses_a_training_seed():
 
 
 def test_a_late_function_is_withheld_in_training_and_from_an_earlier_checkpoint(cli, tiny):
-    late = "--late_functions", "Move_screen,no_op", "--late_steps", 256
+    late = (
+        "--preset",
+        "tuned",
+        "--step_loops",
+        8,
+        "--late_functions",
+        "Move_screen,no_op",
+        "--late_steps",
+        256,
+    )
     assert cli("train", *tiny, *late, "--steps", 256, "--out", "late").status == 0
     cli("eval", "late", "--episodes", 1, "--replays", ".")
     played = json.loads(cli("replay", "MoveToBeacon-0001.sc2a2c", "--json").out)["actions"]
@@ -220,7 +233,7 @@ def test_a_late_function_is_withheld_in_training_and_from_an_earlier_checkpoint(
     moves = [row["actions/Move_screen"] > 0 for row in rows("late")]
     assert moves == [False, False, True, True]
     assert cli("train", "--init_from", "late", *tiny, "--steps", 128, "--out", "next").status == 0
-    assert latest("next").config.withheld_at(0) == ()
+    assert latest("next").config.schedule.withheld_at(0) == ()
 
 
 def test_whole_episodes_are_not_staggered(cli, tiny):
@@ -243,7 +256,7 @@ def test_a_resumed_run_logs_what_an_unbroken_one_does(cli, tiny):
         cli("train", "--resume", "--steps", steps, "--out", "parts")
     assert scores("parts") == scores("whole")
     evaluated = [row["steps"] for row in rows("whole") if "eval/simulator_score" in row]
-    assert evaluated == [0, 208, 400, 448]
+    assert evaluated == [0, 224, 416, 448]
 
 
 def test_by_default_the_curve_starts_at_0_and_its_gaps_double(cli):
@@ -266,7 +279,7 @@ def test_eval_plays_with_the_balance_of_the_checkpoint(cli, tiny, monkeypatch):
         return SimEnv(*arguments, **keywords)
 
     used = []
-    monkeypatch.setattr("sc2a2c.training.environments.SimEnv", spy)
+    monkeypatch.setattr("sc2a2c.factories.environments.SimEnv", spy)
     flags = "--balance", "5.0.16B", "--nostagger", "--step_loops", 240, "--steps", 1
     cli("train", *tiny, *flags, "--out", "a")
     cli("eval", "a/checkpoints", "--episodes", 1)
@@ -275,8 +288,9 @@ def test_eval_plays_with_the_balance_of_the_checkpoint(cli, tiny, monkeypatch):
     assert used == ["5.0.16b", "5.0.16b", "4.10", "4.10"]
 
 
-def test_a_config_from_another_map_gets_a_warning(cli, run):
-    flags = "--config", run / "config.toml", "--steps", 1
+def test_a_config_from_another_map_gets_a_warning(cli, tiny):
+    cli("train", *tiny, "--preset", "tuned", "--steps", 1, "--out", "a")
+    flags = "--config", "a/config.toml", "--steps", 1
     assert "can attack, which DefeatRoaches" in cli("train", *flags, "--map", "DefeatRoaches").err
     assert "Warning" not in cli("train", *flags, "--map", "CollectMineralShards").err
 
@@ -293,12 +307,14 @@ def test_fullyconv_at_84_pixels_is_refused_in_4_gb_and_warned_of_with_3_gb_free(
         monkeypatch.setattr("psutil.virtual_memory", lambda: memory)
 
     with_memory(4e9)
-    result = cli("train", "--map", "MoveToBeacon", "--network", "fullyconv", "--res", 84)
+    result = cli(
+        "train", "--map", "MoveToBeacon", "--network", "fullyconv", "--res", 84, "--envs", 16
+    )
     assert (result.status, "5.1 GB of memory" in result.err) == (1, True)
     with_memory(8e9)
-    monkeypatch.setattr("sc2a2c.system.limits._LIMIT_FILES", ())
-    config = resolve({"map": "MoveToBeacon", "network": "fullyconv", "res": 84})
-    assert "may kill the run" in check_memory(config, spec_of(config))[0]
+    monkeypatch.setattr("sc2a2c.training.memory._LIMIT_FILES", ())
+    config = resolve({"map": "MoveToBeacon", "network": "fullyconv", "res": 84, "envs": 16})
+    assert "may kill the run" in check_memory(config)[0]
 
 
 @pytest.mark.parametrize(

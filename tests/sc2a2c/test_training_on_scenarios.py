@@ -4,10 +4,11 @@ from pathlib import Path
 import pytest
 
 import sc2a2c
-from sc2a2c.config.schema import preset, read_config_file, resolve
-from sc2a2c.envs.scenario import SHIPPED, parse_scenario
+from sc2a2c.config.preset import resolve
+from sc2a2c.envs.scenario import SHIPPED
 from sc2a2c.envs.sim.interface.cards import MODELLED_FUNCTIONS
 from sc2a2c.envs.spec import UNIT
+from sc2a2c.storage.config_file import read_config_file
 from sc2a2c.storage.logger import read_metrics
 from sc2a2c.storage.run_folder import RunFolder
 
@@ -51,7 +52,10 @@ def test_a_run_holds_its_scenario_when_the_file_is_changed_or_gone(cli):
     assert json.loads(cli("eval", run.path, "--episodes", 4, "--json").out) == before
     assert cli("train", "--resume", "--map", file, "--steps", 320).status == 0
     assert cli("train", "--init_from", run.path, *SMALL, "--steps", 1, "--out", "b").status == 0
-    assert RunFolder(Path("b")).read_latest().config.scenario == run.read_latest().config.scenario
+    assert (
+        RunFolder(Path("b")).read_latest().config.game.scenario
+        == run.read_latest().config.game.scenario
+    )
 
 
 def test_the_win_rate_is_null_where_a_map_cannot_be_won(cli):
@@ -73,13 +77,13 @@ def test_a_shipped_scenario_trains_and_an_edited_config_changes_the_map(cli):
         resolve(read_config_file(Path(f))) for f in ("a/config.toml", "edited.toml")
     )
     assert original == RunFolder(Path("a")).read_latest().config
-    assert edited.scenario.summary == "8 Marine against 8 Marine"
+    assert edited.game.scenario.summary == "8 Marine against 8 Marine"
 
 
 def test_a_scenario_named_as_a_mini_game_is_not_taken_for_it():
     Path("MoveToBeacon.toml").write_text(fight(6, 1))
     config = resolve({"map": "MoveToBeacon.toml", "preset": "tuned"})
-    assert (config.algo, "Attack_screen" in config.functions) == ("ppo", True)
+    assert (config.run.algo, "Attack_screen" in config.interface.functions) == ("ppo", True)
     assert sc2a2c.evaluate(agent="random", map="MoveToBeacon.toml", episodes=1).published == {}
 
 
@@ -114,24 +118,28 @@ def test_a_scenario_named_as_a_mini_game_is_not_taken_for_it():
     ids=["fight", "pick-ups", "healer", "free camera", "fog", "mining", "marines"],
 )
 def test_the_preset_follows_from_what_a_scenario_declares(text, functions):
-    config = preset(parse_scenario(text, "ppo"))
-    assert config.functions == ("no_op", *functions.split())
-    assert bool(config.minimap_layers) == ("minimap" in functions)
-    assert config.step_loops == (32 if "Harvest" in functions else 8)
+    config = tuned(text)
+    assert config.interface.functions == ("no_op", *functions.split())
+    assert bool(config.interface.minimap_layers) == ("minimap" in functions)
+    assert config.interface.step_loops == (32 if "Harvest" in functions else 8)
+
+
+def tuned(text):
+    return resolve({"map": "ppo.toml", "scenario_text": text, "preset": "tuned"})
 
 
 def test_the_reward_scale_undoes_the_unit_of_the_scores():
     scales = [
-        preset(parse_scenario(f"{MARINES}{ROACH}[score]\nkill = {kill}\nwin = 0\nloss = 0", "a"))
-        for kill in (1, 100)
+        tuned(f"{MARINES}{ROACH}[score]\nkill = {kill}\nwin = 0\nloss = 0") for kill in (1, 100)
     ]
-    assert [config.reward_scale for config in scales] == [1, 0.01]
+    assert [config.objective.reward_scale for config in scales] == [1, 0.01]
 
 
 @pytest.mark.parametrize("network", ["units", "fullyconv"])
 def test_every_shipped_scenario_has_a_preset(network):
     for name in SHIPPED:
-        assert set(preset(name, network).functions) < set(MODELLED_FUNCTIONS)
+        config = resolve({"map": name, "network": network, "preset": "tuned"})
+        assert set(config.interface.functions) < set(MODELLED_FUNCTIONS)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""All that `CandidateNetwork` works out from M observations without its weights."""
+"""All that `CandidateNetwork` works out from M observations of U units, without its weights."""
 
 import dataclasses
 import functools
@@ -21,34 +21,31 @@ class CandidateFeatures:
     fog_memory: State | None = None  # after these observations; None once they are rearranged
 
     @functools.cached_property
-    def offsets(self) -> np.ndarray:
-        """`[M + 1]`: observation m has the units from `offsets[m]` to `offsets[m + 1]`."""
-        offsets = np.zeros(len(self.units.counts) + 1, np.int64)
-        self.units.counts.cumsum(out=offsets[1:])
-        return offsets
+    def slots(self) -> np.ndarray:
+        """`[M, N]`: the unit in each row of a padded list. The padding is U, one past the last."""
+        counts = self.units.counts[:, None]
+        rows, ends = np.arange(max(1, counts.max())), counts.cumsum(0)
+        return np.where(rows < counts, ends - counts + rows, ends[-1])
 
-    @functools.cached_property
-    def padding(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each `[M, N]`: the unit in each row of a padded list, and whether it is a real one.
-
-        The padding names unit U, one past the last.
-        """
-        rows = np.arange(max(1, self.units.counts.max()))
-        present = rows < self.units.counts[:, None]
-        return np.where(present, self.offsets[:-1, None] + rows, self.offsets[-1]), present
+    def padded(self, by_unit: np.ndarray) -> np.ndarray:
+        """`[U, width]` -> `[M, N, width]`."""
+        last = np.zeros((1, by_unit.shape[1]), by_unit.dtype)
+        return np.concatenate([by_unit, last]).take(self.slots, 0)
 
     def take(self, rows: np.ndarray) -> Self:
         counts, totals, *by_unit = self.units
-        counts = counts[rows]
-        listed = np.repeat(self.offsets[rows + 1] - counts.cumsum(), counts)
-        listed += np.arange(len(listed))
-        units = UnitFeatures(counts, totals[rows], *(part.take(listed, 0) for part in by_unit))
+        slots = self.slots[rows]
+        listed = slots[slots < len(self.units.inputs)]
+        units = UnitFeatures(counts[rows], totals[rows], *(p.take(listed, 0) for p in by_unit))
         directions = self.directions and DirectionFeatures(*(p[rows] for p in self.directions))
         return type(self)(units, directions)
 
     def followed_by(self, later: Sequence[Self]) -> Self:
         steps = self, *later
-        units = map(np.concatenate, zip(*(step.units for step in steps), strict=True))
-        rings = zip(*(step.directions or () for step in steps), strict=True)
-        directions = self.directions and DirectionFeatures(*map(np.concatenate, rings))
-        return type(self)(UnitFeatures(*units), directions)
+        units = UnitFeatures(*_joined([step.units for step in steps]))
+        rings = _joined([step.directions or () for step in steps])
+        return type(self)(units, self.directions and DirectionFeatures(*rings))
+
+
+def _joined(steps: Sequence[Sequence[np.ndarray]]) -> list[np.ndarray]:
+    return [np.concatenate(parts) for parts in zip(*steps, strict=True)]

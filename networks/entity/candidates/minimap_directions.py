@@ -52,14 +52,8 @@ _OWN_RAY, _NEXT_RAY = np.cos(np.array([0, 2]) * np.pi / _RAYS) - np.cos(4 * np.p
 
 class DirectionFeatures(NamedTuple):
     inputs: np.ndarray  # [B, DIRECTIONS, inputs]
-    pixels: np.ndarray  # [B, DIRECTIONS] int32
+    pixels: np.ndarray  # [B, DIRECTIONS] int64
     priors: np.ndarray  # [B, DIRECTIONS] logits
-
-    def listed(self, rows: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The arrays of `Options`, for scores that hold `[R, DIRECTIONS]`."""
-        index = np.arange(len(rows) * DIRECTIONS, dtype=np.int32)
-        offsets = np.arange(len(rows) + 1) * DIRECTIONS
-        return index, self.priors[rows].ravel(), self.pixels[rows].ravel(), offsets
 
 
 class MinimapDirections:
@@ -94,7 +88,7 @@ class MinimapDirections:
         memory = [part.numpy().reshape(count, pixels) for part in state]
         features = DirectionFeatures(
             np.empty((count, DIRECTIONS, self.input_count), np.float32),
-            np.empty((count, DIRECTIONS), np.int32),
+            np.empty((count, DIRECTIONS), np.int64),
             np.zeros((count, DIRECTIONS), np.float32),
         )
         minimap = np.ascontiguousarray(observation.minimap, np.int16)

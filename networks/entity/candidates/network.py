@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 import torch
@@ -10,20 +9,18 @@ from torch import Tensor, nn
 
 from sc2a2c.envs.interface import Observation
 from sc2a2c.envs.spec import ARGUMENT, SPATIAL_ARGUMENTS, EnvSpec
-from sc2a2c.networks.base import Candidates, Options, Output, State, features_of
+from sc2a2c.networks.base import Options, Output, State, features_of
+from sc2a2c.networks.devices import share
 from sc2a2c.networks.encoders import IdEmbedding
 from sc2a2c.networks.entity.attention import NeighbourAttention
 from sc2a2c.networks.entity.base import EntityNetwork
 from sc2a2c.networks.entity.candidates.features import CandidateFeatures
-from sc2a2c.networks.entity.candidates.frozen import FrozenNetwork
 from sc2a2c.networks.entity.candidates.minimap_directions import MinimapDirections
-from sc2a2c.networks.entity.candidates.pooling import pad, pool
 from sc2a2c.networks.entity.candidates.scorers import DirectionScorer, ScreenScorer
 from sc2a2c.networks.entity.candidates.screen import ScreenCandidates, Target, targets_in
 from sc2a2c.networks.entity.candidates.unit_features import POINT, TYPE, UnitDescriber
 from sc2a2c.networks.entity.vitals import VITALS, has_vitals
-from sc2a2c.networks.heads import in_float32, keeping_scale
-from sc2a2c.networks.transfer import share
+from sc2a2c.networks.heads import keeping_scale
 
 ClickHead = Callable[[ScreenCandidates, int, int], nn.Module]
 
@@ -89,18 +86,12 @@ class CandidateNetwork(EntityNetwork):
         self.summary = _before_relu(summarised, wide)
         scorers = partial(self._scorers, click_head, width, wide)
         self._add_heads(_before_relu, wide, scorers, scorers if action_values else None, recurrent)
-        self._is_listable = click_head is ScreenScorer and not action_values
-        has_own_parts = unit_encoder is not _two_layers or click_head is not ScreenScorer
-        self._is_plain = not (has_own_parts or attention_layers or recurrent or embeds)
         self.register_buffer("never_queued", torch.tensor([0, _NEVER_QUEUED]), persistent=False)
         if "queued" in self.flat:
             del self.flat["queued"]
         for name, head in self.flat.items():
             if name in _PLAIN_FIRST:
                 nn.init.constant_(head.get_parameter("bias")[:1], _LEANING)
-        self._first_layers = [
-            (parent, *child) for parent in self.modules() for child in parent.named_children()
-        ]
 
     def initial_state(self, count: int) -> State:
         fog_memory = self.minimap_directions.initial_state(count) if self.minimap_directions else ()
@@ -108,10 +99,6 @@ class CandidateNetwork(EntityNetwork):
 
     def compilable_parts(self) -> list[nn.Module]:
         return [self.units, *self.spatial.values()]
-
-    def freeze(self) -> FrozenNetwork | None:
-        is_plain = type(self) is CandidateNetwork and self._is_plain and self._is_unchanged()
-        return FrozenNetwork(self) if is_plain else None
 
     def extract_features(
         self, observation: Observation[np.ndarray], starts: np.ndarray, state: State
@@ -129,9 +116,10 @@ class CandidateNetwork(EntityNetwork):
             seen = self._extract_from_tensors(observation, starts, state)
         (fog_memory, state), ring = self._split(state), seen.directions
         units = self._encode_units(seen, device)
-        parts = [pool(units, seen), share(seen.units.totals, device)]
+        group_means = share(seen.padded(seen.units.shares), device).mT @ units
+        parts = [group_means.flatten(1), share(seen.units.totals, device)]
         directions = share(ring.inputs, device) if ring else None
-        if self.summarises_directions:
+        if directions is not None and self.summarises_directions:
             directions = self._encode_directions(directions)
             parts.append(directions.mean(1))
         last_function = self.last_function(observation.last_action[..., 0].flatten() + 1)
@@ -139,54 +127,27 @@ class CandidateNetwork(EntityNetwork):
 
         def places(argument: int, rows: Tensor) -> tuple[Tensor, ...]:
             if directions is None or argument != ARGUMENT.minimap:
-                return (pad(units, seen).index_select(0, rows),)
+                return (units.index_select(0, rows),)
             chosen = directions.index_select(0, rows)
             return (chosen if self.summarises_directions else self._encode_directions(chosen),)
 
-        output, context, state = self._read_heads(summary, places, observation, starts, state)
-        scores = output.argument_logits
+        screen_tables: list[Tensor] = []  # made when a row first clicks
 
-        def candidates(argument: int, rows: Tensor, functions: Tensor) -> Candidates:
-            logits = scores(argument, rows, functions).float()
+        def priors(argument: int, rows: Tensor, functions: Tensor) -> Options | None:
             if ring and argument == ARGUMENT.minimap:
-                pixels, priors = (share(part, device)[rows] for part in (ring.pixels, ring.priors))
-                return Candidates(logits + priors, pixels.float())
-            with in_float32(logits):
-                padded = pad(share(seen.units.places, device), seen)
-                pixels, priors = self.screen(padded.index_select(0, rows), functions)
-            return Candidates(logits + priors, pixels)
-
-        def click_options(
-            argument: int, rows: np.ndarray, functions: np.ndarray
-        ) -> Options[Tensor]:
-            chosen = torch.from_numpy(rows), torch.from_numpy(functions)
-            if ring and argument == ARGUMENT.minimap:
-                return Options(scores(argument, *chosen).flatten(), *ring.listed(rows))
-            pairs, options = self.screen.without_padding(seen, rows, functions)
-            scorer: Any = self.spatial[self.spec.argument_names[argument]]
-            return Options(scorer.without_padding(context(*chosen), units, pairs), *options)
-
-        def argument_logits(argument: int, rows: Tensor, functions: Tensor) -> Tensor:
+                tables = ring.priors, ring.pixels
+                return Options(*(share(table, device).index_select(0, rows) for table in tables))
             if argument in SPATIAL_ARGUMENTS:
-                return candidates(argument, rows, functions).over_pixels(self.spec.resolution**2)
+                if not screen_tables:
+                    tables = self.screen.tabulate(seen.units, units.shape[1])
+                    screen_tables.extend(share(table, device) for table in tables)
+                return self.screen(*screen_tables, rows, functions.index_select(0, rows))
             if argument == ARGUMENT.queued:
-                return self.never_queued.expand(len(rows), -1)
-            return scores(argument, rows, functions)
+                return Options(self.never_queued.expand(len(rows), -1))
+            return None
 
-        output = output._replace(
-            argument_logits=argument_logits,
-            candidates=candidates,
-            click_options=click_options if self._is_listable and starts.is_cpu else None,
-        )
+        output, state = self._read_heads(summary, places, observation, starts, state, priors)
         return output, (seen.fog_memory or fog_memory) + state
-
-    def _is_unchanged(self) -> bool:
-        """False once a layer has been swapped for another, or given a hook."""
-        return all(
-            parent._modules.get(name) is layer
-            and not (layer._forward_hooks or layer._forward_pre_hooks)
-            for parent, name, layer in self._first_layers
-        )
 
     def _split(self, state: State) -> tuple[State, State]:
         """The fog memory, and the LSTM's state."""
@@ -208,21 +169,20 @@ class CandidateNetwork(EntityNetwork):
         return features
 
     def _encode_units(self, seen: CandidateFeatures, device: torch.device) -> Tensor:
-        """`[U, width]`."""
+        """`[M, N, width]`. The encoder reads the units before they are padded."""
         inputs = share(seen.units.inputs, device)
         if self.unit_type:
             types = self.unit_type(share(seen.units.places[:, TYPE], device))
             inputs = torch.cat([inputs[:, :-VITALS], types, inputs[:, -VITALS:]], -1)
-        units = self.units(inputs)
-        if not self.attention:
-            return units
-        units, present = pad(units, seen), seen.padding[1]
-        points = pad(share(seen.units.places[:, POINT : POINT + 2], device), seen)
+        listed = nn.functional.pad(self.units(inputs), (0, 0, 0, 1))
+        units = listed.index_select(0, share(seen.slots.ravel(), device))
+        units = units.unflatten(0, seen.slots.shape)
         for layer in self.attention:
-            units = layer(units, points, share(present, device))
-        return units.flatten(0, 1).index_select(0, share(np.flatnonzero(present), device))
+            points = seen.padded(seen.units.places[:, POINT : POINT + 2])
+            units = layer(units, share(points, device), share(seen.slots < len(inputs), device))
+        return units
 
-    def _encode_directions(self, inputs: Any) -> Tensor:
+    def _encode_directions(self, inputs: Tensor) -> Tensor:
         """`[R, directions, inputs]` -> `[R, directions, width]`."""
         return self.directions(inputs.flatten(0, 1)).unflatten(0, inputs.shape[:2])
 

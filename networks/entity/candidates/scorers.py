@@ -1,6 +1,5 @@
 """The click heads of `CandidateNetwork`, which give a logit for each of R rows' candidates."""
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -20,15 +19,10 @@ class ScreenScorer(nn.Module):
 
     def forward(self, context: Tensor, features: Tensor) -> Tensor:
         """`context[R, width]` and `features[R, N, width]` -> `[R, C]`."""
-        hidden = (self.from_unit(features) + self.from_context(context)[:, None]).relu_()
-        return torch.cat([self.aims(hidden).mT.flatten(1), self.sites(context)], 1)
-
-    def without_padding(self, context: Tensor, units: Tensor, pairs: np.ndarray) -> Tensor:
-        """`[R, sites]` and `[P, aims]`, flat, for `pairs[2, P]` of a unit and a row of context."""
-        suitable, rows = torch.from_numpy(pairs)
-        hidden = self.from_unit(units.index_select(0, suitable))
-        hidden = hidden.add_(self.from_context(context).index_select(0, rows)).relu_()
-        return torch.cat([self.sites(context).view(-1), self.aims(hidden).view(-1)])
+        hidden = self.from_unit(features).add_(self.from_context(context).unsqueeze(1)).relu_()
+        # With the aims first, which is the quicker way round for so few outputs.
+        aims = torch.addmm(self.aims.bias[:, None], self.aims.weight, hidden.flatten(0, 1).T)
+        return torch.cat([*aims.view(-1, *features.shape[:2]), self.sites(context)], 1)
 
 
 class DirectionScorer(nn.Module):

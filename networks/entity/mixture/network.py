@@ -21,7 +21,7 @@ _SITUATION = len(PLAYER) + 5  # and the clock, the camera and the selection's ce
 
 
 class MixtureNetwork(EntityNetwork):
-    """Clicks with bumps. Minimap layers, if the spec has any, are read coarsely."""
+    """Clicks by a mixture of Gaussians. Minimap layers, if any, are read coarsely."""
 
     def __init__(
         self,
@@ -64,8 +64,7 @@ class MixtureNetwork(EntityNetwork):
             return features, units.present[rows], anchors, units.outward[rows]
 
         summary = self._summarise(flat, units)
-        output, _, state = self._read_heads(summary, places, observation, starts, state)
-        return output, state
+        return self._read_heads(summary, places, observation, starts, state)
 
     def _flatten(self, observation: Observation[Tensor]) -> Observation[Tensor]:
         """`[T, B]` -> `[M]`, with the spec's unit features, by name, where `UNIT` has them."""

@@ -1,4 +1,4 @@
-"""A spatial argument as a mixture of bumps: one on each unit, and a few that are free."""
+"""A spatial argument as a mixture of Gaussians: one on each unit, and a few that are free."""
 
 import torch
 from torch import Tensor, nn
@@ -7,8 +7,8 @@ from sc2a2c.envs.spec import SCREEN_WIDTH
 from sc2a2c.networks.heads import ABSENT, mixture_logits, near_zero, relief
 
 _FREE_STARTS = ((0.25, 0.25), (0.75, 0.25), (0.25, 0.75), (0.75, 0.75))
-_OUTPUTS = 4  # a bump's weight, its offset in x and y, and its sharpness
-# In fractions of the layer: how far an output of 1 moves a bump, and its width at the start.
+_OUTPUTS = 4  # a Gaussian's weight, its offset in x and y, and its sharpness
+# In fractions of the layer: how far an output of 1 moves a Gaussian, and its width at the start.
 _UNIT_OFFSET, _UNIT_WIDTH = 1 / SCREEN_WIDTH, 2 / SCREEN_WIDTH
 _FREE_OFFSET, _FREE_WIDTH = 0.2, 0.25
 _LOG_SHARPNESS_RANGE = 3.0
@@ -33,16 +33,18 @@ class Pointer(nn.Module):
     ) -> Tensor:
         """Logits `[R, size * size]` from `context[R, width]`, `features[R, N, width]` and
         `present[R, N]`. `anchors[R, N, 2]` are the units' places, as fractions of the layer.
-        One output moves a bump along `outward[R, N, 2]`: past its unit, or short of it.
+        One output moves a Gaussian along `outward[R, N, 2]`: past its unit, or short of it.
         """
         hidden = (self.from_unit(features) + self.from_context(context)[:, None]).relu()
         anchored, beyond = self.anchored(hidden).float().split([_OUTPUTS, 1], -1)
         free = self.free(context).float().unflatten(1, (-1, _OUTPUTS))
-        bumps = (
-            _bumps(anchored, anchors + beyond * outward * _UNIT_OFFSET, _UNIT_OFFSET, _UNIT_WIDTH),
-            _bumps(free, self.starts, _FREE_OFFSET, _FREE_WIDTH),
+        gaussians = (
+            _gaussians(
+                anchored, anchors + beyond * outward * _UNIT_OFFSET, _UNIT_OFFSET, _UNIT_WIDTH
+            ),
+            _gaussians(free, self.starts, _FREE_OFFSET, _FREE_WIDTH),
         )
-        weights, centres, sharpness = (torch.cat(pair, 1) for pair in zip(*bumps, strict=True))
+        weights, centres, sharpness = (torch.cat(pair, 1) for pair in zip(*gaussians, strict=True))
         absent = nn.functional.pad(~present, (0, len(_FREE_STARTS)))
         return self._draw(weights, absent, centres, sharpness)
 
@@ -52,13 +54,13 @@ class Pointer(nn.Module):
 
 
 class Relief(Pointer):
-    """The same bumps for a critic: they add up, and may point down."""
+    """The same Gaussians for a critic: they add up, and may point down."""
 
     def _draw(self, weights: Tensor, absent: Tensor, centres: Tensor, sharpness: Tensor) -> Tensor:
         return relief(weights * ~absent, centres, sharpness, self.size)
 
 
-def _bumps(outputs: Tensor, origins: Tensor, offset: float, width: float) -> tuple[Tensor, ...]:
+def _gaussians(outputs: Tensor, origins: Tensor, offset: float, width: float) -> tuple[Tensor, ...]:
     weight, shift, narrowing = outputs.split([1, 2, 1], -1)
     log_sharpness = _LOG_SHARPNESS_RANGE * (narrowing / _LOG_SHARPNESS_RANGE).tanh()
     return weight.squeeze(-1), origins + shift * offset, log_sharpness.exp().squeeze(-1) / width

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from sc2a2c.config.options import ALIASES, as_typed, flag_fields, read_options
-from sc2a2c.config.schema import Config
+from sc2a2c.config.settings import Config
 from sc2a2c.envs.names import match_name
 from sc2a2c.errors import UserError
 
@@ -46,10 +46,10 @@ def _read_axis(text: str) -> tuple[str, list[Any]]:
         raise UserError(f"--vary takes a setting and its values, as in seed=1,2,3, not {text!r}")
     fields = {field.name: field for field in flag_fields(Config)}
     name = match_name(typed, fields, "setting", ALIASES)
-    default = fields[name].default
-    if isinstance(default, int | float) and any(re.fullmatch(r"0\d\d", word) for word in words):
+    is_number = fields[name].metadata["within"]
+    if is_number and any(re.fullmatch(r"0\d\d", word) for word in words):
         raise UserError(f"in --vary {text}, commas separate the values: write 1000000 or 1M")
-    if isinstance(default, tuple):
+    if isinstance(fields[name].default, tuple):
         words = [word.replace("+", " ") for word in words]
     return name, [read_options(Config, {name: word})[name] for word in words]
 

@@ -8,12 +8,15 @@ from typing import Any
 import psutil
 
 from sc2a2c.config.options import as_typed
-from sc2a2c.config.schema import Config, read_config_file, resolve
+from sc2a2c.config.preset import resolve
+from sc2a2c.config.settings import CONVOLUTIONAL, Config
 from sc2a2c.config.user_code import take_user_code
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.grouping import settings_of
 from sc2a2c.evaluation.runs import is_finished
+from sc2a2c.option import AUTO
 from sc2a2c.storage.checkpoint import read_checkpoint
+from sc2a2c.storage.config_file import read_config_file
 from sc2a2c.storage.run_folder import RunFolder
 from sc2a2c.system.console import notify
 from sc2a2c.system.cores import usable_cores
@@ -48,7 +51,7 @@ def plan_jobs(
                 checked[cell] = _settle(from_file, typed, init_from)
             except UserError as error:
                 raise UserError(f"the run {name} cannot start, so none has: {error}") from None
-        config = dataclasses.replace(checked[cell], seed=point.get("seed", checked[cell].seed))
+        config = checked[cell].replace(seed=point.get("seed", checked[cell].run.seed))
         jobs.append(Job(name, config, typed, init_from))
     return jobs
 
@@ -56,14 +59,14 @@ def plan_jobs(
 def _settle(from_file: Mapping[str, Any], typed: dict[str, Any], init_from: Path | None) -> Config:
     settings, code = take_user_code(typed)
     config = launch.check([from_file, settings], init_from, code)
-    if config.network == "units" and "threads" not in {**from_file, **settings}:
-        config = dataclasses.replace(config, threads=1)  # separate runs share the cores best
-    if not config.steps and not config.minutes:
+    steps, reporting = config.run.steps, config.reporting
+    if not steps and not config.run.minutes:
         raise UserError("it would never end. Give --steps or --minutes.")
-    if config.steps and config.eval_seconds and not config.eval_steps and "eval_steps" not in typed:
-        densest, sparsest = config.steps // _MOST_POINTS, config.steps // _FEWEST_POINTS
-        gap = max(1, densest, min(_STEPS_WORTH_AN_EVALUATION, sparsest))
-        return dataclasses.replace(config, eval_steps=gap)
+    if config.model.network not in CONVOLUTIONAL and "threads" not in {**from_file, **settings}:
+        config = config.replace(threads=1)  # separate runs share the cores best
+    if steps and reporting.eval_seconds and not reporting.eval_steps and "eval_steps" not in typed:
+        densest, sparsest = steps // _MOST_POINTS, steps // _FEWEST_POINTS
+        return config.replace(eval_steps=max(1, densest, min(_STEPS_WORTH_AN_EVALUATION, sparsest)))
     return config
 
 
@@ -77,9 +80,11 @@ def check_folder(out: Path, jobs: list[Job]) -> None:
         if not (saved := RunFolder(out / job.name).config).exists():
             continue
         before, after = (
-            settings_of(config) | {"seed": config.seed, "steps": 0, "minutes": 0}
+            settings_of(config) | {"seed": config.run.seed, "steps": 0, "minutes": 0}
             for config in (resolve(read_config_file(saved)), job.config)
         )
+        if after["anneal_steps"] == AUTO:  # it goes on from wherever annealing has come to
+            del after["anneal_steps"]
         if name := next((name for name in after if before[name] != after[name]), None):
             raise UserError(
                 f"{saved.parent} was trained with {name} = {as_typed(before[name])}, not"
@@ -101,7 +106,10 @@ def default_parallel_runs(jobs: list[Job]) -> int:
     """As many as the cores and the memory allow. A run of the game has a process for each one."""
     cores = usable_cores()
     configs = [job.config for job in jobs]
-    busy = max((c.threads or cores) + c.envs * (c.env == "sc2") for c in configs)
+    busy = max(
+        (config.hardware.threads or cores) + config.experience.envs * (config.game.env == "sc2")
+        for config in configs
+    )
     by_cores = max(1, min(len(jobs), cores // busy))
     by_memory = max(1, psutil.virtual_memory().available // _LEAST_BYTES_A_RUN)
     if by_memory < by_cores:

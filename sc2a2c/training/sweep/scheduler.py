@@ -14,12 +14,13 @@ import filelock
 
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.runs import LOGS
+from sc2a2c.factories.environments import open_env
+from sc2a2c.factories.networks import spec_of
 from sc2a2c.storage.logger import read_last_row
 from sc2a2c.storage.run_folder import RunFolder
 from sc2a2c.system.console import SweepDisplay, notify
 from sc2a2c.system.files import writing
 from sc2a2c.system.signals import StopRequest
-from sc2a2c.training import environments, factories
 from sc2a2c.training.sweep.plan import Job
 from sc2a2c.training.sweep.worker import SECONDS_TO_SAVE, work
 
@@ -80,8 +81,8 @@ def run_jobs(jobs: Sequence[Job], out: Path, at_once: int) -> Ending:
 
 def _compile_simulator(jobs: Sequence[Job]) -> None:
     """Once, rather than in every run at the same time."""
-    if config := next((job.config for job in jobs if job.config.env == "sim"), None):
-        with environments.open_env(config, factories.spec_of(config), 1):
+    if config := next((job.config for job in jobs if job.config.game.env == "sim"), None):
+        with open_env(config.game, spec_of(config), 1):
             pass
 
 
@@ -100,10 +101,8 @@ class _Running:
         reporter.close()
 
     def fraction(self) -> float:
-        config, row = self.job.config, read_last_row(self._folder.metrics)
-        limits = {"steps": config.steps, "seconds": config.minutes * 60}
-        done = [row[name] / limit for name, limit in limits.items() if limit] if row else [0.0]
-        return min(1.0, max(done))
+        row = read_last_row(self._folder.metrics)
+        return self.job.config.run.share_done(row["steps"], row["seconds"]) if row else 0.0
 
     def finish(self) -> str | None:
         """Waits for the process, and returns why it failed if it did."""

@@ -33,7 +33,7 @@ def work(job: Job, folder: Path, log: Path, leash: Connection, failure: Connecti
         _, code = take_user_code(job.typed)
         # After a sweep is killed, its runs take a moment to save. The next sweep's wait for them.
         with filelock.FileLock(log.with_name(f".{log.stem}.lock")):
-            outcome = launch.train([vars(job.config)], folder, True, job.init_from, code)
+            outcome = launch.train([job.config.values], folder, True, job.init_from, code)
     except Exception as error:  # the user's own code may raise anything
         is_expected = isinstance(error, UserError | GameError)
         cause = str(error) if is_expected else f"{type(error).__name__}: {error}"

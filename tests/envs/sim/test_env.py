@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sc2a2c.agents.random_agent import RandomAgent
+from sc2a2c.agents.baselines.random import RandomAgent
 from sc2a2c.envs.interface import Action
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.guesses import GUESSES

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from sc2a2c.agents.random_agent import RandomAgent
+from sc2a2c.agents.baselines.random import RandomAgent
 from sc2a2c.envs.sim import state
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.guesses import BUILD_OVERHANG

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import tomli_w
 
-from sc2a2c.agents.random_agent import RandomAgent
+from sc2a2c.agents.baselines.random import RandomAgent
 from sc2a2c.envs.scenario import SHIPPED
 from sc2a2c.envs.scenario.reader import parse_scenario
 from sc2a2c.envs.scenario.schema import ScenarioError

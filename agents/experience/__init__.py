@@ -1,0 +1,1 @@
+"""Plays the environments, and turns what happened into returns and batches."""

@@ -1,0 +1,77 @@
+"""A rollout made ready for learning, and the ways to cut it up. T is time, B environments."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from operator import itemgetter
+from typing import NamedTuple
+
+import numpy as np
+from torch import Tensor
+
+from sc2a2c.envs.interface import Action, Observation
+from sc2a2c.networks.base import State, features_of, with_features
+from sc2a2c.networks.devices import share
+
+
+class Samples(NamedTuple):
+    """Each `[T, B, ...]`. The action and its `log_probs` go on with the axis of actors."""
+
+    observation: Observation[Tensor]
+    action: Action[Tensor]
+    starts: Tensor
+    log_probs: Tensor  # of each head, when it acted
+    weights: Tensor  # in the loss: over all workers they sum to 1, and padding has 0
+    targets: Tensor  # for the critic
+    returns: Tensor  # behind the advantages
+    advantages: Tensor
+
+    def select(self, change: Callable[[Tensor], Tensor], rows: np.ndarray) -> "Samples":
+        """Changes each part. `rows` says which of the flat `[T * B]` are left, in their order."""
+        features = features_of(self.observation)
+        features = features and features.take(rows.ravel())
+        observation = with_features(Observation(*map(change, self.observation)), features)
+        rest: tuple[Tensor, ...] = self[2:]
+        return Samples(observation, Action(*map(change, self.action)), *map(change, rest))
+
+
+class Batch(NamedTuple):
+    samples: Samples
+    state: State  # before the first step
+    head_scales: Tensor  # [1 + K]: turn a mean over all steps into one over a head's uses
+    advantage_scale: Tensor  # by which normalising multiplied the advantages
+
+
+def minibatches(
+    batch: Batch, count: int, random: np.random.Generator, whole_sequences: bool
+) -> Iterator[Batch]:
+    """Random shares of the environments, or else of the steps, each weighted as the whole."""
+    if count == 1:
+        yield batch
+        return
+    samples = batch.samples._replace(weights=batch.samples.weights * count)
+    rows = _rows(samples) if whole_sequences else _rows(samples).reshape(1, -1)
+    for columns in np.array_split(random.permutation(rows.shape[1]), count):
+        state = tuple(part.index_select(0, share(columns, part.device)) for part in batch.state)
+        change = partial(_columns, share(columns, samples.starts.device), whole_sequences)
+        yield batch._replace(samples=samples.select(change, rows[:, columns]), state=state)
+
+
+def chunks(samples: Samples, length: int) -> Iterator[Samples]:
+    """Consecutive stretches of at most `length` steps."""
+    if len(samples.starts) <= length:
+        yield samples
+        return
+    for first in range(0, len(samples.starts), length):
+        steps = slice(first, first + length)
+        yield samples.select(itemgetter(steps), _rows(samples)[steps])
+
+
+def _rows(samples: Samples) -> np.ndarray:
+    """`[T, B]`: each step's number in the flat `[T * B]`."""
+    return np.arange(samples.starts.numel()).reshape(samples.starts.shape)
+
+
+def _columns(columns: Tensor, whole_sequences: bool, part: Tensor) -> Tensor:
+    if whole_sequences:
+        return part.index_select(1, columns)
+    return part.flatten(0, 1).index_select(0, columns)[None]

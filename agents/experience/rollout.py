@@ -1,0 +1,163 @@
+"""Plays T steps of B environments, and keeps what learning needs. A is actors."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sc2a2c.agents.experience.buffer import Outcome, Turn, stack
+from sc2a2c.agents.policy.policy import Policy
+from sc2a2c.agents.policy.transfer import to_arrays, upload
+from sc2a2c.agents.stopwatch import Stopwatch
+from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
+from sc2a2c.networks.base import State
+
+
+class Rollout(NamedTuple):
+    observation: Observation[Tensor]  # [T, B]
+    starts: Tensor  # [T, B] bool
+    state: State  # before the first step
+    action: Action[Tensor]  # [T, B, A]
+    log_probs: Tensor  # [T, B, A, 1 + K] of each head's choice; [T, B, 0] unless they were kept
+    values: Tensor  # [T, B]
+    rewards: Tensor  # [T, B]
+    ends: Tensor  # [T, B] bool: no return goes on past this step
+    next_values: Tensor  # [T, B], as `lambda_returns` takes them
+    valid: Tensor  # [T, B] bool: false for padding, and where an environment broke
+    scores: list[int]  # of the episodes that ended
+    wins: int  # among those
+    steps: int  # without the padding
+    restarts: int  # environments that broke and were replaced
+
+
+class Collector:
+    def __init__(
+        self,
+        env: VecEnv,
+        policy: Policy,
+        seed: int,
+        length: int,
+        *,
+        whole_episodes: bool = False,
+        target: Policy | None = None,
+        keep_log_probs: bool = False,
+    ) -> None:
+        """With a `target`, returns bootstrap from its values instead of the policy's."""
+        self._env, self._policy, self._seed = env, policy, seed
+        self._length, self._whole_episodes = length, whole_episodes
+        self._target, self._keep_log_probs = target or policy, keep_log_probs
+        self._generator = torch.Generator(policy.device).manual_seed(seed)
+        self._state = policy.initial_state(env.count)
+        self._zeros = torch.zeros(1, env.count, device=policy.device)
+        self._no_log_probs = torch.zeros(1, env.count, 0, device=policy.device)
+        self._reset()
+        self.stopwatch = Stopwatch()
+
+    @torch.no_grad()
+    def collect(self) -> Rollout:
+        """`length` steps, or else a whole episode of each environment, padded to the longest."""
+        if self._whole_episodes:
+            return self._collect_episodes()
+        state, turns = self._state, [self._take_turn() for _ in range(self._length)]
+        return self._finish(turns, state, np.ones((len(turns), self._env.count), np.bool_))
+
+    def state_dict(self) -> dict[str, Any]:
+        return {
+            "env": self._env.snapshot(),
+            "seed": self._seed,
+            "device": self._policy.device.type,
+            "generator": self._generator.get_state(),
+            "starts": torch.from_numpy(self._starts[None]),
+            "state": [part.cpu() for part in self._state],
+        }
+
+    def load_state_dict(self, saved: dict[str, Any]) -> bool:
+        """Go on exactly where the saved episodes stood. False if they cannot be restored."""
+        device = self._policy.device
+        observation = self._env.restore(saved["env"])
+        if observation is None:
+            return False
+        if saved["device"] == device.type:
+            self._generator.set_state(saved["generator"])
+        self._seed = saved["seed"]
+        self._state = tuple(part.to(device) for part in saved["state"])
+        self._observe(observation, saved["starts"][0].numpy())
+        return True
+
+    def _collect_episodes(self) -> Rollout:
+        if not self._starts.all():
+            self._seed += 2  # keeps the parity that sets training's seeds apart
+            self._reset()
+        state, turns, running = self._state, [], [np.ones(self._env.count, np.bool_)]
+        while running[-1].any():
+            turns.append(self._take_turn())
+            running.append(running[-1] & ~self._starts)
+        return self._finish(turns, state, np.stack(running[:-1]))
+
+    def _take_turn(self) -> Turn:
+        seen = self._seen
+        distribution, output, self._state = self._policy(*seen, self._state)
+        action, log_probs = distribution.sample(self._generator), self._no_log_probs
+        if self._keep_log_probs:
+            log_probs = distribution.log_prob(action, per_head=True)
+        taken = to_arrays(action, self._observation)
+        self.stopwatch.lap("acting")
+        step = self._env.step(taken)
+        self.stopwatch.lap("environments")
+        self._observe(step.observation, step.done)
+        self.stopwatch.lap("features")
+        final_value = self._final_value(step)
+        return Turn(*seen, action, log_probs, output.value, final_value, Outcome.of(step))
+
+    def _reset(self) -> None:
+        self._observe(self._env.reset(self._seed), np.ones(self._env.count, np.bool_))
+
+    def _observe(self, observation: Observation[np.ndarray], starts: np.ndarray) -> None:
+        self._observation, self._starts = observation, starts
+        self._seen = self._policy.observe(observation, starts, self._state)
+
+    def _final_value(self, step: Step) -> Tensor:
+        """`[1, B]`. A network that cannot see the clock bootstraps past the time limit."""
+        if self._policy.network.sees_clock or not step.truncated.any():
+            return self._zeros
+        goes_on = np.zeros(self._env.count, np.bool_)
+        seen = self._target.observe(step.final_observation, goes_on, self._state)
+        value = self._target(*seen, self._state)[1].value
+        return value.where(upload(step.truncated[None], self._policy.device), 0.0)
+
+    def _finish(self, turns: list[Turn], state: State, played: np.ndarray) -> Rollout:
+        """`played[T, B]` is false for padding."""
+        whole, device = stack(turns), self._policy.device
+        rewards, scores, scored, broken, won = whole.outcome
+        ends, counted, lost = scored | broken, scored & played, broken & played
+        ends[:-1] |= broken[1:]  # the step before bootstraps, as at the end of a rollout
+        values = whole.value if self._target is self._policy else self._reread(turns, state)
+        later_values = torch.cat([values[1:], self._target(*self._seen, self._state)[1].value])
+        rollout = Rollout(
+            observation=whole.observation,
+            starts=whole.starts,
+            state=state,
+            action=whole.action,
+            log_probs=whole.log_probs,
+            values=whole.value,
+            rewards=upload(rewards, device),
+            ends=upload(ends, device),
+            next_values=torch.where(upload(scored, device), whole.final_value, later_values),
+            valid=upload(played & ~(lost.any(0) if self._whole_episodes else lost), device),
+            scores=scores[counted].tolist(),
+            wins=int(won[counted].sum()),
+            steps=int(played.sum()),
+            restarts=int(broken.sum()),
+        )
+        self.stopwatch.lap("acting")
+        return rollout
+
+    def _reread(self, turns: list[Turn], state: State) -> Tensor:
+        """The target's values `[T, B]`, read `length` steps at a time."""
+        values = []
+        for first in range(0, len(turns), self._length):
+            chunk = stack(turns[first : first + self._length])
+            _, output, state = self._target(chunk.observation, chunk.starts, state)
+            values.append(output.value)
+        return torch.cat(values)

@@ -1,0 +1,37 @@
+"""Brings rewards of any size to one scale."""
+
+import math
+
+import numpy as np
+
+from sc2a2c.agents.distributed import Workers
+from sc2a2c.agents.experience.returns import power_sums
+from sc2a2c.agents.experience.rollout import Rollout
+
+_MEMORY = 200  # updates
+RETURN_SIZE = 8  # large enough that the value loss keeps its say in the shared layers
+
+
+class RewardNormaliser:
+    """Scales rewards so that their recent mean and variance would give returns of `RETURN_SIZE`."""
+
+    def __init__(self, discount: float) -> None:
+        self._horizon = 1 / max(1 - discount, 1e-3)
+        self.sums = np.zeros(3)  # the count, the sum and the sum of squares, which all fade
+
+    @property
+    def scale(self) -> float:
+        """For independent rewards, E[G^2] is about (H mean)^2 + H variance / 2."""
+        mean, mean_square = self.sums[1:] / max(self.sums[0], 1)
+        size = (self._horizon * mean) ** 2 + self._horizon * (mean_square - mean**2) / 2
+        return RETURN_SIZE / math.sqrt(size) if size > 0 else 1.0
+
+    def normalise(self, rollout: Rollout, workers: Workers) -> Rollout:
+        """Counts every worker's rewards toward the scale, and then applies it."""
+        self.add(workers.sum(power_sums(rollout.rewards, rollout.valid)).numpy(force=True))
+        return rollout._replace(rewards=rollout.rewards * self.scale)
+
+    def add(self, sums: np.ndarray) -> None:
+        """Takes the `power_sums` of a rollout's rewards. Without a reward, the scale stays."""
+        if sums[2] > 0 or not self.sums[2]:
+            self.sums = self.sums * (1 - 1 / _MEMORY) + sums

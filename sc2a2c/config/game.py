@@ -1,0 +1,100 @@
+"""The map and the back end: the settings that training and evaluation share."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
+from sc2a2c.envs.sc2.match import DIFFICULTIES, MAP_SUFFIX, PYSC2_MAPS, RACES
+from sc2a2c.envs.scenario import (
+    SHIPPED,
+    SUFFIX,
+    Scenario,
+    parse_scenario,
+    read_scenario,
+    shipped_scenario,
+)
+from sc2a2c.envs.sim.maps import MAPS
+from sc2a2c.errors import UserError
+from sc2a2c.option import option
+
+MAP_NAMES = tuple(game.name for game in MAPS)
+NO_MAP = f"say which map, with --map: a scenario's {SUFFIX} file, or one of {', '.join(MAP_NAMES)}."
+_parsed = functools.lru_cache(maxsize=16)(parse_scenario)
+
+
+# fmt: off
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class GameSettings:
+    """The map and the back end"""
+
+    map: str = option(
+        "", f"A name that the maps command lists, or a scenario's {SUFFIX} file. With `--env sc2`"
+        f" it may be any map that pysc2 knows, or a {MAP_SUFFIX} file.",
+        choices=(*MAP_NAMES, *SHIPPED, *PYSC2_MAPS), file_suffixes=(MAP_SUFFIX, SUFFIX))
+    scenario_text: str = option("", "The contents of the scenario's file.", recorded=True)
+    env: str = option("sim", "The simulator, or the game through pysc2.", choices=("sim", "sc2"))
+    randomize: bool = option(
+        False, "Draw the simulator's guessed constants afresh for each episode.")
+    balance: str = option(
+        DEFAULT_BALANCE, "The game version whose costs and supply the simulator uses.",
+        choices=BALANCES)
+    race: str = option("terran", "The agent's race on a melee map.", choices=RACES)
+    opponent: str = option(
+        "auto", "The race of the game's bot. auto is a random one on pysc2's melee maps, and no"
+        " bot elsewhere.", choices=("auto", *RACES))
+    difficulty: str = option("very_easy", "That bot's difficulty.", choices=DIFFICULTIES)
+    game_timeout: float = option(
+        60.0, "The seconds to wait for a real game's answer before replacing it.",
+        within=(0.1, 10**5))
+    # fmt: on
+
+    def __post_init__(self) -> None:
+        self._hold_scenario()
+        if self.env == "sim" and self.map and not self.is_simulated_map:
+            raise UserError(
+                f"the simulator does not have {self.map}: add --env sc2, or choose a scenario or"
+                f" one of {', '.join(MAP_NAMES)}"
+            )
+        if self.env == "sim" and self.opponent != "auto":
+            raise UserError("the simulator has no opponent: add --env sc2 and a melee map")
+        if self.env == "sc2" and self.randomize:
+            raise UserError("randomize is for the simulator's guessed constants: use --env sim")
+
+    @property
+    def map_name(self) -> str:
+        """Without a folder or a suffix."""
+        return Path(self.map).stem
+
+    @property
+    def scenario(self) -> Scenario | None:
+        return _parsed(self.scenario_text, self.map_name) if self.scenario_text else None
+
+    @property
+    def is_simulated_map(self) -> bool:
+        """Whether the simulator has the map, whichever back end plays it."""
+        return bool(self.scenario_text) or self.map in MAP_NAMES
+
+    @property
+    def game_map(self) -> str | Scenario:
+        """What `SimEnv` and `find_map` take."""
+        return self.scenario or self.map
+
+    def _hold_scenario(self) -> None:
+        """Its file is read once, here. From then on `map` is only its name with the suffix."""
+        name, text = self.map, ""
+        if name in SHIPPED:
+            text = self.scenario_text or shipped_scenario(name).text
+        elif name.lower().endswith(SUFFIX):
+            held = self.scenario or read_scenario(Path(name))
+            name, text = held.name + SUFFIX, held.text
+        object.__setattr__(self, "map", name)
+        object.__setattr__(self, "scenario_text", text)
+
+
+def map_of(settings: Mapping[str, Any]) -> GameSettings:
+    """The map that settings name, with its scenario read, on the back end that has every map."""
+    text = settings.get("scenario_text", "")
+    return GameSettings(map=settings["map"], scenario_text=text, env="sc2")

@@ -1,0 +1,95 @@
+"""Settles a run's settings: a preset gives every default, and what the user gave replaces some."""
+
+import tomllib
+from collections.abc import Mapping
+from importlib import resources
+from typing import Any
+
+from sc2a2c.config.game import NO_MAP, GameSettings, map_of
+from sc2a2c.config.options import read_options
+from sc2a2c.config.scenario_preset import explores, is_an_economy, settings_for
+from sc2a2c.config.settings import CONVOLUTIONAL, Config, ModelSettings, RunSettings
+from sc2a2c.envs.sim.maps import MAPS
+from sc2a2c.errors import UserError
+
+TRAITS = ("preset", "algo", "network", "pointer", "recurrent", "env")  # with the map, they choose
+
+
+def resolve(*layers: Mapping[str, Any]) -> Config:
+    """From checked values, such as those of a config file and then those of the flags."""
+    given = merge(*layers)
+    defaults = defaults_for(given)
+    held = {name: defaults[name] for name in ("map", "scenario_text")}  # its file is read once
+    return Config.of(defaults | given | held)
+
+
+def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Later layers win. A limit is one thing in two units, and a map one with its scenario."""
+    values: dict[str, Any] = {}
+    for layer in layers:
+        if layer.get("steps") or layer.get("minutes"):  # so that `--minutes 5` runs for five
+            values |= {"steps": 0, "minutes": 0.0}
+        if "map" in layer:
+            values["scenario_text"] = ""
+        values |= layer
+    return values
+
+
+def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every setting, as the preset has it for the map and the `TRAITS` that are given."""
+    if "map" not in given:
+        raise UserError(NO_MAP)
+    game, chosen = map_of(given), {name: given[name] for name in TRAITS if name in given}
+    preset = chosen.get("preset", RunSettings.preset)
+    shared, own = _read("shared"), _read(preset)
+
+    network = chosen.get("network", own.get("network", ModelSettings.network))
+    has_candidates = network == "units" and game.is_simulated_map
+    pointer = chosen.get("pointer", "spots" if has_candidates else "bumps")
+    if network in CONVOLUTIONAL:
+        tables = ["any_pixel", "layers", network]
+    else:
+        tables = ["candidates" if pointer == "spots" else "any_pixel", "units"]
+    tables += ["recurrent_network"] * chosen.get("recurrent", False)
+    about_map = [*_declared_by(game), "scenario" if game.scenario else game.map]
+    algo = chosen.get("algo", _applying(own, tables + about_map).get("algo", RunSettings.algo))
+    tables += [algo, *about_map, chosen.get("env", GameSettings.env)]
+
+    values = read_options(Config, _applying(shared, tables) | _applying(own, tables), preset)
+    if preset == "tuned" and game.scenario:
+        values |= settings_for(game.scenario, reads_units=network not in CONVOLUTIONAL)
+    values |= chosen | {"pointer": pointer, "map": game.map, "scenario_text": game.scenario_text}
+    return Config.of(values).values
+
+
+def tuned_functions(game: GameSettings, **traits: str) -> tuple[str, ...]:
+    """The few that a map has a use for."""
+    given = vars(game) | {"preset": "tuned", "env": "sc2"}  # that back end has every map
+    return defaults_for(given | traits)["functions"]
+
+
+def _read(name: str) -> dict[str, Any]:
+    file = resources.files(__package__) / "presets" / f"{name}.toml"
+    return tomllib.loads(file.read_text("utf-8"))
+
+
+def _declared_by(game: GameSettings) -> list[str]:
+    """The tables that apply to a map by what it declares, whatever its name."""
+    if scenario := game.scenario:
+        has = {"enemies": scenario.has_enemies, "hidden": explores(scenario), "fog": scenario.fog}
+        has["economy"] = is_an_economy(scenario)
+    elif known := next((known for known in MAPS if known.name == game.map), None):
+        has = {"enemies": known.enemies, "hidden": known.fog, "fog": known.fog}
+        has["economy"] = known.economy
+    else:
+        has = {"enemies": True, "hidden": True, "fog": True}  # as the game's melee maps have
+    return [trait for trait, is_declared in has.items() if is_declared]
+
+
+def _applying(table: Mapping[str, Any], names: list[str]) -> dict[str, Any]:
+    """A table's values, overridden by those of the tables in it that have these names."""
+    values = {name: value for name, value in table.items() if not isinstance(value, dict)}
+    for name in names:
+        if name in table:
+            values |= _applying(table[name], names)
+    return values

@@ -1,0 +1,199 @@
+"""The settings of a run, in groups by their owner. A group's docstring is its heading in `--help`.
+
+The defaults here are the general preset's on a plain map. Names are unique across the groups, so
+flags and files use them alone.
+"""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, Self
+
+from sc2a2c.agents.algorithms import ALGORITHMS
+from sc2a2c.agents.algorithms.settings import (
+    CriticSettings,
+    LearnerSettings,
+    ObjectiveSettings,
+    PPOSettings,
+    QCriticSettings,
+)
+from sc2a2c.config.game import GameSettings
+from sc2a2c.config.options import pick
+from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
+from sc2a2c.errors import UserError
+from sc2a2c.option import AUTO, COUNTS, NO_NAMES, option
+
+CONVOLUTIONAL = ("fullyconv", "atari")
+POINTERS = ("spots", "bumps")
+DEVICES = ("auto", "cpu", "cuda")
+SEEDS = (0, 2**32 - 1)
+RESOLUTIONS = (8, 256)
+THREADS = (0, 1024)
+
+
+# fmt: off
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class RunSettings:
+    """The run"""
+
+    preset: str = option(
+        "general", "Where the defaults come from.", choices=("general", "tuned", "sc2le"))
+    algo: str = option(
+        "a2c", "The learning algorithm, or `module:Class` for your own.",
+        choices=ALGORITHMS, importable=True)
+    algo_class: str = option("", "The name of your own algorithm.", recorded=True)
+    steps: int = option(
+        2_500_000, "Stop after this many steps of all environments together. 0 is no limit.",
+        within=COUNTS)
+    minutes: float = option(
+        0.0, "Stop after this many minutes of training. 0 is no limit.", within=(0, 10**7))
+    seed: int = option(0, "The seed of the weights, the episodes and the actions.", within=SEEDS)
+
+    def share_done(self, steps: int, seconds: float) -> float:
+        """Of whichever limit is nearer, from 0 to 1."""
+        limits = (steps, self.steps), (seconds, self.minutes * 60)
+        return min(1.0, max((done / limit for done, limit in limits if limit), default=0.0))
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class HardwareSettings:
+    """The machine"""
+
+    device: str = option(
+        "auto", "Where the network runs. auto is a GPU if there is one.", choices=DEVICES)
+    threads: int = option(0, "The number of cores to train on, or 0 for all.", within=THREADS)
+    precision: str = option(
+        "auto", "That of the network's layers. auto is bfloat16 on a GPU that supports it.",
+        choices=("auto", "float32", "bfloat16"))
+    compile: bool = option(False, "Run the network's encoders through torch.compile.")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class InterfaceSettings:
+    """What the agent sees and does"""
+
+    res: int = option(64, "The width of the screen and the minimap, in pixels.", within=RESOLUTIONS)
+    step_loops: int = option(
+        8, "The game loops in one step. A game second is 16 loops.", within=(1, 256))
+    functions: tuple[str, ...] = option(
+        ("all",), "The pysc2 functions that the agent may call beside no_op, or all.",
+        choices=("all", *FUNCTION_IDS), noun="function")
+    screen_layers: tuple[str, ...] = option(
+        NO_NAMES, "The screen layers that fullyconv, atari or your own network reads.",
+        choices=SCREEN_LAYERS, noun="screen layer")
+    minimap_layers: tuple[str, ...] = option(
+        NO_NAMES, "The minimap layers that the network reads.",
+        choices=MINIMAP_LAYERS, noun="minimap layer")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ModelSettings:
+    """The network"""
+
+    network: str = option(
+        "units", "The network, or `module:Class` for your own, which is recorded as custom.",
+        choices=("units", *CONVOLUTIONAL, "custom"), importable=True)
+    network_class: str = option("", "The name of your own network.", recorded=True)
+    recurrent: bool = option(False, "Give a built-in network an LSTM.")
+    pointer: str = option(
+        "spots", "How the units network clicks: on candidate points, or by a mixture of Gaussians.",
+        choices=POINTERS)
+    width: int = option(32, "The units network's features for each unit.", within=(1, 1024))
+    attention: int = option(0, "Its attention layers between units.", within=(0, 16))
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ExperienceSettings:
+    """Collecting experience"""
+
+    envs: int = option(
+        128, "The number of parallel environments, in all processes together.", within=(1, 16384))
+    rollout: int = option(8, "The steps that each environment takes per update.", within=(1, 4096))
+    whole_episodes: bool = option(
+        False, "Learn from one whole episode of each environment per update, read `rollout` steps"
+        " at a time.")
+    stagger: bool = option(
+        True, "Cut each simulated environment's first episode short, unscored, so that an update"
+        " sees every stage of an episode.")
+    deal_functions: bool = option(
+        True, "Function dropout: leave each training episode a random subset of the functions.")
+    reward: str = option("", "Learn from your own reward, given as `module:function`, or none.")
+    normalize_rewards: bool = option(
+        True, "Scale the rewards by a running estimate, so that returns have a size of about 8.")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ScheduleSettings:
+    """What changes as training goes on"""
+
+    anneal_steps: int | str = option(
+        AUTO, "The steps over which the learning rate and the entropy weights fall. auto spans the"
+        " run's limit, and 0 keeps them constant.", within=COUNTS)
+    anneal_to: float = option(
+        0.05, "The share of their first values at which they end.", within=(0, 1))
+    exploration: float = option(
+        1.0, "Multiplies `function_entropy` at the start, and falls to 1.", within=(1, 1000))
+    exploration_steps: int = option(0, "The steps over which `exploration` falls.", within=COUNTS)
+    late_functions: tuple[str, ...] = option(
+        NO_NAMES, "A curriculum: functions that the agent may not call at first.",
+        choices=FUNCTION_IDS, noun="function")
+    late_steps: int = option(0, "The step from which it may call them.", within=COUNTS)
+
+    def withheld_at(self, steps: int) -> tuple[str, ...]:
+        return self.late_functions if steps < self.late_steps else ()
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class ReportingSettings:
+    """Logging, saving and evaluating"""
+
+    log_steps: int = option(16_384, "The steps between rows of metrics.", within=(1, COUNTS[1]))
+    checkpoint_steps: int = option(250_000, "The steps between checkpoints.", within=(1, COUNTS[1]))
+    keep_checkpoints: int = option(
+        3, "The number of latest checkpoints to keep, beside the best one.", within=(1, 10**6))
+    eval_steps: int = option(
+        0, "The steps between evaluations, beside those at the start and the end. With 0 they come"
+        " at 4,096 steps and at each doubling.", within=COUNTS)
+    eval_episodes: int = option(8, "The number of episodes in each.", within=(1, 4096))
+    eval_seconds: float = option(
+        20.0, "The least seconds between evaluations that draw a clip. 0 draws none, and without"
+        " `eval_steps` turns evaluation off.", within=(0, 10**9))
+# fmt: on
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Config:
+    game: GameSettings
+    run: RunSettings
+    hardware: HardwareSettings
+    interface: InterfaceSettings
+    model: ModelSettings
+    experience: ExperienceSettings
+    objective: ObjectiveSettings
+    critic: CriticSettings
+    ppo: PPOSettings
+    qcritic: QCriticSettings
+    learner: LearnerSettings
+    schedule: ScheduleSettings
+    reporting: ReportingSettings
+
+    def __post_init__(self) -> None:
+        network, interface = self.model.network, self.interface
+        if network in CONVOLUTIONAL and not (interface.screen_layers and interface.minimap_layers):
+            raise UserError(f"{network} needs at least one of screen_layers and of minimap_layers")
+        if network == "units" and interface.screen_layers:
+            raise UserError("the units network reads no screen layers: leave screen_layers empty")
+        if self.objective.burn_in >= self.experience.rollout:
+            raise UserError(f"burn_in must be below rollout, which is {self.experience.rollout}")
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Self:
+        """From checked values by their names."""
+        groups: dict[str, Any] = cls.__annotations__
+        return cls(**{name: pick(group, values) for name, group in groups.items()})
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {name: v for group in vars(self).values() for name, v in vars(group).items()}
+
+    def replace(self, **changes: Any) -> Self:
+        return self.of(self.values | changes)

@@ -1,0 +1,1 @@
+"""Builds the parts that settings describe."""

@@ -1,0 +1,101 @@
+"""Opens the back end that the settings name."""
+
+import contextlib
+from typing import Any
+
+from sc2a2c.config.game import MAP_NAMES, GameSettings
+from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.interface import VecEnv
+from sc2a2c.envs.jit import announcing_compilation
+from sc2a2c.envs.sc2.env import RealEnv
+from sc2a2c.envs.sc2.install import Install, build_warnings, find_install
+from sc2a2c.envs.sc2.match import Match, plan_match
+from sc2a2c.envs.server.installation import install, is_outdated
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.sim.maps import find_map
+from sc2a2c.envs.sim.staggered import StaggeredEnv
+from sc2a2c.envs.sim.units.kinds import SECOND
+from sc2a2c.envs.spec import EnvSpec
+from sc2a2c.system.console import notify
+from sc2a2c.system.cores import local_size, usable_cores
+
+_ENVS_PER_THREAD = 256  # with fewer, handing them out costs more than it saves
+
+
+def open_env(
+    game: GameSettings,
+    spec: EnvSpec,
+    count: int,
+    *,
+    threads: int = 1,
+    record: bool = False,
+    stagger: bool = False,
+) -> contextlib.closing[VecEnv]:
+    """With `record`, the game keeps a replay of each episode.
+
+    `stagger` and `threads`, which is 0 for this process's share of the cores, are the simulator's.
+    """
+    env: VecEnv
+    if game.env == "sc2":
+        match = match_for(game)
+        notify(f"Starting {count} game{'s' * (count > 1)}.")
+        env = RealEnv(match, spec, count, timeout=game.game_timeout, record=record, notify=notify)
+    else:
+        threads = max(1, min(threads or usable_cores() // local_size(), count // _ENVS_PER_THREAD))
+        with announcing_compilation(announce_compilation):
+            build = StaggeredEnv if stagger else SimEnv
+            rules: dict[str, Any] = {
+                "randomize": game.randomize,
+                "balance": game.balance,
+            }
+            env = build(game.game_map, spec, count, threads=threads, **rules)
+    return contextlib.closing(env)
+
+
+def match_for(game: GameSettings) -> Match:
+    """Raises `GameError` if the game or the map is missing."""
+    timer = None
+    if game.is_simulated_map:
+        timer = round(find_map(game.game_map).seconds * SECOND)
+    players = {
+        "race": game.race,
+        "opponent": game.opponent,
+        "difficulty": game.difficulty,
+    }
+    return plan_match(find_game(), game.game_map, timer, **players)
+
+
+def find_game() -> Install:
+    """The game, or its stand-in, which is renewed if an earlier release wrote it."""
+    found = find_install()
+    if found.is_stand_in and is_outdated(found.folder):
+        try:
+            install(found.folder, MAP_NAMES)
+        except OSError as error:
+            raise GameError(
+                f"the stand-in in {found.folder} is from an earlier release, and cannot be renewed:"
+                f" {error.strerror}. Write a new one with the install-sim command."
+            ) from None
+        notify(f"Renewed the stand-in in {found.folder}, which an earlier release wrote.")
+    return found
+
+
+def game_warnings(balance: str | None) -> list[str]:
+    """What is amiss with the installed game's build, for an agent trained for `balance`."""
+    return build_warnings(find_game(), balance)
+
+
+def can_be_won(game: GameSettings) -> bool:
+    """Only the game knows the rules of a map that the simulator lacks, so it may report a win."""
+    return not game.is_simulated_map or find_map(game.game_map).can_be_won
+
+
+def label(env_name: str, simulated: bool) -> str:
+    """Where a score comes from."""
+    if env_name == "sim":
+        return "simulator"
+    return "simulator, through pysc2" if simulated else "real game"
+
+
+def announce_compilation() -> None:
+    notify("Compiling the simulator. This takes a minute or two, the first time only.")

@@ -1,0 +1,19 @@
+"""Keeps the episodes of training, of its own evaluations and of `eval` apart."""
+
+import numpy as np
+
+_NO_RANK = 2**20
+
+
+def training_seed(seed: int, steps: int = 0, rank: int = 0) -> int:
+    """Even, where evaluation's are odd. A run resumed without its episodes gets new ones."""
+    sequence = np.random.SeedSequence([seed, steps], spawn_key=[rank] if rank else [])
+    return 2 * int(sequence.generate_state(1)[0])
+
+
+def validation_seed(seed: int) -> int:
+    return training_seed(seed, rank=_NO_RANK)
+
+
+def evaluation_seed(seed: int) -> int:
+    return 2 * seed + 1

@@ -1,0 +1,82 @@
+"""Brings what an earlier release stored up to today's formats. tests/sc2a2c/stored has samples.
+
+The stand-in runs without this layer, so it reads its own two formats, in envs/server/recording.py.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sc2a2c.envs.sc2.frames import COLUMNS
+from sc2a2c.envs.spec import BASIC_UNIT_FEATURES, UNIT
+from sc2a2c.errors import UserError
+
+RUN_VERSION = 7  # of configs and checkpoints
+REPLAY_VERSION = 2
+
+# Settings whose defaults are not what runs did before they existed: what they did, by the first
+# version that always has the setting. A new one goes under the last key, and needs no new version.
+_BEFORE_THEY_EXISTED: dict[int, dict[str, Any]] = {
+    2: {"pointer": "bumps", "stagger": False},
+    4: {"preset": "tuned", "deal_functions": False, "normalize_rewards": False},
+    5: {"exploration": 1.0, "exploration_steps": 0, "function_barrier": 0.0},
+    6: {"advantage_floor": 0.0},
+    RUN_VERSION + 1: {},
+}
+
+
+def check_run_version(version: object, path: Path) -> None:
+    if version not in range(1, RUN_VERSION + 1):
+        raise UserError(
+            f"{path} has format version {version!r:.20}, and this version of sc2a2c reads up to"
+            f" {RUN_VERSION}: upgrade sc2a2c"
+        )
+
+
+def upgrade_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """`cool_down` made a run that only minutes limited anneal by the clock, as `auto` does."""
+    settings = dict(stored)
+    if settings.pop("cool_down", 0) and settings.get("minutes") and not settings.get("steps"):
+        settings["anneal_steps"] = "auto"
+    return settings
+
+
+def settings_implied_by(version: int) -> dict[str, Any]:
+    later = (added for since, added in _BEFORE_THEY_EXISTED.items() if since > version)
+    return {name: value for added in later for name, value in added.items()}
+
+
+def upgrade_checkpoint(saved: dict[str, Any]) -> None:
+    version, settings, counters = saved["format_version"], saved["config"], saved["counters"]
+    if version < 2:
+        saved |= {"target": {}, "collectors": [{"seed": 0} | saved["collector"]]}
+    if version < 3:
+        counters |= {"logged_steps": counters["steps"], "unlogged_scores": [], "unlogged_wins": 0}
+        counters.setdefault("restarts", 0)
+    if version < 4:
+        saved["adaptation"] = {}
+    if version < 7:
+        counters |= _progress_before_version_7(settings, counters["steps"], counters["seconds"])
+    saved["config"] = settings_implied_by(version) | upgrade_settings(settings)
+
+
+def _progress_before_version_7(
+    settings: Mapping[str, Any], steps: int, seconds: float
+) -> dict[str, Any]:
+    limit, most_seconds = settings["steps"], 60 * settings["minutes"]
+    annealed = steps / settings["anneal_steps"] if settings["anneal_steps"] else 0.0
+    if settings.get("cool_down") and most_seconds and not limit:
+        annealed = 1 - (1 - seconds / most_seconds) / settings["cool_down"]
+    is_finished = 0 < limit <= steps or 0 < most_seconds <= seconds
+    return {"annealed": min(max(annealed, 0.0), 1.0), "first_finish": steps * is_finished}
+
+
+def upgrade_replay_of_version_1(arrays: dict[str, np.ndarray], largest_map: int) -> None:
+    """It knew no shields, energy, flying units or walls."""
+    added = [len(BASIC_UNIT_FEATURES)] * (len(UNIT) - len(BASIC_UNIT_FEATURES))
+    units = np.insert(arrays["units"], added, 0, axis=1)
+    width, height = np.nan_to_num(arrays["ground"][4:]).clip(0, largest_map).astype(int)
+    arrays["units"] = np.pad(units, ((0, 0), (0, COLUMNS - units.shape[1])))
+    arrays["walkable"] = np.ones((height, width), np.bool_)

@@ -1,0 +1,41 @@
+"""A trained policy, read from a run or a checkpoint."""
+
+import dataclasses
+from pathlib import Path
+
+from sc2a2c.agents.policy.policy import Policy
+from sc2a2c.config.user_code import NetworkFactory
+from sc2a2c.factories.learning import make_dropout, make_normaliser
+from sc2a2c.factories.networks import make_network
+from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
+from sc2a2c.storage.run_folder import find_checkpoint
+from sc2a2c.system.devices import pick_device
+
+
+@dataclasses.dataclass(frozen=True)
+class Trained:
+    path: Path
+    checkpoint: Checkpoint
+    policy: Policy
+
+
+def read_trained(source: Path, device: str = "auto", own: NetworkFactory | None = None) -> Trained:
+    checkpoint = read_checkpoint(path := find_checkpoint(source))
+    network = make_network(checkpoint.config, checkpoint.spec, own)
+    checkpoint.load_into(network)
+    return Trained(
+        path, checkpoint, ready_to_play(Policy(network, pick_device(device)), checkpoint)
+    )
+
+
+def ready_to_play(policy: Policy, checkpoint: Checkpoint) -> Policy:
+    """Withholds the functions that training has not taught it, which it would call at random."""
+    config, spec = checkpoint.config, checkpoint.spec
+    withheld = set(config.schedule.withheld_at(max(0, checkpoint.counters.steps - 1)))
+    if dropout := make_dropout(config, spec, checkpoint.adaptation):
+        kept = zip(spec.function_names, dropout.likeliest_mask, strict=True)
+        withheld |= {name for name, is_kept in kept if not is_kept}
+    policy.withhold(withheld)
+    if normaliser := make_normaliser(config, checkpoint.adaptation):
+        policy.reward_scale = normaliser.scale
+    return policy

@@ -1,0 +1,164 @@
+"""Settles a run's folder and its settings before anything is written, and then claims it."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sc2a2c.config.game import GameSettings, map_of
+from sc2a2c.config.preset import merge, resolve
+from sc2a2c.config.settings import Config
+from sc2a2c.envs.scenario import ScenarioError
+from sc2a2c.envs.spec import EnvSpec
+from sc2a2c.errors import UserError
+from sc2a2c.networks.base import Network
+from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
+from sc2a2c.storage.config_file import read_config_file, to_toml
+from sc2a2c.storage.run_folder import (
+    RUNS,
+    RunFolder,
+    find_checkpoint,
+    latest_run_path,
+    new_run_path,
+)
+from sc2a2c.system.console import notify
+from sc2a2c.system.files import write_atomically
+from sc2a2c.training import torchrun
+
+Settings = Sequence[Mapping[str, Any]]  # checked values; a later layer overrides an earlier one
+
+# What gives the weights their meaning.
+_NETWORK_SETTINGS = (
+    "network", "pointer", "recurrent", "width", "attention", "res", "step_loops", "functions",
+    "screen_layers", "minimap_layers",
+)  # fmt: skip
+_FIXED_IN_A_RUN = ("map", "env", "preset", "algo", "optimizer", "seed", *_NETWORK_SETTINGS)
+
+
+class Plan(NamedTuple):
+    """What the leader settles and sends to the others, which need not share its disk."""
+
+    config: Config
+    out: Path | None
+    resume: bool
+    continues: bool  # the folder holds a run already
+    first: Checkpoint | None  # of --init_from
+    trained: EnvSpec | None  # of the weights that training starts from
+
+
+def make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Path | None) -> Plan:
+    if restarted := _run_of_this_launch(out):
+        out, resume = restarted, True
+    if resume and out is None:
+        out = _run_to_resume(settings)
+    continues = resume and out is not None and RunFolder(out).config.exists()
+    if out is not None and not continues:
+        _require_empty(RunFolder(out))
+        if resume and not init_from and not _named_map(settings):
+            raise UserError(f"there is no run to resume in {out}")
+
+    first = None
+    if init_from:
+        first = read_checkpoint(find_checkpoint(init_from, _named_map(settings)))
+    trained = first.spec if first else None
+    if out is not None and continues:
+        config = _resumed_config(RunFolder(out), settings)
+        trained = RunFolder(out).saved_spec() or trained
+    else:
+        config = _new_config(settings, first)
+    return Plan(config, out, resume, continues, first, trained)
+
+
+def claim_folder(
+    plan: Plan, network: Network, stack: contextlib.ExitStack
+) -> tuple[RunFolder, Checkpoint | None]:
+    """Locks the folder until `stack` closes, and finds the checkpoint to go on from."""
+    run = RunFolder(plan.out or new_run_path(plan.config.game.map_name))
+    stack.enter_context(run.locked())
+    if not plan.continues:
+        _require_empty(run)  # again, now that no other process can be writing
+    saved = run.read_latest()
+    if saved:
+        _refuse_changes(saved.config.values, plan.config.values, run)
+        saved.load_into(network)  # refuses a misfit before the config is written over
+        notify(f"Resuming {run.path} from step {saved.counters.steps:,}.")
+    elif plan.resume:
+        notify(f"{run.path} has no checkpoint yet, so training starts from the beginning.")
+    if launch_id := torchrun.launch_id():
+        write_atomically(run.launch, launch_id.encode())
+    write_atomically(run.config, to_toml(plan.config).encode())
+    return run, saved
+
+
+def _run_of_this_launch(out: Path | None) -> Path | None:
+    """After a failure torchrun runs the same command again, which must go on with its own run."""
+    if not (launch_id := torchrun.launch_id()):
+        return None
+    folders = [out] if out else RUNS.glob("*")
+    return next((path for path in folders if RunFolder(path).was_launched_by(launch_id)), None)
+
+
+def _named_map(settings: Settings) -> str:
+    return merge(*settings).get("map", "")
+
+
+def _run_to_resume(settings: Settings) -> Path:
+    if not (map_name := Path(_named_map(settings)).stem):
+        raise UserError("say which run to resume, with --out DIR or --map NAME")
+    with contextlib.suppress(ScenarioError):  # the run holds its scenario, and needs no file
+        map_name = map_of(merge(*settings)).map_name
+    if (path := latest_run_path(map_name)) is None:
+        raise UserError(f"there is no run of {map_name} under runs/: give its folder with --out")
+    return path
+
+
+def _require_empty(run: RunFolder) -> None:
+    if run.path.exists() and not run.path.is_dir():
+        raise UserError(f"{run.path} is a file: give --out a folder")
+    if run.config.exists():
+        raise UserError(
+            f"{run.path} already holds a run: add --resume to continue it, or choose another --out"
+        )
+    if not run.is_empty():
+        raise UserError(f"{run.path} is not empty and holds no run: choose another --out")
+
+
+def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
+    if first is None:
+        return resolve(*settings)
+    before = first.config.values
+    names = "preset", "map", "scenario_text", "balance", "network_class", "late_functions"
+    inherited = {name: before[name] for name in (*names, *_NETWORK_SETTINGS)}
+    inherited["late_steps"] = max(0, before["late_steps"] - first.counters.steps)
+    if not first.config.game.is_simulated_map:
+        inherited["env"] = before["env"]
+    return resolve(inherited, *settings)
+
+
+def _resumed_config(run: RunFolder, settings: Settings) -> Config:
+    before, chosen = resolve(read_config_file(run.config)), merge(*settings)
+    if before.game.scenario and "map" in chosen:
+        _refuse_another_scenario(before.game, chosen, run)
+        chosen |= {"map": before.game.map, "scenario_text": before.game.scenario_text}
+    _refuse_changes(before.values, chosen, run)
+    return Config.of(merge(before.values, chosen))
+
+
+def _refuse_another_scenario(held: GameSettings, chosen: Mapping[str, Any], run: RunFolder) -> None:
+    named = Path(chosen["map"])
+    is_only_a_name = named.name.casefold() == held.map.casefold() and not named.is_file()
+    if not is_only_a_name and map_of(chosen).scenario != held.scenario:
+        raise UserError(
+            f"{named.name} differs from the scenario that the run in {run.path} holds. To go on"
+            f" with that one, leave out --map and give --out {run.path}. To train on this one,"
+            " start a new run, perhaps with --init_from."
+        )
+
+
+def _refuse_changes(before: Mapping[str, Any], after: Mapping[str, Any], run: RunFolder) -> None:
+    for name in _FIXED_IN_A_RUN:
+        if after.get(name, before[name]) != before[name]:
+            raise UserError(
+                f"{name} = {after[name]!r} does not fit the run in {run.path}, which has"
+                f" {name} = {before[name]!r}. Keep that, or start a new run with another --out."
+            )

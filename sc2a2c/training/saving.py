@@ -1,0 +1,78 @@
+"""Decides when a checkpoint is saved, and whether it is the run's best."""
+
+import copy
+import time
+
+import numpy as np
+
+from sc2a2c.agents.distributed import Workers
+from sc2a2c.agents.policy.policy import Policy
+from sc2a2c.storage.checkpoint import Checkpoint, DamagedCheckpointError, read_checkpoint
+from sc2a2c.storage.run_folder import RunFolder
+from sc2a2c.storage.trained import ready_to_play
+from sc2a2c.training.periodic_eval import validation_scores
+from sc2a2c.training.state import TrainingState
+from sc2a2c.training.workers import on_leader
+
+_MOST_UNSAVED_SECONDS = 300.0
+_VALIDATION_EPISODES = 100
+
+
+class Saver:
+    def __init__(self, state: TrainingState, run: RunFolder) -> None:
+        self._state, self._run, self._saved_seconds = state, run, state.counters.seconds
+        self._scores_of_best: np.ndarray | None = None
+        self.validation_seconds = 0.0
+
+    def save_if_due(self, steps_before: int, finished: bool, is_last: bool) -> None:
+        """Only saves at fixed steps compete for the best, so that a seed always gives the same."""
+        state, gap = self._state, self._state.config.reporting.checkpoint_steps
+        if finished or state.counters.steps // gap > steps_before // gap:
+            self.save(state.workers, may_be_best=True)
+        elif is_last or state.counters.seconds - self._saved_seconds > _MOST_UNSAVED_SECONDS:
+            self.save(state.workers)
+
+    def save(self, workers: Workers, may_be_best: bool = False) -> None:
+        checkpoint = self._state.checkpoint(workers)
+        on_leader(workers, lambda: self._write(checkpoint, may_be_best))
+        self._saved_seconds = checkpoint.counters.seconds
+
+    def _write(self, checkpoint: Checkpoint, may_be_best: bool) -> None:
+        counters = checkpoint.counters
+        score, best = counters.score, counters.best_score
+        is_best = may_be_best and score is not None and (best is None or score >= best)
+        # Going on gives more chances of a lucky mean, and must not cost the agent that was there.
+        if is_best and counters.has_gone_on and checkpoint.config.game.env == "sim":
+            began = time.monotonic()
+            is_best = self._beats_the_best()
+            self.validation_seconds += time.monotonic() - began
+        if is_best:
+            counters.best_score = score
+        self._run.save(checkpoint, checkpoint.config.reporting.keep_checkpoints, is_best)
+
+    def _beats_the_best(self) -> bool:
+        """By more than the standard error of the difference, on the same episodes."""
+        if self._scores_of_best is None:
+            if (best := self._read_best()) is None:
+                return True
+            self._scores_of_best = self._validate(best)
+        scores = self._validate(self._state.player())
+        gains = scores - self._scores_of_best
+        if wins := bool(gains.mean() > gains.std() / len(gains) ** 0.5):
+            self._scores_of_best = scores
+        return wins
+
+    def _read_best(self) -> Policy | None:
+        if not self._run.best.exists():
+            return None
+        try:
+            best = read_checkpoint(self._run.best)
+        except DamagedCheckpointError:
+            return None
+        policy = copy.copy(self._state.learner.policy)
+        policy.network = copy.deepcopy(policy.network)
+        best.load_into(policy.network)
+        return ready_to_play(policy, best)
+
+    def _validate(self, policy: Policy) -> np.ndarray:
+        return np.array(validation_scores(self._state.config, policy, _VALIDATION_EPISODES))

@@ -1,0 +1,96 @@
+"""All that training changes, and its way into a checkpoint and back."""
+
+import copy
+import dataclasses
+
+import torch
+
+from sc2a2c.agents.algorithms.base import Schedule
+from sc2a2c.agents.distributed import Workers
+from sc2a2c.agents.experience.shaping import ShapedEnv
+from sc2a2c.agents.exploration.function_dropout import DropoutEnv
+from sc2a2c.agents.policy.policy import Policy
+from sc2a2c.config.settings import Config
+from sc2a2c.config.user_code import UserCode
+from sc2a2c.envs.interface import VecEnv
+from sc2a2c.errors import UserError
+from sc2a2c.factories.learning import make_collector, make_dropout, make_learner, make_normaliser
+from sc2a2c.factories.seeds import training_seed
+from sc2a2c.storage.checkpoint import Checkpoint, Counters
+from sc2a2c.storage.trained import ready_to_play
+from sc2a2c.system.console import notify
+from sc2a2c.training.schedule import schedule_at
+
+
+class TrainingState:
+    """Every worker holds the same, but for its collector."""
+
+    def __init__(
+        self,
+        config: Config,
+        env: VecEnv,
+        policy: Policy,
+        workers: Workers,
+        code: UserCode,
+        saved: Checkpoint | None = None,
+        first: Checkpoint | None = None,
+    ) -> None:
+        """It goes on from `saved`, or else starts a new run with what `first` has learned."""
+        self.config, self.workers = config, workers
+        self.spec, self.simulated = env.spec, env.simulated
+        self.counters = saved.counters if saved else Counters()
+        self.learner = make_learner(config, policy, workers, code.algo)
+        learned = start.adaptation if (start := saved or first) else {}
+        self.dropout = make_dropout(config, env.spec, learned)
+        self.normaliser = make_normaliser(config, learned)
+
+        env = ShapedEnv(env, code.reward) if code.reward else env
+        self.dropout_env = DropoutEnv(env, self.dropout) if self.dropout else None
+        seed = training_seed(config.run.seed, self.counters.steps, workers.rank)
+        env = self.dropout_env or env
+        self.collector = make_collector(config.experience, env, self.learner, seed)
+        if saved:
+            self._restore(saved)
+
+    def schedule(self) -> Schedule:
+        return schedule_at(self.config.schedule, self.counters)
+
+    def player(self) -> Policy:
+        """The policy as `eval` would play it now."""
+        return ready_to_play(copy.copy(self.learner.policy), self._without_episodes())
+
+    def checkpoint(self, workers: Workers) -> Checkpoint:
+        """With the episodes in progress of these workers, all of which must ask for it."""
+        self.learner.check()
+        collectors = workers.gather(self.collector.state_dict())
+        return dataclasses.replace(self._without_episodes(), collectors=collectors)
+
+    def _without_episodes(self) -> Checkpoint:
+        learner = self.learner
+        arrays = self.dropout.state_dict() if self.dropout else {}
+        arrays |= {"reward_sums": self.normaliser.sums} if self.normaliser else {}
+        return Checkpoint(
+            config=self.config,
+            spec=self.spec,
+            counters=self.counters,
+            weights=learner.policy.network.state_dict(),
+            optimizer=learner.optimizer.state_dict(),
+            target=learner.target.network.state_dict() if learner.target else {},
+            collectors=[],
+            adaptation={name: torch.tensor(array) for name, array in arrays.items()},
+        )
+
+    def _restore(self, saved: Checkpoint) -> None:
+        rank, collectors = self.workers.rank, saved.collectors
+        has_episodes = rank < len(collectors) and collectors[rank]["env"]  # the game's have none
+        try:
+            self.learner.restore(saved.optimizer, saved.target)
+            fits = not has_episodes or self.collector.load_state_dict(collectors[rank])
+        except (KeyError, ValueError, RuntimeError) as error:
+            raise UserError(
+                "the run's latest checkpoint has a missing or malformed part"
+                f" ({str(error).splitlines()[-1].strip()[:200]}). Move it away to resume from the"
+                " one before, or start a new run from its weights with --init_from."
+            ) from None
+        if not fits and self.workers.leads:
+            notify("The saved episodes do not fit these settings or rules, so new ones start.")

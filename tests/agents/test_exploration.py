@@ -1,0 +1,115 @@
+import numpy as np
+import pytest
+
+from sc2a2c.agents.distributed import ALONE
+from sc2a2c.agents.experience.shaping import ShapedEnv
+from sc2a2c.agents.exploration.function_dropout import DropoutEnv, Episodes, FunctionDropout
+from sc2a2c.agents.exploration.reward_normaliser import RewardNormaliser
+from sc2a2c.envs.interface import Action
+from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.tables import make_spec
+
+
+def teach(score_of, batches=20):
+    dropout, random = FunctionDropout(5), np.random.default_rng(0)
+    for _ in range(batches):
+        gradients = dropout.sample(128, random)
+        played = Episodes(score_of(gradients > 0), np.full(128, 150), gradients)
+        dropout.learn(np.array([1, 1, 1, 1, 0], bool), played)
+    return dropout
+
+
+def test_the_dropout_learns_what_helps_whatever_the_scale_of_the_scores():
+    small, large = (teach(lambda masks, k=k: k * masks[:, 1] - k * masks[:, 2]) for k in (1, 999))
+    assert small.logits[1] > 2.5
+    assert small.logits[2] < -1.8
+    assert abs(small.logits[3]) < 1
+    assert small.logits.tolist() == large.logits.tolist()
+    assert small.likeliest_mask[[0, 1, 2, 4]].tolist() == [True, True, False, False]
+
+
+@pytest.mark.parametrize("score", [0, -3])
+def test_equal_scores_and_offers_teach_nothing(score):
+    assert not teach(lambda masks: np.full(len(masks), score)).logits.any()
+
+
+def climb(score_of, dropout, batches=12):
+    """Function 1 unlocks 2, which unlocks 3 unless 4 gets in the way. 5 does nothing."""
+    random = np.random.default_rng(0)
+    for _ in range(batches):
+        gradients = dropout.sample(128, random)
+        masks, offered = gradients > 0, np.ones(gradients.shape, bool)
+        offered[:, 2] = masks[:, 1]
+        offered[:, 3] = masks[:, 1] & masks[:, 2] & ~masks[:, 4] & (random.random(128) < 0.15)
+        played = Episodes(score_of(masks), np.full(128, 300), gradients * offered)
+        dropout.learn(offered.any(0), played)
+    return dropout
+
+
+def test_while_nothing_scores_the_dropout_looks_for_masks_that_unlock_rare_functions():
+    logits = climb(lambda masks: np.zeros(128), FunctionDropout(6)).logits
+    assert logits[[1, 2]].min() > 3
+    assert logits[4] < -3
+
+
+def test_a_rare_score_counts_for_more_than_any_rare_function():
+    def score_of(masks):
+        return (masks[:, 4] & (np.arange(128) < 12)).astype(int)
+
+    assert climb(score_of, FunctionDropout(6)).logits[4] > 2
+
+
+def test_once_scores_are_common_they_alone_count_and_the_mask_that_was_found_stays():
+    dropout = FunctionDropout(6)
+    dropout.logits[4] = -4
+    climb(lambda masks: masks[:, 5] - 3 * masks[:, 1] + 5, dropout)
+    assert dropout.logits[1] == -2
+    assert dropout.logits[4] < -3
+
+
+def test_a_mask_lasts_for_an_episode_and_only_offered_functions_are_judged():
+    spec = make_spec(step_loops=256)
+    plain, dropout = SimEnv("MoveToBeacon", spec, 64), FunctionDropout(len(spec.function_ids))
+    env = DropoutEnv(SimEnv("MoveToBeacon", spec, 64), dropout)
+    offered, first = plain.reset(0).available, env.reset(0).available.copy()
+    assert first[:, 0].all()
+    assert not (first & ~offered).any()
+    assert first[:, 1:].sum() / offered[:, 1:].sum() == pytest.approx(0.5, abs=0.1)
+    nothing = Action(np.zeros(64, int), np.full((64, len(spec.argument_names)), -1))
+    while not (step := env.step(nothing)).done.any():
+        assert (step.observation.available == first).all()
+    assert (step.observation.available != first).any()
+    for _ in range(2):  # each episode counts once
+        env.learn(ALONE)
+    assert dropout.offered.tolist() == offered.any(0).tolist()
+    assert (dropout.pending.gradients[:, 1:] == np.where(first, 0.5, -0.5 * offered)[:, 1:]).all()
+
+
+def test_masks_are_judged_by_the_users_own_reward():
+    spec = make_spec(step_loops=256)
+    shaped = ShapedEnv(SimEnv("MoveToBeacon", spec, 2), lambda transition: [0.5, -2])
+    env = DropoutEnv(shaped, dropout := FunctionDropout(len(spec.function_ids)))
+    env.reset(0)
+    for _ in range(16):
+        env.step(Action(np.zeros(2, int), np.full((2, len(spec.argument_names)), -1)))
+    env.learn(ALONE)
+    assert dropout.pending.scores.tolist() == [4, -16, 4, -16]
+
+
+@pytest.mark.parametrize(("mean", "deviation"), [(0, 1e-3), (50, 0), (1, 20)])
+def test_scaled_returns_have_a_size_of_about_eight(mean, deviation):
+    rewards = np.random.default_rng(0).normal(mean, deviation, (500, 400))
+    normaliser = RewardNormaliser(0.98)
+    normaliser.add(np.array([rewards.size, rewards.sum(), np.square(rewards).sum()]))
+    returns = normaliser.scale * rewards @ 0.98 ** np.arange(400)
+    assert np.sqrt(np.square(returns).mean()) == pytest.approx(8, rel=0.1)
+
+
+def test_a_stretch_without_rewards_leaves_the_scale_alone():
+    normaliser = RewardNormaliser(0.99)
+    normaliser.add(np.array([100.0, 0, 0]))
+    assert normaliser.scale == 1
+    normaliser.add(np.array([100.0, 5, 5]))
+    scale = normaliser.scale
+    normaliser.add(np.array([100.0, 0, 0]))
+    assert normaliser.scale == scale != 1

@@ -1,0 +1,86 @@
+"""The schedule spans a run's limit, and going on past that limit harms nothing."""
+
+import shlex
+import signal
+from pathlib import Path
+
+import pytest
+import torch
+
+import sc2a2c
+from sc2a2c.storage.checkpoint import read_checkpoint
+from sc2a2c.storage.logger import read_metrics
+from sc2a2c.storage.run_folder import RunFolder
+
+SMALL = {"envs": 4, "width": 8, "step_loops": 96, "eval_seconds": 0, "log_steps": 1, "lr": 0.01}
+FLAGS = ["--map=MoveToBeacon", *(f"--{name}={value}" for name, value in SMALL.items())]
+
+
+def rates(run):
+    """Of each update, as a share of the first."""
+    return [row["train/learning_rate"] / 0.01 for row in read_metrics(Path(run, "metrics.jsonl"))]
+
+
+def interrupt_after(updates, out, **settings):
+    def interrupt(metrics):
+        if metrics["updates"] == updates:
+            signal.raise_signal(signal.SIGINT)
+
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job has none
+    with pytest.raises(KeyboardInterrupt):
+        sc2a2c.train("MoveToBeacon", out=out, callback=interrupt, **SMALL, **settings)
+    signal.signal(signal.SIGINT, usual)
+
+
+@pytest.mark.parametrize("updates", [4, 20])
+def test_the_schedule_spans_a_limit_in_steps(updates):
+    run = sc2a2c.train("MoveToBeacon", steps=32 * updates, **SMALL)
+    assert rates(run) == pytest.approx([1 - 0.95 * n / updates for n in range(updates)])
+
+
+def test_the_schedule_spans_a_limit_in_minutes():
+    run = sc2a2c.train("MoveToBeacon", minutes=0.03, **SMALL)
+    seconds = [0, *(row["seconds"] for row in read_metrics(run.path / "metrics.jsonl"))]
+    assert rates(run) == pytest.approx([1 - 0.95 * s / 1.8 for s in seconds[:-1]], abs=1e-3)
+
+
+def test_an_interrupted_run_with_the_same_limit_is_the_unbroken_one():
+    interrupt_after(3, "parts", steps=320)
+    sc2a2c.train(out="parts", resume=True)
+    sc2a2c.train("MoveToBeacon", out="whole", steps=320, **SMALL)
+    parts, whole = (RunFolder(Path(name)).read_latest().weights for name in ("parts", "whole"))
+    torch.testing.assert_close(parts, whole, atol=0, rtol=0)
+
+
+def test_a_new_limit_spreads_what_is_left_of_the_schedule_without_a_jump():
+    interrupt_after(1, "a", steps=32 * 4)  # it stops after the next update, which is halfway
+    sc2a2c.train(out="a", resume=True, steps=32 * 7)
+    assert rates("a") == pytest.approx([1 - 0.95 * s for s in (0, 0.25, 0.5, 0.6, 0.7, 0.8, 0.9)])
+
+
+def test_the_printed_command_goes_on_at_the_last_learning_rate(cli):
+    command = shlex.split(cli("train", *FLAGS, "--steps=128", "--out=a").out.splitlines()[-1])
+    assert command[-2] == "--minutes"
+    assert cli(*command[command.index("train") : -1], 0.05).status == 0
+    assert rates("a")[4:] == pytest.approx([0.05] * max(1, len(rates("a")) - 4))
+
+
+@pytest.mark.parametrize(("learning_rate", "is_replaced"), [(0, False), (3e-3, True)])
+def test_going_on_replaces_the_best_agent_only_with_one_that_plays_better(
+    learning_rate, is_replaced
+):
+    settings = {"envs": 32, "threads": 1, "eval_seconds": 0, "step_loops": 16, "anneal_steps": 0}
+    run = RunFolder(sc2a2c.train("MoveToBeacon", steps=4096, **settings).path)
+    saved = torch.load(path := run.checkpoints()[-1])
+    saved["counters"]["best_score"] = -1.0  # so that any later training score looks better
+    torch.save(saved, path)
+    sc2a2c.train(out=run.path, resume=True, steps=30_000, lr=learning_rate, deal_functions=False)
+    assert (read_checkpoint(run.best).counters.steps > 4096) == is_replaced
+
+
+def test_compare_tells_a_run_that_went_on_from_one_that_annealed_over_all_its_steps():
+    sc2a2c.train("MoveToBeacon", out="runs/a", steps=64, seed=1, **SMALL)
+    sc2a2c.train(out="runs/a", resume=True, steps=128)
+    sc2a2c.train("MoveToBeacon", out="runs/b", steps=128, seed=2, **SMALL)
+    names = [group.name.split()[-1] for group in sc2a2c.compare("runs", episodes=1)]
+    assert names == ["anneal_steps=first_limit", "anneal_steps=auto"]
