@@ -55,17 +55,11 @@ class Workers:
 
     def gather(self, item: _Item) -> list[_Item]:
         """Every worker's item, in the order of their ranks."""
-        if self.size == 1:
-            return [item]
-        own = pickle.dumps(item)
-        parts = self._exchange(own, _USUAL_BYTES)
-        if (longest := max(length for length, _ in parts)) > _USUAL_BYTES:
-            parts = self._exchange(own, longest)
-        return [pickle.loads(part) for _, part in parts]
+        return self._send(item, self.size)
 
-    def broadcast(self, item: Any) -> Any:
+    def broadcast(self, item: _Item) -> _Item:
         """The leader's item."""
-        return self.gather(item if self.leads else None)[0]
+        return self._send(item, 1)[0]
 
     def sum_in_time(self, tensor: Tensor) -> Tensor:
         """`sum` for `[n, T, 1]`, where T may differ between the workers."""
@@ -98,12 +92,23 @@ class Workers:
         """Hangs up, which the others notice at their next exchange."""
         self._group = None
 
-    def _exchange(self, own: bytes, room: int) -> list[tuple[int, memoryview]]:
-        """Every worker's number of bytes, and the first `room` of them."""
-        slots = np.zeros((self.size, 1 + (room + 7) // 8), np.int64)
-        slots[self.rank, 0] = len(own)
-        slots[self.rank, 1:].view(np.uint8)[: min(len(own), room)] = memoryview(own)[:room]
-        return [(slot[0], slot[1:].data) for slot in self.sum(torch.from_numpy(slots)).numpy()]
+    def _send(self, item: _Item, senders: int) -> list[_Item]:
+        """The items of the first so many workers."""
+        if self.size == 1:
+            return [item]
+        own = pickle.dumps(item) if self.rank < senders else b""
+        slots = self._exchange(own, senders, _USUAL_BYTES)
+        if (longest := int(slots[:, 0].max())) > _USUAL_BYTES:
+            slots = self._exchange(own, senders, longest)
+        return [pickle.loads(slot[1:].data) for slot in slots]
+
+    def _exchange(self, own: bytes, senders: int, room: int) -> np.ndarray:
+        """A row for each sender: its number of bytes, and then the first `room` of them."""
+        slots = np.zeros((senders, 1 + (room + 7) // 8), np.int64)
+        if own:
+            slots[self.rank, 0] = len(own)
+            slots[self.rank, 1:].view(np.uint8)[: min(len(own), room)] = memoryview(own)[:room]
+        return self.sum(torch.from_numpy(slots)).numpy()
 
 
 ALONE = Workers()

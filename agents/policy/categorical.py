@@ -22,7 +22,7 @@ class Categorical:
 
     logits: Tensor  # [R, C] float32, `ABSENT` for an option that is masked
     size: int  # the values go from 0 to size - 1
-    values: Tensor | None = None  # [R, C] int64; without them, option i stands for i
+    values: Tensor | None = None  # [R, C] integers; without them, option i stands for i
 
     @functools.cached_property
     def probs(self) -> Tensor:
@@ -98,9 +98,8 @@ class Categorical:
 
     def _values_of(self, options: Tensor) -> Tensor:
         """`[R, 1]` -> `[R]`."""
-        return (
-            (options if self.values is None else self.values.gather(1, options)).squeeze(1).long()
-        )
+        values = options if self.values is None else self.values.gather(1, options).long()
+        return values.squeeze(1)
 
 
 def _totals(by_option: Tensor, values: Tensor, size: int) -> Tensor:

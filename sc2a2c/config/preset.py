@@ -27,7 +27,7 @@ def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
     """Later layers win. A limit is one thing in two units, and a map one with its scenario."""
     values: dict[str, Any] = {}
     for layer in layers:
-        if layer.get("steps") or layer.get("minutes"):  # so that `--minutes 5` runs for five
+        if "steps" in layer or layer.get("minutes"):  # so that `--minutes 5` runs for five
             values |= {"steps": 0, "minutes": 0.0}
         if "map" in layer:
             values["scenario_text"] = ""

@@ -52,7 +52,7 @@ def group_by_settings(runs: Sequence[SavedRun]) -> list[Seeds]:
     tables = [_settings_of_run(members[0]) for members in groups.values()]
     differing = [name for name in tables[0] if len({table[name] for table in tables}) > 1]
     departures = {name for config in configs for name in _departures_from_preset(config)}
-    departures |= {"anneal_steps" for run in runs if run.counters.has_gone_on}
+    departures |= {"anneal_steps" for run in runs if run.counters.limit_changed}
     if len({(t["map"], t["scenario"]) for t in tables}) > len({t["map"] for t in tables}):
         departures.add("scenario")  # a file was edited between runs
     chosen = [name for name in differing if name in departures or name in _CHOOSE_THE_PRESET]
@@ -73,10 +73,10 @@ def settings_of(config: Config) -> dict[str, Any]:
 
 
 def _settings_of_run(run: SavedRun) -> dict[str, Any]:
-    """A run that went on past its first limit had annealed by then, and not over all its steps."""
+    """A run whose limit was changed has had another schedule than a new run would."""
     settings = settings_of(run.config)
-    if run.counters.has_gone_on and settings["anneal_steps"] == AUTO:
-        return settings | {"anneal_steps": "first_limit"}
+    if run.counters.limit_changed and settings["anneal_steps"] == AUTO:
+        return settings | {"anneal_steps": "changed_limit"}
     return settings
 
 

@@ -48,6 +48,7 @@ class Counters:
     unlogged_scores: list[int] = dataclasses.field(default_factory=list)
     unlogged_wins: int = 0
     annealed: float = 0.0  # how far the learning rate has fallen, from 0 to 1
+    limit_changed: bool = False  # so annealing has not been spread evenly over the run
     first_finish: int = 0  # the step at which the run first finished, once it has
 
     @property

@@ -70,7 +70,8 @@ def _progress_before_version_7(
     if settings.get("cool_down") and most_seconds and not limit:
         annealed = 1 - (1 - seconds / most_seconds) / settings["cool_down"]
     is_finished = 0 < limit <= steps or 0 < most_seconds <= seconds
-    return {"annealed": min(max(annealed, 0.0), 1.0), "first_finish": steps * is_finished}
+    annealed = min(max(annealed, 0.0), 1.0)
+    return {"annealed": annealed, "limit_changed": False, "first_finish": steps * is_finished}
 
 
 def upgrade_replay_of_version_1(arrays: dict[str, np.ndarray], largest_map: int) -> None:

@@ -102,6 +102,8 @@ def _train(
         run, saved = on_leader(workers, lambda: claim_folder(plan, network, stack))
         if saved:
             saved.load_into(network)
+        elif code.network:  # which may have drawn its weights without the run's seed
+            network.load_state_dict(workers.broadcast(network.state_dict()))
         opened = open_env(config.game, network.spec, count, threads=threads, stagger=stagger)
         env = stack.enter_context(opened)
         policy = make_policy(network, device, config.hardware.precision)

@@ -12,6 +12,8 @@ def run_loop(state: TrainingState, monitor: Monitor) -> None:
         # Collect a rollout: T steps of B environments.
         learner.policy.withhold(schedule.withheld)
         rollout = state.collector.collect()
+
+        # Learn which functions to drop from later episodes, and bring the rewards to one scale.
         if state.dropout_env:
             state.dropout_env.learn(workers)
         if state.normaliser:

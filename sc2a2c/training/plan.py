@@ -128,7 +128,7 @@ def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
         return resolve(*settings)
     before = first.config.values
     names = "preset", "map", "scenario_text", "balance", "network_class", "late_functions"
-    inherited = {name: before[name] for name in (*names, *_NETWORK_SETTINGS)}
+    inherited = {name: before[name] for name in (*names, "deal_functions", *_NETWORK_SETTINGS)}
     inherited["late_steps"] = max(0, before["late_steps"] - first.counters.steps)
     if not first.config.game.is_simulated_map:
         inherited["env"] = before["env"]

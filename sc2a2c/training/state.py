@@ -81,6 +81,9 @@ class TrainingState:
         )
 
     def _restore(self, saved: Checkpoint) -> None:
+        before, now = saved.config.run, self.config.run
+        if self.counters.steps and (before.steps, before.minutes) != (now.steps, now.minutes):
+            self.counters.limit_changed = True
         rank, collectors = self.workers.rank, saved.collectors
         has_episodes = rank < len(collectors) and collectors[rank]["env"]  # the game's have none
         try:

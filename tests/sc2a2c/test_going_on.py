@@ -78,9 +78,23 @@ def test_going_on_replaces_the_best_agent_only_with_one_that_plays_better(
     assert (read_checkpoint(run.best).counters.steps > 4096) == is_replaced
 
 
-def test_compare_tells_a_run_that_went_on_from_one_that_annealed_over_all_its_steps():
-    sc2a2c.train("MoveToBeacon", out="runs/a", steps=64, seed=1, **SMALL)
-    sc2a2c.train(out="runs/a", resume=True, steps=128)
-    sc2a2c.train("MoveToBeacon", out="runs/b", steps=128, seed=2, **SMALL)
-    names = [group.name.split()[-1] for group in sc2a2c.compare("runs", episodes=1)]
-    assert names == ["anneal_steps=first_limit", "anneal_steps=auto"]
+def test_compare_sets_apart_only_the_runs_whose_limit_was_changed():
+    interrupt_after(1, "runs/a", steps=96, seed=1)
+    sc2a2c.train("MoveToBeacon", out="runs/b", steps=64, seed=2, **SMALL)
+    sc2a2c.train("MoveToBeacon", out="runs/c", steps=128, seed=3, callback=lambda _: False, **SMALL)
+    for name in "abcd":
+        sc2a2c.train("MoveToBeacon", out=f"runs/{name}", resume=True, steps=128, **SMALL)
+    groups = [(g.name.split()[-1], len(g.runs)) for g in sc2a2c.compare("runs", episodes=1)]
+    assert groups == [("anneal_steps=changed_limit", 2), ("anneal_steps=auto", 2)]
+
+
+def test_steps_of_0_lift_a_limit_in_minutes_too():
+    first = sc2a2c.train("MoveToBeacon", minutes=1e-6, **SMALL)
+    later = sc2a2c.train(out=first, resume=True, steps=0, callback=lambda m: m["updates"] < 3)
+    assert (first.steps, later.steps) == (32, 96)
+
+
+def test_a_run_from_anothers_weights_keeps_its_function_dropout_off():
+    first = sc2a2c.train("MoveToBeacon", steps=1, deal_functions=False, **SMALL)
+    later = sc2a2c.train(init_from=first, steps=1, **SMALL)
+    assert not RunFolder(later.path).read_latest().config.experience.deal_functions

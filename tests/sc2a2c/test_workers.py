@@ -86,6 +86,21 @@ def test_workers_talk_on_the_loopback_interface_alone():
     assert {socket.laddr.ip for socket in sockets} == {"127.0.0.1"}
 
 
+def test_every_worker_starts_from_the_leaders_weights_however_they_were_drawn():
+    class Unseeded(sc2a2c.CandidateNetwork):
+        def __init__(self, spec):
+            super().__init__(spec, 4)
+            self.trunk.bias.data[0] = os.getpid() % 1000
+
+        def forward(self, *inputs):
+            Path(f"{os.getpid()}.seen").write_text(str(self.trunk.bias[0].item()))
+            return super().forward(*inputs)
+
+    sc2a2c.train("MoveToBeacon", network=Unseeded, envs=32, threads=2, steps=512, eval_seconds=0)
+    first, second = (path.read_text() for path in Path().glob("*.seen"))
+    assert first == second
+
+
 def test_the_users_reward_runs_in_every_worker():
     def reward(step):
         Path(f"{os.getpid()}.seen").write_text(str(len(step.reward)))
