@@ -71,7 +71,7 @@ setup(
     ],
     extras_require={
         **EXTRAS,
-        "benchmarks": [*EXTRAS["plot"], *EXTRAS["sb3"]],
+        "benchmarks": [*EXTRAS["plot"], *EXTRAS["sb3"], "threadpoolctl"],  # for 3c8a1f4
         "dev": [
             *(package for packages in EXTRAS.values() for package in packages),
             "build",

@@ -133,9 +133,15 @@ def _make_optimizer(
     parameters: list[torch.nn.Parameter], settings: LearnerSettings
 ) -> torch.optim.Optimizer:
     rate, epsilon = settings.learning_rate, settings.optimizer_epsilon
+    optimizer: torch.optim.Optimizer
     if settings.optimizer == "adam":
-        return torch.optim.Adam(parameters, rate, eps=epsilon, fused=True)
-    return torch.optim.RMSprop(parameters, rate, alpha=_RMSPROP_DECAY, eps=epsilon)
+        optimizer = torch.optim.Adam(parameters, rate, eps=epsilon, fused=True)
+    else:
+        optimizer = torch.optim.RMSprop(parameters, rate, alpha=_RMSPROP_DECAY, eps=epsilon)
+    # We capture no graphs, and this check would start CUDA even for weights on the CPU.
+    for device in ("accelerator", "cuda"):  # its name depends on torch's version
+        setattr(optimizer, f"_{device}_graph_capture_health_check", lambda: None)
+    return optimizer
 
 
 def _clip(gradients: list[Tensor], limit: float) -> Tensor:

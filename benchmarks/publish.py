@@ -17,7 +17,7 @@ from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.config.options import as_typed, flag_fields, groups_of
 from sc2a2c.config.preset import defaults_for
 from sc2a2c.config.settings import Config
-from sc2a2c.evaluation.baselines import published_scores
+from sc2a2c.evaluation.published import published_scores
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.run_folder import find_checkpoint
@@ -40,13 +40,13 @@ def _runs(case: str) -> list[dict[str, Any]]:
     return [run for run in results.read()["runs"].values() if run["case"] == case]
 
 
-def _run_table(title: str, cases: list[str]) -> Table:
-    table = [[title, "Seed", "Steps", "Minutes", "Simulator score", "Randomised", "Untrained"]]
-    for run in (run for case in cases for run in _runs(case)):
+def _default_runs() -> Table:
+    table = [["Map", "Seed", "Steps", "Minutes", "Simulator score", "Randomised", "Untrained"]]
+    for run in (run for name in MAP_NAMES for run in _runs(name)):
         work = str(run["seed"]), f"{run['steps'] / 1e6:.1f}M", f"{run['seconds'] / 60:.1f}"
         scores = ("{:,.1f} ± {:.1f}".format(*score) for score in run["scores"])
         table.append([run["case"], *work, *scores])
-    return [row[: len(table[-1])] for row in table]
+    return table
 
 
 def _headline() -> Table:
@@ -59,7 +59,7 @@ def _headline() -> Table:
             published_scores(name),
         )
         others = (f"{theirs[agent]:,}" for agent in ("best SC2LE agent", "relational agent"))
-        table.append([name, " and ".join(ours), shipped[name], *others])
+        table.append([name, ", ".join(ours), shipped[name], *others])
     return table
 
 
@@ -91,14 +91,10 @@ def _settings_by_map() -> Table:
 def _generated(name: str) -> str:
     if name == "settings":
         return "\n\n".join(_settings())
-    cases = sorted({run["case"] for run in results.read()["runs"].values()})
-    scenarios = [file.stem for file in sorted(ROOT.glob("benchmarks/scenarios/*.toml"))]
     makers = {
         "settings-by-map": _settings_by_map,
         "headline": _headline,
-        "default": lambda: _run_table("Map", list(MAP_NAMES)),
-        "scenarios": lambda: _run_table("Scenario", scenarios),
-        "algorithms": lambda: _run_table("Case", [c for c in cases if c.startswith("roaches-")]),
+        "default": _default_runs,
     }
     return results.as_markdown(makers[name]() if name in makers else results.read()["tables"][name])
 

@@ -75,7 +75,7 @@ def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
     points = [
         (row["steps"], row["sc2/episode_score"]) for row in rows if "sc2/episode_score" in row
     ]
-    parts = np.array_split(np.array(points), min(_CURVE_POINTS, len(points)))
+    parts: list[np.ndarray] = np.array_split(np.array(points), min(_CURVE_POINTS, len(points)))
     curve = [(round(steps), round(score, 1)) for steps, score in (part.mean(0) for part in parts)]
     work = {"steps": rows[-1]["steps"], "seconds": round(rows[-1]["seconds"])}
     record("runs", run.name, {"case": case, "seed": seed, **work, "scores": scores, "curve": curve})

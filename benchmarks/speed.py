@@ -20,7 +20,7 @@ from results import print_table
 from sc2a2c.agents.policy.policy import PolicyAgent
 from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.config.preset import resolve
-from sc2a2c.evaluation.evaluate import play
+from sc2a2c.evaluation.play import play
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.storage.trained import read_trained
 from sc2a2c.system.devices import use_threads

@@ -75,7 +75,7 @@ def ours(seed: int) -> _Race:
     while race.goes_on():
         rollout = update(collector, learner)
         race.steps += rollout.steps
-        race.scores.extend(rollout.scores)
+        race.scores.extend(episode.score for episode in rollout.episodes)
     return race
 
 

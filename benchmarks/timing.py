@@ -16,9 +16,9 @@ from sc2a2c.config.settings import Config
 from sc2a2c.envs.interface import Action, Step
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.factories.learning import make_collector, make_learner
-from sc2a2c.factories.networks import make_network, make_policy, spec_of
+from sc2a2c.factories.networks import device_for, make_network, make_policy, spec_of
 from sc2a2c.system.allocator import keep_freed_memory
-from sc2a2c.system.devices import pick_device, use_threads
+from sc2a2c.system.devices import use_threads
 
 
 class TimedEnv(SimEnv):
@@ -37,9 +37,7 @@ def assemble(config: Config) -> tuple[Collector, Learner]:
     use_threads(hardware.threads)
     env = SimEnv(config.game.game_map, spec_of(config), config.experience.envs)
     network = make_network(config, env.spec)
-    learner = make_learner(
-        config, make_policy(network, pick_device(hardware.device), hardware.precision)
-    )
+    learner = make_learner(config, make_policy(network, device_for(config), hardware.precision))
     return make_collector(config.experience, env, learner, 0), learner
 
 

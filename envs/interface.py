@@ -28,6 +28,11 @@ class Action(NamedTuple, Generic[Array]):
     arguments: Array  # [B, K] int64, -1 where unused; points as `point_to_index` gives them
 
 
+# The columns of `Step.summary`: what happened in an episode, and then its score by its parts.
+EVENTS = ("length", "kills", "losses", "units_made")
+SCORE_PARTS = ("kill", "loss", "win", "damage", "pickup", "collected", "trained")
+
+
 class Step(NamedTuple):
     """The result of a step, in arrays that the next step overwrites."""
 
@@ -39,6 +44,7 @@ class Step(NamedTuple):
     score: np.ndarray  # [B] int32: the score so far; the final one where an episode ended
     broken: np.ndarray  # [B] bool: the game failed and was replaced, so this step never happened
     won: np.ndarray  # [B] bool: it terminated in a victory; a mini-game's timer is none
+    summary: np.ndarray  # [B, columns] float32, where an episode ended; NaN for what is not known
 
     @property
     def done(self) -> np.ndarray:
@@ -122,4 +128,5 @@ def allocate_step(spec: EnvSpec, count: int, zeros: Zeros = np.zeros) -> Step:
         score=zeros(count, np.int32),
         broken=zeros(count, np.bool_),
         won=zeros(count, np.bool_),
+        summary=zeros((count, len(EVENTS + SCORE_PARTS)), np.float32),
     )

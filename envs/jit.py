@@ -120,7 +120,8 @@ def vectorised_rule(function: Function) -> Function:
 def hash_sources(paths: Iterable[Path]) -> str:
     """Of these files, and of those in this folder that all compiled code depends on."""
     shared = (Path(__file__).with_name(name) for name in ("jit.py", "spec.py", "interface.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in (*paths, *shared))).hexdigest()
+    texts = sorted(path.read_text("utf-8") for path in (*paths, *shared))  # alike on any system
+    return hashlib.sha256("".join(texts).encode()).hexdigest()
 
 
 def kernel_of(source_hash: str) -> Callable[[Function], Function]:

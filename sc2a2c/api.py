@@ -28,6 +28,7 @@ from sc2a2c.storage.config_file import read_config_file
 from sc2a2c.storage.run_folder import find_checkpoint
 from sc2a2c.storage.trained import read_trained
 from sc2a2c.training import launch
+from sc2a2c.training.conclusion import conclude
 
 Location = str | os.PathLike[str]
 
@@ -39,7 +40,7 @@ class Run:
     path: Path
     steps: int
     seconds: float
-    score: float | None  # the mean of the last 100 training episodes
+    score: float | None  # as `evaluate` gives it, or else that of the latest training episodes
     simulated: bool
 
     def __fspath__(self) -> str:
@@ -74,10 +75,12 @@ def train(
         layers = [read_config_file(file) if (file := _path(config)) else {}, given]
         code = dataclasses.replace(code, callback=callback)
         outcome = launch.train(layers, _path(out), resume, _path(init_from), code)
+        result = conclude(outcome, code.network)
     if outcome.signal is not None:
         signal.raise_signal(outcome.signal)
     counters = outcome.counters
-    return Run(outcome.run, counters.steps, counters.seconds, counters.score, outcome.simulated)
+    score = result.mean if result else counters.score
+    return Run(outcome.run, counters.steps, counters.seconds, score, outcome.simulated)
 
 
 def evaluate(
@@ -129,7 +132,8 @@ def load(
         path = find_checkpoint(user_path(source), checked.get("map", ""))
         trained = read_trained(path, checked["device"], _factory(network))
         if map:
-            trained.checkpoint.check_can_play(map_of(checked))
+            trained.checkpoint.check_can_play(game := map_of(checked))
+            trained.move_to(game)
     return Agent(trained, checked["seed"], greedy)
 
 

@@ -19,6 +19,7 @@ class Outcome(NamedTuple):
     scored: np.ndarray
     broken: np.ndarray
     won: np.ndarray
+    summary: np.ndarray
 
     @classmethod
     def of(cls, step: Step) -> "Outcome":

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from sc2a2c.agents.experience.buffer import Outcome, Turn, stack
+from sc2a2c.agents.experience.episodes import Episode, EpisodeQueue
 from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.agents.policy.transfer import to_arrays, upload
 from sc2a2c.agents.stopwatch import Stopwatch
@@ -25,8 +26,8 @@ class Rollout(NamedTuple):
     ends: Tensor  # [T, B] bool: no return goes on past this step
     next_values: Tensor  # [T, B], as `lambda_returns` takes them
     valid: Tensor  # [T, B] bool: false for padding, and where an environment broke
-    scores: list[int]  # of the episodes that ended
-    wins: int  # among those
+    ended: int  # the number of episodes that did
+    episodes: list[Episode]  # those that can now be averaged without bias: see `EpisodeQueue`
     steps: int  # without the padding
     restarts: int  # environments that broke and were replaced
 
@@ -70,6 +71,7 @@ class Collector:
             "generator": self._generator.get_state(),
             "starts": torch.from_numpy(self._starts[None]),
             "state": [part.cpu() for part in self._state],
+            "queue": self._queue.state_dict(),
         }
 
     def load_state_dict(self, saved: dict[str, Any]) -> bool:
@@ -81,6 +83,7 @@ class Collector:
         if saved["device"] == device.type:
             self._generator.set_state(saved["generator"])
         self._seed = saved["seed"]
+        self._queue.load_state_dict(saved["queue"])
         self._state = tuple(part.to(device) for part in saved["state"])
         self._observe(observation, saved["starts"][0].numpy())
         return True
@@ -111,6 +114,7 @@ class Collector:
         return Turn(*seen, action, log_probs, output.value, final_value, Outcome.of(step))
 
     def _reset(self) -> None:
+        self._queue = EpisodeQueue(self._env.count)
         self._observe(self._env.reset(self._seed), np.ones(self._env.count, np.bool_))
 
     def _observe(self, observation: Observation[np.ndarray], starts: np.ndarray) -> None:
@@ -129,8 +133,8 @@ class Collector:
     def _finish(self, turns: list[Turn], state: State, played: np.ndarray) -> Rollout:
         """`played[T, B]` is false for padding."""
         whole, device = stack(turns), self._policy.device
-        rewards, scores, scored, broken, won = whole.outcome
-        ends, counted, lost = scored | broken, scored & played, broken & played
+        rewards, scored, broken = whole.outcome.reward, whole.outcome.scored, whole.outcome.broken
+        ends, lost = scored | broken, broken & played
         ends[:-1] |= broken[1:]  # the step before bootstraps, as at the end of a rollout
         values = whole.value if self._target is self._policy else self._reread(turns, state)
         later_values = torch.cat([values[1:], self._target(*self._seen, self._state)[1].value])
@@ -145,8 +149,8 @@ class Collector:
             ends=upload(ends, device),
             next_values=torch.where(upload(scored, device), whole.final_value, later_values),
             valid=upload(played & ~(lost.any(0) if self._whole_episodes else lost), device),
-            scores=scores[counted].tolist(),
-            wins=int(won[counted].sum()),
+            ended=int((scored & played).sum()),
+            episodes=self._queue.add(whole.outcome, played),
             steps=int(played.sum()),
             restarts=int(broken.sum()),
         )

@@ -1,11 +1,14 @@
 """One `SC2Env` in pass-through mode, which fills one row of a `Step`."""
 
+import functools
 import random
+import sys
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sc2a2c.envs.interface import Observation, Step
+from sc2a2c.envs.interface import EVENTS, Observation, Step
 from sc2a2c.envs.sc2.calls import write_action
 from sc2a2c.envs.sc2.compat import import_without_renderer
 from sc2a2c.envs.sc2.decoding import Decoder
@@ -24,14 +27,14 @@ _OUTCOMES = {api.Victory: 1, api.Defeat: -1}
 
 class _Map(maps.lib.Map):
     def __init__(self, match: Match) -> None:
-        self._match, self.players = match, 2 if match.opponent else 1
+        self.match, self.players = match, 2 if match.opponent else 1
 
     @property
     def path(self) -> str:
-        return self._match.path_in_game
+        return self.match.path_in_game
 
     def data(self, run_config: Any) -> bytes:
-        file = self._match.file
+        file = self.match.file
         return file if isinstance(file, bytes) else file.read_bytes()
 
 
@@ -43,12 +46,26 @@ class _Env(sc2_env.SC2Env):  # type: ignore[name-defined]
         self._sc2_procs = [launch(self._run_config)]
         self._controllers = [self._sc2_procs[0].controller]
 
+    def _create_join(self) -> None:
+        """On Windows all games would copy a map's data to one TempLaunchMap.SC2Map, and they fail
+        after a hundred copies (Blizzard/s2client-proto, issue 102). So there they open its file.
+        """
+        controller, file = self._controllers[0], self._maps[0].match.file
+        if sys.platform == "win32" and isinstance(file, Path):
+            controller.create_game = functools.partial(_create_from_file, controller, file)
+        super()._create_join()
+
     def new_game(self, seed: int) -> None:
         self._random_seed, self._episode_count = seed, 0
         self._create_join()
 
     def replay(self) -> bytes:
         return self._controllers[0].save_replay()
+
+
+def _create_from_file(controller: Any, file: Path, request: Any) -> Any:
+    request.local_map.CopyFrom(api.LocalMap(map_path=str(file.absolute())))
+    return type(controller).create_game(controller, request)
 
 
 class Game:
@@ -111,6 +128,8 @@ class Game:
         self._write(message, out, [function, *arguments])
         if not is_over:
             return None
+        result.summary[row] = np.nan  # the game scores kills and losses by their cost alone
+        result.summary[row, EVENTS.index("length")] = -(-loops // spec.step_loops)
         recorded = (
             (self._env.replay(), self._frame_recorder.finish()) if self._frame_recorder else None
         )

@@ -4,11 +4,12 @@ import socket
 from typing import Any
 
 from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.processes import SIGKILL
 from sc2a2c.envs.sc2.protocol import remote_controller
 from sc2a2c.envs.sc2.worker import KilledError
 
 _NEVER = 10**6  # seconds: the parent process keeps the time, and kills what hangs
-_KILLED = (-9, 128 + 9)  # by SIGKILL, as Python and as a shell report it
+_KILLED = (-SIGKILL, 128 + SIGKILL)  # as Python and as a shell report it
 
 
 class _Watch:

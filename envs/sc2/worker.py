@@ -16,6 +16,7 @@ from typing import Any
 import psutil
 
 from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.processes import ignore_ctrl_c, send_output_to, wait
 
 SPAWN = multiprocessing.get_context("spawn")
 _LOG = "output.log"
@@ -46,7 +47,7 @@ class Worker:
 
     def receive(self, seconds: float) -> Any:
         try:
-            if not self._connection.poll(seconds):
+            if not wait([self._connection], seconds):
                 raise GameError(f"the game gave no answer in {seconds:g} seconds")
             answer = self._connection.recv()
         except (EOFError, OSError):
@@ -84,14 +85,10 @@ class Worker:
 
 
 def _run(connection: Connection, folder: Path, work: Callable[..., None], *arguments: Any) -> None:
-    if hasattr(os, "setsid"):
-        os.setsid()  # or Ctrl-C would reach the game before the parent has saved
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    ignore_ctrl_c()
     folder.mkdir(0o700)
     tempfile.tempdir = str(folder)
-    with (folder / _LOG).open("ab") as log:  # the game inherits these, and is talkative
-        for descriptor in (1, 2):
-            os.dup2(log.fileno(), descriptor)
+    send_output_to(folder / _LOG)  # the game is talkative
     signal.signal(signal.SIGTERM, lambda *_: _leave(folder))
     threading.Thread(target=_leave_with_parent, args=[folder], daemon=True).start()
     try:

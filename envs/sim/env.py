@@ -20,6 +20,7 @@ from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.maps.loading import load_map
 from sc2a2c.envs.sim.pages import overwrite, untouched_zeros
 from sc2a2c.envs.sim.state import WORLD
+from sc2a2c.envs.sim.summary import summarise
 from sc2a2c.envs.spec import EnvSpec
 
 
@@ -156,6 +157,8 @@ class SimEnv:
         loops = self.spec.step_loops
         ended = self._advance(worlds, loops, out.reward, out.terminated, out.truncated, out.score)
         out.won[:] = worlds["won"] if ended else False
+        if ended:
+            out.summary[out.scored] = summarise(worlds, out.scored, self.map.score, loops)
         if ended and self._autoreset:
             self._observe(worlds, spec, out.final_observation, out.done)
             kernels.start_episodes(worlds, out.done)

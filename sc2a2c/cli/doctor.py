@@ -40,9 +40,13 @@ def _python() -> Iterator[Finding]:
 def _torch() -> Iterator[Finding]:
     import torch
 
+    from sc2a2c.system.devices import why_no_gpu
+
     yield _OK, "torch", torch.__version__
-    if torch.cuda.is_available():
+    if not (cause := why_no_gpu()):
         yield _OK, "CUDA", f"{torch.cuda.device_count()} x {torch.cuda.get_device_name()}"
+    elif torch.cuda.is_available():
+        yield _NOTE, "CUDA", f"Training uses the CPU, since {cause}."
     elif torch.version.cuda:
         yield _NOTE, "CUDA", "No usable GPU, so training uses the CPU. Check with nvidia-smi."
     else:

@@ -8,8 +8,9 @@ from typing import Any
 from sc2a2c.cli.parsing import OutputFlags, parse
 from sc2a2c.evaluation.evaluate import EvalFlags, evaluate
 from sc2a2c.factories.environments import label
+from sc2a2c.system.console import score_and_wins
 
-_USAGE = "eval RUN_OR_CHECKPOINT | --agent random|scripted|pretrained --map MAP [flags]"
+_USAGE = "eval RUN_OR_CHECKPOINT | --agent idle|random|scripted|pretrained --map MAP [flags]"
 
 
 def _defaults(given: Mapping[str, Any]) -> dict[str, str]:
@@ -31,8 +32,18 @@ def run(arguments: Sequence[str]) -> int:
         print(f"  range         {result.min} to {result.max}")
     if result.win_rate is not None:
         print(f"  win rate      {result.win_rate:.0%}")
+    for title, prefix in (("an episode", "episode/"), ("score from", "score/")):
+        parts = {t.removeprefix(prefix): v for t, v in result.summary.items() if prefix in t}
+        if shown := [f"{name.replace('_', ' ')} {v:,.1f}" for name, v in parts.items() if v]:
+            print(f"  {title:14}{', '.join(shown)}")
+    if result.baselines:
+        print("Simple play (simulator)")
+        for name, standing in result.baselines.items():
+            print(f"  {name:14}{score_and_wins(standing.mean, standing.win_rate)}")
     if result.published:
         print("Published means (real game)")
         for agent, score in result.published.items():
             print(f"  {agent:18}{score:,}")
+    if result.verdict:
+        print(result.verdict)
     return 0

@@ -11,8 +11,10 @@ import numpy as np
 
 from sc2a2c.cli.game_replay import printable, report_game_replay
 from sc2a2c.cli.parsing import OutputFlags, optional_path, parse
+from sc2a2c.config.game import map_of
 from sc2a2c.config.user_code import network_factory
 from sc2a2c.envs.jit import announcing_compilation
+from sc2a2c.envs.scenario import SUFFIX as SCENARIO_SUFFIX
 from sc2a2c.envs.tables import FUNCTION_IDS
 from sc2a2c.errors import UserError
 from sc2a2c.factories.environments import announce_compilation, label
@@ -90,6 +92,9 @@ def _analyse(replay: Replay, source: Path, network: str, checked: Check | None) 
     if str(source).lower() == "pretrained" and not source.exists():
         source = pretrained_path(replay.header.map)
     trained = read_trained(source, "cpu", network_factory(network))
+    header = replay.header
+    name = header.map + SCENARIO_SUFFIX * bool(header.scenario)
+    trained.move_to(map_of({"map": name, "scenario_text": header.scenario}))
     can_simulate = checked is not None and checked.diverges_at is None
     return analyse(replay, trained.policy, trained.checkpoint.config, can_simulate)
 

@@ -9,10 +9,11 @@ from sc2a2c.cli.parsing import command_line, optional_path, parse, tool_line
 from sc2a2c.config.options import as_typed
 from sc2a2c.config.preset import defaults_for
 from sc2a2c.config.settings import Config
-from sc2a2c.config.user_code import take_user_code
+from sc2a2c.config.user_code import UserCode, take_user_code
 from sc2a2c.option import option
 from sc2a2c.storage.config_file import read_config_file
 from sc2a2c.system.allocator import keep_freed_memory
+from sc2a2c.system.console import score_and_wins
 
 if TYPE_CHECKING:
     from sc2a2c.training.launch import Outcome
@@ -47,7 +48,8 @@ def run(arguments: Sequence[str]) -> int:
     out, init_from = optional_path(flags.out), optional_path(flags.init_from)
     outcome = train([from_file, settings], out, flags.resume, init_from, code)
     if outcome.leads:
-        _report(outcome)
+        _report_score(outcome, code)
+        _suggest_commands(outcome)
     return 0 if outcome.signal is None else 128 + outcome.signal
 
 
@@ -61,24 +63,34 @@ def preset_defaults(given: Mapping[str, Any]) -> dict[str, str]:
     return {name: as_typed(value) for name, value in defaults.items()} | {"map": ""}
 
 
-def _report(outcome: "Outcome") -> None:
-    counters, folder = outcome.counters, outcome.run
+def _report_score(outcome: "Outcome", code: UserCode) -> None:
+    from sc2a2c.training.conclusion import as_lines, conclude
+
+    counters, scores = outcome.counters, outcome.counters.recent_scores
     time = datetime.timedelta(seconds=round(counters.seconds))
     ending = "Finished" if outcome.signal is None else "Stopped and saved"
-    print(f"{ending} at {counters.steps:,} steps, after {time} of training.")
-    if counters.score is None:
-        print("No episode has ended yet, so there is no score.")
+    print(f"{ending} at {counters.steps:,} steps, after {time} of training.", flush=True)
+    if result := conclude(outcome, code.network):
+        print(*as_lines(result), sep="\n")
+        scores = result.scores
+    elif counters.score is None:
+        print("Too few episodes have ended for a score.")
     else:
-        episodes = len(counters.recent_scores)
         source = "Simulator" if outcome.simulated else "Real-game"
-        print(f"{source} score: {counters.score:.2f}, the mean of the last {episodes} episodes.")
-        if episodes >= _EPISODES_WITHOUT_A_POINT and not any(counters.recent_scores):
-            print(
-                "Each of them scored 0. An agent learns only from points that it first wins by"
-                " chance. Train for longer, or give some for a step toward the goal, in [score] or"
-                " with --reward."
-            )
-    config = outcome.config
+        score = score_and_wins(counters.score, counters.win_rate)
+        print(f"{source} score in training: {score}, over the last {len(scores)} episodes.")
+        if outcome.config.experience.deal_functions:
+            print("Training withholds some functions from each episode, so eval may give more.")
+    if len(scores) >= _EPISODES_WITHOUT_A_POINT and not any(scores):
+        print(
+            "Every episode scored 0. An agent learns only from points that it first wins by chance."
+            " Train for longer, or give some for a step toward the goal, in [score] or with"
+            " --reward."
+        )
+
+
+def _suggest_commands(outcome: "Outcome") -> None:
+    config, counters, folder = outcome.config, outcome.counters, outcome.run
     network = _flag("network", config.model.network_class)
     where = ["--env", "sc2"] if config.game.env == "sc2" else []
     print(f"Evaluate:     {command_line('eval', folder, *where, *network)}")

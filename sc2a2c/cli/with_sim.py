@@ -25,7 +25,9 @@ def run(arguments: Sequence[str]) -> int:
     (given,), _ = parse(words[:end], "with-sim [flags] -- COMMAND...", (StandInFlags,))
     if not (command := words[end + 1 :]):
         raise UserError(f"say which command to run, {_EXAMPLE}")
-    with tempfile.TemporaryDirectory(prefix="sc2a2c-stand-in-") as folder:
+    with tempfile.TemporaryDirectory(
+        prefix="sc2a2c-stand-in-", ignore_cleanup_errors=True
+    ) as folder:
         environment = _environment(folder)
         if not (program := shutil.which(command[0], path=environment["PATH"])):
             raise UserError(f"{command[0]} is not a program. Give the whole command, {_EXAMPLE}")

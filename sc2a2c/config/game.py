@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from sc2a2c.config.digests import digest
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.sc2.match import DIFFICULTIES, MAP_SUFFIX, PYSC2_MAPS, RACES
 from sc2a2c.envs.scenario import (
@@ -81,6 +82,14 @@ class GameSettings:
     def game_map(self) -> str | Scenario:
         """What `SimEnv` and `find_map` take."""
         return self.scenario or self.map
+
+    @property
+    def scenario_digest(self) -> str:
+        """Of what the scenario declares, without its name, its comments and its layout."""
+        return digest(repr(dataclasses.replace(self.scenario, name=""))) if self.scenario else ""
+
+    def has_the_map_of(self, other: "GameSettings") -> bool:
+        return (self.scenario_digest or self.map) == (other.scenario_digest or other.map)
 
     def _hold_scenario(self) -> None:
         """Its file is read once, here. From then on `map` is only its name with the suffix."""

@@ -59,7 +59,8 @@ class HardwareSettings:
     """The machine"""
 
     device: str = option(
-        "auto", "Where the network runs. auto is a GPU if there is one.", choices=DEVICES)
+        "auto", "Where the network runs. auto is a GPU if there is one and the network reads screen"
+        " layers.", choices=DEVICES)
     threads: int = option(0, "The number of cores to train on, or 0 for all.", within=THREADS)
     precision: str = option(
         "auto", "That of the network's layers. auto is bfloat16 on a GPU that supports it.",
@@ -157,6 +158,10 @@ class ReportingSettings:
     eval_seconds: float = option(
         20.0, "The least seconds between evaluations that draw a clip. 0 draws none, and without"
         " `eval_steps` turns evaluation off.", within=(0, 10**9))
+
+    @property
+    def evaluates(self) -> bool:
+        return bool(self.eval_steps or self.eval_seconds)
 # fmt: on
 
 

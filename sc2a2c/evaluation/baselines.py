@@ -1,18 +1,62 @@
-"""Others' mean scores on the mini-games. All are from the real game."""
+"""Idle, random and scripted play, beside which a score shows whether anything was learned."""
 
-_AGENTS = ("random", "best SC2LE agent", "relational agent", "grandmaster")
-# Vinyals et al. 2017, but for the relational agent: Zambaldi et al. 2018.
-_SCORES = {
-    "MoveToBeacon": (1, 26, 27, 28),
-    "CollectMineralShards": (17, 104, 196, 177),
-    "FindAndDefeatZerglings": (4, 49, 62, 61),
-    "DefeatRoaches": (1, 101, 303, 215),
-    "DefeatZerglingsAndBanelings": (23, 96, 736, 727),
-    "CollectMineralsAndGas": (12, 3978, 5055, 7566),
-    "BuildMarines": (0, 6, 123, 133),
-}
+import functools
+from collections.abc import Mapping
+
+from sc2a2c.agents.baselines.idle import IdleAgent
+from sc2a2c.agents.baselines.random import RandomAgent
+from sc2a2c.agents.baselines.scripted import SCRIPTS
+from sc2a2c.agents.baselines.scripted.baseline import Baseline, TargetPicker
+from sc2a2c.agents.baselines.scripted.script import Script, ScriptedAgent
+from sc2a2c.agents.policy.policy import Agent
+from sc2a2c.config.game import GameSettings
+from sc2a2c.envs.spec import OWN, EnvSpec
+from sc2a2c.envs.tables import make_spec
+from sc2a2c.errors import UserError
+from sc2a2c.evaluation.play import play_episodes
+from sc2a2c.evaluation.verdict import Standing
+from sc2a2c.factories.environments import episodes_within, open_env
+
+BASELINES = ("idle", "random", "scripted")
+BASELINE_RESOLUTION = 64  # that of the published scores
+_MOST_STEPS = 12_000  # of each baseline, which is about a second
 
 
-def published_scores(map_name: str) -> dict[str, int]:
-    """By agent, rounded; empty for a map that has none."""
-    return dict(zip(_AGENTS, _SCORES.get(map_name, ()), strict=False))
+def baseline_agent(
+    name: str, game: GameSettings, seed: int, resolution: int = BASELINE_RESOLUTION
+) -> tuple[EnvSpec, Agent]:
+    if name != "scripted":
+        spec = make_spec(resolution=resolution, unit_list=False)
+        return spec, IdleAgent() if name == "idle" else RandomAgent(spec, seed)
+    script = _script_for(game)
+    spec = spec_for_script(script, resolution)
+    return spec, ScriptedAgent(script, spec)
+
+
+def _script_for(game: GameSettings) -> type[Script]:
+    if game.scenario:
+        is_passive = any(group.passive for group in game.scenario.groups if group.side == OWN)
+        return TargetPicker if is_passive else Baseline
+    if game.map not in SCRIPTS:
+        raise UserError(f"{game.map} has no scripted agent: try --agent random")
+    return SCRIPTS[game.map]
+
+
+def spec_for_script(script: type[Script], resolution: int) -> EnvSpec:
+    return make_spec(
+        resolution=resolution,
+        screen_layers=script.screen_layers,
+        minimap_layers=script.minimap_layers,
+    )
+
+
+@functools.lru_cache(maxsize=16)
+def play_baselines(game: GameSettings, most_episodes: int, seed: int) -> Mapping[str, Standing]:
+    """On the simulator. Where episodes are long, they play fewer."""
+    standings = {}
+    for name in BASELINES:
+        spec, agent = baseline_agent(name, game, seed)
+        count = min(most_episodes, episodes_within(_MOST_STEPS, game, spec.step_loops))
+        with open_env(game, spec, count) as env:
+            standings[name] = Standing.of(play_episodes(env, agent, count, seed), game)
+    return standings

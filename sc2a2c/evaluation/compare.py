@@ -128,10 +128,10 @@ def _choose_metric(runs: Sequence[SavedRun], typed: str) -> str:
 
 def _score(run: SavedRun, episodes: int, players: Mapping[Path, NetworkFactory | None]) -> _Result:
     if run.path in players:
-        played = evaluate(run.path, {"episodes": episodes}, players[run.path])
+        played = evaluate(run.path, {"episodes": episodes}, players[run.path], with_baselines=False)
         return _Result(played.scores, played.win_rate)
     if not run.counters.recent_scores:
-        raise UserError("it has finished no episode yet. Train it for longer.")
+        raise UserError("too few of its episodes have ended. Train it for longer.")
     return _Result(run.counters.recent_scores, None)
 
 

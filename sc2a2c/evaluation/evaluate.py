@@ -1,29 +1,32 @@
-"""Plays a fixed number of episodes, on seeds that training never uses."""
+"""Scores an agent, on seeds that training never uses."""
 
 import dataclasses
 import statistics
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import torch
 from scipy.special import stdtrit
 
-from sc2a2c.agents.baselines.random import RandomAgent
-from sc2a2c.agents.baselines.scripted import script_for
-from sc2a2c.agents.baselines.scripted.script import Script, ScriptedAgent
+from sc2a2c.agents.experience.episodes import mean_summary
 from sc2a2c.agents.policy.policy import Agent, PolicyAgent
 from sc2a2c.config.game import NO_MAP, GameSettings
 from sc2a2c.config.options import pick, user_path
 from sc2a2c.config.settings import DEVICES, RESOLUTIONS, SEEDS, THREADS
 from sc2a2c.config.user_code import NetworkFactory, network_factory
-from sc2a2c.envs.interface import VecEnv
 from sc2a2c.envs.spec import EnvSpec
-from sc2a2c.envs.tables import make_spec
 from sc2a2c.errors import UserError
-from sc2a2c.evaluation.baselines import published_scores
+from sc2a2c.evaluation.baselines import (
+    BASELINE_RESOLUTION,
+    BASELINES,
+    baseline_agent,
+    play_baselines,
+)
+from sc2a2c.evaluation.play import play_episodes
+from sc2a2c.evaluation.published import published_scores
+from sc2a2c.evaluation.verdict import Standing, verdict
 from sc2a2c.factories import environments
 from sc2a2c.factories.seeds import evaluation_seed
 from sc2a2c.option import option
@@ -37,7 +40,6 @@ from sc2a2c.storage.trained import Trained, read_trained
 from sc2a2c.system.console import notify
 from sc2a2c.system.devices import use_threads
 
-_BASELINE_RESOLUTION = 64  # that of the published scores
 _MATCH_SETTINGS = ("map", "scenario_text", "race", "opponent", "difficulty")
 _USUAL_ENVS = {"sim": 100, "sc2": 4}
 
@@ -49,7 +51,7 @@ class EvalOptions:
 
     agent: str = option(
         "", "Evaluate a built-in agent instead of a run.",
-        choices=("random", "scripted", "pretrained"))
+        choices=(*BASELINES, "pretrained"))
     network: str = option("", "For a run that trained a network of your own: its module:Class.")
     episodes: int = option(100, "The number of episodes to play.", within=(1, 10**6))
     seed: int = option(
@@ -60,13 +62,13 @@ class EvalOptions:
         within=(1, 4096))
     res: int = option(
         0, "The screen's width in pixels for the random and scripted agents. By default it is"
-        f" {_BASELINE_RESOLUTION}.", within=RESOLUTIONS)
+        f" {BASELINE_RESOLUTION}.", within=RESOLUTIONS)
     replays: str = option("", "Save a replay of each episode in this folder.")
     render: str = option(
         "", "Draw the first episode into this .gif, .mp4, .html or .png file, or folder of PNG"
         " frames.")
     device: str = option(
-        "auto", "Where the network runs. auto uses a GPU if there is one.", choices=DEVICES)
+        "auto", "Where the network runs. auto chooses as it does in training.", choices=DEVICES)
     threads: int = option(1, "The number of CPU threads, or 0 for one per core.", within=THREADS)
 # fmt: on
 
@@ -93,21 +95,24 @@ class Evaluation:
     scores: list[int]
     published: dict[str, int]  # others' means on this map, from the real game
     win_rate: float | None = None  # from 0 to 1; None on a map that cannot be won
-
-
-class Episode(NamedTuple):
-    score: int
-    won: bool
+    summary: dict[str, float] = dataclasses.field(default_factory=dict)  # of an episode, by tag
+    # Only for a trained agent on the simulator: how simple agents do, and what that says of it.
+    baselines: dict[str, Standing] = dataclasses.field(default_factory=dict)
+    verdict: str = ""
 
 
 def evaluate(
-    source: Path | None, given: Mapping[str, Any], own: NetworkFactory | None = None
+    source: Path | None,
+    given: Mapping[str, Any],
+    own: NetworkFactory | None = None,
+    *,
+    with_baselines: bool = True,
 ) -> Evaluation:
     """Scores a run, a checkpoint or a built-in agent. `given` is checked `EvalFlags`."""
     options = pick(EvalOptions, given)
     if (source is None) == (not options.agent):
         raise UserError(
-            "give a run or a checkpoint, or else --agent random|scripted|pretrained with --map"
+            "give a run or a checkpoint, or else --agent idle|random|scripted|pretrained with --map"
         )
     if options.render:
         check_picture_path(user_path(options.render))
@@ -133,7 +138,7 @@ def evaluate(
     records, threads = bool(folder or options.render), torch.get_num_threads()
     with environments.open_env(game, spec, count, threads=threads, record=records) as env:
         if records:
-            recorder = Recorder(env, game, _short_name(name))
+            recorder = Recorder(env, game, _short_name(name), kept=count if folder else 1)
             keep = partial(_keep, recorder, folder, options.render, trained)
             episodes = play_episodes(recorder, agent, options.episodes, seed, keep)
         else:
@@ -142,6 +147,10 @@ def evaluate(
     summary["published"] = {} if game.scenario else published_scores(game.map)
     if environments.can_be_won(game):
         summary["win_rate"] = statistics.fmean(episode.won for episode in episodes)
+    summary["summary"] = mean_summary(episodes)
+    if with_baselines and trained and game.env == "sim":
+        summary["baselines"] = baselines = dict(play_baselines(game, options.episodes, seed))
+        summary["verdict"] = verdict(Standing.of(episodes, game), baselines)
     shown = game.map_name if game.scenario else game.map
     return Evaluation(shown, game.env, env.simulated, name, options.seed, **summary)
 
@@ -165,43 +174,6 @@ def _keep(
         render_replay(replay, user_path(render), analysis)
 
 
-def play(
-    env: VecEnv,
-    agent: Agent,
-    episodes: int,
-    seed: int,
-    on_episode: Callable[[int, int], None] | None = None,
-) -> list[int]:
-    """The scores of `play_episodes`."""
-    return [episode.score for episode in play_episodes(env, agent, episodes, seed, on_episode)]
-
-
-def play_episodes(
-    env: VecEnv,
-    agent: Agent,
-    episodes: int,
-    seed: int,
-    on_episode: Callable[[int, int], None] | None = None,
-) -> list[Episode]:
-    """Each environment plays a fixed quota: taking the first to end would favour short episodes.
-
-    `on_episode` is given the environment, and the episode's place in the result.
-    """
-    quotas = [len(range(game, episodes, env.count)) for game in range(env.count)]
-    played: list[list[Episode]] = [[] for _ in quotas]
-    observation, starts = env.reset(seed), np.ones(env.count, np.bool_)
-    while episodes > 0:
-        step = env.step(agent.act(observation, starts))
-        observation, starts = step.observation, step.done
-        for game in np.flatnonzero(step.scored):
-            if len(played[game]) < quotas[game]:
-                if on_episode:
-                    on_episode(int(game), sum(quotas[:game]) + len(played[game]))
-                played[game].append(Episode(int(step.score[game]), bool(step.won[game])))
-                episodes -= 1
-    return [episode for of_one_game in played for episode in of_one_game]
-
-
 def summarise(scores: list[int]) -> dict[str, Any]:
     count, mean = len(scores), statistics.fmean(scores)
     std, interval = 0.0, None
@@ -219,22 +191,7 @@ def _built_in_agent(game: GameSettings, options: EvalOptions, seed: int) -> tupl
     for flag in ("greedy", "network"):
         if getattr(options, flag):
             raise UserError(f"--{flag} is for a trained agent, not the {options.agent} one")
-    resolution = options.res or _BASELINE_RESOLUTION
-    if options.agent == "random":
-        spec = make_spec(resolution=resolution, unit_list=False)
-        return spec, RandomAgent(spec, seed)
-    if (script := script_for(game.map, game.scenario)) is None:
-        raise UserError(f"{game.map} has no scripted agent: try --agent random")
-    spec = spec_for_script(script, resolution)
-    return spec, ScriptedAgent(script, spec)
-
-
-def spec_for_script(script: type[Script], resolution: int) -> EnvSpec:
-    return make_spec(
-        resolution=resolution,
-        screen_layers=script.screen_layers,
-        minimap_layers=script.minimap_layers,
-    )
+    return baseline_agent(options.agent, game, seed, options.res or BASELINE_RESOLUTION)
 
 
 def _game_for(trained: Trained, given: Mapping[str, Any]) -> GameSettings:
@@ -246,6 +203,7 @@ def _game_for(trained: Trained, given: Mapping[str, Any]) -> GameSettings:
     names = _MATCH_SETTINGS if given.get("map", own.map) == own.map else ()
     game = pick(GameSettings, {**{n: getattr(own, n) for n in ("balance", *names)}, **given})
     checkpoint.check_can_play(game)
+    trained.move_to(game)
     return game
 
 

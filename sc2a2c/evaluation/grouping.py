@@ -1,7 +1,6 @@
 """Groups the runs that differ only in their seed, and names each group by what sets it apart."""
 
 import dataclasses
-import hashlib
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +8,6 @@ from sc2a2c.config.options import as_typed
 from sc2a2c.config.preset import TRAITS, resolve
 from sc2a2c.config.settings import Config
 from sc2a2c.evaluation.runs import SavedRun
-from sc2a2c.option import AUTO
 
 # Settings that leave the learning problem and the learner as they are.
 INCIDENTAL = (
@@ -34,9 +32,10 @@ class Seeds:
         words = [config.game.map_name, config.run.algo, config.model.network]
         words += ["recurrent"] * config.model.recurrent + ["sc2"] * (config.game.env == "sc2")
         rest = {name: value for name, value in self.chosen.items() if name not in IN_EVERY_NAME}
-        if late := config.schedule.withheld_at(
-            0
-        ):  # even if every group has it, or a preset gave it
+        # These two show even if every group has them.
+        if first_weights := self.runs[0].provenance.init_from:
+            rest["init_from"] = first_weights
+        if late := config.schedule.withheld_at(0):
             rest |= {"late_functions": late, "late_steps": config.schedule.late_steps}
         return " ".join([*words, *(f"{name}={as_typed(value)}" for name, value in rest.items())])
 
@@ -52,7 +51,7 @@ def group_by_settings(runs: Sequence[SavedRun]) -> list[Seeds]:
     tables = [_settings_of_run(members[0]) for members in groups.values()]
     differing = [name for name in tables[0] if len({table[name] for table in tables}) > 1]
     departures = {name for config in configs for name in _departures_from_preset(config)}
-    departures |= {"anneal_steps" for run in runs if run.counters.limit_changed}
+    departures |= vars(runs[0].provenance).keys()
     if len({(t["map"], t["scenario"]) for t in tables}) > len({t["map"] for t in tables}):
         departures.add("scenario")  # a file was edited between runs
     chosen = [name for name in differing if name in departures or name in _CHOOSE_THE_PRESET]
@@ -66,18 +65,11 @@ def settings_of(config: Config) -> dict[str, Any]:
     """All but the incidental ones, with a short digest in place of a scenario's text."""
     settings = {name: value for name, value in config.values.items() if name not in INCIDENTAL}
     del settings["scenario_text"]
-    if (scenario := config.game.scenario) is None:
-        return settings | {"scenario": ""}
-    declared = repr(dataclasses.replace(scenario, name=""))  # without its comments and layout
-    return settings | {"scenario": hashlib.sha256(declared.encode()).hexdigest()[:8]}
+    return settings | {"scenario": config.game.scenario_digest}
 
 
 def _settings_of_run(run: SavedRun) -> dict[str, Any]:
-    """A run whose limit was changed has had another schedule than a new run would."""
-    settings = settings_of(run.config)
-    if run.counters.limit_changed and settings["anneal_steps"] == AUTO:
-        return settings | {"anneal_steps": "changed_limit"}
-    return settings
+    return settings_of(run.config) | vars(run.provenance)
 
 
 def _departures_from_preset(config: Config) -> list[str]:

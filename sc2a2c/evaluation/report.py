@@ -4,11 +4,14 @@ import csv
 import dataclasses
 import datetime
 import io
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from sc2a2c.config.options import as_typed
 from sc2a2c.evaluation.grouping import IN_EVERY_NAME
+
+_NUMBER = re.compile(r"-?[\d.]+(e[-+]?\d+)?")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -59,11 +62,20 @@ def to_csv(groups: Sequence[Group]) -> str:
                 row[name] = " ".join(map(str, value))
             else:
                 row[name] = len(value) if name == "runs" else value
-        rows.append(row)
+        rows.append({name: _as_text_cell(value) for name, value in row.items()})
     writer = csv.DictWriter(text := io.StringIO(), list(rows[0]))
     writer.writeheader()
     writer.writerows(rows)
     return text.getvalue()
+
+
+def _as_text_cell(value: Any) -> Any:
+    """Keeps a spreadsheet from running text as a formula."""
+    if not isinstance(value, str) or not value.lstrip().startswith(("=", "+", "-", "@")):
+        return value
+    if all(_NUMBER.fullmatch(word) for word in value.split()):  # it must still split into numbers
+        return f" {value}" if " " in value else value
+    return f"'{value}"
 
 
 def _cells(group: Group) -> dict[str, str]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from sc2a2c.config.settings import Config
 from sc2a2c.errors import UserError
-from sc2a2c.storage.checkpoint import Counters, read_checkpoint
+from sc2a2c.storage.checkpoint import Counters, Provenance, read_checkpoint
 from sc2a2c.storage.logger import Row, read_metrics
 from sc2a2c.storage.run_folder import RunFolder, find_checkpoint
 from sc2a2c.system.console import notify
@@ -24,6 +24,7 @@ class SavedRun:
     path: Path
     config: Config
     counters: Counters
+    provenance: Provenance
     rows: list[Row]
 
     @property
@@ -98,4 +99,4 @@ def _read_run(path: Path) -> SavedRun:
     config, counters = latest.config, latest.counters
     if (config.run.steps or config.run.minutes) and not is_finished(config, counters):
         notify(f"{path} is unfinished: it is compared as it was at step {counters.steps:,}.")
-    return SavedRun(path, config, counters, read_metrics(folder.metrics))
+    return SavedRun(path, config, counters, latest.provenance, read_metrics(folder.metrics))

@@ -20,6 +20,7 @@ from sc2a2c.system.console import notify
 from sc2a2c.system.cores import local_size, usable_cores
 
 _ENVS_PER_THREAD = 256  # with fewer, handing them out costs more than it saves
+_FEWEST_EPISODES, _MOST_EPISODES = 16, 100
 
 
 def open_env(
@@ -88,6 +89,12 @@ def game_warnings(balance: str | None) -> list[str]:
 def can_be_won(game: GameSettings) -> bool:
     """Only the game knows the rules of a map that the simulator lacks, so it may report a win."""
     return not game.is_simulated_map or find_map(game.game_map).can_be_won
+
+
+def episodes_within(steps: int, game: GameSettings, step_loops: int) -> int:
+    """How many of a simulated map's take no more steps than that, within what a mean needs."""
+    longest = find_map(game.game_map).seconds * SECOND / step_loops
+    return min(max(int(steps / longest), _FEWEST_EPISODES), _MOST_EPISODES)
 
 
 def label(env_name: str, simulated: bool) -> str:

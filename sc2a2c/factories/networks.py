@@ -19,6 +19,7 @@ from sc2a2c.networks.conv.atari import AtariNet
 from sc2a2c.networks.conv.fully_conv import FullyConv
 from sc2a2c.networks.entity.candidates.network import CandidateNetwork
 from sc2a2c.networks.entity.mixture.network import MixtureNetwork
+from sc2a2c.system.devices import pick_device
 
 
 def spec_of(config: Config, trained: EnvSpec | None = None) -> EnvSpec:
@@ -67,6 +68,10 @@ def make_network(config: Config, spec: EnvSpec, own: NetworkFactory | None = Non
         if model.network == "atari":
             return AtariNet(spec, recurrent=model.recurrent)
         return FullyConv(spec, **parts)
+
+
+def device_for(config: Config) -> torch.device:
+    return pick_device(config.hardware.device, bool(config.interface.screen_layers))
 
 
 def make_policy(network: Network, device: torch.device, precision: str) -> Policy:

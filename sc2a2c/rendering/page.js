@@ -203,6 +203,7 @@ function showAgent(step) {
     return row;
   });
   byId("functions").replaceChildren(...rows);
+  byId("heat-function").textContent = agent.heatFunctions[step] || "it";
   const logProb = agent.logProbs[step];
   byId("log-prob").textContent =
     logProb === null ? "This agent cannot take this action." : `Log-probability of the action: ${logProb.toFixed(2)}`;

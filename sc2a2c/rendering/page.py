@@ -55,6 +55,7 @@ def _describe_agent(analysis: "Analysis") -> dict[str, Any]:
         "levels": [f"{level:g}" for level in levels],
         "steps": steps,
         "heat": _planes(np.array([heat_opacity(heat) for heat in analysis.heat])),
+        "heatFunctions": analysis.heat_functions,
         "heatOnMinimap": analysis.heat_on_minimap.tolist(),
     }
 

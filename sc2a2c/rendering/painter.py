@@ -67,6 +67,9 @@ class Painter:
         canvas.text((_FIELD_RIGHT - 12, 694), scene.stock, 20, anchor="rm")
         if self._analysis:
             self._paint_judgement(canvas, self._analysis, step, scene)
+        if self._analysis and glow:
+            caption = f"Yellow: where {self._analysis.heat_functions[step]} would click"
+            canvas.text((_FIELD_RIGHT - 12, _TOP + 16), caption, 17, "heat", "rm")
         return image
 
     def _glow(self, step: int) -> tuple[Glow | None, bool]:

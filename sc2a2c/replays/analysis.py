@@ -15,6 +15,7 @@ from sc2a2c.config.settings import Config
 from sc2a2c.envs.interface import Action, Observation
 from sc2a2c.envs.sc2.frames import LISTED
 from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, EnvSpec
+from sc2a2c.envs.tables import FUNCTION_IDS
 from sc2a2c.errors import UserError
 from sc2a2c.playing.translation import rescale_points
 from sc2a2c.replays.file import Replay
@@ -31,12 +32,16 @@ class Analysis(NamedTuple):
     function_probs: np.ndarray  # [T, F]
     heat: np.ndarray  # [T, y, x]: where it would click; 0 if it cannot
     heat_on_minimap: np.ndarray  # [T]: otherwise on the screen
+    heat_functions: list[str]  # [T]: with which it would click there; empty if it cannot
+    taken: list[str]  # [T]: the functions that were called
 
     def likeliest(self, step: int, count: int) -> list[tuple[str, float]]:
-        """The names and probabilities of at most `count` available functions."""
-        probs = self.function_probs[step]
-        best = np.argsort(-probs)[:count]
-        return [(self.function_names[f], float(probs[f])) for f in best if probs[f] > 0]
+        """The names and probabilities of at most `count` functions, with the one taken."""
+        probs = dict(zip(self.function_names, self.function_probs[step].tolist(), strict=True))
+        best = sorted(filter(probs.get, probs), key=probs.__getitem__, reverse=True)[:count]
+        if self.taken[step] not in best:
+            best[count - 1 :] = [self.taken[step]]
+        return [(name, probs.get(name, 0.0)) for name in best]
 
 
 @torch.no_grad()
@@ -59,7 +64,7 @@ def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) 
         probs = distribution.function.by_value(distribution.function.probs)
         heat = _heat(distribution, probs, action.function.flatten(), spec)
         parts.append((distribution.log_prob(action)[:, 0], output.value[:, 0], probs, *heat))
-    log_probs, values, function_probs, heat_maps, on_minimap = (
+    log_probs, values, function_probs, heat_maps, on_minimap, clicking = (
         torch.cat(part).cpu().numpy() for part in zip(*parts, strict=True)
     )
     has_critic = objective_class(config.run.algo).has_critic and scale > 0
@@ -71,6 +76,8 @@ def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) 
         function_probs=function_probs,
         heat=heat_maps.reshape(steps, spec.resolution, spec.resolution),
         heat_on_minimap=on_minimap,
+        heat_functions=[spec.function_names[f] if f else "" for f in clicking],
+        taken=np.take(list(FUNCTION_IDS), replay.actions[:, 0]).tolist(),
     )
 
 
@@ -124,10 +131,11 @@ def _layers(replay: Replay, spec: EnvSpec, can_simulate: bool) -> tuple[np.ndarr
 
 def _heat(
     distribution: ActionDistribution, probs: Tensor, taken: Tensor, spec: EnvSpec
-) -> tuple[Tensor, Tensor]:
+) -> tuple[Tensor, Tensor, Tensor]:
     """Where the function taken would click, or else the likeliest function that clicks.
 
-    Returns the probabilities `[T, pixels]`, and `[T]` whether they are the minimap's.
+    Returns the probabilities `[T, pixels]`, `[T]` whether they are the minimap's, and that
+    function `[T]`, which is 0 where there is none.
     """
     uses = torch.tensor(spec.uses, device=probs.device)
     points = uses[:, ARGUMENT.screen] | uses[:, ARGUMENT.minimap]
@@ -140,4 +148,5 @@ def _heat(
             is_used = uses[function[choice.rows], choice.head - 1, None]
             heat[choice.rows] += choice.options.by_value(choice.options.probs) * is_used
     can_click = probability > 0
-    return heat * can_click[:, None], uses[function, ARGUMENT.minimap] & can_click
+    on_minimap = uses[function, ARGUMENT.minimap] & can_click
+    return heat * can_click[:, None], on_minimap, function * can_click

@@ -67,12 +67,20 @@ class Replay:
         line = json.dumps({"format_version": REPLAY_VERSION, **vars(self.header), "shapes": shapes})
         # Columns first: a column changes little from row to row, so it packs better.
         body = b"".join([line.encode(), b"\n", *(array.tobytes("F") for array in arrays.values())])
-        if len(body) > MAX_BYTES or len(self.rewards) > MAX_STEPS:
-            raise UserError(
-                f"this episode is over a replay's limits of {MAX_BYTES >> 20} MiB and"
-                f" {MAX_STEPS:,} steps: leave out --replays"
-            )
+        check_size(len(self.rewards), len(body))
         return SIGNATURE + zlib.compress(body)
+
+
+def least_frame_bytes(units: int, resolution: int) -> int:
+    return units * COLUMNS * 4 + len(FUNCTION_IDS) + resolution**2
+
+
+def check_size(steps: int, size: int) -> None:
+    if size > MAX_BYTES or steps > MAX_STEPS:
+        raise UserError(
+            f"this episode is over a replay's limits of {MAX_BYTES >> 20} MiB and {MAX_STEPS:,}"
+            " steps: leave out --replays and --render, or give the map fewer units or seconds"
+        )
 
 
 def has_our_signature(path: Path) -> bool:

@@ -9,13 +9,13 @@ from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
 from sc2a2c.envs.sc2.env import RealEnv
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.jit import SOURCE_HASH
-from sc2a2c.replays.file import Header, Replay
+from sc2a2c.replays.file import Header, Replay, check_size, least_frame_bytes
 from sc2a2c.replays.simulation import record_frames
 
 
 class _Log:
     def __init__(self, seed: int) -> None:
-        self.seed, self.score = seed, 0
+        self.seed, self.score, self.size = seed, 0, 0
         self.seen: list[tuple[np.ndarray, ...]] = []  # the clock, the screen and the minimap
         self.played: list[tuple[np.ndarray, float]] = []  # the action and the reward
 
@@ -23,7 +23,9 @@ class _Log:
 class Recorder:
     """A `VecEnv` around another. A simulated episode gets its frames only when asked for."""
 
-    def __init__(self, env: VecEnv, settings: GameSettings, agent: str) -> None:
+    def __init__(self, env: VecEnv, settings: GameSettings, agent: str, kept: int = 0) -> None:
+        """The first `kept` games are refused as soon as an episode has outgrown a replay."""
+        self._kept = kept
         self.spec, self.count, self.simulated = env.spec, env.count, env.simulated
         self._env, self._settings, self._agent = env, settings, agent
         self._keeps_layers = not isinstance(env, SimEnv)  # the simulator can draw them again
@@ -103,3 +105,18 @@ class Recorder:
                 self._running[game] = _Log(int(seed))
             layers = observation.screen[game, kept].copy(), observation.minimap[game, kept].copy()
             self._running[game].seen.append((observation.clock[game], *layers))
+            if game < self._kept:
+                self._check_size(game, observation, sum(layer.nbytes for layer in layers))
+
+    def _check_size(self, game: int, observation: Observation[np.ndarray], layers: int) -> None:
+        """It counts only the units that a frame is sure to hold."""
+        log, env = self._running[game], self._env
+        units, frames_to_come = int(observation.unit_count[game]), 0
+        if isinstance(env, SimEnv):
+            world, scenario = env.worlds[game], env.map.scenario
+            units = int(world["living"].sum() - world["fog"] * world["enemies"]["count"])
+            if scenario and not scenario.has_goal:  # nothing ends it early, or takes units away
+                frames_to_come = int(world["time_limit"] - world["loop"]) // self.spec.step_loops
+        size = least_frame_bytes(units, self.spec.resolution) + layers
+        log.size += size
+        check_size(len(log.played) + frames_to_come, log.size + frames_to_come * size)

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 
+from sc2a2c.agents.experience.episodes import Episode
 from sc2a2c.config.game import GameSettings
 from sc2a2c.config.preset import tuned_functions
 from sc2a2c.config.settings import POINTERS, Config
@@ -42,13 +43,11 @@ class Counters:
     restarts: int = 0
     seconds: float = 0.0
     recent_scores: list[int] = dataclasses.field(default_factory=list)
-    best_score: float | None = None
-    # Where the last row of metrics fell due, and the episodes that have ended since.
+    recent_wins: list[bool] = dataclasses.field(default_factory=list)
+    # Where the last row of metrics fell due, and the episodes since.
     logged_steps: int = 0
-    unlogged_scores: list[int] = dataclasses.field(default_factory=list)
-    unlogged_wins: int = 0
+    unlogged: list[Episode] = dataclasses.field(default_factory=list)
     annealed: float = 0.0  # how far the learning rate has fallen, from 0 to 1
-    limit_changed: bool = False  # so annealing has not been spread evenly over the run
     first_finish: int = 0  # the step at which the run first finished, once it has
 
     @property
@@ -59,6 +58,21 @@ class Counters:
     def score(self) -> float | None:
         """The mean of the latest training episodes."""
         return sum(self.recent_scores) / len(self.recent_scores) if self.recent_scores else None
+
+    @property
+    def win_rate(self) -> float | None:
+        """Likewise. It is None on a map that cannot be won."""
+        return sum(self.recent_wins) / len(self.recent_wins) if self.recent_wins else None
+
+
+@dataclasses.dataclass(frozen=True)
+class Provenance:
+    """What decides a run's learning beside its settings. An earlier release recorded none of it."""
+
+    init_from: str = ""  # the first weights' map, step and digest
+    own_code: str = ""  # the digests of the user's network, algorithm and reward
+    rules: str = ""  # the simulator's digest, or the game's version
+    changes: tuple[str, ...] = ()  # each as `name:value@step`, for a value that held until then
 
 
 @dataclasses.dataclass(frozen=True)
@@ -71,13 +85,16 @@ class Checkpoint:
     target: dict[str, torch.Tensor]  # the weights of the target network, if the algorithm has one
     collectors: list[dict[str, Any]]  # for each worker: its episodes in progress and random state
     adaptation: dict[str, torch.Tensor]  # of the function dropout and the reward normaliser
+    provenance: Provenance
 
     def to_bytes(self) -> memoryview:
         buffer = io.BytesIO()
         contents = vars(self) | {
             "config": to_plain(self.config),
             "spec": self.spec.to_dict(),
-            "counters": dataclasses.asdict(self.counters),
+            "counters": vars(self.counters)
+            | {"unlogged": list(map(tuple, self.counters.unlogged))},
+            "provenance": vars(self.provenance),
             "collectors": [_convert_games(saved, _pack) for saved in self.collectors],
         }
         torch.save({"format": FORMAT, "format_version": RUN_VERSION, **contents}, buffer)
@@ -85,7 +102,7 @@ class Checkpoint:
 
     def check_can_play(self, other: GameSettings) -> None:
         """On another map than its own, it needs the functions of a preset of that map."""
-        if other.game_map == self.config.game.game_map or "all" in self.config.interface.functions:
+        if other.has_the_map_of(self.config.game) or "all" in self.config.interface.functions:
             return
         offered = {*self.spec.function_names, "all"}
         if "select_point" in offered:
@@ -142,15 +159,17 @@ def read_checkpoint(path: Path) -> Checkpoint:
         spec = EnvSpec.from_dict(saved["spec"])
         check_spec(spec)
         _check_parts(saved)
+        unlogged = list(map(Episode._make, saved["counters"]["unlogged"]))
         checkpoint = Checkpoint(
             config=Config.of(read_stored_settings(saved["config"], path)),
             spec=spec,
-            counters=Counters(**saved["counters"]),
+            counters=Counters(**saved["counters"] | {"unlogged": unlogged}),
             weights=dict(saved["weights"].items()),
             optimizer=saved["optimizer"],
             target=saved["target"],
             collectors=[_convert_games(collector, _unpack) for collector in saved["collectors"]],
             adaptation=saved["adaptation"],
+            provenance=Provenance(**saved["provenance"]),
         )
         tensors = checkpoint.weights | checkpoint.target | checkpoint.adaptation
         not_finite = [name for name, tensor in tensors.items() if not tensor.isfinite().all()]

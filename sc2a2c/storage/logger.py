@@ -1,24 +1,14 @@
 """Writes metrics to TensorBoard and to metrics.jsonl."""
 
 import codecs
-import io
 import json
-import os
-import textwrap
-import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
-from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.compat.proto.summary_pb2 import Summary
-from tensorboard.plugins.hparams.summary_v2 import hparams_pb
-from tensorboard.summary.writer.record_writer import RecordWriter
-from torch.utils.tensorboard.summary import text
-
 from sc2a2c.config.settings import Config
-from sc2a2c.storage.config_file import to_plain, to_toml
+from sc2a2c.storage.checkpoint import Counters, Provenance
+from sc2a2c.storage.events import EventFile
 from sc2a2c.storage.run_folder import RunFolder
 from sc2a2c.system.console import notify
 from sc2a2c.system.files import write_atomically, writing
@@ -30,57 +20,41 @@ Row = dict[str, Any]
 
 
 class Logger:
-    """Writes at once. torch's writer has a thread of its own, where a full disk goes unreported."""
-
-    def __init__(self, run: RunFolder, config: Config, steps: int) -> None:
-        """What an earlier process logged after `steps` is dropped: those steps will be redone."""
-        self._run = run
-        seconds, fraction = divmod(time.time_ns(), 10**9)
-        self._events = run.path / f"events.out.tfevents.{seconds}.{fraction:09d}.{os.getpid()}"
-        self._drop_rows_after(steps)
-        self._write_event(file_version="brain.Event:2")
-        self._write_event(step=steps + 1, session_log=SessionLog(status=SessionLog.START))
-        as_code = textwrap.indent(to_toml(config), "    ")
-        self._write_event(step=steps, summary=text("config", as_code))
-        # With no trial's name, and no list of columns, TensorBoard names the row after the run and
-        # puts first the settings in which runs differ.
-        settings = {name: _as_cell(value) for name, value in to_plain(config).items()}
-        settings.pop("scenario_text", None)  # too long for a cell, and shown under Text
-        self._write_event(step=steps, summary=hparams_pb(settings, trial_id=""))
+    def __init__(
+        self, run: RunFolder, config: Config, provenance: Provenance, counters: Counters
+    ) -> None:
+        self._metrics = run.metrics
+        if run.metrics.exists():
+            _rewind(run.metrics, counters)
+        self.events = EventFile.start(run.path, config, provenance, counters.logged_steps)
 
     def write(self, steps: int, seconds: float, metrics: Mapping[str, float]) -> None:
-        values = [Summary.Value(tag=tag, simple_value=value) for tag, value in metrics.items()]
-        self._write_event(step=steps, summary=Summary(value=values))
-        row = json.dumps({"steps": steps, "seconds": round(seconds, 3), **metrics})
-        with writing(self._run.metrics), self._run.metrics.open("a", encoding="utf-8") as file:
-            file.write(row + "\n")
+        self.events.write_scalars(steps, metrics)
+        row = {"steps": steps, "seconds": round(seconds, 3), **metrics}
+        _append(self._metrics, [_as_line(row)])
 
-    def write_pictures(self, steps: int, pictures: Mapping[str, bytes]) -> None:
-        """Each a PNG or a GIF file."""
-        for tag, data in pictures.items():
-            width, height = Image.open(io.BytesIO(data)).size
-            image = Summary.Image(width=width, height=height, encoded_image_string=data)
-            self._write_event(
-                step=steps, summary=Summary(value=[Summary.Value(tag=tag, image=image)])
-            )
 
-    def _write_event(self, **fields: Any) -> None:
-        event = Event(wall_time=time.time(), **fields)
-        with writing(self._events), self._events.open("ab") as file:
-            RecordWriter(file).write(event.SerializeToString())
+def _rewind(path: Path, counters: Counters) -> None:
+    """Takes out the rows of steps that will be done again, and sets aside what would be lost."""
+    rows, damaged = _read_lines(path)
+    if damaged:
+        _append(aside := path.with_name(f"{path.name}.damaged"), damaged.values())
+        notify(f"Moved {_name_lines(damaged, path)} to {aside.name}.")
+    if any(row["steps"] > counters.steps for row in rows):  # more than a provisional row
+        later = [row for row in rows if row["steps"] > counters.logged_steps]
+        _append(aside := path.with_name(f"{path.name}.undone"), map(_as_line, later))
+        notify(f"Moved the metrics after step {counters.logged_steps:,} to {aside.name}.")
+    kept = (_as_line(row) + b"\n" for row in rows if row["steps"] <= counters.logged_steps)
+    write_atomically(path, b"".join(kept))
 
-    def _drop_rows_after(self, steps: int) -> None:
-        path = self._run.metrics
-        if not path.exists():
-            return
-        rows, damaged = _read_lines(path)
-        if damaged:
-            aside = path.with_name(f"{path.name}.damaged")
-            with writing(aside), aside.open("ab") as file:
-                file.writelines(line + b"\n" for line in damaged.values())
-            notify(f"Moved {_name_lines(damaged, path)} to {aside.name}.")
-        kept = [row for row in rows if row["steps"] <= steps]
-        write_atomically(path, "".join(f"{json.dumps(row)}\n" for row in kept).encode())
+
+def _as_line(row: Row) -> bytes:
+    return json.dumps(row).encode()
+
+
+def _append(path: Path, lines: Iterable[bytes]) -> None:
+    with writing(path), path.open("ab") as file:
+        file.writelines(line + b"\n" for line in lines)
 
 
 def read_metrics(path: Path) -> list[Row]:
@@ -127,9 +101,3 @@ def _name_lines(damaged: Mapping[int, bytes], path: Path) -> str:
     if len(damaged) > _MOST_LINES_NAMED:
         numbers += f" and {len(damaged) - _MOST_LINES_NAMED} more"
     return f"damaged line{'s' * (len(damaged) > 1)} {numbers} of {path}"
-
-
-def _as_cell(value: Any) -> bool | int | float | str:
-    if isinstance(value, list):
-        return ", ".join(value)
-    return value if isinstance(value, bool | int | float) else str(value)

@@ -59,6 +59,10 @@ def upgrade_checkpoint(saved: dict[str, Any]) -> None:
         saved["adaptation"] = {}
     if version < 7:
         counters |= _progress_before_version_7(settings, counters["steps"], counters["seconds"])
+        scores, wins = counters.pop("unlogged_scores"), counters.pop("unlogged_wins")
+        counters["unlogged"] = [(score, n < wins, {}) for n, score in enumerate(scores)]
+        counters["recent_wins"], saved["provenance"] = [], {}
+        del counters["best_score"]  # of training episodes, which no longer choose the best
     saved["config"] = settings_implied_by(version) | upgrade_settings(settings)
 
 
@@ -71,7 +75,7 @@ def _progress_before_version_7(
         annealed = 1 - (1 - seconds / most_seconds) / settings["cool_down"]
     is_finished = 0 < limit <= steps or 0 < most_seconds <= seconds
     annealed = min(max(annealed, 0.0), 1.0)
-    return {"annealed": annealed, "limit_changed": False, "first_finish": steps * is_finished}
+    return {"annealed": annealed, "first_finish": steps * is_finished}
 
 
 def upgrade_replay_of_version_1(arrays: dict[str, np.ndarray], largest_map: int) -> None:

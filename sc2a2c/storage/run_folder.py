@@ -9,12 +9,11 @@ from pathlib import Path
 
 import filelock
 
-from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.storage.checkpoint import Checkpoint, DamagedCheckpointError, read_checkpoint
 from sc2a2c.system.console import notify
-from sc2a2c.system.files import PARTIAL_SUFFIX, write_atomically, writing
+from sc2a2c.system.files import PARTIAL_SUFFIX, rename, write_atomically, writing
 
 RUNS = Path("runs")
 _LOCK, _CHECKPOINTS = ".lock", "checkpoints"
@@ -58,11 +57,11 @@ class RunFolder:
         """Oldest first, without the best."""
         return _numbered(self.best.parent, r"step-(\d+)\.pt")
 
-    def saved_spec(self) -> EnvSpec | None:
-        """All of a run's checkpoints have the same. This writes nothing, so it needs no lock."""
+    def peek(self) -> Checkpoint | None:
+        """The newest checkpoint that can be read. This writes nothing, so it needs no lock."""
         for path in self._newest_first():
             with contextlib.suppress(UserError):  # `read_latest` will report it
-                return read_checkpoint(path).spec
+                return read_checkpoint(path)
         return None
 
     def _newest_first(self) -> list[Path]:
@@ -80,7 +79,7 @@ class RunFolder:
             for bad, cause in damaged.items():
                 notify(f"Going back to {path.name}, since {cause}")
                 with writing(bad):
-                    bad.replace(bad.with_suffix(".damaged"))
+                    rename(bad, bad.with_suffix(".damaged"))
             return checkpoint
         if damaged:
             raise next(iter(damaged.values()))
@@ -90,12 +89,13 @@ class RunFolder:
         data, folder = checkpoint.to_bytes(), self.best.parent
         with writing(folder):
             folder.mkdir(exist_ok=True)
-            # The best goes first: the other records that it has been saved.
+            # The best goes first: a run that resumes from the other would not save it again.
             if is_best:
                 write_atomically(self.best, data)
             write_atomically(folder / f"step-{checkpoint.counters.steps:010d}.pt", data)
             for old in [*self.checkpoints()[:-keep], *folder.glob(f"*.pt{PARTIAL_SUFFIX}")]:
-                old.unlink()
+                with contextlib.suppress(PermissionError):  # open on Windows: it goes next time
+                    old.unlink()
 
 
 def new_run_path(map_name: str) -> Path:

@@ -4,12 +4,13 @@ import dataclasses
 from pathlib import Path
 
 from sc2a2c.agents.policy.policy import Policy
+from sc2a2c.config.game import GameSettings
 from sc2a2c.config.user_code import NetworkFactory
 from sc2a2c.factories.learning import make_dropout, make_normaliser
-from sc2a2c.factories.networks import make_network
+from sc2a2c.factories.networks import device_for, make_network
 from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
 from sc2a2c.storage.run_folder import find_checkpoint
-from sc2a2c.system.devices import pick_device
+from sc2a2c.system.console import notify
 
 
 @dataclasses.dataclass(frozen=True)
@@ -18,14 +19,23 @@ class Trained:
     checkpoint: Checkpoint
     policy: Policy
 
+    def move_to(self, game: GameSettings) -> None:
+        """Which functions to drop was learned for its own map, and holds on no other."""
+        checkpoint = self.checkpoint
+        if not checkpoint.config.game.has_the_map_of(game) and self.policy.offered is not None:
+            self.policy.withhold(())
+            notify(
+                f"The agent was trained on {checkpoint.config.game.map_name}. On {game.map_name}"
+                " no function is withheld, so it may call some that it has never learned to use."
+            )
+
 
 def read_trained(source: Path, device: str = "auto", own: NetworkFactory | None = None) -> Trained:
     checkpoint = read_checkpoint(path := find_checkpoint(source))
     network = make_network(checkpoint.config, checkpoint.spec, own)
     checkpoint.load_into(network)
-    return Trained(
-        path, checkpoint, ready_to_play(Policy(network, pick_device(device)), checkpoint)
-    )
+    policy = Policy(network, device_for(checkpoint.config.replace(device=device)))
+    return Trained(path, checkpoint, ready_to_play(policy, checkpoint))
 
 
 def ready_to_play(policy: Policy, checkpoint: Checkpoint) -> Policy:

@@ -20,16 +20,23 @@ def notify(message: str) -> None:
         print(message, file=sys.stderr, flush=True)
 
 
+def score_and_wins(score: float, win_rate: float | None) -> str:
+    return f"{score:.2f}" + ("" if win_rate is None else f", with {win_rate:.0%} wins")
+
+
 class Status(NamedTuple):
     steps: int
     fraction: float | None  # None for a run without a limit
     rate: float
     score: float | None
+    win_rate: float | None
     seconds_left: float | None
 
     def __str__(self) -> str:
         score = "-" if self.score is None else f"{self.score:.1f}"
-        parts = [f"{self.steps:,} steps", f"{self.rate:,.0f} steps/s", f"score {score}"]
+        parts = [f"{self.steps:,} steps", f"{self.rate:,.0f} steps/s", f"training score {score}"]
+        if self.win_rate is not None:
+            parts.append(f"wins {self.win_rate:.0%}")
         if self.fraction is not None and self.seconds_left is not None:
             left = datetime.timedelta(seconds=round(self.seconds_left))
             parts = [f"{self.fraction:4.0%}", *parts, f"{left} left"]

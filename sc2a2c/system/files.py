@@ -3,12 +3,14 @@
 import contextlib
 import errno
 import os
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from sc2a2c.errors import UserError
 
 PARTIAL_SUFFIX = ".partial"
+_RENAME_PAUSES = (0.05, 0.1, 0.2, 0.5, 1, 2, 4)  # seconds
 
 
 @contextlib.contextmanager
@@ -37,6 +39,17 @@ def write_output(path: Path, data: bytes) -> None:
         raise UserError(f"cannot write {path}: {error.strerror}") from None
 
 
+def rename(source: Path, target: Path) -> None:
+    """Windows refuses while either is open, as it may be in `eval`, a sweep or a virus scanner."""
+    for pause in _RENAME_PAUSES:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(pause)
+    source.replace(target)
+
+
 def _replace(path: Path, data: bytes | memoryview) -> None:
     partial = path.with_name(path.name + PARTIAL_SUFFIX)
     try:
@@ -44,6 +57,6 @@ def _replace(path: Path, data: bytes | memoryview) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        rename(partial, path)
     finally:
         partial.unlink(missing_ok=True)

@@ -8,21 +8,23 @@ from pathlib import Path
 import torch
 
 from sc2a2c.agents.distributed import ALONE, Workers
+from sc2a2c.config.preset import merge
 from sc2a2c.config.settings import CONVOLUTIONAL, Config
 from sc2a2c.config.user_code import NO_CODE, UserCode
 from sc2a2c.factories.environments import label, open_env
 from sc2a2c.factories.learning import make_objective, plays_whole_episodes
-from sc2a2c.factories.networks import make_network, make_policy, spec_of
+from sc2a2c.factories.networks import device_for, make_network, make_policy, spec_of
 from sc2a2c.networks.base import Network
-from sc2a2c.storage.checkpoint import Counters
+from sc2a2c.storage.checkpoint import Counters, Provenance
 from sc2a2c.system.allocator import keep_freed_memory
 from sc2a2c.system.console import notify
-from sc2a2c.system.devices import pick_device, use_threads
+from sc2a2c.system.devices import use_threads
 from sc2a2c.training import torchrun
 from sc2a2c.training.checks import check_config
 from sc2a2c.training.loop import run_loop
 from sc2a2c.training.monitor import Monitor
 from sc2a2c.training.plan import Plan, Settings, claim_folder, make_plan
+from sc2a2c.training.provenance import new_provenance
 from sc2a2c.training.state import TrainingState
 from sc2a2c.training.workers import count_workers, on_leader, started
 
@@ -44,7 +46,7 @@ def train(
     init_from: Path | None = None,
     code: UserCode = NO_CODE,
 ) -> Outcome:
-    with torchrun.joined() as workers:
+    with torchrun.joined(merge(*settings).get("device") != "cpu") as workers:
         plan = on_leader(workers, lambda: make_plan(settings, out, resume, init_from))
         config = plan.config
         # The other networks are so small that a second thread only waits, unless one is asked for.
@@ -60,16 +62,18 @@ def train(
             return _train(plan, code, device, network, workers)
 
 
-def check(settings: Settings, init_from: Path | None = None, code: UserCode = NO_CODE) -> Config:
-    """The config of a new run, or the refusal that `train` would start with. Writes nothing."""
+def check(
+    settings: Settings, init_from: Path | None = None, code: UserCode = NO_CODE
+) -> tuple[Config, Provenance]:
+    """Those of a new run, or the refusal that `train` would start with. Writes nothing."""
     plan = make_plan(settings, None, False, init_from)
     _prepare(plan, code, ALONE)
-    return plan.config
+    return plan.config, new_provenance(plan.config, plan.first, code)
 
 
 def _prepare(plan: Plan, code: UserCode, workers: Workers) -> tuple[torch.device, Network]:
     """All that can be refused before there is a run folder."""
-    config, device = plan.config, pick_device(plan.config.hardware.device)
+    config, device = plan.config, device_for(plan.config)
     warnings = check_config(config, code, device, workers.size)
     network = _first_network(plan, code)
     for warning in warnings if workers.leads else ():
@@ -123,9 +127,10 @@ def _describe(state: TrainingState) -> str:
     where = f"{label(config.game.env, state.simulated)}, {state.learner.policy.device}"
     where += f", {size} workers" * (size > 1)
     recipe = [f"the {config.run.preset} preset", config.run.algo_class or config.run.algo]
-    recipe.append(
-        f"{len(state.spec.function_ids)} functions" + " with dropout" * bool(state.dropout)
-    )
+    if "all" not in (functions := config.interface.functions):
+        recipe.append(f"only {len(functions)} of pysc2's functions")
+    if first_weights := state.provenance.init_from:
+        recipe.append(f"the weights {first_weights}")
     if late := config.schedule.withheld_at(0):
         recipe.append(f"no {' or '.join(late)} before step {config.schedule.late_steps:,}")
     return f"{config.model.network} on {config.game.map_name} ({where}) with {', '.join(recipe)}"

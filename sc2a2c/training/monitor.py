@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sc2a2c.agents.distributed import ALONE
+from sc2a2c.agents.experience.episodes import Episode
 from sc2a2c.agents.experience.rollout import Rollout
 from sc2a2c.agents.experience.shaping import BadRewardError
 from sc2a2c.agents.learner import NonFiniteError, Update
@@ -13,6 +14,7 @@ from sc2a2c.agents.stopwatch import Stopwatch
 from sc2a2c.config.user_code import Callback
 from sc2a2c.envs.errors import GameError
 from sc2a2c.errors import UserError
+from sc2a2c.factories.environments import can_be_won
 from sc2a2c.storage.run_folder import RunFolder
 from sc2a2c.system.console import ProgressDisplay
 from sc2a2c.system.signals import StopRequest
@@ -28,8 +30,8 @@ class Tally(NamedTuple):
     """What a worker tells the others after an update."""
 
     steps: int
-    scores: list[int]
-    wins: int
+    ended: int
+    episodes: list[Episode]
     restarts: int
     seconds: float
     signal: int | None
@@ -65,14 +67,14 @@ class Monitor:
         workers, counters, reporter = self._state.workers, self._state.counters, self._reporter
         seconds = time.monotonic() - self._began - self.saver.validation_seconds
         seconds -= reporter.evaluation_seconds if reporter else 0
-        played = rollout.steps, rollout.scores, rollout.wins, rollout.restarts
+        played = rollout.steps, rollout.ended, rollout.episodes, rollout.restarts
         total = _add_up(workers.gather(Tally(*played, seconds, self._stop.signal)))
         self._count(total)
 
         self.signal, finished, goes_on = total.signal, self._share_done() == 1, True
         if reporter:
             ending = {"finished": finished, "interrupted": self.signal is not None}
-            goes_on = reporter.report_update(rollout, update, total.scores, total.wins, **ending)
+            goes_on = reporter.report_update(rollout, update, total.episodes, **ending)
         if self._callback and not workers.broadcast(goes_on):
             finished = True
         if finished and not counters.first_finish:
@@ -85,11 +87,15 @@ class Monitor:
         config, counters, done_before = self._state.config, self._state.counters, self._share_done()
         counters.steps += total.steps
         counters.updates += 1
-        counters.episodes += len(total.scores)
+        counters.episodes += total.ended
         if config.game.env == "sc2":  # the simulator breaks episodes off only to stagger them
             counters.restarts += total.restarts
         counters.seconds = total.seconds
-        counters.recent_scores = (counters.recent_scores + total.scores)[-SCORE_WINDOW:]
+        if total.episodes:
+            scores, wins, _ = zip(*total.episodes, strict=True)
+            counters.recent_scores = [*counters.recent_scores, *scores][-SCORE_WINDOW:]
+            if can_be_won(config.game):
+                counters.recent_wins = [*counters.recent_wins, *wins][-SCORE_WINDOW:]
         if isinstance(span := config.schedule.anneal_steps, int):
             counters.annealed = annealed_by(span, counters.steps)
         else:
@@ -129,8 +135,8 @@ class Monitor:
 def _add_up(everyone: list[Tally]) -> Tally:
     return Tally(
         steps=sum(tally.steps for tally in everyone),
-        scores=[score for tally in everyone for score in tally.scores],
-        wins=sum(tally.wins for tally in everyone),
+        ended=sum(tally.ended for tally in everyone),
+        episodes=[episode for tally in everyone for episode in tally.episodes],
         restarts=sum(tally.restarts for tally in everyone),
         seconds=everyone[0].seconds,
         signal=next((tally.signal for tally in everyone if tally.signal), None),

@@ -10,8 +10,9 @@ from sc2a2c.config.game import GameSettings
 from sc2a2c.config.settings import Config
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.units.kinds import SECOND
-from sc2a2c.evaluation.evaluate import play, play_episodes
-from sc2a2c.factories.environments import can_be_won, open_env
+from sc2a2c.evaluation.baselines import play_baselines
+from sc2a2c.evaluation.play import play, play_episodes
+from sc2a2c.factories.environments import can_be_won, episodes_within, open_env
 from sc2a2c.factories.seeds import validation_seed
 from sc2a2c.rendering.movies import to_gif, to_png
 from sc2a2c.rendering.painter import Painter
@@ -21,6 +22,7 @@ from sc2a2c.replays.recorder import Recorder
 
 _CLIP_STEPS, _CLIP_RATE, _WIDTH = 48, 5, 640
 _FIRST_GAP = 4096  # steps
+_VALIDATION_STEPS = 50_000
 _SHARE_OF_TIME = 0.04
 _FIRST_COST = 0.003  # seconds for each step of an episode, until one has been timed
 
@@ -37,8 +39,7 @@ class PeriodicEvaluator:
         """`seconds` is how long the run has trained so far."""
         self._config, self._last_drawn = config, seconds
         self._settings = settings = config.reporting
-        self.is_on = bool(settings.eval_steps or settings.eval_seconds)
-        self.is_on &= config.game.is_simulated_map
+        self.is_on = settings.evaluates and config.game.is_simulated_map
         self._drawing_cost = float("inf")
         if self.is_on and settings.eval_seconds:
             episode = find_map(config.game.game_map).seconds * SECOND / config.interface.step_loops
@@ -71,9 +72,13 @@ class PeriodicEvaluator:
         metrics = {"eval/simulator_score": statistics.fmean(one.score for one in episodes)}
         if can_be_won(game):
             metrics["eval/win_rate"] = statistics.fmean(one.won for one in episodes)
-        metrics["eval/seconds"] = time.monotonic() - began
         if pictures:
-            self._last_drawn, self._drawing_cost = seconds, metrics["eval/seconds"]
+            self._last_drawn, self._drawing_cost = seconds, time.monotonic() - began
+        baselines = play_baselines(game, count, seed)  # the first time only
+        metrics |= {f"baseline/{name}": standing.mean for name, standing in baselines.items()}
+        simple = max(baselines["idle"].mean, baselines["random"].mean)
+        metrics["eval/over_simple_play"] = metrics["eval/simulator_score"] - simple
+        metrics["eval/seconds"] = time.monotonic() - began
         return PeriodicEvaluation(metrics, pictures)
 
     def _pictures_are_due(self, seconds: float) -> bool:
@@ -87,8 +92,17 @@ class PeriodicEvaluator:
         return {"eval/clip": to_gif(board, None, _WIDTH, _CLIP_RATE), "eval/heat_map": still}
 
 
-def validation_scores(config: Config, policy: Policy, episodes: int) -> list[int]:
-    seed = validation_seed(config.run.seed)
+def validation_steps(config: Config) -> int:
+    """About how many are spent on judging a checkpoint. Screen layers make each cost far more."""
+    return _VALIDATION_STEPS // (10 if config.interface.screen_layers else 1)
+
+
+def validation_episodes(config: Config) -> int:
+    return episodes_within(validation_steps(config), config.game, config.interface.step_loops)
+
+
+def validation_scores(config: Config, policy: Policy) -> list[int]:
+    seed, episodes = validation_seed(config.run.seed), validation_episodes(config)
     with open_env(_as_written(config.game), policy.network.spec, episodes) as env:
         return play(env, PolicyAgent(policy, episodes, seed), episodes, seed)
 

@@ -24,6 +24,7 @@ from sc2a2c.storage.run_folder import (
 from sc2a2c.system.console import notify
 from sc2a2c.system.files import write_atomically
 from sc2a2c.training import torchrun
+from sc2a2c.training.provenance import name_of_weights
 
 Settings = Sequence[Mapping[str, Any]]  # checked values; a later layer overrides an earlier one
 
@@ -63,7 +64,7 @@ def make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Pat
     trained = first.spec if first else None
     if out is not None and continues:
         config = _resumed_config(RunFolder(out), settings)
-        trained = RunFolder(out).saved_spec() or trained
+        trained = saved.spec if (saved := RunFolder(out).peek()) else trained
     else:
         config = _new_config(settings, first)
     return Plan(config, out, resume, continues, first, trained)
@@ -80,6 +81,7 @@ def claim_folder(
     saved = run.read_latest()
     if saved:
         _refuse_changes(saved.config.values, plan.config.values, run)
+        _refuse_another_start(saved, plan, run)
         saved.load_into(network)  # refuses a misfit before the config is written over
         notify(f"Resuming {run.path} from step {saved.counters.steps:,}.")
     elif plan.resume:
@@ -152,6 +154,20 @@ def _refuse_another_scenario(held: GameSettings, chosen: Mapping[str, Any], run:
             f"{named.name} differs from the scenario that the run in {run.path} holds. To go on"
             f" with that one, leave out --map and give --out {run.path}. To train on this one,"
             " start a new run, perhaps with --init_from."
+        )
+
+
+def _refuse_another_start(saved: Checkpoint, plan: Plan, run: RunFolder) -> None:
+    if not saved.config.game.has_the_map_of(plan.config.game):
+        raise UserError(
+            f"the scenario in {run.config} has been edited, and a run cannot change its map. Undo"
+            " the edit, or start a new run from a scenario file, perhaps with --init_from."
+        )
+    known = saved.provenance
+    if plan.first and known.rules and name_of_weights(plan.first) != known.init_from:
+        raise UserError(
+            f"the run in {run.path} started from {known.init_from or 'untrained weights'}, and"
+            " not from those of --init_from. Leave that flag out, or choose another --out."
         )
 
 

@@ -2,6 +2,7 @@
 
 import statistics
 
+from sc2a2c.agents.experience.episodes import Episode, mean_summary
 from sc2a2c.agents.experience.rollout import Rollout
 from sc2a2c.agents.learner import Update
 from sc2a2c.agents.metrics import describe
@@ -35,7 +36,7 @@ class Reporter:
         self._config, self._counters = config, counters = state.config, state.counters
         self._can_be_won = can_be_won(config.game)
         self._evaluator = PeriodicEvaluator(config, counters.seconds)
-        self._logger = Logger(run, config, counters.logged_steps)
+        self._logger = Logger(run, config, state.provenance, counters)
         self._start = self._last_row = self._last_update = counters.steps, counters.seconds
         self.evaluation_seconds = 0.0
         self.callback_error: Exception | None = None
@@ -50,16 +51,14 @@ class Reporter:
         self,
         rollout: Rollout,
         update: Update,
-        scores: list[int],
-        wins: int,
+        episodes: list[Episode],
         *,
         finished: bool,
         interrupted: bool,
     ) -> bool:
-        """Takes the episodes that ended in the update. False if the callback stops the run."""
+        """Takes every worker's `Rollout.episodes`. False if the callback stops the run."""
         counters, evaluator = self._counters, self._evaluator
-        counters.unlogged_scores += scores
-        counters.unlogged_wins += wins
+        counters.unlogged += episodes
         steps_before, gap = self._last_update[0], self._config.reporting.log_steps
         evaluates = evaluator.is_scheduled(steps_before, counters.steps)
         is_due = evaluates or counters.steps // gap > steps_before // gap
@@ -71,7 +70,7 @@ class Reporter:
             metrics |= self._evaluate()
         if self._callback:
             goes_on = self._call(
-                self._callback, metrics | self._progress(self._last_update, scores, wins)
+                self._callback, metrics | self._progress(self._last_update, episodes)
             )
             if not goes_on and not evaluates and evaluator.is_on:
                 metrics |= self._evaluate()
@@ -98,10 +97,11 @@ class Reporter:
         run, counters, rate = self._config.run, self._counters, self._rate_since(self._start)
         left = [(run.steps - counters.steps) / rate] if run.steps else []
         left += [run.minutes * 60 - counters.seconds] if run.minutes else []
+        results = counters.score, counters.win_rate
         if not left:
-            return Status(counters.steps, None, rate, counters.score, None)
+            return Status(counters.steps, None, rate, *results, None)
         done = run.share_done(counters.steps, counters.seconds)
-        return Status(counters.steps, done, rate, counters.score, max(0.0, min(left)))
+        return Status(counters.steps, done, rate, *results, max(0.0, min(left)))
 
     def _rate_since(self, since: tuple[int, float]) -> float:
         """In steps a second, since a count of steps and seconds."""
@@ -118,28 +118,28 @@ class Reporter:
 
     def _write_row(self, metrics: Metrics, is_final: bool) -> None:
         counters = self._counters
-        progress = self._progress(self._last_row, counters.unlogged_scores, counters.unlogged_wins)
+        progress = self._progress(self._last_row, counters.unlogged)
         self._logger.write(counters.steps, counters.seconds, metrics | progress)
         self._last_row = counters.steps, counters.seconds
         if is_final:
             counters.logged_steps = counters.steps
-            counters.unlogged_scores, counters.unlogged_wins = [], 0
+            counters.unlogged = []
 
-    def _progress(self, since: tuple[int, float], scores: list[int], wins: int) -> Metrics:
+    def _progress(self, since: tuple[int, float], episodes: list[Episode]) -> Metrics:
         """The speed since a count of steps and seconds, and the episodes that have ended."""
         counters, rate = self._counters, self._rate_since(since)
         metrics = {"train/steps_per_second": rate, "sc2/episodes": counters.episodes}
         if self._config.game.env == "sc2":
             metrics["sc2/restarts"] = counters.restarts
             metrics["sc2/simulated"] = float(self._state.simulated)
-        if scores:
-            metrics["sc2/episode_score"] = statistics.fmean(scores)
+        if episodes:
+            metrics["sc2/episode_score"] = statistics.fmean(one.score for one in episodes)
             if self._can_be_won:
-                metrics["sc2/win_rate"] = wins / len(scores)
-        return metrics
+                metrics["sc2/win_rate"] = statistics.fmean(one.won for one in episodes)
+        return metrics | mean_summary(episodes)
 
     def _evaluate(self) -> Metrics:
         evaluation = self._evaluator.evaluate(self._state.player(), self._counters.seconds)
-        self._logger.write_pictures(self._counters.steps, evaluation.pictures)
+        self._logger.events.write_pictures(self._counters.steps, evaluation.pictures)
         self.evaluation_seconds += evaluation.metrics["eval/seconds"]
         return evaluation.metrics

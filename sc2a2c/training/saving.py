@@ -1,21 +1,22 @@
 """Decides when a checkpoint is saved, and whether it is the run's best."""
 
 import copy
+import math
 import time
+from collections.abc import Callable
 
 import numpy as np
 
 from sc2a2c.agents.distributed import Workers
 from sc2a2c.agents.policy.policy import Policy
-from sc2a2c.storage.checkpoint import Checkpoint, DamagedCheckpointError, read_checkpoint
+from sc2a2c.storage.checkpoint import DamagedCheckpointError, read_checkpoint
 from sc2a2c.storage.run_folder import RunFolder
 from sc2a2c.storage.trained import ready_to_play
-from sc2a2c.training.periodic_eval import validation_scores
+from sc2a2c.training.periodic_eval import validation_scores, validation_steps
 from sc2a2c.training.state import TrainingState
 from sc2a2c.training.workers import on_leader
 
 _MOST_UNSAVED_SECONDS = 300.0
-_VALIDATION_EPISODES = 100
 
 
 class Saver:
@@ -28,37 +29,40 @@ class Saver:
         """Only saves at fixed steps compete for the best, so that a seed always gives the same."""
         state, gap = self._state, self._state.config.reporting.checkpoint_steps
         if finished or state.counters.steps // gap > steps_before // gap:
-            self.save(state.workers, may_be_best=True)
+            self.save(state.workers, lambda: self._is_best(steps_before, finished))
         elif is_last or state.counters.seconds - self._saved_seconds > _MOST_UNSAVED_SECONDS:
             self.save(state.workers)
 
-    def save(self, workers: Workers, may_be_best: bool = False) -> None:
+    def save(self, workers: Workers, is_best: Callable[[], bool] = lambda: False) -> None:
         checkpoint = self._state.checkpoint(workers)
-        on_leader(workers, lambda: self._write(checkpoint, may_be_best))
+        kept = checkpoint.config.reporting.keep_checkpoints
+        on_leader(workers, lambda: self._run.save(checkpoint, kept, is_best()))
         self._saved_seconds = checkpoint.counters.seconds
 
-    def _write(self, checkpoint: Checkpoint, may_be_best: bool) -> None:
-        counters = checkpoint.counters
-        score, best = counters.score, counters.best_score
-        is_best = may_be_best and score is not None and (best is None or score >= best)
-        # Going on gives more chances of a lucky mean, and must not cost the agent that was there.
-        if is_best and counters.has_gone_on and checkpoint.config.game.env == "sim":
-            began = time.monotonic()
-            is_best = self._beats_the_best()
-            self.validation_seconds += time.monotonic() - began
-        if is_best:
-            counters.best_score = score
-        self._run.save(checkpoint, checkpoint.config.reporting.keep_checkpoints, is_best)
+    def _is_best(self, steps_before: int, finished: bool) -> bool:
+        """The latest stands until the first comparison, and on the game, which is too slow."""
+        config, counters = self._state.config, self._state.counters
+        gap = config.reporting.checkpoint_steps
+        gap *= math.ceil(validation_steps(config) / gap)  # or comparing would outlast training
+        if config.game.env != "sim" or (counters.steps < gap and not counters.has_gone_on):
+            return True
+        if not finished and counters.steps // gap == steps_before // gap:
+            return False
+        began, wins = time.monotonic(), self._beats_the_best()
+        self.validation_seconds += time.monotonic() - began
+        return wins
 
     def _beats_the_best(self) -> bool:
-        """By more than the standard error of the difference, on the same episodes."""
+        """Both play the same episodes, as `eval` would play them."""
         if self._scores_of_best is None:
             if (best := self._read_best()) is None:
                 return True
             self._scores_of_best = self._validate(best)
         scores = self._validate(self._state.player())
         gains = scores - self._scores_of_best
-        if wins := bool(gains.mean() > gains.std() / len(gains) ** 0.5):
+        # Going on gives more chances of a lucky mean, and must not cost the agent that was there.
+        margin = gains.std() / len(gains) ** 0.5 if self._state.counters.has_gone_on else 0
+        if wins := bool(gains.mean() >= margin):
             self._scores_of_best = scores
         return wins
 
@@ -75,4 +79,4 @@ class Saver:
         return ready_to_play(policy, best)
 
     def _validate(self, policy: Policy) -> np.ndarray:
-        return np.array(validation_scores(self._state.config, policy, _VALIDATION_EPISODES))
+        return np.array(validation_scores(self._state.config, policy))

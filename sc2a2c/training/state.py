@@ -19,6 +19,7 @@ from sc2a2c.factories.seeds import training_seed
 from sc2a2c.storage.checkpoint import Checkpoint, Counters
 from sc2a2c.storage.trained import ready_to_play
 from sc2a2c.system.console import notify
+from sc2a2c.training.provenance import new_provenance, resumed_provenance
 from sc2a2c.training.schedule import schedule_at
 
 
@@ -40,7 +41,10 @@ class TrainingState:
         self.spec, self.simulated = env.spec, env.simulated
         self.counters = saved.counters if saved else Counters()
         self.learner = make_learner(config, policy, workers, code.algo)
-        learned = start.adaptation if (start := saved or first) else {}
+        self.provenance = new_provenance(config, first, code)
+        if saved:
+            self.provenance = resumed_provenance(saved, config, self.provenance)
+        learned = _what_still_holds(start, config) if (start := saved or first) else {}
         self.dropout = make_dropout(config, env.spec, learned)
         self.normaliser = make_normaliser(config, learned)
 
@@ -78,12 +82,10 @@ class TrainingState:
             target=learner.target.network.state_dict() if learner.target else {},
             collectors=[],
             adaptation={name: torch.tensor(array) for name, array in arrays.items()},
+            provenance=self.provenance,
         )
 
     def _restore(self, saved: Checkpoint) -> None:
-        before, now = saved.config.run, self.config.run
-        if self.counters.steps and (before.steps, before.minutes) != (now.steps, now.minutes):
-            self.counters.limit_changed = True
         rank, collectors = self.workers.rank, saved.collectors
         has_episodes = rank < len(collectors) and collectors[rank]["env"]  # the game's have none
         try:
@@ -97,3 +99,13 @@ class TrainingState:
             ) from None
         if not fits and self.workers.leads:
             notify("The saved episodes do not fit these settings or rules, so new ones start.")
+
+
+def _what_still_holds(start: Checkpoint, config: Config) -> dict[str, torch.Tensor]:
+    """Which functions to drop was learned for one map, and the rewards' scale for one reward."""
+    before, learned = start.config, dict(start.adaptation)
+    if not before.game.has_the_map_of(config.game):
+        return {}
+    if any(before.values[name] != config.values[name] for name in ("reward", "step_loops")):
+        learned.pop("reward_sums", None)
+    return learned

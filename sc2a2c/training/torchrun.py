@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import os
 import socket
+import sys
 import time
 import uuid
 from collections.abc import Iterator
@@ -19,12 +20,12 @@ _LOOPBACK = ("127.0.0.1", "localhost")
 
 
 @contextlib.contextmanager
-def joined() -> Iterator[Workers]:
+def joined(may_use_gpus: bool = True) -> Iterator[Workers]:
     rank, size = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
     if size == 1 or "MASTER_ADDR" not in os.environ:
         yield ALONE
         return
-    has_nccl = torch.cuda.is_available() and distributed.is_nccl_available()
+    has_nccl = may_use_gpus and torch.cuda.is_available() and distributed.is_nccl_available()
     try:
         store = _open_store(rank, size)
         store = distributed.PrefixStore(_agree_on_a_fresh_name(store, rank, size), store)
@@ -54,8 +55,16 @@ def _open_store(rank: int, size: int) -> distributed.Store:
     hosts = rank == 0 and os.environ.get("TORCHELASTIC_USE_AGENT_STORE") != "True"
     # Left to itself, torch listens on every interface.
     listener = socket.create_server((host, port)).detach() if hosts and host in _LOOPBACK else None
+    has_libuv = sys.platform != "win32" and os.environ.get("USE_LIBUV") != "0"
     return distributed.TCPStore(
-        host, port, size, hosts, _PATIENCE, wait_for_workers=False, master_listen_fd=listener
+        host,
+        port,
+        size,
+        hosts,
+        _PATIENCE,
+        wait_for_workers=False,
+        master_listen_fd=listener,
+        use_libuv=has_libuv,
     )
 
 

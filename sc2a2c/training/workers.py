@@ -5,6 +5,7 @@ The `units` network is too small to gain from torch's threads, and Python's lock
 
 import contextlib
 import datetime
+import gc
 import multiprocessing
 import os
 import pickle
@@ -53,7 +54,8 @@ def on_leader(workers: Workers, work: Callable[[], _Result]) -> _Result:
     """The leader alone does the work. Every worker gets its result, or its refusal."""
     if workers.size == 1:
         return work()
-    result, refusal = None, None
+    result: Any = None
+    refusal = None
     if workers.leads:
         try:
             result = work()
@@ -69,7 +71,8 @@ def on_leader(workers: Workers, work: Callable[[], _Result]) -> _Result:
 def started(size: int, work: Work) -> Iterator[Workers]:
     """Calls `work` in `size - 1` new processes, which end with the context or with this process."""
     with contextlib.ExitStack() as stack:
-        store = str(Path(stack.enter_context(tempfile.TemporaryDirectory()), "addresses"))
+        folder = stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
+        store = str(Path(folder, "addresses"))
         pipes = [_start(work, store, rank, size, stack) for rank in range(1, size)]
         for pipe in pipes:
             if failure := _hear(pipe):
@@ -90,7 +93,7 @@ def _start(work: Work, store: str, rank: int, size: int, stack: contextlib.ExitS
     ours, theirs = context.Pipe(duplex=False)
     arguments = work if forks else _pack(work), store, rank, size, theirs
     process = context.Process(target=_follow, args=arguments, daemon=True)
-    with theirs, _without_main(), warnings.catch_warnings():
+    with theirs, _without_main(), _sparing_garbage(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*multi-threaded.*fork", DeprecationWarning)
         process.start()
     stack.callback(process.join)
@@ -160,6 +163,16 @@ def _as_a_batch_job() -> Iterator[None]:
     finally:
         with contextlib.suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_OTHER, os.sched_param(0))
+
+
+@contextlib.contextmanager
+def _sparing_garbage() -> Iterator[None]:
+    """A fork that freed an earlier run's process group would wait for threads that it lacks."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 @contextlib.contextmanager

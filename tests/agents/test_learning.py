@@ -71,7 +71,7 @@ def test_the_timer_bootstraps_from_the_final_observation_unless_it_is_seen(sees_
     assert rollout.next_values[:, 0].tolist() == [10.25, 10.5, 10.75, at_the_end, 10.25, 10.5]
     assert rollout.ends[:, 0].tolist() == [False, False, False, True, False, False]
     assert rollout.starts[:, 0].tolist() == [True, False, False, False, True, False]
-    assert rollout.scores == [0, 0, 0]
+    assert [episode.score for episode in rollout.episodes] == [0, 0, 0]
     assert collector.collect().state[0].tolist() == [2, 2, 2]
 
 
@@ -141,14 +141,14 @@ def test_a_broken_game_is_no_terminal_and_its_step_has_no_weight():
     samples = PLAIN.prepare(rollout).samples
     assert samples.returns[:2, 0].tolist() == [1 + 0.5 * (1 + 0.5 * 10.5), 1 + 0.5 * 10.5]
     assert (samples.weights * 8).tolist() == [[1, 1, 1], [1, 1, 1], [0, 1, 1]]
-    assert (rollout.scores, rollout.restarts) == ([], 1)
+    assert (rollout.episodes, rollout.restarts) == ([], 1)
 
 
 def test_whole_episodes_leave_out_a_broken_one_and_start_together_again():
     _, collector = setup(env=Faulty, length=2, whole_episodes=True)
     rollout = collector.collect()
     assert rollout.valid.T.tolist() == [[False] * 4, [True] * 4, [True] * 4]
-    assert (len(rollout.scores), rollout.steps) == (2, 11)
+    assert (len(rollout.episodes), rollout.steps) == (2, 11)
     assert collector.collect().starts.T.tolist() == [[True, False, False, False]] * 3
 
 

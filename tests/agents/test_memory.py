@@ -47,5 +47,5 @@ def test_only_a_recurrent_network_recalls_a_cue(recurrent, expected):
     collector = make_collector(config.experience, Recall(spec, 64), learner, 0)
     for _ in range(80):
         learn(learner, collector.collect())
-    scores = [collector.collect().scores for _ in range(10)]
+    scores = [episode.score for _ in range(10) for episode in collector.collect().episodes]
     assert np.mean(scores) == pytest.approx(expected, abs=0.07)

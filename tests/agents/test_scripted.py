@@ -4,12 +4,15 @@ import statistics
 
 import pytest
 
+import sc2a2c
 from sc2a2c.agents.baselines.scripted import SCRIPTS
 from sc2a2c.agents.baselines.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
 from sc2a2c.agents.baselines.scripted.script import ScriptedAgent
 from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.envs.sim.env import SimEnv
-from sc2a2c.evaluation.evaluate import evaluate, play, spec_for_script
+from sc2a2c.evaluation.baselines import spec_for_script
+from sc2a2c.evaluation.evaluate import evaluate
+from sc2a2c.evaluation.play import play
 
 
 @pytest.mark.parametrize(
@@ -63,3 +66,21 @@ def test_our_scripts_play_well(map_name, episodes, least, resolution):
 def test_scripts_survive_a_coarse_screen_and_randomised_rules(map_name):
     options = {"agent": "scripted", "map": map_name, "episodes": 2, "res": 8, "randomize": True}
     assert len(evaluate(None, options).scores) == 2
+
+
+@pytest.mark.parametrize(("own", "count"), [("Roach", 8), ("Marine", 16), ("Zealot", 7)])
+def test_the_scenario_script_holds_off_a_swarm_as_well_as_doing_nothing(tmp_path, own, count):
+    (file := tmp_path / "swarm.toml").write_text(f"""seconds = 60
+size = [24, 18]
+units = [
+  {{side = "own", type = "{own}", count = {count}, within = [2, 4, 8, 14]}},
+  {{side = "enemy", type = "Zergling", count = 32, within = [16, 3, 23, 15], attack = "nearest"}},
+]""")
+    idle, scripted = (
+        sc2a2c.evaluate(agent=agent, map=file, episodes=30).mean for agent in ("idle", "scripted")
+    )
+    assert scripted > 0.95 * idle
+
+
+def test_the_scenario_script_gives_passive_units_their_targets():
+    assert sc2a2c.evaluate(agent="scripted", map="3m", episodes=20).win_rate > 0.5

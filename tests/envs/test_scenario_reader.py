@@ -54,6 +54,7 @@ def test_ordinary_variations_read_the_same(tmp_path, saved):
         ("seconds", "secnds", "Did you mean 'seconds'"),
         ("seconds = 60", "seconds = nan", "seconds must be a number from 1 to 3,600"),
         ('"Zergling"', '"Zergeling"', "units entry 2: .* Did you mean 'Zergling'"),
+        ('"Zergling"', '"Dragon"', "The choices are .*Marine.*Zergling"),
         ("count = 5", "count = true", r"entry 1 \(Marine\): count must be a whole number"),
         ("count = 8", "count = 296", r"entry 2 \(Zergling\): .* limit of 300 units"),
         ("count = 8", "count = 200", r"entry 2 \(Zergling\): count = 200 cannot fit"),

@@ -9,7 +9,7 @@ import torch
 import sc2a2c
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.spec import UNIT
-from sc2a2c.evaluation.evaluate import play
+from sc2a2c.evaluation.play import play
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/python.md").read_text("utf-8")

@@ -11,7 +11,8 @@ from sc2a2c.cli import _COMMANDS, main
 from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.config.options import ALIASES
 from sc2a2c.envs.interface import Step
-from sc2a2c.evaluation.evaluate import play, summarise
+from sc2a2c.evaluation.evaluate import summarise
+from sc2a2c.evaluation.play import play
 from sc2a2c.factories import environments
 from sc2a2c.pretrained import pretrained_path
 
@@ -86,7 +87,16 @@ def test_a_game_with_short_episodes_does_not_crowd_out_the_others():
         def step(self, action):
             self.steps += 1
             done = np.array([True, self.steps % 10 == 0])
-            return Step(None, None, done, done, None, np.array([1, 100]), *np.zeros((2, 2), bool))
+            return Step(
+                None,
+                None,
+                done,
+                done,
+                None,
+                np.array([1, 100]),
+                *np.zeros((2, 2), bool),
+                np.zeros((2, 11)),
+            )
 
     assert play(Games(), Games(), 5, 0) == [1, 1, 1, 100, 100]
 

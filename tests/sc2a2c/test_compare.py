@@ -13,7 +13,7 @@ from sc2a2c.evaluation.compare import bootstrap_interval
 from sc2a2c.evaluation.figure import mean_curve
 from sc2a2c.evaluation.grouping import group_by_settings
 from sc2a2c.evaluation.runs import SavedRun
-from sc2a2c.storage.checkpoint import Counters, read_checkpoint
+from sc2a2c.storage.checkpoint import Counters, Provenance, read_checkpoint
 from sc2a2c.storage.config_file import to_toml
 from sc2a2c.storage.run_folder import RunFolder
 
@@ -78,7 +78,7 @@ def test_a_bad_row_and_an_unfinished_run_get_a_notice(cli, fake_run):
 
 def seeds_of(*settings):
     configs = [resolve({"map": "MoveToBeacon"}, one) for one in settings]
-    return group_by_settings([SavedRun(Path(), config, Counters(), []) for config in configs])
+    return group_by_settings([SavedRun(Path(), c, Counters(), Provenance(), []) for c in configs])
 
 
 def test_a_setting_that_was_chosen_is_named_in_every_group():

@@ -65,17 +65,17 @@ def test_the_printed_command_goes_on_at_the_last_learning_rate(cli):
     assert rates("a")[4:] == pytest.approx([0.05] * max(1, len(rates("a")) - 4))
 
 
-@pytest.mark.parametrize(("learning_rate", "is_replaced"), [(0, False), (3e-3, True)])
-def test_going_on_replaces_the_best_agent_only_with_one_that_plays_better(
-    learning_rate, is_replaced
+@pytest.mark.parametrize(
+    ("gains", "is_replaced"), [([-1, 0], False), ([10, -9], False), ([2, 1], True)]
+)
+def test_going_on_replaces_the_best_agent_only_with_one_that_clearly_plays_better(
+    monkeypatch, gains, is_replaced
 ):
-    settings = {"envs": 32, "threads": 1, "eval_seconds": 0, "step_loops": 16, "anneal_steps": 0}
-    run = RunFolder(sc2a2c.train("MoveToBeacon", steps=4096, **settings).path)
-    saved = torch.load(path := run.checkpoints()[-1])
-    saved["counters"]["best_score"] = -1.0  # so that any later training score looks better
-    torch.save(saved, path)
-    sc2a2c.train(out=run.path, resume=True, steps=30_000, lr=learning_rate, deal_functions=False)
-    assert (read_checkpoint(run.best).counters.steps > 4096) == is_replaced
+    scores = iter([[0] * 100, gains * 50])
+    monkeypatch.setattr("sc2a2c.training.saving.validation_scores", lambda *_: next(scores))
+    run = RunFolder(sc2a2c.train("MoveToBeacon", steps=64, **SMALL).path)
+    sc2a2c.train(out=run.path, resume=True, steps=128)
+    assert read_checkpoint(run.best).counters.steps == (128 if is_replaced else 64)
 
 
 def test_compare_sets_apart_only_the_runs_whose_limit_was_changed():
@@ -85,7 +85,7 @@ def test_compare_sets_apart_only_the_runs_whose_limit_was_changed():
     for name in "abcd":
         sc2a2c.train("MoveToBeacon", out=f"runs/{name}", resume=True, steps=128, **SMALL)
     groups = [(g.name.split()[-1], len(g.runs)) for g in sc2a2c.compare("runs", episodes=1)]
-    assert groups == [("anneal_steps=changed_limit", 2), ("anneal_steps=auto", 2)]
+    assert groups == [("changes=steps:96", 1), ("changes=steps:64", 1), ("changes=none", 2)]
 
 
 def test_steps_of_0_lift_a_limit_in_minutes_too():

@@ -6,6 +6,7 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 from tensorboard.plugins.hparams import metadata
 
 from sc2a2c.config.preset import resolve
+from sc2a2c.storage.checkpoint import Counters, Provenance
 from sc2a2c.storage.logger import Logger, read_last_row, read_metrics
 from sc2a2c.storage.run_folder import RunFolder
 
@@ -32,7 +33,7 @@ def test_a_bad_row_is_named_when_read_and_kept_when_the_run_goes_on(line, capsys
     )
     assert read_metrics(run.metrics) == [FIRST, LAST]
     assert "damaged line 2 of metrics.jsonl" in capsys.readouterr().err
-    Logger(run, resolve({"map": "MoveToBeacon"}), 16)
+    Logger(run, resolve({"map": "MoveToBeacon"}), Provenance(), Counters(16, logged_steps=16))
     assert "to metrics.jsonl.damaged" in capsys.readouterr().err
     assert Path("metrics.jsonl.damaged").read_bytes() == line + b"\n"
     assert (read_metrics(run.metrics), capsys.readouterr().err) == ([FIRST, LAST], "")
@@ -51,7 +52,7 @@ def test_the_last_row_is_the_last_whole_one():
 
 def test_the_settings_reach_the_hparams_tab():
     settings = {"learning_rate": 0.125, "algo": "ppo", "functions": ("no_op", "Move_screen")}
-    Logger(RunFolder(Path()), resolve({"map": "MoveToBeacon"}, settings), 0)
+    Logger(RunFolder(Path()), resolve({"map": "MoveToBeacon"}, settings), Provenance(), Counters())
     content = EventAccumulator(".").Reload().PluginTagToContent(metadata.PLUGIN_NAME)
     start = content[metadata.SESSION_START_INFO_TAG]
     shown = metadata.parse_session_start_info_plugin_data(start).hparams

@@ -83,12 +83,12 @@ def test_sc2le_is_the_papers_network_on_every_map(env):
 @pytest.mark.parametrize(
     ("flags", "recipe"),
     [
-        (["--preset", "sc2le"], "the sc2le preset, a2c, 573 functions, in"),
-        ([], "the general preset, a2c, 573 functions with dropout, in"),
+        (["--preset", "sc2le"], "the sc2le preset, a2c, in"),
+        ([], "the general preset, a2c, in"),
         (["--preset", "general", "--network", "fullyconv"], "fullyconv on DefeatRoaches"),
         (
             ["--preset", "tuned"],
-            "the tuned preset, ppo, 4 functions, no Attack_screen before step 4,000,000, in",
+            "ppo, only 4 of pysc2's functions, no Attack_screen before step 4,000,000",
         ),
     ],
 )

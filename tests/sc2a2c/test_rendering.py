@@ -198,6 +198,19 @@ def test_the_heat_map_lies_over_units_and_on_the_minimap_for_a_minimap_click():
     assert outside + 12 < unseen < seen - 20
 
 
+def test_the_bars_hold_the_function_taken_and_the_heat_map_names_its_own(monkeypatch):
+    replay, analysis = judge("MoveToBeacon")
+    step = analysis.taken.index("Move_screen")
+    assert analysis.likeliest(step, 1)[0][0] == analysis.heat_functions[step] == "Move_screen"
+    unlikely = analysis._replace(taken=["Stop_quick"] * len(analysis.taken))
+    assert [name for name, _ in unlikely.likeliest(step, 2)] == ["Move_screen", "Stop_quick"]
+
+    written = []
+    monkeypatch.setattr(ImageDraw.ImageDraw, "text", lambda *given, **_: written.append(given[2]))
+    Painter(storyboard_of(replay), analysis=unlikely).paint(step)
+    assert {"Stop_quick", "Yellow: where Move_screen would click"} <= set(written)
+
+
 @pytest.mark.parametrize(
     ("low", "high", "expected"),
     [

@@ -218,6 +218,14 @@ def test_a_replay_that_unpacks_past_the_limit_is_refused_in_bounded_memory():
         tracemalloc.stop()
 
 
+def test_an_episode_that_cannot_fit_in_a_replay_is_refused_before_it_is_played(cli, monkeypatch):
+    crowd = '{side = "own", type = "Marine", count = 300, within = [1, 1, 23, 23]}'
+    Path("crowd.toml").write_text(f"seconds = 3600\nsize = [24, 24]\nunits = [{crowd}]")
+    monkeypatch.delattr(SimEnv, "step")
+    result = cli("eval", "--agent=idle", "--map=crowd.toml", "--episodes=1", "--replays=kept")
+    assert (result.status, "limits of 128 MiB" in result.err) == (1, True)
+
+
 def is_refused_or_usable(data):
     FILE.write_bytes(data)
     try:

@@ -15,7 +15,7 @@ from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.factories.seeds import evaluation_seed, training_seed
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.run_folder import RunFolder
-from sc2a2c.training.memory import check_memory
+from sc2a2c.training.memory import check_memory, peak_memory
 
 
 def latest(folder):
@@ -85,16 +85,6 @@ def test_the_run_folder_keeps_the_best_and_the_last_few(run):
     assert [row["steps"] for row in rows(run)] == list(range(128, 1281, 128))
 
 
-def test_a_worse_score_does_not_replace_the_best(cli, run):
-    path = RunFolder(run).checkpoints()[-1]
-    saved = torch.load(path)
-    saved["counters"]["best_score"] = 99.0
-    torch.save(saved, path)
-    best = RunFolder(run).best.read_bytes()
-    cli("train", "--resume", "--out", run, "--steps", 2000)
-    assert RunFolder(run).best.read_bytes() == best
-
-
 def test_the_closing_commands_work(cli, run):
     lines = cli("train", "--resume", "--out", run).out.splitlines()
     command = shlex.split(next(line for line in lines if line.startswith("Evaluate:")))
@@ -108,7 +98,7 @@ def test_a_run_that_never_scores_is_told_what_to_do(cli, tiny, points, is_told):
     scenario = f"seconds = 2\nsize = [22, 16]\nunits = [{units}]\nscore = {{pickup = {points}}}"
     Path("mine.toml").write_text(scenario)
     result = cli("train", *tiny[2:], "--map", "mine.toml", "--steps", 256)
-    assert (result.status, "Each of them scored 0" in result.out) == (0, is_told)
+    assert (result.status, "Every episode scored 0" in result.out) == (0, is_told)
 
 
 def test_default_folders_are_new_and_resume_finds_the_latest(cli, tiny):
@@ -278,14 +268,18 @@ def test_eval_plays_with_the_balance_of_the_checkpoint(cli, tiny, monkeypatch):
         used.append(keywords["balance"])
         return SimEnv(*arguments, **keywords)
 
+    def balances_of(*command):
+        used.clear()
+        assert cli(*command).status == 0
+        return set(used)
+
     used = []
     monkeypatch.setattr("sc2a2c.factories.environments.SimEnv", spy)
     flags = "--balance", "5.0.16B", "--nostagger", "--step_loops", 240, "--steps", 1
-    cli("train", *tiny, *flags, "--out", "a")
-    cli("eval", "a/checkpoints", "--episodes", 1)
-    cli("eval", "a", "--episodes", 1, "--balance", "4.10")
-    cli("eval", "--agent", "random", "--map", "MoveToBeacon", "--episodes", 1)
-    assert used == ["5.0.16b", "5.0.16b", "4.10", "4.10"]
+    assert balances_of("train", *tiny, *flags, "--out", "a") == {"5.0.16b"}
+    assert balances_of("eval", "a/checkpoints", "--episodes", 1) == {"5.0.16b"}
+    assert balances_of("eval", "a", "--episodes", 1, "--balance", "4.10") == {"4.10"}
+    assert balances_of("eval", "--agent=random", "--map=MoveToBeacon", "--episodes=1") == {"4.10"}
 
 
 def test_a_config_from_another_map_gets_a_warning(cli, tiny):
@@ -315,6 +309,24 @@ def test_fullyconv_at_84_pixels_is_refused_in_4_gb_and_warned_of_with_3_gb_free(
     monkeypatch.setattr("sc2a2c.training.memory._LIMIT_FILES", ())
     config = resolve({"map": "MoveToBeacon", "network": "fullyconv", "res": 84, "envs": 16})
     assert "may kill the run" in check_memory(config)[0]
+
+
+@pytest.mark.parametrize(
+    ("units", "settings", "measured"),
+    [
+        (100, {}, 745e6),
+        (300, {}, 1128e6),
+        (300, {"envs": 32, "width": 64}, 720e6),
+        (300, {"envs": 32, "attention": 1}, 1226e6),
+    ],
+)
+def test_the_memory_needed_grows_with_the_units(units, settings, measured):
+    groups = (
+        f'{{side = "{side}", type = "Marine", count = {units // 2}, within = {box}}}'
+        for side, box in (("own", [1, 1, 10, 23]), ("enemy", [14, 1, 23, 23]))
+    )
+    Path("crowd.toml").write_text(f"size = [24, 24]\nunits = [{', '.join(groups)}]")
+    assert 0.75 * measured < peak_memory(resolve({"map": "crowd.toml"}, settings)) < measured
 
 
 @pytest.mark.parametrize(

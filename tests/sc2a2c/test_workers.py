@@ -1,5 +1,6 @@
 """A run that shares its environments among processes."""
 
+import gc
 import os
 import signal
 import subprocess
@@ -77,6 +78,31 @@ def test_a_followers_error_is_raised_in_the_leader(size):
     raising = pytest.raises(ZeroDivisionError, match=f"In worker {size - 1}")
     with raising, local.started(size, fail_in_the_last) as workers:
         exchange(workers)
+
+
+def free_garbage(workers):
+    gc.collect()
+    return exchange(workers)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_a_follower_leaves_the_leaders_garbage_alone():
+    """Freeing the process group of an earlier run would wait for ever for threads that it lacks."""
+
+    class Garbage:
+        def __del__(self):
+            Path(f"{os.getpid()}.freed").touch()
+
+    gc.disable()
+    try:
+        cycle = Garbage()
+        cycle.itself = cycle
+        del cycle
+        with local.started(2, free_garbage) as workers:
+            free_garbage(workers)
+    finally:
+        gc.enable()
+    assert [path.stem for path in Path().glob("*.freed")] == [str(os.getpid())]
 
 
 def test_workers_talk_on_the_loopback_interface_alone():

@@ -1,6 +1,5 @@
-"""A scripted agent for each mini-game, and one for all scenarios."""
+"""A scripted agent for each mini-game, by its name. Those for scenarios are in baseline.py."""
 
-from sc2a2c.agents.baselines.scripted.baseline import Baseline
 from sc2a2c.agents.baselines.scripted.classic import WalkToBeacon
 from sc2a2c.agents.baselines.scripted.economy import Expand, MarineFactory
 from sc2a2c.agents.baselines.scripted.fights import Decoy, FocusFire, Sweep
@@ -16,8 +15,3 @@ SCRIPTS: dict[str, type[Script]] = {
     "CollectMineralsAndGas": Expand,
     "BuildMarines": MarineFactory,
 }
-
-
-def script_for(map_name: str, scenario: object = None) -> type[Script] | None:
-    """None for a map of the real game's that has no script."""
-    return SCRIPTS.get(map_name) if scenario is None else Baseline

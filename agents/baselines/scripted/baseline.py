@@ -18,6 +18,7 @@ from sc2a2c.envs.unit_types import BEACON, MEDIVAC, MINERAL_FIELD, MINERAL_SHARD
 
 _HEALTH_A_UNIT = 20.0  # of distance, when it weighs a weak target against a near one
 _LAST_OF_ALL = 1e4  # for a medivac, which not every weapon can hit
+_LEAST_APPROACH = 0.1  # world units in a step
 _CAMERA_SLACK = 4.0  # world units by which the army may stray from the screen's centre
 _IN_SIGHT = 2  # a value of visibility_map
 
@@ -30,6 +31,7 @@ class Baseline(Script):
     def __init__(self) -> None:
         self._visited: np.ndarray | None = None  # [y, x] bool, over the minimap
         self._is_an_economy = False
+        self._enemy_distance, self._waits = np.inf, True
 
     def act(self, view: View) -> Call:
         units = view.units
@@ -45,9 +47,7 @@ class Baseline(Script):
         if view.can("select_army") and view.can("Harvest_Gather_screen"):
             return SELECT_ARMY
         if len(army) and len(enemies):
-            effort = _HEALTH_A_UNIT * distances(points(army), points(enemies)).mean(0)
-            effort += enemies["health"] + _LAST_OF_ALL * (enemies["unit_type"] == MEDIVAC)
-            return call("Attack_screen", screen=view.at(enemies[effort.argmin()]))
+            return self._fight(view, army, enemies)
         pickups = units[np.isin(units["unit_type"], (BEACON, MINERAL_SHARD))]
         if len(army) and len(pickups):
             if army["order_count"].any() and self._is_heading_for(army, pickups):
@@ -57,6 +57,15 @@ class Baseline(Script):
         if len(fields) and view.can("Harvest_Gather_screen"):
             return NO_OP
         return self._follow(view) or self._travel(view, army)
+
+    def _fight(self, view: View, army: np.ndarray, enemies: np.ndarray) -> Call:
+        """Waits while the enemy comes, then attack-moves. A crowd would jostle for one target."""
+        distance = distances(points(army), points(enemies)).min(0).mean()
+        self._waits &= bool(distance < self._enemy_distance - _LEAST_APPROACH)
+        self._enemy_distance = distance
+        if self._waits or army["order_count"].all():
+            return self._follow(view) or NO_OP
+        return self._travel(view, army)
 
     def _mine(self, view: View, own: np.ndarray, fields: np.ndarray) -> Call:
         selected = own[own["selected"] > 0]
@@ -101,6 +110,15 @@ class Baseline(Script):
                 visited[y, x] = True  # even if it turns out to be out of reach
                 return call("Attack_minimap", minimap=point_to_index(x, y, view.spec.resolution))
         return NO_OP
+
+
+class TargetPicker(Baseline):
+    """For passive units, such as SMAC's, which attack only what they are told to."""
+
+    def _fight(self, view: View, army: np.ndarray, enemies: np.ndarray) -> Call:
+        effort = _HEALTH_A_UNIT * distances(points(army), points(enemies)).mean(0)
+        effort += enemies["health"] + _LAST_OF_ALL * (enemies["unit_type"] == MEDIVAC)
+        return call("Attack_screen", screen=view.at(enemies[effort.argmin()]))
 
 
 def _centre_of_army(view: View) -> np.ndarray:

@@ -41,6 +41,7 @@ def find_map(which: str | Scenario) -> MiniGame:
         which.summary,
         scenario_rules.start,
         scenario_rules.update,
+        score=which.score,
         seconds=which.seconds,
         playable=(BORDER, BORDER + width, BORDER, BORDER + height),
         fog=which.fog,

@@ -1,3 +1,4 @@
+from sc2a2c.envs.scenario.schema import Score
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
 from sc2a2c.envs.sim.maps.pickups import SHARD_APART, collect_shards, lay_shard
@@ -37,4 +38,10 @@ def _scatter(world: World) -> None:
             lay_shard(world, spawn(world, SHARD, NEUTRAL, x, y))
 
 
-MAP = MiniGame("CollectMineralShards", "Two marines pick up shards: +1 each.", start, update)
+MAP = MiniGame(
+    "CollectMineralShards",
+    "Two marines pick up shards: +1 each.",
+    start,
+    update,
+    score=Score(pickup=1),
+)

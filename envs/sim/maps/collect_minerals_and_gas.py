@@ -1,3 +1,4 @@
+from sc2a2c.envs.scenario.schema import Score
 from sc2a2c.envs.sim.economy.mining import GEYSER_GAS
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.maps.base import (
@@ -36,6 +37,7 @@ MAP = MiniGame(
     "Put SCVs to work: +1 for each mineral or gas delivered.",
     start,
     update,
+    score=Score(collected=1),
     seconds=420,
     playable=PLAYABLE,
     economy=True,

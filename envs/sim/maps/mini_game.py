@@ -6,9 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from sc2a2c.envs.scenario import Scenario
+from sc2a2c.envs.scenario.schema import Score
 from sc2a2c.envs.sim.state import MAP_SIZE, World
 
 MapRule = Callable[[World], None]
+_NO_PARTS = Score()
 
 
 @dataclasses.dataclass(frozen=True)
@@ -18,6 +20,7 @@ class MiniGame:
     start: MapRule  # places the units of a new episode
     update: MapRule  # runs after every loop: score, respawns, defeat
     seconds: float = 120
+    score: Score = _NO_PARTS  # what `update` gives points for, so that the parts can be logged
     playable: tuple[float, float, float, float] = (22, 44, 20, 36)  # left, right, bottom, top
     fog: bool = False  # on a mini-game, also a free camera
     stripped_cards: bool = False

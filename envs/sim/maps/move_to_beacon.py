@@ -1,3 +1,4 @@
+from sc2a2c.envs.scenario.schema import Score
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
 from sc2a2c.envs.sim.maps.pickups import BEACON_APART, BEACON_REACH
@@ -23,7 +24,7 @@ def start(world: World) -> None:
 def update(world: World) -> None:
     marine, beacon = world.units[0], world.units[1]
     if distance_to(marine, beacon.x, beacon.y) <= BEACON_REACH:
-        world.score += 1
+        world.score = world.pickups = world.pickups + 1
         _place(world, beacon, marine)
 
 
@@ -37,4 +38,6 @@ def _place(world: World, beacon: Unit, marine: Unit) -> None:
             return
 
 
-MAP = MiniGame("MoveToBeacon", "Walk a marine to a beacon: +1 each time.", start, update)
+MAP = MiniGame(
+    "MoveToBeacon", "Walk a marine to a beacon: +1 each time.", start, update, score=Score(pickup=1)
+)

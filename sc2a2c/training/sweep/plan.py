@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import psutil
+import torch
 
 from sc2a2c.config.options import as_typed
 from sc2a2c.config.preset import resolve
@@ -14,8 +15,9 @@ from sc2a2c.config.user_code import take_user_code
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.grouping import settings_of
 from sc2a2c.evaluation.runs import is_finished
+from sc2a2c.factories.networks import device_for
 from sc2a2c.option import AUTO
-from sc2a2c.storage.checkpoint import read_checkpoint
+from sc2a2c.storage.checkpoint import Provenance, read_checkpoint
 from sc2a2c.storage.config_file import read_config_file
 from sc2a2c.storage.run_folder import RunFolder
 from sc2a2c.system.console import notify
@@ -31,8 +33,13 @@ _LEAST_BYTES_A_RUN = 2**30  # torch, the simulator and a small network
 class Job:
     name: str  # of its folder
     config: Config
+    provenance: Provenance
     typed: dict[str, Any]  # its flags, from which alone the user's code is imported
     init_from: Path | None
+
+    @property
+    def uses_a_gpu(self) -> bool:
+        return device_for(self.config).type == "cuda"
 
 
 def plan_jobs(
@@ -42,7 +49,7 @@ def plan_jobs(
     init_from: Path | None,
 ) -> list[Job]:
     jobs = []
-    checked: dict[tuple[Any, ...], Config] = {}  # seeds share a check, and so its warnings
+    checked: dict[tuple[Any, ...], tuple[Config, Provenance]] = {}  # seeds share their warnings
     for name, point in grid.items():
         typed = {**flags, **point}
         cell = tuple(value for setting, value in point.items() if setting != "seed")
@@ -51,14 +58,17 @@ def plan_jobs(
                 checked[cell] = _settle(from_file, typed, init_from)
             except UserError as error:
                 raise UserError(f"the run {name} cannot start, so none has: {error}") from None
-        config = checked[cell].replace(seed=point.get("seed", checked[cell].run.seed))
-        jobs.append(Job(name, config, typed, init_from))
+        config, provenance = checked[cell]
+        config = config.replace(seed=point.get("seed", config.run.seed))
+        jobs.append(Job(name, config, provenance, typed, init_from))
     return jobs
 
 
-def _settle(from_file: Mapping[str, Any], typed: dict[str, Any], init_from: Path | None) -> Config:
+def _settle(
+    from_file: Mapping[str, Any], typed: dict[str, Any], init_from: Path | None
+) -> tuple[Config, Provenance]:
     settings, code = take_user_code(typed)
-    config = launch.check([from_file, settings], init_from, code)
+    config, provenance = launch.check([from_file, settings], init_from, code)
     steps, reporting = config.run.steps, config.reporting
     if not steps and not config.run.minutes:
         raise UserError("it would never end. Give --steps or --minutes.")
@@ -66,8 +76,9 @@ def _settle(from_file: Mapping[str, Any], typed: dict[str, Any], init_from: Path
         config = config.replace(threads=1)  # separate runs share the cores best
     if steps and reporting.eval_seconds and not reporting.eval_steps and "eval_steps" not in typed:
         densest, sparsest = steps // _MOST_POINTS, steps // _FEWEST_POINTS
-        return config.replace(eval_steps=max(1, densest, min(_STEPS_WORTH_AN_EVALUATION, sparsest)))
-    return config
+        gap = max(1, densest, min(_STEPS_WORTH_AN_EVALUATION, sparsest))
+        config = config.replace(eval_steps=gap)
+    return config, provenance
 
 
 def check_folder(out: Path, jobs: list[Job]) -> None:
@@ -85,6 +96,10 @@ def check_folder(out: Path, jobs: list[Job]) -> None:
         )
         if after["anneal_steps"] == AUTO:  # it goes on from wherever annealing has come to
             del after["anneal_steps"]
+        checkpoint = RunFolder(saved.parent).peek()
+        if checkpoint and checkpoint.provenance.rules:  # an earlier release recorded none
+            before |= vars(checkpoint.provenance)
+            after |= {"init_from": job.provenance.init_from, "own_code": job.provenance.own_code}
         if name := next((name for name in after if before[name] != after[name]), None):
             raise UserError(
                 f"{saved.parent} was trained with {name} = {as_typed(before[name])}, not"
@@ -103,7 +118,7 @@ def is_done(job: Job, out: Path) -> bool:
 
 
 def default_parallel_runs(jobs: list[Job]) -> int:
-    """As many as the cores and the memory allow. A run of the game has a process for each one."""
+    """As many as the cores, GPUs and memory allow. A run of the game has a process for each one."""
     cores = usable_cores()
     configs = [job.config for job in jobs]
     busy = max(
@@ -111,6 +126,8 @@ def default_parallel_runs(jobs: list[Job]) -> int:
         for config in configs
     )
     by_cores = max(1, min(len(jobs), cores // busy))
+    if any(job.uses_a_gpu for job in jobs):
+        by_cores = min(len(jobs), torch.cuda.device_count(), cores)
     by_memory = max(1, psutil.virtual_memory().available // _LEAST_BYTES_A_RUN)
     if by_memory < by_cores:
         notify(f"Free memory allows {by_memory} at a time. --jobs overrides that.")

@@ -6,12 +6,12 @@ import multiprocessing
 import signal
 from collections.abc import Iterator, Sequence
 from multiprocessing import resource_tracker
-from multiprocessing.connection import wait
 from pathlib import Path
 from typing import NamedTuple
 
 import filelock
 
+from sc2a2c.envs.processes import SIGKILL, wait
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.runs import LOGS
 from sc2a2c.factories.environments import open_env
@@ -59,7 +59,8 @@ def run_jobs(jobs: Sequence[Job], out: Path, at_once: int) -> Ending:
         try:
             while (waiting or running) and stop.signal is None:
                 while waiting and len(running) < at_once and stop.signal is None:
-                    running.append(_Running(waiting.popleft(), out))
+                    slot = min(set(range(at_once)) - {run.slot for run in running})
+                    running.append(_Running(waiting.popleft(), slot, out))
                 display.show({run.job.name: run.fraction() for run in running})
                 wait([run.process.sentinel for run in running], _SECONDS_BETWEEN_LOOKS)
                 for run in [run for run in running if not run.process.is_alive()]:
@@ -87,13 +88,13 @@ def _compile_simulator(jobs: Sequence[Job]) -> None:
 
 
 class _Running:
-    def __init__(self, job: Job, out: Path) -> None:
-        self.job, self._folder = job, RunFolder(out / job.name)
+    def __init__(self, job: Job, slot: int, out: Path) -> None:
+        self.job, self.slot, self._folder = job, slot, RunFolder(out / job.name)
         held, self.leash = _SPAWN.Pipe(duplex=False)
         self._failure, reporter = _SPAWN.Pipe(duplex=False)
         log = out / LOGS / f"{job.name}.log"
         self.process = _SPAWN.Process(
-            target=work, args=(job, self._folder.path, log, held, reporter)
+            target=work, args=(job, slot, self._folder.path, log, held, reporter)
         )
         with _deaf_to_ctrl_c():
             self.process.start()
@@ -115,7 +116,7 @@ class _Running:
             if self._failure.poll():
                 return self._failure.recv()
         if status < 0:
-            hint = ", perhaps for want of memory: lower --jobs" * (status == -signal.SIGKILL)
+            hint = ", perhaps for want of memory: lower --jobs" * (status == -SIGKILL)
             return f"its process was killed by signal {-status}{hint}"
         return f"its process ended with status {status}" if status else None
 

@@ -10,9 +10,11 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 import filelock
+import torch
 
 from sc2a2c.config.user_code import take_user_code
 from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.processes import send_output_to
 from sc2a2c.errors import UserError
 from sc2a2c.system.allocator import keep_freed_memory
 from sc2a2c.training import launch
@@ -22,13 +24,18 @@ SECONDS_TO_SAVE = 120.0
 _LONGEST_MESSAGE = 1000  # characters, so that it fits in the pipe before anyone reads it
 
 
-def work(job: Job, folder: Path, log: Path, leash: Connection, failure: Connection) -> None:
-    """The closing of `leash` stops the run. If it fails, the cause is sent to `failure`."""
+def work(
+    job: Job, slot: int, folder: Path, log: Path, leash: Connection, failure: Connection
+) -> None:
+    """The closing of `leash` stops the run. If it fails, the cause is sent to `failure`.
+
+    No other run in progress has the same `slot`.
+    """
     threading.Thread(target=_stop_when_closed, args=(leash,), daemon=True).start()
     try:
-        with log.open("ab") as file:
-            os.dup2(file.fileno(), 1)
-            os.dup2(file.fileno(), 2)
+        send_output_to(log)
+        if job.uses_a_gpu:
+            torch.cuda.set_device(slot % torch.cuda.device_count())
         keep_freed_memory()
         _, code = take_user_code(job.typed)
         # After a sweep is killed, its runs take a moment to save. The next sweep's wait for them.

@@ -1,0 +1,12 @@
+"""The baseline that gives no orders. Its units still do whatever they do by themselves."""
+
+import numpy as np
+
+from sc2a2c.envs.interface import Action, Observation
+from sc2a2c.envs.spec import ARGUMENT
+
+
+class IdleAgent:
+    def act(self, observation: Observation[np.ndarray], starts: np.ndarray) -> Action[np.ndarray]:
+        count = len(starts)
+        return Action(np.zeros(count, np.int64), np.full((count, len(ARGUMENT)), -1))

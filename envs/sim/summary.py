@@ -1,0 +1,33 @@
+"""Sums up episodes that have ended. E is episodes."""
+
+from typing import Any
+
+import numpy as np
+
+from sc2a2c.envs.interface import EVENTS, SCORE_PARTS
+from sc2a2c.envs.scenario.schema import Score
+from sc2a2c.envs.spec import ENEMY, OWN
+
+
+def summarise(worlds: Any, ended: np.ndarray, score: Score, step_loops: int) -> np.ndarray:
+    """`Step.summary[E, columns]` of the worlds that have `ended`."""
+    tallies, produced = worlds["tallies"][ended], worlds["produced"][ended]
+    ours, theirs = tallies[:, OWN], tallies[:, ENEMY]
+    columns = {
+        "length": -(-worlds["loop"][ended] // step_loops),
+        "kills": theirs["deaths"],
+        "losses": ours["deaths"],
+        "units_made": produced.sum(1),
+        "kill": score.kill * theirs["deaths"],
+        "loss": score.loss * ours["deaths"],
+        "win": score.win * worlds["waves_cleared"][ended],
+        "damage": score.damage * (theirs["life_lost"] + theirs["shield_lost"]),
+        "pickup": score.pickup * worlds["pickups"][ended],
+        "collected": score.collected * worlds["collected"][ended],
+        "trained": sum(points * produced[:, kind] for kind, points in score.trained),
+    }
+    summary = np.empty((len(tallies), len(columns)), np.float32)
+    for column, name in enumerate(EVENTS + SCORE_PARTS):
+        is_scored = name in EVENTS or getattr(score, name)
+        summary[:, column] = columns[name] if is_scored else np.nan
+    return summary

@@ -1,0 +1,50 @@
+"""Works out a run's `Provenance`, as it starts and whenever it is resumed."""
+
+import dataclasses
+from typing import Any
+
+from sc2a2c.config.digests import code_digest, digest
+from sc2a2c.config.options import as_typed
+from sc2a2c.config.settings import Config
+from sc2a2c.config.user_code import UserCode
+from sc2a2c.envs.sim.jit import SOURCE_HASH
+from sc2a2c.evaluation.grouping import settings_of
+from sc2a2c.factories.environments import find_game
+from sc2a2c.option import AUTO
+from sc2a2c.storage.checkpoint import Checkpoint, Provenance
+
+_LIMITS = ("steps", "minutes")
+
+
+def new_provenance(config: Config, first: Checkpoint | None, code: UserCode) -> Provenance:
+    own = filter(None, (code.network, code.algo, code.reward))
+    game = find_game() if config.game.env == "sc2" else None
+    return Provenance(
+        init_from=name_of_weights(first) if first else "",
+        own_code="+".join(map(code_digest, own)),
+        rules=game.version if game and not game.is_stand_in else SOURCE_HASH[:8],
+    )
+
+
+def name_of_weights(checkpoint: Checkpoint) -> str:
+    """The same wherever its file is kept."""
+    weights = b"".join(tensor.double().numpy().tobytes() for tensor in checkpoint.weights.values())
+    return f"{checkpoint.config.game.map_name}@{checkpoint.counters.steps}#{digest(weights)}"
+
+
+def resumed_provenance(saved: Checkpoint, config: Config, new: Provenance) -> Provenance:
+    """`new` is what a new run would have now."""
+    steps, changes = saved.counters.steps, list(saved.provenance.changes)
+    before, now = _changeable(saved.config, saved.provenance), _changeable(config, new)
+    for name, value in before.items():
+        if not steps or value == now[name]:
+            continue
+        if name not in _LIMITS:
+            changes.append(f"{name}:{as_typed(value)}@{steps}")
+        elif before["anneal_steps"] == AUTO:  # or else the limit has had no effect
+            changes.append(f"{name}:{as_typed(value)}")  # with no step, since seeds' differ
+    return dataclasses.replace(new, init_from=saved.provenance.init_from, changes=tuple(changes))
+
+
+def _changeable(config: Config, provenance: Provenance) -> dict[str, Any]:
+    return settings_of(config) | {"own_code": provenance.own_code, "rules": provenance.rules}

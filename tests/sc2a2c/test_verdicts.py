@@ -1,0 +1,153 @@
+"""A run reports what its agent really does, and says so when that is nothing."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+import sc2a2c
+from sc2a2c.envs.tables import FUNCTION_IDS
+from sc2a2c.evaluation.verdict import Standing, verdict
+from sc2a2c.replays.file import read_replay
+from sc2a2c.storage.checkpoint import read_checkpoint
+from sc2a2c.storage.logger import read_metrics
+from sc2a2c.storage.run_folder import RunFolder
+from sc2a2c.storage.trained import read_trained
+from sc2a2c.training.periodic_eval import validation_scores
+
+OWN = '[[units]]\nside = "own"\ntype = "Marine"\nat = [2, 2]\n'
+SHARD = f'seconds = 20\n{OWN}[[units]]\ntype = "MineralShard"\nwithin = [0, 0, 22, 16]\n'
+HOPELESS = f"""seconds = 10
+{OWN}[[units]]
+side = "enemy"
+type = "Roach"
+count = 4
+at = [6, 2]
+attack = "nearest"
+"""
+SMALL = {"width": 8, "threads": 1}
+
+
+@pytest.mark.parametrize(
+    ("agent", "idle", "said"),
+    [
+        ((100, 114, 5, None), (100, 106, 5, None), "is little or no better than doing nothing."),
+        ((100, 15.9, 1, 0.3), (100, 14.8, 1, 0.3), "is little or no better than doing nothing."),
+        ((100, -5, 0, None), (100, -5, 0, None), "is little or no better than doing nothing."),
+        ((100, 0, 0, None), (100, 0, 0, None), "is little or no better than doing nothing."),
+        ((4, 30, 40, None), (4, 10, 5, None), "may be no better than doing nothing: it is within"),
+        ((100, 188, 20, 0.0), (100, 0, 0, 0.0), "won none of its episodes."),
+        ((100, 30, 9, None), (100, 20, 9, None), ""),
+        ((100, -3, 1, None), (100, -5, 1, None), ""),
+        ((100, 1010, 1, 0.9), (100, 1000, 1, 0.1), ""),
+    ],
+)
+def test_the_verdict(agent, idle, said):
+    text = verdict(Standing(*agent), {"idle": Standing(*idle)})
+    assert text.startswith(f"The agent {said}") if said else text == ""
+
+
+def test_a_fight_that_is_not_learned_is_said_to_be_everywhere(cli):
+    Path("fight.toml").write_text(HOPELESS)
+    lines = cli("train", "--map=fight.toml", "--steps=2000", "--envs=8", "--out=a").out.splitlines()
+    said = "won none of its episodes. The agent is little or no better than doing nothing"
+    assert said in lines[-4]
+    assert [line.split()[0] for line in lines[-8:-4]] == [
+        "Simulator",
+        "idle:",
+        "random:",
+        "scripted:",
+    ]
+    assert ("with 0% wins" in lines[-8], "wins 0%" in lines[-10]) == (True, True)
+    assert said in cli("eval", "a").out
+    result = json.loads(cli("eval", "a", "--json").out)
+    assert f"score: {result['mean']:.2f}" in lines[-8]
+    assert (
+        result["baselines"]["idle"]["mean"] == sc2a2c.evaluate(agent="idle", map="fight.toml").mean
+    )
+
+    events = EventAccumulator("a").Reload()
+    assert said in events.Tensors("Verdict/text_summary")[-1].tensor_proto.string_val[0].decode()
+    tags = sorted(events.Tags()["scalars"])
+    assert tags[:2] == ["1 Results/1 simulator score", "1 Results/2 win rate"]
+    row = read_metrics(Path("a/metrics.jsonl"))[-1]
+    assert {*row} - {"steps", "seconds"} < {*tags}
+    assert (row["baseline/idle"], row["score/loss"]) == (-1, -row["episode/losses"])
+    assert (row["episode/kills"], 1 < row["episode/length"] <= 20) == (0, True)
+
+
+def test_an_agent_that_has_learned_gets_no_warning_of_idle_or_random_play():
+    result = sc2a2c.evaluate(agent="pretrained", map="CollectMineralShards", episodes=4)
+    idle, random, scripted = (standing.mean for standing in result.baselines.values())
+    assert (idle < 1 < random < scripted < result.mean, result.verdict) == (True, "")
+
+
+def test_quick_wins_do_not_stand_for_the_episodes_that_still_run():
+    Path("shard.toml").write_text(SHARD)
+    seen = []
+    run = sc2a2c.train("shard.toml", steps=128 * 96, lr=0, callback=seen.append, **SMALL)
+    assert seen[3]["sc2/episodes"] > 0
+    rates = [row["sc2/win_rate"] for row in seen if "sc2/win_rate" in row]
+    assert 0 < max(rates) < 0.7
+    assert run.score == sc2a2c.evaluate(run).mean < 15
+
+
+@pytest.mark.parametrize("learning_rate", [3e-3, 0.3])
+def test_the_best_checkpoint_is_the_one_that_plays_best(monkeypatch, learning_rate):
+    monkeypatch.setattr("sc2a2c.training.saving.validation_steps", lambda _: 1024)
+    Path("shard.toml").write_text(SHARD)
+    saving = {"checkpoint_steps": 1024, "keep_checkpoints": 9, "eval_seconds": 0}
+    trained = sc2a2c.train("shard.toml", steps=6144, envs=16, lr=learning_rate, **saving, **SMALL)
+    run = RunFolder(trained.path)
+    agents = [read_trained(path) for path in run.checkpoints()]
+    totals = [sum(validation_scores(one.checkpoint.config, one.policy)) for one in agents]
+    assert len(set(totals)) > 1
+    best = max(zip(totals, (one.checkpoint.counters.steps for one in agents), strict=True))
+    assert read_checkpoint(run.best).counters.steps == best[1]
+
+
+def test_frequent_checkpoints_are_not_all_compared(monkeypatch):
+    def beats_the_best(saver):
+        compared.append(saver._state.counters.steps)
+        return False
+
+    compared, saving = [], {"checkpoint_steps": 256, "eval_seconds": 0}
+    monkeypatch.setattr("sc2a2c.training.saving.validation_steps", lambda _: 1000)
+    monkeypatch.setattr("sc2a2c.training.saving.Saver._beats_the_best", beats_the_best)
+    run = sc2a2c.train("MoveToBeacon", steps=2560, envs=16, **saving, **SMALL)
+    assert compared == [1024, 2048, 2560]
+    assert read_checkpoint(RunFolder(run.path).best).counters.steps == 768
+
+
+def test_no_function_is_withheld_on_another_map(run, capsys):
+    def withheld(**options):
+        offered = sc2a2c.load(run, **options)._policy.offered
+        return offered is not None and not offered.all()
+
+    assert (withheld(), withheld(map="MoveToBeacon"), capsys.readouterr().err) == (True, True, "")
+    assert not withheld(map="BuildMarines")
+    assert "On BuildMarines no function is withheld" in capsys.readouterr().err
+    sc2a2c.evaluate(run, map="CollectMineralsAndGas", episodes=1, replays=".")
+    called = read_replay(Path("CollectMineralsAndGas-0001.sc2a2c")).actions[:, 0]
+    names = np.take(list(FUNCTION_IDS), called)
+    assert "Harvest_Gather_screen" in names  # which the beacon's map never offers
+
+
+@pytest.mark.parametrize(
+    ("changes", "kept"),
+    [
+        ({}, {"reward_sums", "logits"}),
+        ({"reward": lambda step: 100 * step.reward}, {"logits"}),
+        ({"map": "DefeatRoaches"}, set()),
+    ],
+)
+def test_a_new_run_inherits_only_the_scale_and_the_dropout_that_still_hold(run, changes, kept):
+    saved = torch.load(RunFolder(run).best)
+    saved["adaptation"]["reward_sums"][:], saved["adaptation"]["logits"][1:] = 1e9, -2
+    torch.save(saved, "first.pt")
+    later = sc2a2c.train(init_from="first.pt", steps=1, envs=2, eval_seconds=0, **changes)
+    learned = RunFolder(later.path).read_latest().adaptation
+    assert {name for name in ("reward_sums", "logits") if learned[name][1].abs() > 1.9} == kept
