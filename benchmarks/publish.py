@@ -3,15 +3,16 @@
 import argparse
 import dataclasses
 import re
-import subprocess
-import sys
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
+from PIL import Image, ImageSequence
 
 import results
+from sc2a2c import evaluate
 from sc2a2c.cli.parsing import describe_option
 from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.config.options import as_typed, flag_fields, groups_of
@@ -26,6 +27,7 @@ from whole_runs import ROOT
 Table = list[list[str]]
 
 _DOCS = ROOT / "docs"
+_FILM_FRAMES = 160  # a whole episode takes 3 MB
 _MARKED = re.compile(r"(?<=<!-- generated: )(\S+) -->\n.*?(?=<!-- end -->)", re.DOTALL)
 _KINDS_OF_MAP = {
     "A plain map": "MoveToBeacon",
@@ -116,8 +118,11 @@ def draw_pictures() -> None:
             panel.plot([count / 1e6 for count in steps], scores, color="C0", linewidth=1)
         panel.set(title=name, xlabel="Million steps", ylabel="Simulator score in training")
     figure.savefig(_DOCS / "curves.png", dpi=90)
-    shards = "--agent=pretrained", "--map=CollectMineralShards", f"--render={_DOCS / 'shards.gif'}"
-    subprocess.run([sys.executable, ROOT / "run.py", "eval", *shards, "--episodes=1"], check=True)
+    film = _DOCS / "shards.gif"
+    evaluate(agent="pretrained", map="CollectMineralShards", episodes=1, render=film)
+    with Image.open(film) as whole:
+        frames = [frame.copy() for frame in islice(ImageSequence.Iterator(whole), _FILM_FRAMES)]
+    frames[0].save(film, save_all=True, append_images=frames[1:])
 
 
 def ship(run: Path) -> None:
