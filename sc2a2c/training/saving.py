@@ -42,10 +42,10 @@ class Saver:
     def _is_best(self, steps_before: int, finished: bool) -> bool:
         """The latest stands until the first comparison, and on the game, which is too slow."""
         config, counters = self._state.config, self._state.counters
-        gap = config.reporting.checkpoint_steps
-        gap *= math.ceil(validation_steps(config) / gap)  # or comparing would outlast training
-        if config.game.env != "sim" or (counters.steps < gap and not counters.has_gone_on):
+        least, usual = validation_steps(config), config.reporting.checkpoint_steps
+        if config.game.env != "sim" or (counters.steps < least and not counters.has_gone_on):
             return True
+        gap = usual * math.ceil(least / usual)  # or comparing could outlast training
         if not finished and counters.steps // gap == steps_before // gap:
             return False
         began, wins = time.monotonic(), self._beats_the_best()
