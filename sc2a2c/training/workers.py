@@ -77,9 +77,8 @@ def started(size: int, work: Work) -> Iterator[Workers]:
         for pipe in pipes:
             if failure := _hear(pipe):
                 raise failure
-        workers = stack.enter_context(contextlib.closing(_join(store, 0, size)))
         try:
-            yield workers
+            yield stack.enter_context(contextlib.closing(_join(store, 0, size)))
         except WorkerLostError as loss:
             failures = (_hear(pipe) for pipe in pipes if pipe.poll())
             causes = (error for error in failures if not isinstance(error, WorkerLostError))
@@ -145,7 +144,11 @@ def _join(store: str, rank: int, size: int) -> Workers:
         options = gloo._Options()
         options._devices = [gloo.create_device(hostname="127.0.0.1")]
         options._timeout, options._threads = _PATIENCE, 1
-        return Workers(gloo(distributed.FileStore(store, size), rank, size, options))
+        addresses = distributed.FileStore(store, size)
+        try:
+            return Workers(gloo(addresses, rank, size, options))
+        except RuntimeError:  # one that joined sooner has failed already
+            raise WorkerLostError from None
 
 
 @contextlib.contextmanager
