@@ -78,7 +78,8 @@ def _report_score(outcome: "Outcome", code: UserCode) -> None:
     else:
         source = "Simulator" if outcome.simulated else "Real-game"
         score = score_and_wins(counters.score, counters.win_rate)
-        print(f"{source} score in training: {score}, over the last {len(scores)} episodes.")
+        episodes = f"{len(scores)} episodes" if len(scores) > 1 else "episode"
+        print(f"{source} score in training: {score}, over the last {episodes}.")
         if outcome.config.experience.deal_functions:
             print("Training withholds some functions from each episode, so eval may give more.")
     if len(scores) >= _EPISODES_WITHOUT_A_POINT and not any(scores):

@@ -18,11 +18,17 @@ ROOT = Path(__file__).parents[2]
 ONE_GAME = ["--env", "sc2", "--envs", 1, "--rollout", 4, "--step_loops", 240, "--log_steps", 4]
 
 
+def as_on_the_game(result):
+    """A result of the simulator's, without what only it can tell."""
+    length = {"episode/length": result["summary"]["episode/length"]}
+    return result | {"env": "sc2", "summary": length, "baselines": {}, "verdict": ""}
+
+
 @pytest.mark.slow
 def test_a_simulator_checkpoint_scores_the_same_through_pysc2_and_trains_on(cli, stand_in, run):
     flags = "--episodes", 3, "--envs", 2, "--json"
     ours, theirs = (json.loads(cli("eval", run, *flags, "--env", e).out) for e in ("sim", "sc2"))
-    assert theirs == ours | {"env": "sc2"}
+    assert theirs == as_on_the_game(ours)
     assert (theirs["simulated"], sum(theirs["scores"]) > 0) == (True, True)
     result = cli("train", "--init_from", run, "--env", "sc2", "--envs", 1, "--steps", 256)
     assert "simulator, through pysc2" in result.err
@@ -32,8 +38,8 @@ def test_a_simulator_checkpoint_scores_the_same_through_pysc2_and_trains_on(cli,
 @pytest.mark.slow
 def test_a_replay_is_judged_alike_from_either_back_end(cli, stand_in, tiny):
     layers = "--network", "atari", "--step_loops", 96, "--steps", 1
-    cli("train", *tiny, *layers, "--out", "played")
-    cli("train", *tiny, *layers, "--screen_layers", "unit_type", "--out", "other")
+    cli("train", *tiny, *layers, "--screen_layers", "unit_type", "--out", "played")
+    cli("train", *tiny, *layers, "--out", "other")
     for env in ("sim", "sc2"):
         cli("eval", "played", "--env", env, "--episodes", 1, "--replays", env)
     ours, theirs = (f"{env}/MoveToBeacon-0001.sc2a2c" for env in ("sim", "sc2"))
@@ -114,7 +120,7 @@ def test_a_scenario_scores_the_same_on_the_stand_in(cli, stand_in):
     shutil.copy(ROOT / "envs/scenario/smac/2s3z.toml", "ambush.toml")
     flags = "--agent", "scripted", "--map", "ambush.toml", "--episodes", 2, "--envs", 1, "--json"
     ours, theirs = (json.loads(cli("eval", *flags, "--env", e).out) for e in ("sim", "sc2"))
-    assert (theirs, ours["win_rate"] is None) == (ours | {"env": "sc2"}, False)
+    assert (theirs, ours["win_rate"] is None) == (as_on_the_game(ours), False)
 
 
 def test_a_balance_that_differs_is_warned_of(cli, stand_in, run):

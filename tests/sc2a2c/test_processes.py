@@ -74,7 +74,7 @@ def test_a_terminal_gets_a_live_display(tiny):
                 shown += chunk
     os.close(leader)
     assert b"\x1b[" in shown
-    assert re.search(rb"100%  2,016 steps  [\d,]+ steps/s  score [\d.]+  0:00:00 left", shown)
+    assert re.search(rb"100%  2,016 steps  [\d,]+ steps/s  training score \S+  0:00:00 left", shown)
 
 
 def test_tensorboard_serves_the_tags(run):

@@ -2,6 +2,7 @@ import contextlib
 import csv
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -192,10 +193,10 @@ def test_a_stopped_sweep_leaves_no_process_and_goes_on_to_the_same_weights(cli, 
 @pytest.mark.slow
 def test_the_study_in_the_docs_runs(cli):
     page = (RUN_PY.parent / "docs/study.md").read_text("utf-8").replace("\\\n", "")
-    Path("ambush.toml").write_text(page.split("```toml")[1].split("```")[0])
+    shutil.copy(RUN_PY.parent / "examples/ambush.toml", ".")
     Path("shaping.py").write_text(page.split("```python")[1].split("```")[0])
     lines = [line.split()[2:] for line in page.splitlines() if line.startswith("python run.py")]
-    sweep, compare = lines[2:4]
+    sweep, compare = lines[3:5]
     one_run = [word.partition(",")[0] for word in sweep]
     assert cli(*one_run, "--steps", 1, "--envs", 4, "--episodes", 2).status == 0
     assert "Reached 0.5" in cli(*compare, "--episodes", 2).out
