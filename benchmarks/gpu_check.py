@@ -24,8 +24,8 @@ def learning_rows(device: str) -> Iterator[tuple[str, ...]]:
         run = train(
             ROOT, "--map=MoveToBeacon", f"--network={network}", f"--device={device}", *flags
         )
-        first, *_, last = (row for row in run.rows if "sc2/episode_score" in row)
-        scores = f"{first['sc2/episode_score']:.1f} to {last['sc2/episode_score']:.1f}"
+        curve = [row["sc2/episode_score"] for row in run.rows if "sc2/episode_score" in row]
+        scores, last = f"{curve[0]:.1f} to {curve[-1]:.1f}" if curve else "none yet", run.rows[-1]
         work = f"{last['seconds']:.0f}", f"{last['steps']:,}", f"{run.steps_per_second:,.0f}"
         yield f"`{network}`", *work, scores
 
