@@ -1,133 +1,122 @@
-"""Plays SMAC's maps in the simulator: with recorded commands, and with SMAC's random policy."""
+"""Plays SMAC's maps in the simulator, with players whose results in the real game are known."""
 
-import collections
 import gzip
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from recorded_games import Event, Guesses
-from sc2a2c.envs.sim.sandbox import Sandbox
-from sc2a2c.envs.spec import ENEMY, OWN
-from sc2a2c.envs.tables import make_spec
+from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.smac.observations import Seen
+from sc2a2c.envs.smac.teams import FIRST_MOVE, FIRST_TARGET
+from sc2a2c.envs.smac.vector import STEP_LOOPS, SmacVecEnv
 
-_SPEC = make_spec(functions=[], unit_list=False)
-_FUNCTIONS = {"attack": "Attack_screen", "move": "Move_screen", "stop": "Stop_quick"}
-_DIRECTIONS = np.array([(0, 1), (0, -1), (1, 0), (-1, 0)])
-_MOVE_LENGTH, _SHOOTING_RANGE = 2, 6
-_KILL_REWARD, _WIN_REWARD, _BEST_RETURN = 10, 200, 20
+Player = Callable[[Seen], np.ndarray]  # gives actions `[B, A]`
 
-
-class Battle(NamedTuple):
-    won: bool
-    allies_lost: int
-    first_enemy_death: int | None  # in loops from the start
-    first_allied_death: int | None
+_STALL = 0.3  # of a full step
 
 
-def load_episodes(folder: Path, prefix: str) -> list[list[Event]]:
-    """With loops counted from each episode's start."""
-    (path,) = (folder / "smac").glob(f"{prefix}*.json.gz")
+class Battles(NamedTuple):
+    """Each is `[episodes]`. A death is dated by its step, and is NaN if there was none."""
+
+    won: np.ndarray
+    steps: np.ndarray
+    allies_lost: np.ndarray
+    first_allied_death: np.ndarray
+    first_enemy_death: np.ndarray
+
+
+class Played(NamedTuple):
+    battles: Battles
+    returns: np.ndarray  # [episodes]
+    stalled: float  # the share of move steps
+
+
+class RecordedPolicy:
+    """A PyMARL agent: a linear layer, a GRU cell, and a value for each action. It is greedy."""
+
+    def __init__(self, path: Path) -> None:
+        self._weights = dict(np.load(path))
+        self._hidden = self._last_action = np.zeros(0)
+
+    def __call__(self, seen: Seen) -> np.ndarray:
+        games, agents, actions = seen.available.shape
+        if not self._hidden.size:
+            self._hidden = np.zeros((games * agents, len(self._weights["fc1.bias"])), np.float32)
+            self._last_action = np.zeros((games * agents, actions), np.float32)
+        numbers = np.tile(np.eye(agents, dtype=np.float32), (games, 1))
+        inputs = np.hstack([seen.observations.reshape(len(numbers), -1), self._last_action, numbers])
+        features = self._linear("fc1.{}", inputs).clip(min=0)
+        reset, update, new = np.hsplit(self._linear("rnn.{}_ih", features), 3)
+        old_reset, old_update, old = np.hsplit(self._linear("rnn.{}_hh", self._hidden), 3)
+        new = np.tanh(new + expit(reset + old_reset) * old)
+        self._hidden = new + expit(update + old_update) * (self._hidden - new)
+        values = self._linear("fc2.{}", self._hidden).reshape(seen.available.shape)
+        chosen = np.where(seen.available, values, -np.inf).argmax(-1)
+        self._last_action = np.eye(actions, dtype=np.float32)[chosen.ravel()]
+        return chosen
+
+    def _linear(self, name: str, inputs: np.ndarray) -> np.ndarray:
+        return inputs @ self._weights[name.format("weight")].T + self._weights[name.format("bias")]
+
+
+def random_player(seed: int) -> Player:
+    random = np.random.default_rng(seed)
+    return lambda seen: (random.random(seen.available.shape) * seen.available).argmax(-1)
+
+
+def play(
+    map_name: str, player: Player | None, episodes: int, seed: int, guesses: Guesses = None
+) -> Played:
+    """Without a `player`, SMAC's heuristic plays."""
+    env = SmacVecEnv(map_name, episodes, guesses=guesses)
+    seen, allies = env.reset(seed), env.teams.allies
+    returns, first_deaths = np.zeros(episodes), np.full((2, episodes), np.nan)
+    full_step = STEP_LOOPS * np.take([kind.speed for kind in KINDS], env.field(allies, "kind"))
+    moves = stalls = 0
+
+    def places() -> np.ndarray:
+        return env.field(allies, "x") + 1j * env.field(allies, "y")
+
+    while (playing := ~env.done).any():
+        if player:
+            actions, before = player(seen), places()
+            seen, reward = env.step(actions)
+            is_move = (actions >= FIRST_MOVE) & (actions < FIRST_TARGET)
+            is_move &= playing[:, None] & env.field(allies, "alive")
+            moves += is_move.sum()
+            stalls += (is_move & (abs(places() - before) < _STALL * full_step)).sum()
+        else:
+            seen, reward = env.step_as_heuristic()
+        returns += reward
+        for team, first in zip(env.teams, first_deaths, strict=True):
+            is_first = playing & np.isnan(first) & ~env.field(team, "alive").all(1)
+            first[is_first] = env.steps[is_first]
+    battles = Battles(env.won, env.steps, env.allies_lost, *first_deaths)
+    return Played(battles, returns, stalls / max(moves, 1))
+
+
+def real_battles(folder: Path, name: str) -> Battles:
+    (path,) = (folder / "smac").glob(f"{name}*.json.gz")
     with gzip.open(path) as file:
         episodes = json.load(file)["episodes"]
-    return [
-        [e | {"loop": e["loop"] - one["start_loop"]} for e in one["events"]] for one in episodes
-    ]
+    battles = (_real_battle(one["events"], one["start_loop"]) for one in episodes)
+    return Battles(*map(np.array, zip(*battles, strict=True)))
 
 
-def _battle(deaths: list[tuple[int, bool]], enemies: int) -> Battle:
-    """From each death's loop, and whether it was an ally's."""
-    allied, enemy = ([loop for loop, ally in deaths if ally == side] for side in (True, False))
-    return Battle(
-        len(enemy) == enemies, len(allied), min(enemy, default=None), min(allied, default=None)
-    )
-
-
-def real_battle(events: list[Event]) -> Battle:
+def _real_battle(events: list[Event], start: int) -> tuple[float, ...]:
     owners = {event["tag"]: event["owner"] for event in events if event["ev"] == "born"}
     killed = [event for event in events if event["ev"] == "killed"]
     # The reset comes last and has no killer. Nor has the shot of a unit that is already dead.
     killed = [e for e in killed if e["killer"] is not None or e["loop"] < killed[-1]["loop"]]
-    deaths = [(event["loop"], owners[event["tag"]] == 1) for event in killed]
-    return _battle(deaths, list(owners.values()).count(2))
-
-
-def simulated_battle(
-    map_name: str, events: list[Event], seed: int, guesses: Guesses, *, finish_targets: bool = True
-) -> Battle:
-    """Each ally gets its recorded commands. Once they have run out, it fights on by itself.
-
-    An agent changed targets because it saw one die. With `finish_targets`, that change waits for
-    the same death here. Without it, every command comes at its recorded loop.
-    """
-    game = Sandbox(map_name, _SPEC, seed, guesses)
-    units, born = game.units, [event for event in events if event["ev"] == "born"]
-    slots = {e["tag"]: slot for e, slot in zip(born, game.slots(), strict=False)}  # both as created
-    died_at = {event["tag"]: event["loop"] for event in events if event["ev"] == "killed"}
-    scripts = {
-        tag: collections.deque(e for e in events if e["ev"] == "cmd" and e["tag"] == tag)
-        for tag, slot in slots.items()
-        if units["side"][slot] == OWN
-    }
-    aimed_at: dict[int, int | None] = dict.fromkeys(scripts)
-    living, world = dict(slots), game.world
-    deaths: list[tuple[int, bool]] = []
-    while not (world["won"] or world["defeated"] or world["loop"] >= world["time_limit"]):
-        for tag in scripts.keys() & living.keys():
-            script = scripts[tag]
-            if not script and not units["order_count"][slots[tag]]:
-                units["passive"][slots[tag]] = False
-            while script and script[0]["loop"] <= world["loop"]:
-                last = aimed_at[tag]
-                if (
-                    finish_targets
-                    and last in living
-                    and died_at.get(last, np.inf) <= script[0]["loop"]
-                ):
-                    break
-                event = script.popleft()
-                aimed_at[tag] = target = event.get("target")
-                if target is None or target in living:
-                    place = event.get("x", 0.0), event.get("y", 0.0)
-                    function = _FUNCTIONS[event["ability"]]
-                    game.order([slots[tag]], function, *place, target=slots.get(target or 0, -1))
-        game.run(1)
-        if world["deaths"].sum() > len(deaths):
-            for tag in [tag for tag, slot in living.items() if not units["alive"][slot]]:
-                deaths.append((int(world["loop"]), tag in scripts))
-                del living[tag]
-    return _battle(deaths, len(slots) - len(scripts))
-
-
-def random_return(map_name: str, seed: int, guesses: Guesses) -> tuple[float, int]:
-    """SMAC's return and the episode's steps, when each ally picks evenly among its actions."""
-    game, random = Sandbox(map_name, _SPEC, seed, guesses), np.random.default_rng(seed)
-    units, world, walkable = game.units[game.slots()], game.world, game.env.map.walkable
-    allies, enemies = (units["slot"][units["side"] == side] for side in (OWN, ENEMY))
-
-    def strength() -> float:
-        left = game.units[enemies][game.units["alive"][enemies]]
-        return float(left["health"].sum() + left["shield"].sum() + _KILL_REWARD * len(left))
-
-    most, total, steps = strength() + _WIN_REWARD, 0.0, 0
-    while not (world["won"] or world["defeated"] or world["loop"] >= world["time_limit"]):
-        points = np.stack([game.units["x"], game.units["y"]], -1)
-        alive = game.units["alive"]
-        for ally in allies[alive[allies]].tolist():
-            columns, rows = (points[ally] + _DIRECTIONS).astype(int).T
-            moves = _DIRECTIONS[walkable[rows, columns]]
-            near = np.linalg.norm(points[enemies] - points[ally], axis=1) <= _SHOOTING_RANGE
-            targets = enemies[near & alive[enemies]]
-            choice = random.integers(-1, len(moves) + len(targets))
-            if choice < 0:
-                game.order([ally], "Stop_quick")
-            elif choice < len(moves):
-                game.order([ally], "Move_screen", *(points[ally] + _MOVE_LENGTH * moves[choice]))
-            else:
-                game.order([ally], "Attack_screen", target=targets[choice - len(moves)])
-        before = strength()
-        game.run(_SPEC.step_loops)
-        total, steps = total + abs(before - strength()), steps + 1
-    return (total + _WIN_REWARD * bool(world["won"])) * _BEST_RETURN / most, steps
+    allied, enemy = (
+        [np.ceil((e["loop"] - start) / STEP_LOOPS) for e in killed if owners[e["tag"]] == owner]
+        for owner in (1, 2)
+    )
+    steps = len({event["loop"] for event in events if event["ev"] == "cmd"})
+    firsts = (min(deaths, default=np.nan) for deaths in (allied, enemy))
+    return len(enemy) == list(owners.values()).count(2), steps, len(allied), *firsts

@@ -4,30 +4,27 @@ import zlib
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
-from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
+from sc2a2c.envs.balance import DEFAULT_BALANCE
 from sc2a2c.envs.interface import Action, Observation, Step, allocate_step, check_action, game_seeds
 from sc2a2c.envs.jit import specialised
-from sc2a2c.envs.names import match_name
 from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.sim import kernels
-from sc2a2c.envs.sim.guesses import GUESSES
 from sc2a2c.envs.sim.jit import SOURCE_HASH
 from sc2a2c.envs.sim.maps import find_map
-from sc2a2c.envs.sim.maps.loading import load_map
 from sc2a2c.envs.sim.pages import overwrite, untouched_zeros
 from sc2a2c.envs.sim.state import WORLD
 from sc2a2c.envs.sim.summary import summarise
+from sc2a2c.envs.sim.worlds import make_worlds
 from sc2a2c.envs.spec import EnvSpec
 
 
 class SimEnv:
     """`count` environments of one map. No result depends on the number of threads.
 
-    `randomize` redraws the guessed constants for each episode; `guesses` fixes some, by name.
     Without `autoreset`, an episode that has ended stays as it is until `reset`.
     """
 
@@ -48,10 +45,9 @@ class SimEnv:
         self.spec, self.count = spec, count
         self._autoreset, self._threads = autoreset, min(threads, count)
         self.map = find_map(map_name)
-        self.worlds = cast(Any, untouched_zeros(count, WORLD))
-        load_map(self.worlds, self.map)
-        self.worlds["balance"] = BALANCES[match_name(balance, BALANCES, "balance")]
-        self._set_guesses(randomize, guesses or {})
+        self.worlds = make_worlds(
+            self.map, count, balance=balance, randomize=randomize, guesses=guesses
+        )
         self._arrays = kernels.spec_arrays(spec)
         self._result = allocate_step(spec, count, untouched_zeros)
         self._everyone = np.ones(count, np.bool_)
@@ -133,12 +129,6 @@ class SimEnv:
         bounds = np.linspace(0, self.count, self._threads + 1).astype(int)
         self._shares = [self._share(slice(*pair)) for pair in pairwise(bounds)]
         self._pool = ThreadPoolExecutor(self._threads) if self._threads > 1 else None
-
-    def _set_guesses(self, randomize: bool, fixed: Mapping[str, float]) -> None:
-        ranges = {g.name: (g.low, g.high) if randomize else (g.value, g.value) for g in GUESSES}
-        for name, value in fixed.items():
-            ranges[match_name(name, ranges, "guessed constant")] = (value, value)
-        self.worlds["guess_low"], self.worlds["guess_high"] = zip(*ranges.values(), strict=True)
 
     def _share(self, rows: slice) -> tuple[slice, Step]:
         """One thread's view of the result."""

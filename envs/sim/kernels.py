@@ -63,6 +63,7 @@ def _clear(world: World) -> None:
     world.episodes += 1
     world.loop = world.score = world.minerals = world.gas = world.collected = 0
     world.pickups = world.waves_cleared = world.missile_count = world.slots_used = 0
+    world.listing.count = 0
     world.defeated = world.won = world.deaths_due = False
     world.failure.result = 0
     for side in range(len(world.tallies)):

@@ -9,17 +9,32 @@ from sc2a2c.envs.sim.state import Box, World
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_MIX = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_MIX = np.uint64(0x94D049BB133111EB)
-_GUESSES_STRIDE = np.uint64(19 * int(_INCREMENT) % 2**64)  # what released replays' seeds assume
+# How far an episode's guesses and a loop's coins move the stream: released replays assume these.
+_GUESSES_STRIDE, _LOOP_STRIDE = (np.uint64(draws * int(_INCREMENT) % 2**64) for draws in (19, 2))
+
+
+@rule
+def _mix(bits: np.uint64) -> np.uint64:
+    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIX
+    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MIX
+    return bits ^ (bits >> np.uint64(31))
 
 
 @rule
 def uniform(world: World, low: float, high: float) -> float:
     world.random_state += _INCREMENT
-    bits = world.random_state
-    bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MIX
-    bits = (bits ^ (bits >> np.uint64(27))) * _SECOND_MIX
-    bits ^= bits >> np.uint64(31)
-    return low + (high - low) * float(bits >> np.uint64(11)) * 2.0**-53
+    return low + (high - low) * float(_mix(world.random_state) >> np.uint64(11)) * 2.0**-53
+
+
+@rule
+def coins_of_loop(world: World, batch: int) -> int:
+    """64 of them, a bit each. They stay the same until `next_loop`."""
+    return int(np.int64(_mix(world.random_state ^ _SECOND_MIX * np.uint64(batch + 1))))
+
+
+@rule
+def next_loop(world: World) -> None:
+    world.random_state += _LOOP_STRIDE
 
 
 @rule

@@ -301,6 +301,8 @@ class World:
     produced: _ByKind  # trained or built
     missile_count: Small
     missiles: Annotated[list[Missile], (dtype_of(Missile), MAX_MISSILES)]
+    listing: _Roster  # every unit, in the game's order
+    turns: _Roster
     slots_used: Whole  # no living unit has a slot from this one on
     units: Annotated[list[Unit], (dtype_of(Unit), MAX_UNITS)]
     search: Annotated[Search, dtype_of(Search)]

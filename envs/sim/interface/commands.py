@@ -64,11 +64,8 @@ def issue(world: World, command: int, target: int, x: float, y: float, queued: b
         unit = world.units[world.own.slots[index]]
         if not _takes(world, unit, command):
             continue
-        if command & _AT_ONCE:
-            result = _act_at_once(world, unit, command, target, x, y, queued)
-        else:
-            place_x, place_y = x + (unit.x - centre_x) * keep, y + (unit.y - centre_y) * keep
-            result = _order(world, unit, command, target, place_x, place_y, queued)
+        place_x, place_y = x + (unit.x - centre_x) * keep, y + (unit.y - centre_y) * keep
+        result = command_unit(world, unit, command, target, place_x, place_y, queued)
         outcome = outcome if outcome == results.SUCCESS else result
     take_census(world)
     return outcome
@@ -80,10 +77,12 @@ def _takes(world: World, unit: Unit, command: int) -> bool:
 
 
 @rule
-def _order(
+def command_unit(
     world: World, unit: Unit, command: int, target: int, x: float, y: float, queued: bool
 ) -> int:
-    """Returns the result."""
+    """One unit's part in a command that a whole group can take. Returns the result."""
+    if command & _AT_ONCE:
+        return _act_at_once(world, unit, command, target, x, y, queued)
     order = _order_for(world, unit, command, target)
     if order == IDLE or (unit.top_speed == 0 and order != ATTACK):
         return _refusal(world, command, target)
@@ -154,7 +153,7 @@ def _formation(world: World, command: int, x: float, y: float) -> tuple[float, f
     margin = world.guesses[guess.FORMATION_MARGIN]
     inside = left - margin <= x <= right + margin and bottom - margin <= y <= top + margin
     too_wide = max(right - left, top - bottom) > world.guesses[guess.FORMATION_WIDTH]
-    if count == 0 or inside or too_wide:
+    if count == 0 or inside or too_wide or command & _AT_ONCE:
         return x, y, 0.0
     return total_x / count, total_y / count, world.guesses[guess.FORMATION_KEEP]
 

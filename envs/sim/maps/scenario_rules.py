@@ -132,6 +132,7 @@ def _formation(world: World, index: int, first_serial: int) -> tuple[float, floa
     """Groups of one side that charge the same point keep their shape, if they start together."""
     script, group = world.script, world.script.groups[index]
     left, right, bottom, top = FAR, -FAR, FAR, -FAR
+    total_x, total_y, count = 0.0, 0.0, 0
     for member in range(world.mobile_units.count):
         unit = world.units[world.mobile_units.slots[member]]
         if unit.serial < first_serial or unit.side != group.side:
@@ -141,8 +142,9 @@ def _formation(world: World, index: int, first_serial: int) -> tuple[float, floa
         if its.tactic == CHARGE and same_goal:
             left, right = min(left, unit.x), max(right, unit.x)
             bottom, top = min(bottom, unit.y), max(top, unit.y)
+            total_x, total_y, count = total_x + unit.x, total_y + unit.y, count + 1
     is_narrow = max(right - left, top - bottom) <= world.guesses[guess.FORMATION_WIDTH]
-    return (left + right) / 2, (bottom + top) / 2, world.guesses[guess.FORMATION_KEEP] * is_narrow
+    return total_x / count, total_y / count, world.guesses[guess.FORMATION_KEEP] * is_narrow
 
 
 @rule

@@ -17,10 +17,7 @@ from sc2a2c.envs.sim.observation.view import is_on_screen, is_visible
 from sc2a2c.envs.sim.records import Bits, Flag, Real, Whole
 from sc2a2c.envs.sim.state import IDLE, NOBODY, Unit, World
 from sc2a2c.envs.sim.units.kinds import AIR, KINDS
-from sc2a2c.envs.spec import MAX_UNITS, OWN
-
-# A prime number of them, so that steps of any usual length go through them all.
-_SHUFFLES = np.argsort(np.random.RandomState(0).rand(61, MAX_UNITS)).astype(np.int16)
+from sc2a2c.envs.spec import OWN
 
 
 class RawUnit:
@@ -77,9 +74,9 @@ def list_units(
     worker" for each job rely on that.
     """
     world, unit_count, order_count = worlds[0], 0, 0
-    for slot in _SHUFFLES[(world.loop + world.spawned) % len(_SHUFFLES)]:
-        unit = world.units[slot]
-        if slot >= world.slots_used or not is_visible(world, unit):
+    for place in range(world.listing.count):
+        unit = world.units[world.listing.slots[place]]
+        if not is_visible(world, unit):
             continue
         _copy_unit(world, unit, units[unit_count])
         unit_count += 1

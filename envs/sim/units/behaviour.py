@@ -13,7 +13,6 @@ from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.collisions import resolve_collisions
 from sc2a2c.envs.sim.movement.geometry import distance_to
 from sc2a2c.envs.sim.movement.walking import ON_THE_WAY, STUCK, walk_to_point, walk_to_unit
-from sc2a2c.envs.sim.rng import coin, uniform
 from sc2a2c.envs.sim.state import (
     ATTACK,
     ATTACK_MOVE,
@@ -32,6 +31,7 @@ from sc2a2c.envs.sim.state import (
     World,
 )
 from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.listing import shuffle_listing
 from sc2a2c.envs.sim.units.orders import finish_order, give_order, settle_here
 from sc2a2c.envs.sim.units.population import take_census
 
@@ -42,21 +42,16 @@ _SHORTEST_PATROL = 1.0
 @rule
 def run_loop(world: World) -> None:
     take_census(world)
-    # A random start and direction stand in for the game's random order of units.
-    count = world.mobile_units.count
-    index = int(uniform(world, 0.0, count))
-    stride = 1 if coin(world) else count - 1
-    for _ in range(count):
-        unit = world.units[world.mobile_units.slots[index]]
-        if unit.health > 0 and unit.busy_until <= world.loop:
+    shuffle_listing(world)
+    for index in range(world.turns.count):
+        unit = world.units[world.turns.slots[index]]
+        can_act = unit.top_speed > 0 or KINDS[unit.kind].damage > 0
+        if can_act and unit.health > 0 and unit.busy_until <= world.loop:
             _take_turn(world, unit)
-        index += stride - count if index + stride >= count else stride
     for index in range(world.structures.count):
         building = world.units[world.structures.slots[index]]
         if building.queue_length > 0:
             produce(world, building)
-        elif KINDS[building.kind].damage > 0 and building.health > 0:
-            _take_turn(world, building)
     fly_missiles(world)
     resolve_collisions(world)
     bury_the_dead(world)

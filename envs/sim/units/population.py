@@ -7,11 +7,11 @@ from sc2a2c.envs.sim.units.kinds import (
     COMMAND_CENTER,
     FLYING_COMMAND_CENTER,
     GEYSER,
-    KIND_COUNT,
     KINDS,
     MAX_SUPPLY,
     SUPPLY_DEPOT,
 )
+from sc2a2c.envs.sim.units.listing import add_to_listing, drop_from_listing
 from sc2a2c.envs.sim.units.orders import clear_orders, forget, settle_here, write_order
 from sc2a2c.envs.spec import ENEMY, MAX_UNITS, OWN
 
@@ -32,6 +32,7 @@ def spawn(world: World, kind: int, side: int, x: float, y: float) -> Unit:
     has_footprint = KINDS[kind].half_width > 0  # and so may stick out
     unit.x, unit.y = (x, y) if has_footprint else into_playable(world, x, y, 0.0)
     _set_up(unit)
+    add_to_listing(world, slot)
     world.living[kind] += 1
     world.census_due = True
     world.layout_changed |= is_structure(unit)
@@ -63,10 +64,7 @@ def _set_up(unit: Unit) -> None:
 
 @rule
 def has_room(world: World) -> bool:
-    total = 0
-    for kind in range(KIND_COUNT):
-        total += world.living[kind]
-    return total < MAX_UNITS
+    return world.listing.count < MAX_UNITS
 
 
 @rule
@@ -81,6 +79,7 @@ def remove(world: World, unit: Unit) -> None:
     if unit.queue_length > 0:
         world.minerals += unit.queue_length * KINDS[product_of(unit)].cost
     unit.alive = unit.selected = False
+    drop_from_listing(world, unit.slot)
     world.living[unit.kind] -= 1
     world.census_due = True
     world.layout_changed |= is_structure(unit)

@@ -1,0 +1,85 @@
+"""Sets the simulator to each state of 2,000 real episodes of 3m, and takes the real actions."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from recorded_games import Guesses
+from sc2a2c.envs.sim.units.kinds import KINDS, MARINE
+from sc2a2c.envs.smac.observations import COOLDOWN_SCALES
+from sc2a2c.envs.smac.teams import STOP
+from sc2a2c.envs.smac.vector import SmacVecEnv
+
+_ALLIES, _UNITS = 3, 6
+_MIDDLE, _WIDTH = 16, 28
+
+
+class Marines(NamedTuple):
+    """Each is `[..., 6]`, the allies first. An enemy's cooldown is not known, and is 0."""
+
+    x: np.ndarray
+    y: np.ndarray
+    health: np.ndarray
+    cooldown: np.ndarray
+
+
+class Steps(NamedTuple):
+    """Of N steps."""
+
+    actions: np.ndarray  # [N, 3]
+    before: Marines
+    real: Marines
+    ours: Marines
+
+
+def _marines(state: np.ndarray) -> Marines:
+    allies = state[..., : 4 * _ALLIES].reshape(*state.shape[:-1], _ALLIES, 4)
+    enemies = state[..., 4 * _ALLIES : 7 * _ALLIES].reshape(*state.shape[:-1], _ALLIES, 3)
+    life, cooldown, x, y = np.moveaxis(np.concatenate([allies, np.insert(enemies, 1, 0, -1)], -2), -1, 0)
+    return Marines(
+        x * _WIDTH + _MIDDLE,
+        y * _WIDTH + _MIDDLE,
+        np.round(life * KINDS[MARINE].health),
+        cooldown * COOLDOWN_SCALES[MARINE],
+    )
+
+
+def one_step_ahead(folder: Path, seed: int, guesses: Guesses = None) -> Steps:
+    """What the state does not show, such as an enemy's target, carries over from our last step.
+
+    An episode is left at the first step in which a unit dies on one side and not on the other.
+    """
+    recorded = np.load(folder / "smac/3m_trajectories.npz")
+    real, actions = _marines(recorded["state"]), recorded["actions"][..., 0]
+    lengths = recorded["filled"].sum((1, 2)) - 1
+    env = SmacVecEnv("3m", len(lengths), guesses=guesses)
+    env.reset(seed)
+    _number_enemies_as(env, Marines(*(field[:, 0] for field in real)))
+    slots, games = np.hstack([team.slots for team in env.teams]), np.arange(len(lengths))[:, None]
+    is_kept, steps = np.ones(len(lengths), np.bool_), []
+    for step in range(lengths.max()):
+        before, after = (Marines(*(field[:, at] for field in real)) for at in (step, step + 1))
+        is_kept &= step < lengths
+        is_set = is_kept[:, None] & (before.health > 0)
+        for name, values in before._asdict().items():
+            field = env.worlds["units"][name]
+            # A cooldown that shows as 0 may be running below it, during a wind-up.
+            is_known = (values > 0) | (field[games, slots] > 0) & (np.arange(_UNITS) < _ALLIES)
+            field[games, slots] = np.where(is_set & is_known, values, field[games, slots])
+        env.done |= ~is_kept
+        available = np.take_along_axis(env.observe().available, actions[:, step, :, None], -1)
+        seen, _ = env.step(np.where(available[..., 0], actions[:, step], STOP))
+        ours = _marines(seen.state)
+        steps.append([actions[is_kept, step], *(f[is_kept] for f in (*before, *after, *ours))])
+        is_kept &= ((ours.health > 0) == (after.health > 0)).all(1)
+    taken, *fields = map(np.concatenate, zip(*steps, strict=True))
+    return Steps(taken, Marines(*fields[:4]), Marines(*fields[4:8]), Marines(*fields[8:]))
+
+
+def _number_enemies_as(env: SmacVecEnv, first: Marines) -> None:
+    enemies = env.teams.enemies
+    ours = env.field(enemies, "x") + 1j * env.field(enemies, "y")
+    theirs = (first.x + 1j * first.y)[:, _ALLIES:]
+    nearest = abs(theirs[:, :, None] - ours[:, None]).argmin(-1)
+    enemies.slots[:] = np.take_along_axis(enemies.slots, nearest, 1)

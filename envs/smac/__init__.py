@@ -1,0 +1,1 @@
+"""SMAC's view of a fight, in which each unit observes and acts by itself."""
