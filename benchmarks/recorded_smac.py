@@ -49,7 +49,9 @@ class RecordedPolicy:
             self._hidden = np.zeros((games * agents, len(self._weights["fc1.bias"])), np.float32)
             self._last_action = np.zeros((games * agents, actions), np.float32)
         numbers = np.tile(np.eye(agents, dtype=np.float32), (games, 1))
-        inputs = np.hstack([seen.observations.reshape(len(numbers), -1), self._last_action, numbers])
+        inputs = np.hstack(
+            [seen.observations.reshape(len(numbers), -1), self._last_action, numbers]
+        )
         features = self._linear("fc1.{}", inputs).clip(min=0)
         reset, update, new = np.hsplit(self._linear("rnn.{}_ih", features), 3)
         old_reset, old_update, old = np.hsplit(self._linear("rnn.{}_hh", self._hidden), 3)

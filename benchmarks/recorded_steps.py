@@ -36,7 +36,9 @@ class Steps(NamedTuple):
 def _marines(state: np.ndarray) -> Marines:
     allies = state[..., : 4 * _ALLIES].reshape(*state.shape[:-1], _ALLIES, 4)
     enemies = state[..., 4 * _ALLIES : 7 * _ALLIES].reshape(*state.shape[:-1], _ALLIES, 3)
-    life, cooldown, x, y = np.moveaxis(np.concatenate([allies, np.insert(enemies, 1, 0, -1)], -2), -1, 0)
+    life, cooldown, x, y = np.moveaxis(
+        np.concatenate([allies, np.insert(enemies, 1, 0, -1)], -2), -1, 0
+    )
     return Marines(
         x * _WIDTH + _MIDDLE,
         y * _WIDTH + _MIDDLE,

@@ -25,30 +25,28 @@ def _guess(name: str, value: float, low: float, high: float) -> int:
 SHARD_REACH = _guess("shard_reach", 1.875, 1.5, 2.0)
 SHARD_POLL = _guess("shard_poll", 8, 4, 10)
 
-# A unit walks once it faces its way to within this cosine.
-WALK_ALIGNMENT = _guess("walk_alignment", -1.0, -1.0, 0.5)
 # A group up to this wide keeps its shape, if sent this far outside its bounding box.
 FORMATION_WIDTH = _guess("formation_width", 6.0, 4.0, 8.0)
 FORMATION_MARGIN = _guess("formation_margin", 0.375, 0.0, 1.0)
 # The share of its offset from the group's centre that a unit then keeps.
 FORMATION_KEEP = _guess("formation_keep", 1.0, 0.3, 1.0)
-# The share of an overlap that one loop undoes, and the share of that which an idle friend takes.
-PUSH_RATE = _guess("push_rate", 0.7, 0.25, 1.0)
-IDLE_YIELD = _guess("idle_yield", 0.8, 0.5, 1.0)
-# Speed while sliding round a unit that will not give way, as a share of full speed.
-SLIDE_SPEED = _guess("slide_speed", 1.0, 0.6, 1.0)
+# The share of an overlap with a walking friend that an idle unit takes.
+IDLE_YIELD = _guess("idle_yield", 0.875, 0.5, 1.0)
+# The gap at which a unit starts to steer round another, and the gap that it aims to leave.
+LOOK_AHEAD = _guess("look_ahead", 1.5, 0.75, 2.5)
+CLEARANCE = _guess("clearance", 0.25, 0.0, 0.4)
+# In choosing a side, how much the way that it faces counts, beside the way to its goal.
+PERSISTENCE = _guess("persistence", 0.15, 0.05, 0.3)
 # A unit that gets no nearer for this long gives up.
 PATIENCE = _guess("patience", 16, 8, 48)
 FOLLOW_GAP = _guess("follow_gap", 0.1, 0.05, 0.5)
 
 # Added to weapon, scan and blast ranges, which are taken from edge to edge.
 RANGE_EXTRA = _guess("range_extra", 0.0, 0.0, 0.15)
-# How far out of range the target of a unit on an attack-move may get before it looks for another.
-TARGET_SLACK = _guess("target_slack", 2.0, 0.0, 3.0)
-# How often a unit without a target looks for one.
-SCAN_PERIOD = _guess("scan_period", 4, 1, 9)
-# Added to the radius of a call for help, which is taken between centres.
-HELP_EXTRA = _guess("help_extra", 0.5, 0.0, 1.25)
+# How often a unit looks for a better target.
+SCAN_PERIOD = _guess("scan_period", 8, 4, 10)
+# Added to the radius of a call for help, which is taken from edge to edge.
+HELP_EXTRA = _guess("help_extra", 0.0, -0.75, 0.5)
 # The longest that an idle unit takes to set off once it is hit or called.
 REACTION = _guess("reaction", 4, 0, 10)
 

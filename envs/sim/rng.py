@@ -27,9 +27,9 @@ def uniform(world: World, low: float, high: float) -> float:
 
 
 @rule
-def coins_of_loop(world: World, batch: int) -> int:
-    """64 of them, a bit each. They stay the same until `next_loop`."""
-    return int(np.int64(_mix(world.random_state ^ _SECOND_MIX * np.uint64(batch + 1))))
+def scramble(world: World, key: int) -> int:
+    """64 random bits for each key, which leave the stream where it is."""
+    return int(np.int64(_mix(world.random_state ^ _SECOND_MIX * np.uint64(key + 1))))
 
 
 @rule

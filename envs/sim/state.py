@@ -19,6 +19,7 @@ CELL_COUNT = GRID * GRID
 MAX_GROUPS = 64
 MAX_ORDERS = 12
 MAX_MISSILES = 96
+MAX_CONTACTS = 4 * MAX_UNITS
 NOBODY = -1
 WALL = 0  # the region of a cell that cannot be walked on
 
@@ -52,9 +53,11 @@ class Route:
     goal_y: Real
     waypoint_x: Real
     waypoint_y: Real
+    leg_x: Real  # the direction in which the waypoint lay
+    leg_y: Real
     closest: Real  # the least distance so far, to notice a stall
     stalled: Small
-    side: Small  # +1 or -1 while sliding round a unit
+    goal_is_taken: Flag  # it has met a unit that stands firm there
 
 
 class Unit:
@@ -83,6 +86,10 @@ class Unit:
     groups: Small  # a bit for each control group
     x: Real
     y: Real
+    from_x: Real  # where it began this loop
+    from_y: Real
+    column: Small  # as `Index` has it
+    row: Small
     radius: Real
     facing_x: Real
     facing_y: Real
@@ -96,13 +103,19 @@ class Unit:
     last_healed: Whole
     busy_until: Whole  # lifting off or landing
     hits_left: Small  # of the attack that has started
-    turret_target: Small
     origin: Small  # its group in a scenario, or a mineral field's number in a mini-game
     cooldown: Real
     windup: Real  # loops until a started attack lands
     standstill: Real  # loops until it walks unbidden: a backswing, or a slow reaction
-    next_call: Whole  # the loop from which it may call for help again
     target: Small
+    engaged: Small  # the target that it has stopped to fight
+    beat: Small  # sets the loops in which it scans
+    ordered_at: Whole
+    attacker: Small  # the last that hit it, or that a friend called it against
+    provoked_at: Whole
+    calls_left: Small  # for help
+    called_against: Small
+    calls_renewed_at: Whole
     killer_kind: Small
     home_x: Real  # where it was last left, and a patrol's other end
     home_y: Real
@@ -133,6 +146,21 @@ class Missile:
 class Roster:
     count: Whole
     slots: Annotated[list[int], (np.int16, MAX_UNITS)]
+
+
+_WORDS = MAX_UNITS // 64
+
+
+class Index:
+    """Where the units are, with a bit for each slot: see movement/neighbours.py."""
+
+    words: Whole  # in use
+    widest: Real  # the largest radius of either side's units
+    widest_mobile: Real
+    members: Annotated[np.ndarray, (np.int64, (_WORDS, 3))]
+    found: Annotated[Roster, dtype_of(Roster)]
+    columns: Annotated[np.ndarray, (np.int64, (_WORDS, GRID))]
+    rows: Annotated[np.ndarray, (np.int64, (_WORDS, GRID))]
 
 
 class Search:
@@ -302,10 +330,12 @@ class World:
     missile_count: Small
     missiles: Annotated[list[Missile], (dtype_of(Missile), MAX_MISSILES)]
     listing: _Roster  # every unit, in the game's order
-    turns: _Roster
+    turns: _Roster  # the listing as this loop began
+    index: Annotated[Index, dtype_of(Index)]
     slots_used: Whole  # no living unit has a slot from this one on
     units: Annotated[list[Unit], (dtype_of(Unit), MAX_UNITS)]
     search: Annotated[Search, dtype_of(Search)]
+    contacts: Annotated[np.ndarray, (np.int16, (MAX_CONTACTS, 2))]  # working space: pairs of slots
     probe: Annotated[Unit, dtype_of(Unit)]  # working space for measuring a path
     unit_row: Annotated[np.ndarray, (np.float32, len(UNIT))]  # working space for the unit list
 

@@ -1,7 +1,9 @@
 """Closing in on a target, firing at it, and shots on their way."""
 
+import math
+
 from sc2a2c.envs.sim.combat.damage import hit
-from sc2a2c.envs.sim.combat.targeting import foes_of, in_range, reach
+from sc2a2c.envs.sim.combat.targeting import foes_of, reach, scan_for_target
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import clamp, distance_to, distance_to_edge, gap
 from sc2a2c.envs.sim.movement.walking import turn_toward, walk_to_unit
@@ -11,6 +13,8 @@ from sc2a2c.envs.sim.units.kinds import AIR, KINDS, SECOND
 from sc2a2c.envs.sim.units.population import kill
 
 _COOLDOWN_JITTER = (-1.0, 2.0)
+_FIRING_ARC = math.cos(math.radians(11.25))
+_LAUNCH_DELAY = 1.0
 _MELEE_GAP = 0.5  # within it, a hit needs no missile
 _BEAM_RADIUS, _BEAM_SWEEP, _BEAM_DELAY = 0.15, 0.227 * SECOND, 0.25 * SECOND
 
@@ -18,35 +22,32 @@ _BEAM_RADIUS, _BEAM_SWEEP, _BEAM_DELAY = 0.15, 0.227 * SECOND, 0.25 * SECOND
 @rule
 def fight(world: World, unit: Unit) -> None:
     """Close in on `unit.target`, face it, and attack when the weapon is ready."""
-    target = world.units[unit.target]
-    if not in_range(world, unit, target.slot):
+    target, data = world.units[unit.target], KINDS[unit.kind]
+    is_reloading = unit.engaged == target.slot and unit.cooldown > 0
+    if gap(unit, target) > reach(world, unit) + data.range_slop * is_reloading:
+        unit.engaged = NOBODY
         if unit.standstill <= 0 and unit.top_speed > 0:
             walk_to_unit(world, unit, target, max(0.0, reach(world, unit) - 0.05))
         return
-    unit.planted = True
-    is_facing = turn_toward(unit, target.x, target.y) == 1.0
-    if KINDS[unit.kind].turret:
-        unit.turret_target, is_facing = target.slot, True
+    unit.planted, unit.engaged = True, target.slot
+    is_facing = turn_toward(unit, target.x, target.y) >= _FIRING_ARC or data.turret
     if is_facing and unit.cooldown <= 0 and target.health > 0:
-        _start_attack(world, unit, target)
+        _start_attack(world, unit)
 
 
 @rule
 def fire_turret(world: World, unit: Unit) -> None:
-    """A turret goes on firing at its last target whenever the unit makes no headway."""
-    is_held_up = not unit.walking or unit.route.stalled > 0
-    if is_held_up and unit.cooldown <= 0 and in_range(world, unit, unit.turret_target):
-        unit.target = unit.turret_target
-        _start_attack(world, unit, world.units[unit.target])
+    """A halted turret needs no order, even on a passive unit."""
+    unit.target = NOBODY
+    scan_for_target(world, unit, reach(world, unit))
+    if unit.target != NOBODY:
+        _start_attack(world, unit)
 
 
 @rule
-def _start_attack(world: World, unit: Unit, target: Unit) -> None:
-    data = KINDS[unit.kind]
-    period = data.melee_period if gap(unit, target) <= _MELEE_GAP else data.period
-    unit.cooldown += period + uniform(world, *_COOLDOWN_JITTER)
-    unit.windup, unit.hits_left = data.damage_point, data.hits
-    if unit.windup < 1:
+def _start_attack(world: World, unit: Unit) -> None:
+    unit.windup, unit.hits_left = KINDS[unit.kind].damage_point, KINDS[unit.kind].hits
+    if unit.windup == 0:
         _release_attack(world, unit)
 
 
@@ -62,11 +63,13 @@ def wind_up(world: World, unit: Unit) -> None:
 @rule
 def _release_attack(world: World, unit: Unit) -> None:
     data, target = KINDS[unit.kind], world.units[unit.target]
-    if unit.hits_left == data.hits:
-        unit.standstill = data.backswing
+    distance = gap(unit, target)
+    if unit.hits_left == data.hits:  # only now, so that a cancelled wind-up costs nothing
+        period = data.melee_period if distance <= _MELEE_GAP else data.period
+        unit.cooldown += period + uniform(world, *_COOLDOWN_JITTER)
+        unit.standstill = data.backswing + 1
     unit.hits_left -= 1
     unit.windup = data.hit_interval if unit.hits_left > 0 else 0.0
-    distance = gap(unit, target)
     if data.blast_radius > 0:
         kill(world, unit, unit.kind)
     elif distance > reach(world, unit) + data.range_slop and data.beam_length == 0:
@@ -74,7 +77,7 @@ def _release_attack(world: World, unit: Unit) -> None:
     elif data.beam_length > 0:
         _sweep(world, unit, target)
     elif data.missile_speed > 0 and distance > _MELEE_GAP:
-        _launch(world, unit, target, 0.0)
+        _launch(world, unit, target, _LAUNCH_DELAY)
     else:
         hit(world, target, unit.kind, unit.slot)
 
@@ -100,7 +103,7 @@ def _sweep(world: World, unit: Unit, target: Unit) -> None:
 
 @rule
 def _launch(world: World, unit: Unit, target: Unit, delay: float) -> None:
-    """A missile flies to its target. A beam's damage comes after a `delay` instead."""
+    """After the `delay`, a missile flies to its target, and a beam does its damage."""
     if world.missile_count == MAX_MISSILES:
         hit(world, target, unit.kind, unit.slot)
         return

@@ -1,8 +1,9 @@
 """Healing friends, on an order or unbidden."""
 
-from sc2a2c.envs.sim.combat.targeting import friends_of, in_range, reach, scans_now
+from sc2a2c.envs.sim.combat.targeting import in_range, reach, scans_now
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import FAR, gap
+from sc2a2c.envs.sim.movement.neighbours import side_of, units_near
 from sc2a2c.envs.sim.movement.walking import walk_to_unit
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
 from sc2a2c.envs.sim.units.kinds import BIOLOGICAL, KINDS
@@ -26,11 +27,12 @@ def find_patient(world: World, healer: Unit) -> None:
         healer.target = NOBODY
     if healer.target != NOBODY or healer.energy < _ENERGY_TO_START or not scans_now(world, healer):
         return
-    friends, best = friends_of(world, healer), FAR
+    radius, best = KINDS[healer.kind].scan_range, FAR
+    friends = units_near(world, side_of(healer), healer.x, healer.y, healer.radius + radius)
     for index in range(friends.count):
         friend = world.units[friends.slots[index]]
         distance = gap(healer, friend)
-        if distance <= KINDS[healer.kind].scan_range and can_heal(healer, friend):
+        if distance <= radius and can_heal(healer, friend):
             rank = friend.health / friend.max_health + _DISTANCE_WEIGHT * distance
             if rank < best and friend.last_healed < world.loop - 1:
                 best, healer.target = rank, friend.slot

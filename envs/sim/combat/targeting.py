@@ -2,26 +2,24 @@
 
 from sc2a2c.envs.sim import guesses as guess
 from sc2a2c.envs.sim.jit import rule
-from sc2a2c.envs.sim.movement.geometry import distance_to, gap
+from sc2a2c.envs.sim.movement.geometry import FAR, distance_to, gap
+from sc2a2c.envs.sim.movement.neighbours import other_side_of, side_of, units_near
 from sc2a2c.envs.sim.rng import uniform
 from sc2a2c.envs.sim.state import ATTACK, ATTACK_MOVE, IDLE, NOBODY, Roster, Unit, World
 from sc2a2c.envs.sim.units.kinds import AIR, KINDS, SECOND
 from sc2a2c.envs.spec import ENEMY
 
 _HELP_RADIUS = 4.0
-_HELP_PERIOD = 2 * SECOND
-# Added to the distance of a target that matters less: see `_disregard`.
-_NO_THREAT, _LOW_PRIORITY = 50.0, 100.0
+_HELP_PERIOD = int(2 * SECOND)
+_CALLS_A_PERIOD = 2  # each against another attacker
+_MEMORY = int(3 * SECOND)  # of an attacker
+# Added to the distance of a target that matters less. Each outweighs those before it.
+_OUT_OF_RANGE, _NO_THREAT, _UNARMED_BUILDING = 100.0, 200.0, 400.0
 
 
 @rule
 def foes_of(world: World, unit: Unit) -> Roster:
     return world.own if unit.side == ENEMY else world.enemies
-
-
-@rule
-def friends_of(world: World, unit: Unit) -> Roster:
-    return world.enemies if unit.side == ENEMY else world.own
 
 
 @rule
@@ -42,78 +40,120 @@ def in_range(world: World, unit: Unit, slot: int) -> bool:
 
 @rule
 def scans_now(world: World, unit: Unit) -> bool:
-    return (world.loop + unit.slot) % int(world.guesses[guess.SCAN_PERIOD]) == 0
+    """At its own beat, and at once after a new order."""
+    is_its_beat = (world.loop + unit.beat) % int(world.guesses[guess.SCAN_PERIOD]) == 0
+    return is_its_beat or unit.ordered_at == world.loop
 
 
 @rule
 def acquire_target(world: World, unit: Unit) -> None:
-    """Take the most pressing enemy in scan range, and stay on it while it is nearly in range.
+    """Take the most pressing of its target, its last attacker and the enemies in scan range.
 
     An idle unit chases its target however far it gets, and one with an order only while it sees it.
     """
-    best = 2 * _LOW_PRIORITY
     if unit.target != NOBODY:
         target = world.units[unit.target]
         is_lost = unit.order_count > 0 and gap(unit, target) > KINDS[unit.kind].sight
-        if target.health <= 0 or is_lost or not can_hit(unit, target):
+        if is_lost or not _is_fair_game(unit, target):
             unit.target = NOBODY
-        elif gap(unit, target) <= reach(world, unit) + _slack(world, unit):
-            best = _disregard(unit, target)
-            if best == 0:
-                return
-    foes = foes_of(world, unit)
-    if foes.count == 0 or not scans_now(world, unit):
+    if not scans_now(world, unit):
         return
-    scan = KINDS[unit.kind].scan_range + world.guesses[guess.RANGE_EXTRA]
-    for index in range(foes.count):
-        other = world.units[foes.slots[index]]
-        distance = gap(unit, other)
-        if distance <= scan and other.health > 0 and not other.hidden and can_hit(unit, other):
-            rank = distance + _disregard(unit, other)
-            if rank < best:
-                best, unit.target = rank, other.slot
+    if unit.attacker != NOBODY and world.loop < unit.provoked_at + _MEMORY:
+        _consider(world, unit, world.units[unit.attacker])
+    scan_for_target(world, unit, KINDS[unit.kind].scan_range + world.guesses[guess.RANGE_EXTRA])
 
 
 @rule
-def _slack(world: World, unit: Unit) -> float:
-    """In recorded fights an idle unit has none, and a melee unit turns on what is in its way."""
-    slack = min(world.guesses[guess.TARGET_SLACK], KINDS[unit.kind].weapon_range)
-    return slack if unit.order_count > 0 else 0.0
+def scan_for_target(world: World, unit: Unit, radius: float) -> None:
+    """Change to the most pressing enemy within the radius, if it is more so than the target."""
+    chosen, best = unit.target, _rank_of_target(world, unit)
+    if best == 0:
+        return
+    foes = units_near(world, other_side_of(unit), unit.x, unit.y, unit.radius + radius)
+    for index in range(foes.count):
+        other = world.units[foes.slots[index]]
+        if gap(unit, other) <= radius and _is_fair_game(unit, other):
+            rank = _rank(world, unit, other)
+            if rank < best:
+                chosen, best = other.slot, rank
+    unit.target = chosen
+
+
+@rule
+def _is_fair_game(unit: Unit, other: Unit) -> bool:
+    return other.health > 0 and not other.hidden and can_hit(unit, other)
+
+
+@rule
+def _consider(world: World, unit: Unit, other: Unit) -> None:
+    if _is_fair_game(unit, other) and _rank(world, unit, other) < _rank_of_target(world, unit):
+        unit.target = other.slot
+
+
+@rule
+def _rank_of_target(world: World, unit: Unit) -> float:
+    return FAR if unit.target == NOBODY else _rank(world, unit, world.units[unit.target])
+
+
+@rule
+def _rank(world: World, unit: Unit, other: Unit) -> float:
+    """The lowest is taken: threats first, then its target if in range, those in range, the near."""
+    distance = distance_to(unit, other.x, other.y)
+    if not in_range(world, unit, other.slot):
+        distance += _OUT_OF_RANGE
+    elif other.slot == unit.target:
+        distance = 0.0
+    return distance + _disregard(unit, other)
 
 
 @rule
 def _disregard(unit: Unit, other: Unit) -> float:
-    """Threats come first. A passive unit is one only to the unit that it is attacking."""
-    if KINDS[other.kind].building and KINDS[other.kind].damage == 0:
-        return _LOW_PRIORITY
-    return _NO_THREAT if other.passive and other.target != unit.slot else 0.0
+    """A passive unit threatens only the unit that it is attacking, unless it is a healer."""
+    data = KINDS[other.kind]
+    if data.building and data.damage == 0:
+        return _UNARMED_BUILDING
+    is_threat = not other.passive or other.target == unit.slot or data.heal_rate > 0
+    return 0.0 if is_threat else _NO_THREAT
 
 
 @rule
 def respond_to_hit(world: World, victim: Unit, attacker: Unit) -> None:
-    """The victim turns on its attacker, and now and then calls its neighbours to do so too."""
+    """The victim turns on its attacker, and may call its neighbours to do so too."""
     _provoke(world, victim, attacker)
-    if world.loop < victim.next_call:
+    if not _calls_for_help(world, victim, attacker):
         return
-    victim.next_call = world.loop + int(_HELP_PERIOD)
-    friends, radius = friends_of(world, victim), _HELP_RADIUS + world.guesses[guess.HELP_EXTRA]
+    radius = _HELP_RADIUS + world.guesses[guess.HELP_EXTRA]
+    friends = units_near(world, side_of(victim), victim.x, victim.y, victim.radius + radius)
     for index in range(friends.count):
         friend = world.units[friends.slots[index]]
-        if distance_to(friend, victim.x, victim.y) <= radius:
+        if gap(friend, victim) <= radius:
             _provoke(world, friend, attacker)
 
 
 @rule
+def _calls_for_help(world: World, victim: Unit, attacker: Unit) -> bool:
+    """Against its first attackers in a period, and against its killer."""
+    if world.loop >= victim.calls_renewed_at:
+        victim.calls_renewed_at = world.loop + _HELP_PERIOD
+        victim.calls_left, victim.called_against = _CALLS_A_PERIOD, NOBODY
+    if victim.calls_left == 0 or victim.called_against == attacker.slot:
+        return victim.health <= 0
+    victim.calls_left, victim.called_against = victim.calls_left - 1, attacker.slot
+    return True
+
+
+@rule
 def _provoke(world: World, unit: Unit, attacker: Unit) -> None:
-    if unit.passive or not can_hit(unit, attacker):
+    if unit.passive or not _is_fair_game(unit, attacker):
         return
+    unit.attacker, unit.provoked_at = attacker.slot, world.loop
+    order = unit.orders[0].kind
     if unit.target != NOBODY:
-        is_free = unit.orders[0].kind != ATTACK and unit.windup <= 0
-        if is_free and _disregard(unit, world.units[unit.target]) == _NO_THREAT:
-            unit.target = attacker.slot
-    elif unit.orders[0].kind == ATTACK_MOVE:
+        if order != ATTACK and unit.windup <= 0:
+            _consider(world, unit, attacker)
+    elif order == ATTACK_MOVE:
         unit.target = attacker.slot
-    elif unit.orders[0].kind == IDLE:
+    elif order == IDLE:
         unit.target = attacker.slot
         reaction = uniform(world, 0.0, world.guesses[guess.REACTION])
         unit.standstill = max(unit.standstill, reaction)

@@ -7,9 +7,8 @@ from sc2a2c.envs.scenario.layout import label_regions
 from sc2a2c.envs.scenario.schema import Box, Score
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
-from sc2a2c.envs.sim.movement.terrain import WALL_MARGIN
 from sc2a2c.envs.sim.state import BORDER, CHARGE, HUNT, SPREAD, WAIT
-from sc2a2c.envs.sim.units.kinds import SECOND
+from sc2a2c.envs.sim.units.kinds import SECOND, WALL_MARGIN
 from sc2a2c.envs.spec import SCREEN_WIDTH
 
 _CAMERA_SOUTH = 3.0  # of the playable area's centre

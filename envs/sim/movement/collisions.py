@@ -1,19 +1,17 @@
-"""Keeps units out of one another and out of buildings."""
+"""Keeps units out of buildings, and finds room for them."""
 
 import math
 
-from sc2a2c.envs.sim import guesses as guess
 from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.movement.contact import separate_units
 from sc2a2c.envs.sim.movement.geometry import (
-    distance_to,
     distance_to_edge,
     into_playable,
     nearest_face,
 )
-from sc2a2c.envs.sim.movement.terrain import WALL_MARGIN, shift, touches_wall
-from sc2a2c.envs.sim.rng import uniform
+from sc2a2c.envs.sim.movement.terrain import shift, touches_wall
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import AIR, GROUND, KINDS
+from sc2a2c.envs.sim.units.kinds import AIR, GROUND, WALL_MARGIN
 
 _TOLERANCE = 0.01
 _MOST_RINGS = 40
@@ -21,59 +19,12 @@ _MOST_RINGS = 40
 
 @rule
 def resolve_collisions(world: World) -> None:
-    for index in range(world.mobile_units.count):
-        unit = world.units[world.mobile_units.slots[index]]
-        unit.displaced, unit.jostled = unit.jostled, False
-        if unit.displaced and not unit.ghost and not KINDS[unit.kind].building:
-            _push_neighbours(world, unit)
+    separate_units(world)
     # Buildings have the last word, so that no push leaves a unit inside one.
     for index in range(world.mobile_units.count if world.structures.count > 0 else 0):
         unit = world.units[world.mobile_units.slots[index]]
         if (unit.displaced or unit.jostled) and unit.layer != AIR:
             _leave_footprints(world, unit)
-
-
-@rule
-def _push_neighbours(world: World, unit: Unit) -> None:
-    for index in range(world.mobile_units.count):
-        other = world.units[world.mobile_units.slots[index]]
-        touching = unit.radius + other.radius
-        dx, dy = other.x - unit.x, other.y - unit.y
-        overlaps = dx * dx + dy * dy < (touching - _TOLERANCE) ** 2
-        if overlaps and other.slot != unit.slot and _shares_space(unit, other):
-            _push_apart(world, unit, other, touching)
-
-
-@rule
-def _shares_space(unit: Unit, other: Unit) -> bool:
-    return other.layer == unit.layer and not other.ghost and not KINDS[other.kind].building
-
-
-@rule
-def _push_apart(world: World, unit: Unit, other: Unit, touching: float) -> None:
-    distance = distance_to(unit, other.x, other.y)
-    if distance > _TOLERANCE:
-        dx, dy = (other.x - unit.x) / distance, (other.y - unit.y) / distance
-    else:
-        angle = uniform(world, 0.0, 2 * math.pi)
-        dx, dy = math.cos(angle), math.sin(angle)
-    push = (touching - distance) * world.guesses[guess.PUSH_RATE]
-    theirs = push * _share_yielded(world, unit, other)
-    mine = push - theirs
-    shift(world, other, dx * theirs, dy * theirs)
-    shift(world, unit, -dx * mine, -dy * mine)
-    unit.jostled = other.jostled = True
-
-
-@rule
-def _share_yielded(world: World, unit: Unit, other: Unit) -> float:
-    """How much of a push `other` takes."""
-    if unit.planted != other.planted:
-        return 1.0 if unit.planted else 0.0
-    if unit.walking == other.walking:
-        return 0.5
-    stander_takes = world.guesses[guess.IDLE_YIELD] if unit.side == other.side else 0.0
-    return stander_takes if unit.walking else 1.0 - stander_takes
 
 
 @rule

@@ -2,9 +2,9 @@
 
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import FAR, crosses, distance_to, distance_to_edge, length
-from sc2a2c.envs.sim.movement.terrain import WALL_MARGIN, minds_walls, wall_between
+from sc2a2c.envs.sim.movement.terrain import minds_walls, wall_between
 from sc2a2c.envs.sim.state import CELL_COUNT, GRID, NOBODY, WALL, Search, Unit, World
-from sc2a2c.envs.sim.units.kinds import AIR
+from sc2a2c.envs.sim.units.kinds import AIR, WALL_MARGIN
 
 _UNREACHED = 30000
 _STRAIGHT, _SLANTED = 5, 7
@@ -26,19 +26,24 @@ def next_waypoint(world: World, unit: Unit, x: float, y: float, goal: int) -> tu
         not route.planned
         or route.layout != world.layout
         or length(x - route.goal_x, y - route.goal_y) > _GOAL_MOVED
-        or (
-            not route.direct
-            and distance_to(unit, route.waypoint_x, route.waypoint_y) < _WAYPOINT_REACHED
-        )
+        or (not route.direct and _has_reached_waypoint(unit))
     ):
         route.planned = route.direct = True
         route.layout, route.goal_x, route.goal_y = world.layout, x, y
-        route.closest, route.stalled = FAR, 0
+        route.closest, route.stalled, route.goal_is_taken = FAR, 0, False
         if unit.layer != AIR and not _line_is_clear(world, unit, x, y, goal):
             _plan_detour(world, unit, goal)
     if route.direct:
         return x, y
     return route.waypoint_x, route.waypoint_y
+
+
+@rule
+def _has_reached_waypoint(unit: Unit) -> bool:
+    """Or drawn level with it, as most of a crowd does."""
+    route = unit.route
+    ahead = (route.waypoint_x - unit.x) * route.leg_x + (route.waypoint_y - unit.y) * route.leg_y
+    return ahead < _WAYPOINT_REACHED
 
 
 @rule
@@ -80,7 +85,9 @@ def _plan_detour(world: World, unit: Unit, goal: int) -> None:
     while parent[cell] != start and not _is_in_view(world, unit, x, y):
         cell = parent[cell]
         x, y = _centre(cell)
-    unit.route.direct, unit.route.waypoint_x, unit.route.waypoint_y = False, x, y
+    route, distance = unit.route, distance_to(unit, x, y)
+    route.direct, route.waypoint_x, route.waypoint_y = False, x, y
+    route.leg_x, route.leg_y = (x - unit.x) / distance, (y - unit.y) / distance
 
 
 @rule

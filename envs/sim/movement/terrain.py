@@ -4,11 +4,10 @@ import math
 
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import clamp, into_playable, length
-from sc2a2c.envs.sim.state import WALL, Unit, World
-from sc2a2c.envs.sim.units.kinds import GROUND
+from sc2a2c.envs.sim.movement.neighbours import track
+from sc2a2c.envs.sim.state import NOBODY, WALL, Unit, World
+from sc2a2c.envs.sim.units.kinds import GROUND, KINDS, WALL_MARGIN
 
-# How near a centre comes to a wall: measured for a marine. With it, all fit a lane of one cell.
-WALL_MARGIN = 0.3125
 _SAMPLE_SPACING = 0.25
 
 
@@ -20,6 +19,15 @@ def minds_walls(world: World, unit: Unit) -> bool:
 @rule
 def is_wall(world: World, x: float, y: float) -> bool:
     return world.has_walls and world.regions[int(y), int(x)] == WALL
+
+
+@rule
+def is_blocked(world: World, unit: Unit, x: float, y: float) -> bool:
+    """Whether a point is off the map, in a building, or in a wall that stops this unit."""
+    area = world.playable
+    if not (area.left <= x <= area.right and area.bottom <= y <= area.top):
+        return True
+    return world.cells[int(y), int(x)] != NOBODY or (unit.layer == GROUND and is_wall(world, x, y))
 
 
 @rule
@@ -47,27 +55,35 @@ def wall_between(world: World, unit: Unit, x: float, y: float, margin: float) ->
 @rule
 def shift(world: World, unit: Unit, dx: float, dy: float) -> None:
     """Move a unit by less than a cell. It slides along the map's edge and along walls."""
-    x, y = into_playable(world, unit.x + dx, unit.y + dy, 0.0)
+    x, y = within_reach(world, unit, unit.x + dx, unit.y + dy)
     if minds_walls(world, unit):
         x, y = clamp(x, unit.x - 0.9, unit.x + 0.9), clamp(y, unit.y - 0.9, unit.y + 0.9)
         x = unit.x if is_wall(world, x, unit.y) else x
         y = unit.y if is_wall(world, x, y) else y
-        x, y = _off_the_walls(world, x, y)
+        x, y = _off_the_walls(world, x, y, KINDS[unit.kind].wall_margin)
     unit.x, unit.y = x, y
+    track(world, unit)
 
 
 @rule
-def _off_the_walls(world: World, x: float, y: float) -> tuple[float, float]:
+def within_reach(world: World, unit: Unit, x: float, y: float) -> tuple[float, float]:
+    """The nearest point at which the map's edge lets it stand."""
+    is_walled = world.edge_margin > 0
+    return into_playable(world, x, y, (KINDS[unit.kind].wall_margin - WALL_MARGIN) * is_walled)
+
+
+@rule
+def _off_the_walls(world: World, x: float, y: float, margin: float) -> tuple[float, float]:
     """From a point in an open cell: away from its two nearest sides, or else its nearest corner."""
     corner_x, corner_y = math.floor(x + 0.5), math.floor(y + 0.5)
     out_x, out_y = (1.0 if x >= corner_x else -1.0), (1.0 if y >= corner_y else -1.0)
     across_x, across_y = corner_x - out_x / 2, corner_y - out_y / 2
-    if abs(x - corner_x) < WALL_MARGIN and is_wall(world, across_x, y):
-        x = corner_x + out_x * WALL_MARGIN
-    if abs(y - corner_y) < WALL_MARGIN and is_wall(world, x, across_y):
-        y = corner_y + out_y * WALL_MARGIN
+    if abs(x - corner_x) < margin and is_wall(world, across_x, y):
+        x = corner_x + out_x * margin
+    if abs(y - corner_y) < margin and is_wall(world, x, across_y):
+        y = corner_y + out_y * margin
     distance = length(x - corner_x, y - corner_y)
-    if 0 < distance < WALL_MARGIN and is_wall(world, across_x, across_y):
-        stretch = WALL_MARGIN / distance
+    if 0 < distance < margin and is_wall(world, across_x, across_y):
+        stretch = margin / distance
         return corner_x + (x - corner_x) * stretch, corner_y + (y - corner_y) * stretch
     return x, y

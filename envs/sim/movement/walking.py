@@ -1,20 +1,19 @@
-"""Turning, walking, and sliding round units that will not give way."""
+"""Turning, walking and stopping."""
 
 import math
 
 from sc2a2c.envs.sim import guesses as guess
 from sc2a2c.envs.sim.jit import rule
-from sc2a2c.envs.sim.movement.geometry import clamp, distance_to, gap, into_playable, rotate
+from sc2a2c.envs.sim.movement.geometry import clamp, distance_to, gap, rotate
 from sc2a2c.envs.sim.movement.pathing import next_waypoint
-from sc2a2c.envs.sim.movement.terrain import shift
-from sc2a2c.envs.sim.state import NOBODY, Unit, World
+from sc2a2c.envs.sim.movement.steering import steer
+from sc2a2c.envs.sim.movement.terrain import shift, within_reach
+from sc2a2c.envs.sim.state import ATTACK_MOVE, NOBODY, Unit, World
 from sc2a2c.envs.sim.units.kinds import AIR, KINDS, TURN_PER_LOOP
 
 ON_THE_WAY, ARRIVED, STUCK = range(3)
 
 _TURN_COSINE, _TURN_SINE = math.cos(TURN_PER_LOOP), math.sin(TURN_PER_LOOP)
-_SLIDE_COSINE, _SLIDE_SINE = math.cos(math.pi / 8), math.sin(math.pi / 8)
-_SLIDE_TRIES = 6
 _CLOSE_ENOUGH = 0.01
 _PROGRESS = 0.02
 # A disc that stands in for a cut corner has this many times the cut as its radius.
@@ -27,7 +26,11 @@ def turn_toward(unit: Unit, x: float, y: float) -> float:
     distance = distance_to(unit, x, y)
     if distance < _CLOSE_ENOUGH:
         return 1.0
-    dx, dy = (x - unit.x) / distance, (y - unit.y) / distance
+    return _turn(unit, (x - unit.x) / distance, (y - unit.y) / distance)
+
+
+@rule
+def _turn(unit: Unit, dx: float, dy: float) -> float:
     if unit.facing_x * dx + unit.facing_y * dy >= _TURN_COSINE:
         unit.facing_x, unit.facing_y = dx, dy
         return 1.0
@@ -38,7 +41,9 @@ def turn_toward(unit: Unit, x: float, y: float) -> float:
 
 @rule
 def walk_to_point(world: World, unit: Unit, x: float, y: float) -> int:
-    x, y = into_playable(world, x, y, 0.0)
+    if unit.route.planned and unit.route.goal_is_taken:
+        return ARRIVED
+    x, y = within_reach(world, unit, x, y)
     return walk(world, unit, x, y, NOBODY, distance_to(unit, x, y))
 
 
@@ -58,25 +63,37 @@ def walk(world: World, unit: Unit, x: float, y: float, goal: int, remaining: flo
     if remaining < _CLOSE_ENOUGH:
         return ARRIVED
     x, y = next_waypoint(world, unit, x, y, goal)
-    unit.walking = True
-    if turn_toward(unit, x, y) < world.guesses[guess.WALK_ALIGNMENT]:
-        return ON_THE_WAY
     distance = max(distance_to(unit, x, y), 1e-6)
-    stride = min(_speed_up(world, unit, remaining), remaining, distance)
-    dx, dy = (x - unit.x) / distance * stride, (y - unit.y) / distance * stride
+    straight = dx, dy = (x - unit.x) / distance, (y - unit.y) / distance
     if not unit.ghost and unit.layer != AIR:
-        dx, dy = _slide(world, unit, dx, dy)
-    shift(world, unit, dx, dy)
-    unit.jostled = True
+        dx, dy = steer(world, unit, dx, dy, goal, remaining)
+    _turn(unit, dx, dy)
+    stride = min(_speed_up(world, unit, remaining), distance)
+    if goal == NOBODY or goal != unit.target:  # an attacker does not stop short at its range
+        stride = min(stride, remaining)
+    shift(world, unit, dx * stride, dy * stride)
+    unit.walking = unit.jostled = True
 
     route = unit.route
-    route.stalled += 1
+    # The rear of an attack waits for its turn, however long the front stands in its way.
+    route.stalled += (dx, dy) == straight or unit.orders[0].kind != ATTACK_MOVE
     if distance < route.closest - _PROGRESS:
         route.closest, route.stalled = distance, 0
     if route.stalled > world.guesses[guess.PATIENCE]:
         route.planned = False
         return STUCK
     return ON_THE_WAY
+
+
+@rule
+def halt(world: World, unit: Unit) -> None:
+    """A flyer coasts to a stop. Any other unit stops at once."""
+    if unit.layer == AIR and unit.speed > 0:
+        unit.speed = max(0.0, unit.speed - KINDS[unit.kind].acceleration)
+        shift(world, unit, unit.facing_x * unit.speed, unit.facing_y * unit.speed)
+        unit.jostled = True
+    else:
+        unit.speed = 0.0
 
 
 @rule
@@ -87,43 +104,3 @@ def _speed_up(world: World, unit: Unit, remaining: float) -> float:
     can_stop_from = math.sqrt(2 * data.acceleration * world.guesses[guess.BRAKING] * remaining)
     unit.speed = min(unit.speed + data.acceleration, unit.top_speed, can_stop_from)
     return unit.speed
-
-
-@rule
-def _slide(world: World, unit: Unit, dx: float, dy: float) -> tuple[float, float]:
-    """Bend a stride as little as will free it. Of two equal bends, it keeps to the last side."""
-    route = unit.route
-    blocker = _blocker(world, unit, dx, dy)
-    if blocker == NOBODY:
-        route.side = 0
-        return dx, dy
-    if route.side == 0:
-        other = world.units[blocker]
-        route.side = -1 if dx * (other.y - unit.y) - dy * (other.x - unit.x) > 0 else 1
-    dx, dy = dx * world.guesses[guess.SLIDE_SPEED], dy * world.guesses[guess.SLIDE_SPEED]
-    other_dx, other_dy = dx, dy
-    for _ in range(_SLIDE_TRIES):
-        dx, dy = rotate(dx, dy, _SLIDE_COSINE, route.side * _SLIDE_SINE)
-        if _blocker(world, unit, dx, dy) == NOBODY:
-            return dx, dy
-        other_dx, other_dy = rotate(other_dx, other_dy, _SLIDE_COSINE, -route.side * _SLIDE_SINE)
-        if _blocker(world, unit, other_dx, other_dy) == NOBODY:
-            route.side = -route.side
-            return other_dx, other_dy
-    route.side = -route.side
-    return 0.0, 0.0
-
-
-@rule
-def _blocker(world: World, unit: Unit, dx: float, dy: float) -> int:
-    """An enemy or a planted friend that a stride would run into."""
-    for index in range(world.mobile_units.count):
-        other = world.units[world.mobile_units.slots[index]]
-        if other.side == unit.side and not other.planted:
-            continue
-        ahead_x, ahead_y = other.x - unit.x, other.y - unit.y
-        squared = (ahead_x - dx) ** 2 + (ahead_y - dy) ** 2
-        touches = squared < (unit.radius + other.radius) ** 2 and other.layer == unit.layer
-        if touches and dx * ahead_x + dy * ahead_y > 0:
-            return other.slot
-    return NOBODY

@@ -12,7 +12,8 @@ from sc2a2c.envs.sim.economy.production import produce
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.collisions import resolve_collisions
 from sc2a2c.envs.sim.movement.geometry import distance_to
-from sc2a2c.envs.sim.movement.walking import ON_THE_WAY, STUCK, walk_to_point, walk_to_unit
+from sc2a2c.envs.sim.movement.neighbours import track
+from sc2a2c.envs.sim.movement.walking import ON_THE_WAY, STUCK, halt, walk_to_point, walk_to_unit
 from sc2a2c.envs.sim.state import (
     ATTACK,
     ATTACK_MOVE,
@@ -43,6 +44,10 @@ _SHORTEST_PATROL = 1.0
 def run_loop(world: World) -> None:
     take_census(world)
     shuffle_listing(world)
+    for index in range(world.mobile_units.count):
+        unit = world.units[world.mobile_units.slots[index]]
+        unit.from_x, unit.from_y = unit.x, unit.y
+        track(world, unit)  # a map's rules may have put it there
     for index in range(world.turns.count):
         unit = world.units[world.turns.slots[index]]
         can_act = unit.top_speed > 0 or KINDS[unit.kind].damage > 0
@@ -62,8 +67,8 @@ def run_loop(world: World) -> None:
 def _take_turn(world: World, unit: Unit) -> None:
     order = unit.orders[0].kind
     regenerate(world, unit)
-    # A cooldown's fraction carries over to an attack made at once.
-    unit.cooldown = unit.cooldown - 1 if unit.cooldown > 0 else 0.0
+    # A cooldown runs on below 0 through a wind-up, and so counts from the start of the attack.
+    unit.cooldown = unit.cooldown - 1 if unit.cooldown > 0 or unit.windup > 0 else 0.0
     unit.standstill = max(0.0, unit.standstill - 1)
     unit.walking = unit.planted = False
     unit.ghost = order == GATHER or order == CONSTRUCT
@@ -73,10 +78,11 @@ def _take_turn(world: World, unit: Unit) -> None:
         _stay_alert(world, unit)
     else:
         _obey(world, unit)
-    if unit.turret_target != NOBODY and unit.windup <= 0 and not unit.planted:
-        fire_turret(world, unit)
     if not unit.walking:
-        unit.speed = 0.0
+        halt(world, unit)
+        is_ready = unit.cooldown <= 0 and unit.windup <= 0 and not unit.planted
+        if is_ready and KINDS[unit.kind].turret:
+            fire_turret(world, unit)
 
 
 @rule

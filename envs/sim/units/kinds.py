@@ -15,6 +15,8 @@ TURN_PER_LOOP = np.radians(62.5)
 MAX_SUPPLY = 200
 NO_KIND = -1
 DRAW_RANKS = 6
+# How near a small unit's centre comes to a wall. None needs more than a half, so all fit a lane.
+WALL_MARGIN = 0.3125
 
 # Attributes, a bit each.
 LIGHT, ARMOURED, BIOLOGICAL, MECHANICAL, MASSIVE = (1 << bit for bit in range(5))
@@ -34,6 +36,7 @@ class Kind:
     invulnerable: Flag
     layer: Small
     radius: Real
+    wall_margin: Real
     minimap_radius: Real
     draw_rank: Small  # the higher covers the lower
     sight: Real
@@ -60,7 +63,7 @@ class Kind:
     damage_point: Real
     backswing: Real
     missile_speed: Real  # 0 for instant
-    turret: Flag  # it need not turn to fire, and stays on its target through other orders
+    turret: Flag  # it need not turn to fire, and picks targets whenever it halts
     beam_length: Real  # each hit sweeps a line this long across the target
     blast_radius: Real  # it attacks by bursting, and bursts however it dies
     heal_rate: Real  # it heals friends within `weapon_range`
@@ -89,7 +92,8 @@ def _kind(name: str, type_id: int, health: int, *parts: Mapping[str, float], **m
 
 
 def _body(radius: float, minimap_radius: float, draw_rank: int = 0) -> _Row:
-    return {"radius": radius, "minimap_radius": minimap_radius, "draw_rank": draw_rank}
+    sizes = {"radius": radius, "minimap_radius": minimap_radius, "wall_margin": WALL_MARGIN}
+    return sizes | {"draw_rank": draw_rank}
 
 
 def _mobile(speed: float, radius: float, sight: int, attributes: int, armour: int = 0) -> _Row:
@@ -174,14 +178,14 @@ FLYING_COMMAND_CENTER = _kind("CommandCenterFlying", 36, 1500, _COMMAND_CENTER, 
 FLYING_BARRACKS = _kind("BarracksFlying", 46, 1000, _BARRACKS, _LIFTED)
 STALKER = _kind(
     "Stalker", 74, 80, _mobile(2.9531, 0.625, 10, ARMOURED | MECHANICAL, 1), _price(125, 50, 2),
-    _weapon(13, 6, 1.87, missile=18.75), _bonus(5, ARMOURED), shield=80, hits_air=True)
+    _weapon(13, 6, 1.87, missile=18.75), _bonus(5, ARMOURED), shield=80, hits_air=True, wall_margin=0.4375)
 ZEALOT = _kind(
     "Zealot", 73, 100, _mobile(2.25, 0.5, 9, LIGHT | BIOLOGICAL, 1), _price(100, 0, 2),
     _weapon(8, 0.1, 1.2, point=0), shield=50, hits=2, hit_interval=4)
 COLOSSUS = _kind(
     "Colossus", 4, 200, _mobile(2.25, 1, 10, ARMOURED | MECHANICAL | MASSIVE, 1),
     _price(300, 200, 6), _weapon(10, 7, 1.5), _bonus(5, LIGHT), shield=150, layer=TALL, draw_rank=3,
-    hits=2, beam_length=2.5, range_slop=0, turret=True)
+    hits=2, beam_length=2.5, range_slop=0, turret=True, wall_margin=0.5)
 MARAUDER = _kind(
     "Marauder", 51, 125, _mobile(2.25, 0.5625, 10, ARMOURED | BIOLOGICAL, 1), _price(100, 25, 2),
     _weapon(10, 6, 1.5, point=0, backswing=0, missile=20), _bonus(10, ARMOURED))

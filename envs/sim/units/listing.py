@@ -5,7 +5,7 @@ SMAC numbers enemies by their places in it, so trained policies depend on this v
 """
 
 from sc2a2c.envs.sim.jit import rule
-from sc2a2c.envs.sim.rng import coins_of_loop, next_loop
+from sc2a2c.envs.sim.rng import next_loop, scramble
 from sc2a2c.envs.sim.state import World
 
 
@@ -34,7 +34,7 @@ def shuffle_listing(world: World) -> None:
     count = world.turns.count = world.listing.count
     moved = stayed = coins = 0
     for index in range(count):
-        coins = coins >> 1 if index % 64 else coins_of_loop(world, index // 64)
+        coins = coins >> 1 if index % 64 else scramble(world, index // 64)
         listing[stayed] = turns[moved] = listing[index]  # a branch would be mispredicted
         moved, stayed = moved + (coins & 1), stayed + 1 - (coins & 1)
     next_loop(world)

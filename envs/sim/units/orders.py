@@ -98,7 +98,7 @@ def give_order(
         clear_orders(world, unit)
         unit.route.planned = False
         settle_here(unit)
-        unit.standstill = 0.0
+        unit.standstill, unit.ordered_at = 0.0, world.loop
         if not _keeps_target(world, unit, kind, target):
             unit.target, unit.windup = NOBODY, 0.0
     write_order(unit.orders[unit.order_count], kind, target, x, y)
@@ -128,8 +128,10 @@ def forget(world: World, unit: Unit, gone: int) -> None:
     """Drop every reference to a slot, so that its next tenant is not mistaken for it."""
     if unit.target == gone:
         unit.target, unit.windup = NOBODY, 0.0
-    if unit.turret_target == gone:
-        unit.turret_target = NOBODY
+    if unit.attacker == gone:
+        unit.attacker = NOBODY
+    if unit.engaged == gone:
+        unit.engaged = NOBODY
     if unit.resource == gone:
         unit.resource = NOBODY
     if unit.rally.target == gone:

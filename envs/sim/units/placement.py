@@ -7,12 +7,12 @@ import numpy as np
 from sc2a2c.envs.sim.economy.construction import is_clear, snap
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.collisions import is_open_ground
+from sc2a2c.envs.sim.movement.contact import SQUEEZE
 from sc2a2c.envs.sim.movement.geometry import distance_to, into_playable
 from sc2a2c.envs.sim.rng import point_in
 from sc2a2c.envs.sim.state import GRID, WALL, Box, World
 from sc2a2c.envs.sim.units.kinds import GROUND, KINDS, PICKUP
 
-_SQUEEZE = 0.0615  # by which the first four round a point overlap the one on it
 _OVERLAP = 0.07  # allowed between new neighbours
 _LATTICE_RADIUS = 24
 _TRIES = 200
@@ -40,7 +40,7 @@ def pack(world: World, kind: int, x: float, y: float) -> tuple[float, float]:
     region = world.regions[int(y), int(x)]
     pitch = 2 * (data.half_width if data.half_width > 0 else data.radius)
     for index in range(len(_LATTICE)):
-        step = pitch - _SQUEEZE * (index <= 4 and data.half_width == 0)
+        step = pitch - SQUEEZE * (index <= 4 and data.half_width == 0)
         near_x, near_y = _snapped(
             kind, x + _LATTICE[index, 0] * step, y + _LATTICE[index, 1] * step
         )

@@ -2,6 +2,8 @@
 
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import FAR, distance_to, into_playable, is_structure
+from sc2a2c.envs.sim.movement.neighbours import index_units
+from sc2a2c.envs.sim.rng import scramble
 from sc2a2c.envs.sim.state import APPROACHING, IDLE, NOBODY, NOTHING, Roster, Unit, World
 from sc2a2c.envs.sim.units.kinds import (
     COMMAND_CENTER,
@@ -31,6 +33,7 @@ def spawn(world: World, kind: int, side: int, x: float, y: float) -> Unit:
     unit.tag = (slot + 1) << 32 | unit.serial  # pysc2 takes a small tag for a place in its list
     has_footprint = KINDS[kind].half_width > 0  # and so may stick out
     unit.x, unit.y = (x, y) if has_footprint else into_playable(world, x, y, 0.0)
+    unit.beat = scramble(world, unit.serial) & 0xFF
     _set_up(unit)
     add_to_listing(world, slot)
     world.living[kind] += 1
@@ -49,14 +52,16 @@ def _set_up(unit: Unit) -> None:
     unit.layer, unit.radius, unit.top_speed = data.layer, data.radius, data.speed
     unit.health = unit.max_health = data.health
     unit.shield, unit.energy = data.shield, data.energy
-    unit.last_hit = unit.last_healed = _LONG_AGO
+    unit.last_hit = unit.last_healed = unit.ordered_at = _LONG_AGO
     unit.busy_until = unit.hits_left = 0
     settle_here(unit)
     unit.facing_x, unit.facing_y = 0.0, -1.0
     unit.speed = unit.cooldown = unit.windup = unit.standstill = unit.timer = 0.0
-    unit.target = unit.turret_target = unit.resource = unit.worker = unit.origin = NOBODY
-    unit.groups = unit.next_call = unit.load = unit.contents = unit.progress = 0
-    unit.queue_length = unit.order_count = unit.route.side = 0
+    unit.target = unit.engaged = unit.attacker = unit.resource = unit.worker = NOBODY
+    unit.origin = NOBODY
+    unit.groups = unit.calls_renewed_at = unit.load = unit.contents = unit.progress = 0
+    unit.queue_length = unit.order_count = 0
+    unit.from_x, unit.from_y = unit.x, unit.y
     unit.phase, unit.carrying, unit.killer_kind = APPROACHING, NOTHING, unit.kind
     write_order(unit.orders[0], IDLE, NOBODY, 0.0, 0.0)
     write_order(unit.rally, IDLE, NOBODY, 0.0, 0.0)
@@ -132,6 +137,7 @@ def take_census(world: World) -> None:
         elif unit.side == OWN:
             _enrol(world.own, slot)
             _count_supply(world, unit)
+    index_units(world)
     if world.layout_changed:
         _mark_cells(world)
 
