@@ -3,14 +3,14 @@
 import argparse
 import collections
 import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 
+import fidelity_smac as smac
 import recorded_games as recorded
-import recorded_smac as smac
-from results import print_table
+from results import mean_of, print_table
 from sc2a2c.agents.baselines.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
 from sc2a2c.agents.baselines.scripted.script import ScriptedAgent
 from sc2a2c.config.game import MAP_NAMES, GameSettings
@@ -30,40 +30,26 @@ _STRATEGIES = (
     ("lowest roach, 84 px", "DefeatRoaches", LowestRoach, 84, "97 to 108"),
 )
 _RULE_AGENTS = {"CollectMineralsAndGas": "4,802", "BuildMarines": "127"}
-_SMAC_RECORDINGS = ("8m_qmix", "8m_relaxed", "2s3z_qmix", "2s3z_relaxed", "2c_vs_64zg_qmix")
-# The return and the steps in the first episodes of public training logs.
-_SMAC_RANDOM = {
-    "8m": ("1.89 ± 0.12", 34),
-    "2s3z": ("3.86 ± 0.24", 52),
-    "5m_vs_6m": ("1.39 ± 0.37", 33),
-    "2c_vs_64zg": ("8.6", 32),
-}
-_EPISODES, _SMAC_EPISODES = 1000, 200
+_EPISODES = 1000
 _REPEATS = 4  # of each recorded fight, as its starting places are known only to a cell
 _BANELING_REPEATS = 16  # few marines die of each cause, so those counts are noisier
 _INCOME_LOOPS = (6400, 14400)
-
-
-def _mean(values: Iterable[float | None], digits: int = 1) -> str:
-    """With the half-width of its 95% interval."""
-    known = np.array([value for value in values if value is not None])
-    return f"{known.mean():,.{digits}f} ± {1.96 * known.std() / len(known) ** 0.5:.{digits}f}"
 
 
 def agent_rows(env: str = "sim", episodes: int = _EPISODES) -> Iterator[Row]:
     games = min(episodes, 250 if env == "sim" else 4)
     for name, real in zip(MAP_NAMES, _RANDOM, strict=True):
         options = {"agent": "random", "map": name, "env": env, "episodes": episodes, "envs": games}
-        yield f"Random agent, {name}", real, _mean(evaluate(None, options).scores)
+        yield f"Random agent, {name}", real, mean_of(evaluate(None, options).scores)
     for title, name, script, resolution, real in _STRATEGIES:
         spec = spec_for_script(script, resolution)
         with open_env(GameSettings(map=name, env=env), spec, games) as opened:
             scores = play(opened, ScriptedAgent(script, spec), episodes, 1)
-        yield f"pysc2's strategy: {title}", real, _mean(scores, 2 if resolution == 16 else 1)
+        yield f"pysc2's strategy: {title}", real, mean_of(scores, 2 if resolution == 16 else 1)
     for name in MAP_NAMES:
         options = {"agent": "scripted", "map": name, "env": env, "episodes": min(episodes, 100)}
         real = f"{_RULE_AGENTS[name]} (another script)" if name in _RULE_AGENTS else ""
-        yield f"Our script, {name}", real, _mean(evaluate(None, options).scores)
+        yield f"Our script, {name}", real, mean_of(evaluate(None, options).scores)
 
 
 def print_beside_own_game(episodes: int) -> None:
@@ -94,7 +80,7 @@ def roach_rows(folder: Path) -> Iterator[Row]:
         ("loop cleared, commands on the clock", "cleared_at", 1, blind),
         ("marines lost, commands on the clock", "marines_lost", 2, blind),
     ):
-        first, second = (_mean((getattr(w, field) for w in s), digits) for s in (real, waves))
+        first, second = (mean_of((getattr(w, field) for w in s), digits) for s in (real, waves))
         yield f"Recorded roaches, first wave: {title}", first, second
     shares = [f"{np.mean([w.cleared_at is not None for w in s]):.0%}" for s in (real, ours, blind)]
     yield "... waves cleared", shares[0], f"{shares[1]}; {shares[2]} on the clock"
@@ -107,7 +93,7 @@ def baneling_rows(folder: Path) -> Iterator[Row]:
     ours = [wave.deaths for wave in _waves("DefeatZerglingsAndBanelings", repeated)]
 
     def row(title: str, count: Callable[[collections.Counter], int]) -> Row:
-        first, second = (_mean((count(d) * len(episodes) for d in s), 0) for s in (real, ours))
+        first, second = (mean_of((count(d) * len(episodes) for d in s), 0) for s in (real, ours))
         return title, first, second
 
     yield row("Recorded banelings, first waves: all deaths", collections.Counter.total)
@@ -144,51 +130,31 @@ def economy_rows(folder: Path) -> Iterator[Row]:
         yield f"Recorded frames: unit pixels equal in `{layer}`, worse of two", "", f"{worst:.1%}"
 
 
-def smac_rows(folder: Path, guesses: recorded.Guesses = None) -> Iterator[Row]:
-    for prefix in _SMAC_RECORDINGS:
-        map_name, episodes = prefix.rpartition("_")[0], smac.load_episodes(folder, prefix)
-        real = [smac.real_battle(events) for events in episodes]
-        ours, blind = (
-            [
-                smac.simulated_battle(map_name, events, seed, guesses, finish_targets=waits)
-                for seed, events in enumerate(episodes * _REPEATS)
-            ]
-            for waits in (True, False)
-        )
-        for title, field, digits in (
-            (f"Recorded {prefix}: first enemy dies", "first_enemy_death", 1),
-            ("... first ally dies", "first_allied_death", 1),
-            ("... allies lost", "allies_lost", 2),
-        ):
-            cells = [_mean((getattr(b, field) for b in s), digits) for s in (real, ours, blind)]
-            yield title, cells[0], f"{cells[1]}; {cells[2]} on the clock"
-        shares = [f"{np.mean([battle.won for battle in s]):.0%}" for s in (real, ours, blind)]
-        yield "... wins", shares[0], f"{shares[1]}; {shares[2]} on the clock"
-
-
-def smac_random_rows(guesses: recorded.Guesses = None) -> Iterator[Row]:
-    for name, (real_return, real_steps) in _SMAC_RANDOM.items():
-        plays = [smac.random_return(name, seed, guesses) for seed in range(_SMAC_EPISODES)]
-        returns, steps = zip(*plays, strict=True)
-        ours = f"{_mean(returns, 2)} ({np.mean(steps):.0f})"
-        yield f"SMAC's random play on {name}: return (steps)", f"{real_return} ({real_steps})", ours
-
-
 def split_rows(folder: Path) -> Iterator[Row]:
     yield from shard_rows(folder, "CollectMineralShards_split", "Recorded shards, marines apart")
 
 
-def all_rows(folder: Path | None) -> Iterator[Row]:
+def mini_game_rows(folder: Path | None) -> Iterator[Row]:
     if folder:
-        for rows in (roach_rows, shard_rows, split_rows, baneling_rows, economy_rows, smac_rows):
+        for rows in (roach_rows, shard_rows, split_rows, baneling_rows, economy_rows):
             yield from rows(folder)
-    yield from smac_random_rows()
     yield from agent_rows()
+
+
+def print_tables(folder: Path | None, which: list[str]) -> None:
+    """Without the recordings, the tables and rows that need them are left out."""
+    if "smac" in which:
+        smac.print_tables(folder)
+    if "mini_games" in which:
+        header = "Check", "Real game", "Simulator"
+        print_table(header, mini_game_rows(folder), "fidelity" if folder else "")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recordings", nargs="?", type=Path, help="without it, agents' rows only")
+    parser.add_argument("recordings", nargs="?", type=Path, help="the folder of real games")
+    tables = ["smac", "mini_games"]
+    parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
     parser.add_argument(
         "--game", type=int, metavar="EPISODES", help="play the agents' rows on your own game too"
     )
@@ -196,5 +162,4 @@ if __name__ == "__main__":
     if flags.game:
         print_beside_own_game(flags.game)
     else:
-        name = "fidelity" if flags.recordings else ""
-        print_table(("Check", "Real game", "Simulator"), all_rows(flags.recordings), name)
+        print_tables(flags.recordings, flags.tables)

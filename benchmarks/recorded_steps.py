@@ -11,7 +11,8 @@ from sc2a2c.envs.smac.observations import COOLDOWN_SCALES
 from sc2a2c.envs.smac.teams import STOP
 from sc2a2c.envs.smac.vector import SmacVecEnv
 
-_ALLIES, _UNITS = 3, 6
+_TEAM = 3
+ALLIES = np.arange(2 * _TEAM) < _TEAM
 _MIDDLE, _WIDTH = 16, 28
 
 
@@ -25,17 +26,16 @@ class Marines(NamedTuple):
 
 
 class Steps(NamedTuple):
-    """Of N steps."""
+    """Each is `[steps, 6]`."""
 
-    actions: np.ndarray  # [N, 3]
     before: Marines
     real: Marines
     ours: Marines
 
 
 def _marines(state: np.ndarray) -> Marines:
-    allies = state[..., : 4 * _ALLIES].reshape(*state.shape[:-1], _ALLIES, 4)
-    enemies = state[..., 4 * _ALLIES : 7 * _ALLIES].reshape(*state.shape[:-1], _ALLIES, 3)
+    allies = state[..., : 4 * _TEAM].reshape(*state.shape[:-1], _TEAM, 4)
+    enemies = state[..., 4 * _TEAM : 7 * _TEAM].reshape(*state.shape[:-1], _TEAM, 3)
     life, cooldown, x, y = np.moveaxis(
         np.concatenate([allies, np.insert(enemies, 1, 0, -1)], -2), -1, 0
     )
@@ -67,21 +67,20 @@ def one_step_ahead(folder: Path, seed: int, guesses: Guesses = None) -> Steps:
         for name, values in before._asdict().items():
             field = env.worlds["units"][name]
             # A cooldown that shows as 0 may be running below it, during a wind-up.
-            is_known = (values > 0) | (field[games, slots] > 0) & (np.arange(_UNITS) < _ALLIES)
+            is_known = (values > 0) | (field[games, slots] > 0) & ALLIES
             field[games, slots] = np.where(is_set & is_known, values, field[games, slots])
         env.done |= ~is_kept
         available = np.take_along_axis(env.observe().available, actions[:, step, :, None], -1)
         seen, _ = env.step(np.where(available[..., 0], actions[:, step], STOP))
         ours = _marines(seen.state)
-        steps.append([actions[is_kept, step], *(f[is_kept] for f in (*before, *after, *ours))])
+        steps.append(np.array([before, after, ours])[:, :, is_kept])
         is_kept &= ((ours.health > 0) == (after.health > 0)).all(1)
-    taken, *fields = map(np.concatenate, zip(*steps, strict=True))
-    return Steps(taken, Marines(*fields[:4]), Marines(*fields[4:8]), Marines(*fields[8:]))
+    return Steps(*(Marines(*fields) for fields in np.concatenate(steps, 2)))
 
 
 def _number_enemies_as(env: SmacVecEnv, first: Marines) -> None:
     enemies = env.teams.enemies
     ours = env.field(enemies, "x") + 1j * env.field(enemies, "y")
-    theirs = (first.x + 1j * first.y)[:, _ALLIES:]
+    theirs = (first.x + 1j * first.y)[:, _TEAM:]
     nearest = abs(theirs[:, :, None] - ours[:, None]).argmin(-1)
     enemies.slots[:] = np.take_along_axis(enemies.slots, nearest, 1)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import numpy as np
 
 FILE = Path(__file__).with_name("results.json")
 
@@ -34,6 +35,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], name: s
     print()
     if name:
         record("tables", name, table)
+
+
+def mean_of(values: Iterable[float | None], digits: int = 1) -> str:
+    """Of those that are neither None nor NaN, with the half-width of its 95% interval."""
+    known = np.array(list(values), float)
+    known = known[~np.isnan(known)]
+    return f"{known.mean():,.{digits}f} ± {1.96 * known.std() / len(known) ** 0.5:.{digits}f}"
 
 
 def as_markdown(table: Sequence[Sequence[str]]) -> str:

@@ -64,7 +64,7 @@ def create_unit(
     """At the point if `exactly`, or else at the nearest free place. NOBODY if there is no room."""
     world = worlds[0]
     if not exactly:
-        x, y = pack(world, kind, x, y)
+        x, y = pack(world, kind, x, y, 0)
     if math.isnan(x) or not has_room(world):
         return NOBODY
     slot = spawn(world, kind, side, x, y).slot

@@ -48,7 +48,7 @@ SCAN_PERIOD = _guess("scan_period", 8, 4, 10)
 # Added to the radius of a call for help, which is taken from edge to edge.
 HELP_EXTRA = _guess("help_extra", 0.0, -0.75, 0.5)
 # The longest that an idle unit takes to set off once it is hit or called.
-REACTION = _guess("reaction", 4, 0, 10)
+REACTION = _guess("reaction", 2, 0, 8)
 
 # The gap at which a worker can harvest, deliver or build.
 WORK_GAP = _guess("work_gap", 0.1, 0.05, 0.25)

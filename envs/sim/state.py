@@ -55,6 +55,10 @@ class Route:
     waypoint_y: Real
     leg_x: Real  # the direction in which the waypoint lay
     leg_y: Real
+    steered_until: Whole
+    has_detour: Flag  # round other units, in this direction:
+    detour_x: Real
+    detour_y: Real
     closest: Real  # the least distance so far, to notice a stall
     stalled: Small
     goal_is_taken: Flag  # it has met a unit that stands firm there
@@ -109,8 +113,8 @@ class Unit:
     standstill: Real  # loops until it walks unbidden: a backswing, or a slow reaction
     target: Small
     engaged: Small  # the target that it has stopped to fight
-    beat: Small  # sets the loops in which it scans
-    ordered_at: Whole
+    scan_in: Small  # loops
+    ordered_at: Whole  # the loop in which its order last changed
     attacker: Small  # the last that hit it, or that a friend called it against
     provoked_at: Whole
     calls_left: Small  # for help
@@ -141,6 +145,14 @@ class Missile:
     delay: Real
     x: Real
     y: Real
+
+
+class Obstacle:
+    """A unit in a walker's way, as seen from the walker."""
+
+    x: Real
+    y: Real
+    radius: Real  # the sum of both
 
 
 class Roster:
@@ -336,6 +348,8 @@ class World:
     units: Annotated[list[Unit], (dtype_of(Unit), MAX_UNITS)]
     search: Annotated[Search, dtype_of(Search)]
     contacts: Annotated[np.ndarray, (np.int16, (MAX_CONTACTS, 2))]  # working space: pairs of slots
+    obstacle_count: Whole
+    obstacles: Annotated[list[Obstacle], (dtype_of(Obstacle), MAX_UNITS)]  # working space
     probe: Annotated[Unit, dtype_of(Unit)]  # working space for measuring a path
     unit_row: Annotated[np.ndarray, (np.float32, len(UNIT))]  # working space for the unit list
 

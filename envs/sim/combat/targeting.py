@@ -40,9 +40,8 @@ def in_range(world: World, unit: Unit, slot: int) -> bool:
 
 @rule
 def scans_now(world: World, unit: Unit) -> bool:
-    """At its own beat, and at once after a new order."""
-    is_its_beat = (world.loop + unit.beat) % int(world.guesses[guess.SCAN_PERIOD]) == 0
-    return is_its_beat or unit.ordered_at == world.loop
+    """At its own beat, and at once when an order begins or ends."""
+    return unit.scan_in == 0 or world.loop <= unit.ordered_at + 1
 
 
 @rule
@@ -51,13 +50,13 @@ def acquire_target(world: World, unit: Unit) -> None:
 
     An idle unit chases its target however far it gets, and one with an order only while it sees it.
     """
-    if unit.target != NOBODY:
-        target = world.units[unit.target]
-        is_lost = unit.order_count > 0 and gap(unit, target) > KINDS[unit.kind].sight
-        if is_lost or not _is_fair_game(unit, target):
-            unit.target = NOBODY
+    if unit.target != NOBODY and not _is_fair_game(unit, world.units[unit.target]):
+        unit.target = NOBODY
     if not scans_now(world, unit):
         return
+    is_busy = unit.target != NOBODY and unit.order_count > 0
+    if is_busy and gap(unit, world.units[unit.target]) > KINDS[unit.kind].sight:
+        unit.target = NOBODY
     if unit.attacker != NOBODY and world.loop < unit.provoked_at + _MEMORY:
         _consider(world, unit, world.units[unit.attacker])
     scan_for_target(world, unit, KINDS[unit.kind].scan_range + world.guesses[guess.RANGE_EXTRA])

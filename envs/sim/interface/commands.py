@@ -168,7 +168,7 @@ def _act_at_once(
     if command == cards.STOP and not queued:
         clear_orders(world, unit)
         settle_here(unit)
-        unit.target, unit.windup = NOBODY, 0.0
+        unit.target, unit.windup, unit.ordered_at = NOBODY, 0.0, world.loop
     elif command == cards.LIFT:
         change_form(world, unit)
     elif command == cards.CANCEL:

@@ -58,13 +58,13 @@ def line_up(world: World, everyone: bool) -> None:
             is_placed_exactly = group.packed and group.count == 1
             its_stage = 1 - is_placed_exactly if data.half_width > 0 else 2 + (data.speed == 0)
             if its_stage == stage and (everyone or group.side == ENEMY or group.kind == SHARD):
-                for _ in range(group.count):
-                    _add_unit(world, index)
+                for member in range(group.count):
+                    _add_unit(world, index, member)
     _give_first_orders(world, first_serial)
 
 
 @rule
-def _add_unit(world: World, index: int) -> None:
+def _add_unit(world: World, index: int, member: int) -> None:
     take_census(world)
     group, geyser = world.script.groups[index], NOBODY
     x, y = group.area.left, group.area.bottom
@@ -77,7 +77,7 @@ def _add_unit(world: World, index: int) -> None:
     ):
         geyser, x, y = below, world.units[below].x, world.units[below].y
     elif group.packed:
-        x, y = pack(world, group.kind, x, y)
+        x, y = pack(world, group.kind, x, y, member)
     else:
         x, y = scatter(world, group.kind, group.area, WALL, _apart(group.kind))
     if math.isnan(x) or not has_room(world):

@@ -4,7 +4,7 @@ import math
 
 from sc2a2c.envs.sim import guesses as guess
 from sc2a2c.envs.sim.jit import rule
-from sc2a2c.envs.sim.movement.geometry import distance_to, gap, length
+from sc2a2c.envs.sim.movement.geometry import distance_to, length
 from sc2a2c.envs.sim.movement.neighbours import MOBILE_UNITS, units_near
 from sc2a2c.envs.sim.movement.terrain import shift
 from sc2a2c.envs.sim.rng import uniform
@@ -12,49 +12,65 @@ from sc2a2c.envs.sim.state import MAX_CONTACTS, Unit, World
 from sc2a2c.envs.sim.units.kinds import KINDS
 
 SQUEEZE = 0.0615  # units touch this far inside the sum of their radii
-_PASSES = 4
+_PASSES = 3
 _TOLERANCE = 0.004
 _WEDGED = 0.03  # an overlap that the passes have not undone
-_NEARLY = 0.06  # units this near to touching may be pushed together within a loop
 
 
 @rule
 def shares_space(unit: Unit, other: Unit) -> bool:
-    is_solid = not other.ghost and not KINDS[other.kind].building
-    return is_solid and other.layer == unit.layer and other.slot != unit.slot
+    return (not other.ghost) & (other.layer == unit.layer) & (other.slot != unit.slot)
+
+
+@rule
+def stands_firm(other: Unit, pusher: Unit) -> bool:
+    return other.planted | (other.side != pusher.side)
 
 
 @rule
 def stands_on_goal(other: Unit, walker: Unit) -> bool:
-    distance = distance_to(other, walker.route.goal_x, walker.route.goal_y)
-    return distance < other.radius + walker.radius
-
-
-@rule
-def _stands_firm(other: Unit, pusher: Unit) -> bool:
-    return other.planted or other.side != pusher.side
+    x, y = walker.route.goal_x - other.x, walker.route.goal_y - other.y
+    return x * x + y * y < (other.radius + walker.radius) ** 2
 
 
 @rule
 def separate_units(world: World) -> None:
     count = _find_contacts(world)
+    if count == 0:
+        return
     for _ in range(_PASSES):
         pushes = 0
         for index in range(count):
-            first, second = world.contacts[index, 0], world.contacts[index, 1]
-            pushes += _push_apart(world, world.units[first], world.units[second])
+            pushes += _push_apart(world, _party(world, index, 0), _party(world, index, 1))
         if pushes == 0:
-            return
+            break
+    for index in range(world.mobile_units.count):
+        unit = world.units[world.mobile_units.slots[index]]
+        if unit.jostled:  # the pushes took no notice of the ground
+            dx, dy = unit.x - unit.from_x, unit.y - unit.from_y
+            unit.x, unit.y = unit.from_x, unit.from_y
+            shift(world, unit, dx, dy)
     for index in range(count):
-        unit, other = world.units[world.contacts[index, 0]], world.units[world.contacts[index, 1]]
-        if -gap(unit, other) > SQUEEZE + _WEDGED:
+        unit, other = _party(world, index, 0), _party(world, index, 1)
+        if _overlaps(unit, other, SQUEEZE + _WEDGED):
             _back_out(world, unit, other)
             _back_out(world, other, unit)
 
 
 @rule
+def _party(world: World, contact: int, which: int) -> Unit:
+    return world.units[world.contacts[contact, which]]
+
+
+@rule
+def _overlaps(unit: Unit, other: Unit, depth: float) -> bool:
+    dx, dy = other.x - unit.x, other.y - unit.y
+    return dx * dx + dy * dy < (unit.radius + other.radius - depth) ** 2
+
+
+@rule
 def _find_contacts(world: World) -> int:
-    """Lists the pairs that nearly touch, of which at least one has moved."""
+    """Lists the pairs that touch, or nearly so, of which at least one has moved."""
     for index in range(world.mobile_units.count):
         unit = world.units[world.mobile_units.slots[index]]
         unit.displaced, unit.jostled = unit.jostled, False
@@ -63,44 +79,33 @@ def _find_contacts(world: World) -> int:
         unit = world.units[world.turns.slots[index]]
         if not unit.displaced or unit.ghost or unit.top_speed == 0 or KINDS[unit.kind].building:
             continue
-        near = units_near(world, MOBILE_UNITS, unit.x, unit.y, unit.radius + _NEARLY - SQUEEZE)
-        for place in range(near.count):
+        near = units_near(world, MOBILE_UNITS, unit.x, unit.y, unit.radius)
+        for place in range(min(near.count, MAX_CONTACTS - count)):
             other = world.units[near.slots[place]]
-            reach = unit.radius + other.radius + _NEARLY - SQUEEZE
-            is_near = (other.x - unit.x) ** 2 + (other.y - unit.y) ** 2 < reach * reach
-            is_new = other.slot > unit.slot or not other.displaced
-            if is_near and is_new and shares_space(unit, other) and count < MAX_CONTACTS:
-                world.contacts[count, 0], world.contacts[count, 1] = unit.slot, other.slot
-                count += 1
+            world.contacts[count, 0], world.contacts[count, 1] = unit.slot, other.slot
+            is_new = (other.slot > unit.slot) | (not other.displaced)
+            count += is_new & _overlaps(unit, other, 0.0) & shares_space(unit, other)
     return count
 
 
 @rule
 def _push_apart(world: World, unit: Unit, other: Unit) -> bool:
-    dx, dy = other.x - unit.x, other.y - unit.y
-    touching = unit.radius + other.radius - SQUEEZE
-    if dx * dx + dy * dy >= (touching - _TOLERANCE) ** 2:
+    if not _overlaps(unit, other, SQUEEZE + _TOLERANCE):
         return False
+    dx, dy = other.x - unit.x, other.y - unit.y
     distance = length(dx, dy)
     if distance > _TOLERANCE:
         dx, dy = dx / distance, dy / distance
     else:
         angle = uniform(world, 0.0, 2 * math.pi)
         dx, dy = math.cos(angle), math.sin(angle)
-    push = touching - distance
+    push = unit.radius + other.radius - SQUEEZE - distance
     theirs = push * _share_yielded(world, unit, other, dx, dy)
-    _nudge(world, other, dx * theirs, dy * theirs)
-    _nudge(world, unit, dx * (theirs - push), dy * (theirs - push))
-    _note_bump(world, unit, other)
-    _note_bump(world, other, unit)
+    _nudge(other, dx * theirs, dy * theirs)
+    _nudge(unit, dx * (theirs - push), dy * (theirs - push))
+    _note_bump(unit, other)
+    _note_bump(other, unit)
     return True
-
-
-@rule
-def _note_bump(world: World, unit: Unit, other: Unit) -> None:
-    """A walker has arrived if it meets a unit that stands firm on its goal."""
-    if unit.walking and not other.walking and _stands_firm(other, unit):
-        unit.route.goal_is_taken |= stands_on_goal(other, unit)
 
 
 @rule
@@ -119,22 +124,24 @@ def _share_yielded(world: World, unit: Unit, other: Unit, dx: float, dy: float) 
 
 
 @rule
-def _nudge(world: World, unit: Unit, dx: float, dy: float) -> None:
+def _nudge(unit: Unit, dx: float, dy: float) -> None:
     """No push takes a unit further in a loop than it could walk."""
-    if dx == 0 and dy == 0:
-        return
-    total_x, total_y = unit.x + dx - unit.from_x, unit.y + dy - unit.from_y
-    squared = total_x * total_x + total_y * total_y
-    if squared > unit.top_speed**2:
-        excess = 1 - unit.top_speed / math.sqrt(squared)
-        dx, dy = dx - total_x * excess, dy - total_y * excess
-    shift(world, unit, dx, dy)
-    unit.jostled = True
+    x, y = unit.x + dx - unit.from_x, unit.y + dy - unit.from_y
+    scale = unit.top_speed / max(length(x, y), unit.top_speed)
+    unit.x, unit.y = unit.from_x + x * scale, unit.from_y + y * scale
+    unit.jostled |= (dx != 0) | (dy != 0)
+
+
+@rule
+def _note_bump(unit: Unit, other: Unit) -> None:
+    """A walker has arrived if it meets a unit that stands firm on its goal."""
+    is_stopped = unit.walking & (not other.walking) & stands_firm(other, unit)
+    unit.route.goal_is_taken |= is_stopped & stands_on_goal(other, unit)
 
 
 @rule
 def _back_out(world: World, unit: Unit, other: Unit) -> None:
     """A unit that is still wedged against one that will not give way has not got past it."""
     was_further = distance_to(other, unit.from_x, unit.from_y) > distance_to(other, unit.x, unit.y)
-    if _stands_firm(other, unit) and was_further:
+    if stands_firm(other, unit) and was_further:
         shift(world, unit, unit.from_x - unit.x, unit.from_y - unit.y)

@@ -9,6 +9,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.state import GRID, Roster, Unit, World
+from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.spec import ENEMY, OWN
 
 OWN_UNITS, ENEMY_UNITS, MOBILE_UNITS = range(3)
@@ -33,7 +34,7 @@ def index_units(world: World) -> None:
         if unit.side == OWN or unit.side == ENEMY:
             index.members[word, side_of(unit)] |= bit
             index.widest = max(index.widest, unit.radius)
-        if unit.top_speed > 0:
+        if unit.top_speed > 0 and not KINDS[unit.kind].building:
             index.members[word, MOBILE_UNITS] |= bit
             index.widest_mobile = max(index.widest_mobile, unit.radius)
 
@@ -71,19 +72,14 @@ def units_near(world: World, which: int, x: float, y: float, reach: float) -> Ro
     """All whose edge is within `reach` of the point, and some more. Valid until the next call."""
     index, found = world.index, world.index.found
     reach += index.widest_mobile if which == MOBILE_UNITS else index.widest
-    left, right, bottom, top = (
-        _band(x - reach),
-        _band(x + reach),
-        _band(y - reach),
-        _band(y + reach),
-    )
+    span = min(int(2 * reach) + 2, GRID)  # the same wherever the box lies, for a steady loop
+    left, bottom = min(_band(x - reach), GRID - span), min(_band(y - reach), GRID - span)
     count = 0
     for word in range(index.words):
         in_columns = in_rows = np.int64(0)
-        for band in range(left, right + 1):
-            in_columns |= index.columns[word, band]
-        for band in range(bottom, top + 1):
-            in_rows |= index.rows[word, band]
+        for band in range(span):
+            in_columns |= index.columns[word, left + band]
+            in_rows |= index.rows[word, bottom + band]
         bits = in_columns & in_rows & index.members[word, which]
         while bits:
             found.slots[count] = 64 * word + trailing_zeros(bits)

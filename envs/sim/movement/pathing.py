@@ -30,7 +30,8 @@ def next_waypoint(world: World, unit: Unit, x: float, y: float, goal: int) -> tu
     ):
         route.planned = route.direct = True
         route.layout, route.goal_x, route.goal_y = world.layout, x, y
-        route.closest, route.stalled, route.goal_is_taken = FAR, 0, False
+        route.closest, route.stalled, route.steered_until = FAR, 0, 0
+        route.goal_is_taken = route.has_detour = False
         if unit.layer != AIR and not _line_is_clear(world, unit, x, y, goal):
             _plan_detour(world, unit, goal)
     if route.direct:

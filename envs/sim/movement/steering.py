@@ -4,11 +4,11 @@ import math
 
 from sc2a2c.envs.sim import guesses as guess
 from sc2a2c.envs.sim.jit import rule
-from sc2a2c.envs.sim.movement.contact import shares_space, stands_on_goal
-from sc2a2c.envs.sim.movement.geometry import FAR, distance_to, length, rotate
+from sc2a2c.envs.sim.movement.contact import shares_space, stands_firm, stands_on_goal
+from sc2a2c.envs.sim.movement.geometry import FAR, length
 from sc2a2c.envs.sim.movement.neighbours import MOBILE_UNITS, units_near
 from sc2a2c.envs.sim.movement.terrain import is_blocked
-from sc2a2c.envs.sim.state import NOBODY, Roster, Unit, World
+from sc2a2c.envs.sim.state import NOBODY, Obstacle, Unit, World
 
 _LONGEST_WALL = 3  # units
 _GROUND_AHEAD = 0.6  # how far along a detour the ground must be open
@@ -19,74 +19,82 @@ _DEAD_END = 10.0  # outweighs any turn
 def steer(
     world: World, unit: Unit, dx: float, dy: float, goal: int, remaining: float
 ) -> tuple[float, float]:
-    """From the direction of its goal, the one to take. Both have length 1.
-
-    Obstacles that leave no gap make one wall, and the unit heads for its nearer end.
-    """
-    obstacles = _obstacles(world, unit, dx, dy, goal)
-    first, first_at = NOBODY, remaining
-    for index in range(obstacles.count):
-        other = world.units[obstacles.slots[index]]
-        meets_at = _meets_at(unit, other, dx, dy)
-        if meets_at < first_at:
-            first, first_at = other.slot, meets_at
-    if first == NOBODY:
-        return dx, dy
-    left_x, left_y = _end_of_wall(world, unit, obstacles, world.units[first], 1.0)
-    right_x, right_y = _end_of_wall(world, unit, obstacles, world.units[first], -1.0)
-    left = _merit(world, unit, left_x, left_y, dx, dy)
-    right = _merit(world, unit, right_x, right_y, dx, dy)
-    return (left_x, left_y) if left >= right else (right_x, right_y)
+    """From the direction of its goal, the one to take. Both have length 1."""
+    route = unit.route
+    if world.loop >= route.steered_until:
+        _find_obstacles(world, unit, dx, dy, goal)
+        _choose_detour(world, unit, dx, dy, remaining)
+        route.steered_until = world.loop + _loops_to_hold(world, unit)
+    return (route.detour_x, route.detour_y) if route.has_detour else (dx, dy)
 
 
 @rule
-def _obstacles(world: World, unit: Unit, dx: float, dy: float, goal: int) -> Roster:
+def _loops_to_hold(world: World, unit: Unit) -> int:
+    """It saves time to look less often where little changes: in the open, and in a jam."""
+    is_rounding = unit.route.has_detour and world.obstacle_count <= _LONGEST_WALL
+    is_setting_off = unit.ordered_at == world.loop  # its neighbours may not have turned yet
+    return 1 if is_rounding or is_setting_off else 2 + world.obstacle_count // (2 * _LONGEST_WALL)
+
+
+@rule
+def _find_obstacles(world: World, unit: Unit, dx: float, dy: float, goal: int) -> None:
     """Of the units ahead, the enemies, and the friends that stand firm or come toward it."""
     look = unit.radius + world.guesses[guess.LOOK_AHEAD]
     near, count = units_near(world, MOBILE_UNITS, unit.x, unit.y, look), 0
     for index in range(near.count):
-        other = world.units[near.slots[index]]
-        is_oncoming = other.walking and other.facing_x * dx + other.facing_y * dy < 0
-        if other.side == unit.side and not other.planted and not is_oncoming:
-            continue
-        to_x, to_y = other.x - unit.x, other.y - unit.y
-        is_near = to_x * to_x + to_y * to_y <= (look + other.radius) ** 2
-        if not (is_near and to_x * dx + to_y * dy > 0 and shares_space(unit, other)):
-            continue
-        if not (stands_on_goal(other, unit) if goal == NOBODY else other.slot == goal):
-            near.slots[count], count = other.slot, count + 1
-    near.count = count
-    return near
+        other, obstacle = world.units[near.slots[index]], world.obstacles[count]
+        x, y = other.x - unit.x, other.y - unit.y
+        obstacle.x, obstacle.y, obstacle.radius = x, y, unit.radius + other.radius
+        is_ahead = (x * dx + y * dy > 0) & (x * x + y * y <= (look + other.radius) ** 2)
+        is_oncoming = other.walking & (other.facing_x * dx + other.facing_y * dy < 0)
+        is_goal = stands_on_goal(other, unit) if goal == NOBODY else other.slot == goal
+        is_firm = stands_firm(other, unit) | is_oncoming
+        count += is_ahead & is_firm & shares_space(unit, other) & (not is_goal)
+    world.obstacle_count = count
 
 
 @rule
-def _meets_at(unit: Unit, other: Unit, dx: float, dy: float) -> float:
-    """How far the unit can go in a direction before it meets the other. FAR if it passes."""
-    to_x, to_y = other.x - unit.x, other.y - unit.y
-    ahead, aside = to_x * dx + to_y * dy, to_y * dx - to_x * dy
-    squared = (unit.radius + other.radius) ** 2 - aside * aside
-    return ahead - math.sqrt(squared) if ahead > 0 and squared > 0 else FAR
+def _choose_detour(world: World, unit: Unit, dx: float, dy: float, remaining: float) -> None:
+    """Obstacles that leave no gap make one wall, and the unit heads for its nearer end."""
+    route, first, first_at = unit.route, 0, FAR
+    for index in range(world.obstacle_count):
+        meets_at = _meets_at(world.obstacles[index], dx, dy)
+        first, first_at = (index if meets_at < first_at else first), min(meets_at, first_at)
+    route.has_detour = first_at < remaining
+    if not route.has_detour:
+        return
+    best = -FAR
+    for side in (1.0, -1.0):
+        x, y = _end_of_wall(world, first, side)
+        merit = _merit(world, unit, x, y, dx, dy)
+        if merit > best:
+            route.detour_x, route.detour_y, best = x, y, merit
 
 
 @rule
-def _end_of_wall(
-    world: World, unit: Unit, obstacles: Roster, end: Unit, side: float
-) -> tuple[float, float]:
-    """The direction that passes it on the left (`side` 1) or the right (-1)."""
+def _meets_at(obstacle: Obstacle, dx: float, dy: float) -> float:
+    """How far a walker can go in a direction before it meets the obstacle. FAR if it passes."""
+    ahead, aside = obstacle.x * dx + obstacle.y * dy, obstacle.y * dx - obstacle.x * dy
+    squared = obstacle.radius**2 - aside * aside
+    distance = ahead - math.sqrt(abs(squared))
+    return distance if (ahead > 0) & (squared > 0) else FAR
+
+
+@rule
+def _end_of_wall(world: World, last: int, side: float) -> tuple[float, float]:
+    """The direction that passes on the left (`side` 1) or the right (-1), from one obstacle on."""
     x = y = 0.0
-    for _ in range(_LONGEST_WALL):
-        distance = distance_to(unit, end.x, end.y)
-        to_x, to_y = (end.x - unit.x) / distance, (end.y - unit.y) / distance
-        berth = unit.radius + end.radius + world.guesses[guess.CLEARANCE]
-        slant = length(distance, berth)
-        x, y = rotate(to_x, to_y, distance / slant, side * berth / slant)
-        next_at = FAR
-        for index in range(obstacles.count):
-            other = world.units[obstacles.slots[index]]
-            is_beyond = side * ((other.y - unit.y) * to_x - (other.x - unit.x) * to_y) > 1e-4
-            meets_at = _meets_at(unit, other, x, y) if is_beyond else FAR
-            if meets_at < next_at:
-                end, next_at = other, meets_at
+    for links_left in range(_LONGEST_WALL - 1, -1, -1):
+        end = world.obstacles[last]
+        berth = side * (end.radius + world.guesses[guess.CLEARANCE]) / length(end.x, end.y)
+        x, y = end.x - berth * end.y, end.y + berth * end.x
+        scale, next_at = 1 / length(x, y), FAR
+        x, y = x * scale, y * scale
+        for index in range(world.obstacle_count if links_left else 0):
+            other = world.obstacles[index]
+            is_beyond = side * (other.y * end.x - other.x * end.y) > 1e-4
+            meets_at = max(_meets_at(other, x, y), -FAR if is_beyond else FAR)
+            last, next_at = (index if meets_at < next_at else last), min(meets_at, next_at)
         if next_at == FAR:
             break
     return x, y

@@ -64,7 +64,7 @@ def walk(world: World, unit: Unit, x: float, y: float, goal: int, remaining: flo
         return ARRIVED
     x, y = next_waypoint(world, unit, x, y, goal)
     distance = max(distance_to(unit, x, y), 1e-6)
-    straight = dx, dy = (x - unit.x) / distance, (y - unit.y) / distance
+    dx, dy = (x - unit.x) / distance, (y - unit.y) / distance
     if not unit.ghost and unit.layer != AIR:
         dx, dy = steer(world, unit, dx, dy, goal, remaining)
     _turn(unit, dx, dy)
@@ -76,7 +76,7 @@ def walk(world: World, unit: Unit, x: float, y: float, goal: int, remaining: flo
 
     route = unit.route
     # The rear of an attack waits for its turn, however long the front stands in its way.
-    route.stalled += (dx, dy) == straight or unit.orders[0].kind != ATTACK_MOVE
+    route.stalled += not (route.has_detour and unit.orders[0].kind == ATTACK_MOVE)
     if distance < route.closest - _PROGRESS:
         route.closest, route.stalled = distance, 0
     if route.stalled > world.guesses[guess.PATIENCE]:

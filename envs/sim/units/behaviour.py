@@ -70,6 +70,7 @@ def _take_turn(world: World, unit: Unit) -> None:
     # A cooldown runs on below 0 through a wind-up, and so counts from the start of the attack.
     unit.cooldown = unit.cooldown - 1 if unit.cooldown > 0 or unit.windup > 0 else 0.0
     unit.standstill = max(0.0, unit.standstill - 1)
+    unit.scan_in = (unit.scan_in or int(world.guesses[guess.SCAN_PERIOD])) - 1
     unit.walking = unit.planted = False
     unit.ghost = order == GATHER or order == CONSTRUCT
     if unit.windup > 0:

@@ -178,7 +178,8 @@ FLYING_COMMAND_CENTER = _kind("CommandCenterFlying", 36, 1500, _COMMAND_CENTER, 
 FLYING_BARRACKS = _kind("BarracksFlying", 46, 1000, _BARRACKS, _LIFTED)
 STALKER = _kind(
     "Stalker", 74, 80, _mobile(2.9531, 0.625, 10, ARMOURED | MECHANICAL, 1), _price(125, 50, 2),
-    _weapon(13, 6, 1.87, missile=18.75), _bonus(5, ARMOURED), shield=80, hits_air=True, wall_margin=0.4375)
+    _weapon(13, 6, 1.87, missile=18.75), _bonus(5, ARMOURED), shield=80, hits_air=True,
+    wall_margin=0.4375)
 ZEALOT = _kind(
     "Zealot", 73, 100, _mobile(2.25, 0.5, 9, LIGHT | BIOLOGICAL, 1), _price(100, 0, 2),
     _weapon(8, 0.1, 1.2, point=0), shield=50, hits=2, hit_interval=4)

@@ -55,7 +55,7 @@ def drop_order(world: World, unit: Unit, index: int) -> None:
         unit.phase = APPROACHING
         unit.route.planned = False
         settle_here(unit)
-        unit.jostled = True
+        unit.jostled, unit.ordered_at = True, world.loop
     unit.order_count -= 1
     for later in range(index, unit.order_count):
         unit.orders[later] = unit.orders[later + 1]

@@ -33,13 +33,16 @@ _LATTICE = _lattice()
 
 
 @rule
-def pack(world: World, kind: int, x: float, y: float) -> tuple[float, float]:
-    """The first free place round a point, on ground that is joined to the point's."""
+def pack(world: World, kind: int, x: float, y: float, taken: int) -> tuple[float, float]:
+    """The first free place round a point, on ground that is joined to the point's.
+
+    The first `taken` places are known not to be free.
+    """
     data = KINDS[kind]
     x, y = into_playable(world, x, y, 0.0)
     region = world.regions[int(y), int(x)]
     pitch = 2 * (data.half_width if data.half_width > 0 else data.radius)
-    for index in range(len(_LATTICE)):
+    for index in range(taken, len(_LATTICE)):
         step = pitch - SQUEEZE * (index <= 4 and data.half_width == 0)
         near_x, near_y = _snapped(
             kind, x + _LATTICE[index, 0] * step, y + _LATTICE[index, 1] * step
