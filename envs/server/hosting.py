@@ -84,6 +84,8 @@ class LiveMatch(Match):
         super().__init__(setup)
         self.total_loops = 0
         self._stretches = [_Stretch({})]
+        if setup.smac and setup.map != smac.FLAT_MAP:
+            self._play(1)  # SMAC first sees its units a loop after they were created
 
     def act(self, request: Any) -> list[int]:
         results = super().act(request)
@@ -98,7 +100,12 @@ class LiveMatch(Match):
             self._note(DEBUG, changes.SerializeToString())
 
     def advance(self, loops: int) -> None:
-        loops = min(loops, STRETCH_LOOPS)
+        if self.setup.smac and self.game.has_emptied and loops > 1:
+            self._play(1)
+            loops -= 1
+        self._play(min(loops, STRETCH_LOOPS))
+
+    def _play(self, loops: int) -> None:
         before, stretch = self.game.loop, self._stretches[-1]
         super().advance(loops)
         played = self.game.loop - before

@@ -53,10 +53,12 @@ def _start_attack(world: World, unit: Unit) -> None:
 
 @rule
 def wind_up(world: World, unit: Unit) -> None:
-    """Go on with an attack that has started."""
+    """Go on with an attack that has started, unless another has just killed its target."""
     unit.planted = True
     unit.windup -= 1
-    if unit.windup <= 0:
+    if world.units[unit.target].health <= 0:
+        unit.windup = 0.0
+    elif unit.windup <= 0:
         _release_attack(world, unit)
 
 

@@ -111,16 +111,22 @@ def _push_apart(world: World, unit: Unit, other: Unit) -> bool:
 @rule
 def _share_yielded(world: World, unit: Unit, other: Unit, dx: float, dy: float) -> float:
     """How much of a push along (dx, dy) `other` takes."""
+    if unit.side != other.side:  # each gives back what it has gained on the other
+        mine, theirs = _gain(unit, dx, dy), _gain(other, -dx, -dy)
+        return theirs / (mine + theirs)
     if unit.planted != other.planted:
         return 1.0 if unit.planted else 0.0
-    if unit.side != other.side:  # each gives back what it has gained on the other
-        mine = max(1e-6, (unit.x - unit.from_x) * dx + (unit.y - unit.from_y) * dy)
-        theirs = max(1e-6, (other.from_x - other.x) * dx + (other.from_y - other.y) * dy)
-        return theirs / (mine + theirs)
     if unit.walking == other.walking:
         return 0.5
     idle_takes = world.guesses[guess.IDLE_YIELD]
     return idle_takes if unit.walking else 1.0 - idle_takes
+
+
+@rule
+def _gain(unit: Unit, dx: float, dy: float) -> float:
+    """How far it has come along a direction in this loop. At worst, a walker outdoes a stander."""
+    gain = (unit.x - unit.from_x) * dx + (unit.y - unit.from_y) * dy
+    return max(gain, 1e-3 if unit.walking else 1e-9)
 
 
 @rule

@@ -11,7 +11,6 @@ from sc2a2c.envs.sim.movement.terrain import is_blocked
 from sc2a2c.envs.sim.state import NOBODY, Obstacle, Unit, World
 
 _LONGEST_WALL = 3  # units
-_GROUND_AHEAD = 0.6  # how far along a detour the ground must be open
 _DEAD_END = 10.0  # outweighs any turn
 
 
@@ -65,8 +64,10 @@ def _choose_detour(world: World, unit: Unit, dx: float, dy: float, remaining: fl
         return
     best = -FAR
     for side in (1.0, -1.0):
-        x, y = _end_of_wall(world, first, side)
-        merit = _merit(world, unit, x, y, dx, dy)
+        end, x, y = _end_of_wall(world, first, side)
+        onward = x * unit.facing_x + y * unit.facing_y
+        merit = x * dx + y * dy + world.guesses[guess.PERSISTENCE] * onward
+        merit -= _DEAD_END * _is_dead_end(world, unit, world.obstacles[end], side * x, side * y)
         if merit > best:
             route.detour_x, route.detour_y, best = x, y, merit
 
@@ -81,8 +82,8 @@ def _meets_at(obstacle: Obstacle, dx: float, dy: float) -> float:
 
 
 @rule
-def _end_of_wall(world: World, last: int, side: float) -> tuple[float, float]:
-    """The direction that passes on the left (`side` 1) or the right (-1), from one obstacle on."""
+def _end_of_wall(world: World, last: int, side: float) -> tuple[int, float, float]:
+    """From one obstacle on, the last to the left (`side` 1) or right (-1), and the way past it."""
     x = y = 0.0
     for links_left in range(_LONGEST_WALL - 1, -1, -1):
         end = world.obstacles[last]
@@ -97,13 +98,11 @@ def _end_of_wall(world: World, last: int, side: float) -> tuple[float, float]:
             last, next_at = (index if meets_at < next_at else last), min(meets_at, next_at)
         if next_at == FAR:
             break
-    return x, y
+    return last, x, y
 
 
 @rule
-def _merit(world: World, unit: Unit, x: float, y: float, dx: float, dy: float) -> float:
-    """Of a detour: the less it turns from the goal, and from the way taken so far, the better."""
-    merit = x * dx + y * dy
-    merit += world.guesses[guess.PERSISTENCE] * (x * unit.facing_x + y * unit.facing_y)
-    is_dead_end = is_blocked(world, unit, unit.x + x * _GROUND_AHEAD, unit.y + y * _GROUND_AHEAD)
-    return merit - _DEAD_END * is_dead_end
+def _is_dead_end(world: World, unit: Unit, end: Obstacle, dx: float, dy: float) -> bool:
+    """Whether the ground is blocked where it would pass, to the left of this direction."""
+    x, y = unit.x + end.x - dy * end.radius, unit.y + end.y + dx * end.radius
+    return is_blocked(world, unit, x, y)

@@ -34,7 +34,7 @@ def spawn(world: World, kind: int, side: int, x: float, y: float) -> Unit:
     unit.tag = (slot + 1) << 32 | unit.serial  # pysc2 takes a small tag for a place in its list
     has_footprint = KINDS[kind].half_width > 0  # and so may stick out
     unit.x, unit.y = (x, y) if has_footprint else into_playable(world, x, y, 0.0)
-    unit.scan_in = scramble(world, unit.serial) % int(world.guesses[guess.SCAN_PERIOD])
+    unit.scan_in = scramble(world, slot) % int(world.guesses[guess.SCAN_PERIOD])
     _set_up(unit)
     add_to_listing(world, slot)
     world.living[kind] += 1

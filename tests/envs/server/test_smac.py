@@ -58,7 +58,7 @@ def test_the_match_outlasts_a_defeat_and_killing_everything_spawns_both_sides(cl
     again = kill_all(client)
     assert [unit.pos for unit in again] == [unit.pos for unit in first]
     assert not {unit.tag for unit in again} & {unit.tag for unit in first}
-    assert client.message.observation.game_loop == 2002
+    assert client.message.observation.game_loop == 2003
 
 
 def test_units_move_attack_and_heal_one_by_one(client):
@@ -95,3 +95,10 @@ def test_smacv2_creates_its_teams_on_an_empty_map(client):
         *allies, zergling = client.units(loops=320)  # it has come across the map
         assert (min(ally.health for ally in allies) < 80, zergling.health) == (True, 35)
         assert kill_all(client) == []
+
+
+def test_after_a_reset_the_enemy_has_walked_for_one_loop(client):
+    launch(client, "3m")
+    for units in (client.units(), kill_all(client)):
+        places = sorted(unit.pos.x for unit in units if unit.owner == 2)
+        assert places == pytest.approx([22.859, 22.859, 23.548], abs=0.001)  # as in the game

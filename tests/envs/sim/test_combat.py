@@ -59,7 +59,7 @@ def test_a_roachs_missile_outlives_it(field):
     while not field.world["missile_count"]:
         field.run(1)
     field.remove([roach])
-    assert hits(field, marine, 10) == [(4, 16)]
+    assert hits(field, marine, 10) == [(5, 16)]
 
 
 def test_a_baneling_that_is_shot_dead_still_bursts(field):
@@ -113,7 +113,7 @@ def test_instant_shots_do_not_overkill(field):
     field.units["health"][zergling] = 1
     field.select(marines)
     field.command("Attack_screen", target=zergling)
-    field.run(2)
+    field.run(4)
     assert (field.units["cooldown"][marines] > 0).sum() == 1
 
 
@@ -195,3 +195,46 @@ def test_a_zergling_walks_home_once_its_target_is_dead(field):
     assert (field.slots(MARINE), zergling["x"] < 34) == ([], True)
     field.run(60)
     assert (zergling["x"], zergling["y"]) == pytest.approx((36, 28), abs=0.05)
+
+
+def test_a_shot_leaves_a_loop_after_the_order_and_its_cooldown_counts_from_the_order(field):
+    marine, victim = field.add(MARINE, OWN, 30, 28), dummy(field, MARINE, ENEMY, 30, 24)
+    field.order([marine], "Attack_screen", target=victim)
+    assert hits(field, victim, 8) == [(2, 6)]
+    assert 5.77 <= field.units["cooldown"][marine] <= 8.78  # as in recorded games of 3m
+
+
+@pytest.mark.parametrize("cause", ["order", "death"])
+def test_a_cancelled_wind_up_costs_no_cooldown(field, cause):
+    stalker = dummy(field, STALKER, OWN, 30, 28)
+    first, second = (dummy(field, ROACH, ENEMY, x, 24) for x in (29, 31))
+    field.order([stalker], "Attack_screen", target=first)
+    field.run(2)
+    assert field.units["windup"][stalker] > 0
+    if cause == "death":
+        field.remove([first])
+    field.order([stalker], "Attack_screen", target=second)
+    assert len(hits(field, second, 10)) == 1
+    assert field.world["tallies"][ENEMY]["life_lost"] == 17
+
+
+@pytest.mark.parametrize(("retreat", "stays"), [(0.9, True), (1.1, False)])
+def test_while_it_reloads_a_unit_stays_put_within_the_range_slop(field, retreat, stays):
+    marauder, roach = field.add(MARAUDER, OWN, 30, 28), dummy(field, ROACH, ENEMY, 37.06, 28)
+    field.order([marauder], "Attack_screen", target=roach)
+    field.run(3)
+    field.units["x"][roach] += retreat
+    field.run(16)
+    assert (field.units["x"][marauder] == 30) == stays
+    field.run(16)
+    assert field.units["x"][marauder] > 30
+
+
+@pytest.mark.parametrize(("goal", "life"), [(None, [15, 45]), ((28, 36), [45, 45])])
+def test_a_passive_colossus_fires_at_the_nearest_enemy_unless_it_walks(field, goal, life):
+    colossus = dummy(field, COLOSSUS, OWN, 28, 28)
+    marines = [dummy(field, MARINE, ENEMY, x, 28) for x in (32, 23)]
+    if goal:
+        field.order([colossus], "Move_screen", *goal)
+    field.run(20)
+    assert field.units["health"][marines].tolist() == life

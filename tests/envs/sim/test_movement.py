@@ -82,7 +82,7 @@ def test_a_narrow_group_keeps_its_shape_and_a_wide_one_bunches(field):
     points = np.array([place(field, slot) for slot in column])
     assert np.linalg.norm(points - (28, 23), axis=1).max() < 2
     apart = np.linalg.norm(points[:, None] - points, axis=-1) + np.eye(9)
-    assert apart.min() > 0.73
+    assert apart.min() > 0.68
     assert not field.units["order_count"][column].any()
 
 

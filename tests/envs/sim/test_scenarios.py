@@ -141,5 +141,5 @@ def test_on_each_smac_map_the_enemy_finds_and_hurts_passive_allies(name):
     game.run(400)
     own, enemy = game.world["tallies"][[OWN, ENEMY]]
     assert (own["life_lost"] + own["shield_lost"] > 0) == (name != "2s_vs_1sc")  # it cannot walk
-    assert enemy["shield_lost"] == 0
+    assert (enemy["shield_lost"] > 0) == (name == "1c3s5z")  # a colossus needs no order
     assert not game.world["won"] or "bane" in name
