@@ -1,9 +1,6 @@
-"""Prints what a game loop of a fight costs the simulator, by the number of units.
+"""Prints what a game loop of a fight costs by the number of units, beside the last release.
 
-    python benchmarks/fight_speed.py [--against CHECKOUT]
-
-Two equal armies attack-move at each other until one is dead. With `--against`, another checkout
-plays the same fights by its own rules, in turns with this one.
+Two armies attack-move at each other until one is dead. Each release plays by its own rules.
 """
 
 import argparse
@@ -22,6 +19,7 @@ from sc2a2c.envs.scenario import parse_scenario
 from sc2a2c.envs.sim import kernels
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.tables import make_spec
+from whole_runs import RELEASE, ROOT, exported
 
 _ARMIES = (("Marine", "Marine"), ("Zealot", "Zergling"))
 _SIZES = (10, 30, 100, 300)
@@ -54,25 +52,24 @@ def _costs_in(checkout: Path) -> list[list[float]]:
     return json.loads(subprocess.check_output(command, env=environment))
 
 
-def rows(checkouts: list[Path]) -> Iterator[tuple[str, ...]]:
-    costs = np.min([[_costs_in(checkout) for checkout in checkouts] for _ in range(_ROUNDS)], 0)
-    for armies, (ours, *others) in zip(_ARMIES, costs.swapaxes(0, 1), strict=True):
+def rows() -> Iterator[tuple[str, ...]]:
+    """The releases take turns, and each cost is the least, since a shared machine drifts."""
+    with exported(RELEASE) as release:
+        costs = np.min([[_costs_in(code) for code in (ROOT, release)] for _ in range(_ROUNDS)], 0)
+    for armies, (now, then) in zip(_ARMIES, costs.swapaxes(0, 1), strict=True):
         title = "{}s against {}s".format(*armies).capitalize()
-        yield f"{title}: cost, beside 30 units", *(f"{cost / ours[1]:.1f}" for cost in ours)
-        for theirs in others:
-            yield "... in the other checkout", *(f"{cost / theirs[1]:.1f}" for cost in theirs)
-            yield "... speed, beside that checkout's", *(f"{r:.0%}" for r in theirs / ours)
+        yield f"{title}: speed beside {RELEASE}", *(f"{ratio:.0%}" for ratio in then / now)
+        for label, cost in (
+            ("... cost beside 30 units", now),
+            (f"... the same in {RELEASE}", then),
+        ):
+            yield label, *(f"{ratio:.1f}" for ratio in cost / cost[_SIZES.index(30)])
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("--against", type=Path, nargs=1, default=[], metavar="CHECKOUT")
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--once", action="store_true", help="print one round's microseconds")
-    flags = parser.parse_args()
-    if flags.once:
+    if parser.parse_args().once:
         print(json.dumps([[microseconds_a_loop(a, size) for size in _SIZES] for a in _ARMIES]))
     else:
-        header = "Units", *map(str, _SIZES)
-        print_table(header, rows([Path(__file__).parents[1], *flags.against]))
+        print_table(("Units", *map(str, _SIZES)), rows(), "fight_speed")

@@ -25,9 +25,8 @@ from sc2a2c.pretrained import pretrained_path
 from sc2a2c.storage.trained import read_trained
 from sc2a2c.system.devices import use_threads
 from timing import TimedEnv, steps_per_second, with_peak_memory
-from whole_runs import ROOT, exported, train
+from whole_runs import RELEASE, ROOT, exported, train
 
-_RELEASE = "3c8a1f4"
 _TIMED_MAPS = ("CollectMineralShards", "DefeatRoaches")
 _A_RUNS_START = "--device=cpu", "--steps=300k", "--anneal_steps=2.5M", "--eval_seconds=0"
 _TRAINING_SECONDS, _DEVICE_SECONDS = 4.0, 3.0
@@ -40,7 +39,7 @@ _START = (
 
 def release_rows(rounds: int) -> Iterator[tuple[str, ...]]:
     """The releases take turns, and each figure is a median, since a shared machine drifts."""
-    with exported(_RELEASE) as release:
+    with exported(RELEASE) as release:
         for name in _TIMED_MAPS:
             turns = [[_rates(code, name) for code in (release, ROOT)] for _ in range(rounds)]
             before, now = np.median(turns, 0)
@@ -125,7 +124,7 @@ def print_device_table(device: str) -> None:
 
 def print_cpu_table(name: str, flags: argparse.Namespace) -> None:
     header, rows = {
-        "release": (("Map", "Steps/s on", _RELEASE, "Now", "Ratio"), release_rows(flags.rounds)),
+        "release": (("Map", "Steps/s on", RELEASE, "Now", "Ratio"), release_rows(flags.rounds)),
         "fullyconv": (("Network", "Steps/s", "Ratio", "Peak GB"), fullyconv_rows(flags.rounds)),
         "simulator": (("Simulator alone, one core", "Steps/s"), simulator_rows(flags.smax)),
         "start": (("Start of the simulator", "Seconds"), start_up_rows()),

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[1]
+RELEASE = "3c8a1f4"
 
 Row = dict[str, float]
 

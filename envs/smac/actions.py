@@ -5,9 +5,9 @@ import numpy as np
 from sc2a2c.envs.sim.interface import cards
 from sc2a2c.envs.sim.interface.commands import command_unit
 from sc2a2c.envs.sim.jit import rule
-from sc2a2c.envs.sim.movement.geometry import FAR, distance_to
+from sc2a2c.envs.sim.movement.geometry import FAR, length
 from sc2a2c.envs.sim.state import NOBODY, WALL, Unit, World
-from sc2a2c.envs.sim.units.kinds import AIR, KINDS
+from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.smac.jit import kernel
 from sc2a2c.envs.smac.teams import DIRECTIONS, FIRST_MOVE, FIRST_TARGET, NO_OP, STOP, Team, Teams
 
@@ -18,6 +18,12 @@ _SHOOTING_RANGE = 6.0  # between centres, whatever the weapon
 @rule
 def heals(unit: Unit) -> bool:
     return KINDS[unit.kind].heal_rate > 0
+
+
+@rule
+def apart(unit: Unit, other: Unit) -> float:
+    """In double precision, so that near ties fall as they do in SMAC."""
+    return length(np.float64(other.x) - unit.x, np.float64(other.y) - unit.y)
 
 
 @rule
@@ -38,7 +44,7 @@ def write_available(world: World, unit: Unit, teams: Teams, game: int, out: np.n
     for index, slot in enumerate(_targets_of(unit, teams).slots[game]):
         other = world.units[slot]
         if other.alive and not (heals(unit) and heals(other)):
-            out[FIRST_TARGET + index] = distance_to(unit, other.x, other.y) <= _SHOOTING_RANGE
+            out[FIRST_TARGET + index] = apart(unit, other) <= _SHOOTING_RANGE
 
 
 @kernel
@@ -76,7 +82,7 @@ def choose_as_heuristic(worlds: list[World], teams: Teams, actions: np.ndarray) 
             actions[game, agent] = NO_OP
             for index in range(len(targets) if unit.alive else 0):
                 other = world.units[targets[index]]
-                distance = distance_to(unit, other.x, other.y)
+                distance = apart(unit, other)
                 if distance < nearest and _is_wanted(unit, other):
                     actions[game, agent], nearest = FIRST_TARGET + index, distance
 
@@ -85,4 +91,4 @@ def choose_as_heuristic(worlds: list[World], teams: Teams, actions: np.ndarray) 
 def _is_wanted(unit: Unit, other: Unit) -> bool:
     if heals(unit):
         return other.alive and not heals(other) and other.health < other.max_health
-    return other.alive and (other.layer != AIR or KINDS[unit.kind].hits_air)
+    return other.alive  # SMAC means marauders to skip a medivac, but tests for the wrong type id

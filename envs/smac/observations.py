@@ -5,11 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from sc2a2c.envs.sim.jit import rule
-from sc2a2c.envs.sim.movement.geometry import distance_to
 from sc2a2c.envs.sim.state import Unit, World
 from sc2a2c.envs.sim.units import kinds
 from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KINDS
-from sc2a2c.envs.smac.actions import heals, write_available
+from sc2a2c.envs.smac.actions import apart, heals, write_available
 from sc2a2c.envs.smac.jit import kernel
 from sc2a2c.envs.smac.teams import DIRECTIONS, FIRST_MOVE, FIRST_TARGET, Team, Teams
 
@@ -64,7 +63,7 @@ def _write_observation(
 
 @rule
 def _write_other(unit: Unit, other: Unit, flag: bool, team: Team, out: np.ndarray, at: int) -> int:
-    distance = distance_to(unit, other.x, other.y)
+    distance = apart(unit, other)
     if other.alive and distance < _SIGHT:
         out[at], out[at + 1] = flag, distance / _SIGHT
         out[at + 2], out[at + 3] = (other.x - unit.x) / _SIGHT, (other.y - unit.y) / _SIGHT

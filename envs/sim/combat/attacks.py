@@ -3,7 +3,7 @@
 import math
 
 from sc2a2c.envs.sim.combat.damage import hit
-from sc2a2c.envs.sim.combat.targeting import foes_of, reach, scan_for_target
+from sc2a2c.envs.sim.combat.targeting import foes_of, in_range, reach, scan_for_target
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import clamp, distance_to, distance_to_edge, gap
 from sc2a2c.envs.sim.movement.walking import turn_toward, walk_to_unit
@@ -38,9 +38,8 @@ def fight(world: World, unit: Unit) -> None:
 @rule
 def fire_turret(world: World, unit: Unit) -> None:
     """A halted turret needs no order, even on a passive unit."""
-    unit.target = NOBODY
     scan_for_target(world, unit, reach(world, unit))
-    if unit.target != NOBODY:
+    if unit.target != NOBODY and in_range(world, unit, unit.target):
         _start_attack(world, unit)
 
 

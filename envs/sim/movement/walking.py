@@ -41,8 +41,6 @@ def _turn(unit: Unit, dx: float, dy: float) -> float:
 
 @rule
 def walk_to_point(world: World, unit: Unit, x: float, y: float) -> int:
-    if unit.route.planned and unit.route.goal_is_taken:
-        return ARRIVED
     x, y = within_reach(world, unit, x, y)
     return walk(world, unit, x, y, NOBODY, distance_to(unit, x, y))
 
@@ -63,6 +61,10 @@ def walk(world: World, unit: Unit, x: float, y: float, goal: int, remaining: flo
     if remaining < _CLOSE_ENOUGH:
         return ARRIVED
     x, y = next_waypoint(world, unit, x, y, goal)
+    route = unit.route
+    if goal == NOBODY and route.goal_is_taken:
+        route.planned = False
+        return ARRIVED
     distance = max(distance_to(unit, x, y), 1e-6)
     dx, dy = (x - unit.x) / distance, (y - unit.y) / distance
     if not unit.ghost and unit.layer != AIR:
@@ -74,7 +76,6 @@ def walk(world: World, unit: Unit, x: float, y: float, goal: int, remaining: flo
     shift(world, unit, dx * stride, dy * stride)
     unit.walking = unit.jostled = True
 
-    route = unit.route
     # The rear of an attack waits for its turn, however long the front stands in its way.
     route.stalled += not (route.has_detour and unit.orders[0].kind == ATTACK_MOVE)
     if distance < route.closest - _PROGRESS:

@@ -90,6 +90,23 @@ def test_a_move_ends_on_meeting_a_unit_that_stands_on_its_goal(field):
     assert places(field, walker) == pytest.approx(30.1 + 28j, abs=0.1)
 
 
+def test_a_patrol_turns_back_at_a_unit_that_stands_on_its_end(field):
+    standing(field, MARINE, OWN, 33, 28)
+    field.order([walker := field.add(MARINE, OWN, 30, 28)], "Patrol_screen", 33, 28)
+    late = path_of(field, walker, 120)[60:].real
+    assert (late.min(), late.max()) == pytest.approx((30, 32.3), abs=0.05)
+
+
+def test_an_attack_move_goes_on_after_running_into_its_target(field):
+    field.units["health"][standing(field, MARINE, ENEMY, 30, 28)] = 10
+    crowd = [field.add(ZERGLING, OWN, 26 - 0.7 * place, 28) for place in range(4)]
+    field.units["top_speed"][crowd] = 0.5
+    for zergling in crowd:
+        field.order([zergling], "Attack_screen", 40, 28)
+    field.run(120)
+    assert places(field, crowd).real.min() > 38
+
+
 def test_a_medivac_coasts_to_a_stop(field):
     field.order([medivac := field.add(MEDIVAC, OWN, 22, 28)], "Move_screen", 44, 28)
     field.run(40)
