@@ -24,20 +24,13 @@ _HELD_OUT = sorted(Path(__file__).with_name("scenarios").glob("*.toml"))
 
 _CASES = {name: f"--map {name}" for name in MAP_NAMES}
 _CASES |= {f"{name}-tuned": f"--map {name} --preset tuned --randomize" for name in MAP_NAMES}
-_CASES |= {
-    f"{name}-further": f"{_CASES[f'{name}-tuned']} --init_from pretrained --steps {steps}"
-    " --late_steps 0 --exploration 1 --learning_rate 1e-3"
-    for name, steps in (
-        ("FindAndDefeatZerglings", "5M"),
-        ("DefeatRoaches", "3M"),
-        ("DefeatZerglingsAndBanelings", "2M"),
-    )
-}
 _CASES |= {file.stem: f"--map benchmarks/scenarios/{file.name}" for file in _HELD_OUT}
 _CASES |= {
     f"roaches-{algo}": f"--map DefeatRoaches --algo {algo} --steps 500k" for algo in ALGORITHMS
 }
 _CASES |= {
+    "DefeatRoaches-further": f"{_CASES['DefeatRoaches-tuned']} --init_from pretrained --steps 3M"
+    " --late_steps 0 --exploration 1 --learning_rate 1e-3",
     "bumps": "--map MoveToBeacon --preset tuned --pointer bumps",
     "fullyconv": "--map MoveToBeacon --preset tuned --network fullyconv --res 16",
     "atari": "--map MoveToBeacon --preset tuned --network atari",
