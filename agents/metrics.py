@@ -1,5 +1,7 @@
 """Describes an update in numbers, by summary tag. docs/metrics.md explains each."""
 
+import collections
+
 import torch
 from torch import Tensor
 
@@ -71,4 +73,8 @@ def _describe_functions(rollout: Rollout, spec: EnvSpec) -> dict[str, float]:
     shares = (functions.bincount(minlength=len(spec.function_ids)) / len(functions)).tolist()
     offered = rollout.observation.available[rollout.valid].flatten(0, -2).any(0).tolist()
     rows = zip(spec.function_names, shares, offered, strict=True)
-    return {f"actions/{name}": share for name, share, was_offered in rows if was_offered}
+    totals: dict[str, float] = collections.defaultdict(float)  # a unit's targets share one name
+    for name, share, was_offered in rows:
+        if was_offered:
+            totals[f"actions/{name}"] += share
+    return dict(totals)

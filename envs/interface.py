@@ -12,6 +12,11 @@ Zeros = Callable[[Any, Any], np.ndarray]  # (shape, dtype)
 
 
 class Observation(NamedTuple, Generic[Array]):
+    """By units, `units[B, A, size]` has each one's SMAC observation, and `player` is SMAC's state.
+
+    `available` and `last_action` then have the axis of actors too, and there are no layers.
+    """
+
     screen: Array  # [B, layers, y, x] int16
     minimap: Array  # [B, layers, y, x] int16
     units: Array  # [B, MAX_UNITS, features] float32, zero past the count
@@ -22,8 +27,15 @@ class Observation(NamedTuple, Generic[Array]):
     clock: Array  # [B] float32: the fraction of the time limit that has passed
     last_action: Array  # [B, 1 + K] int32: function, then arguments; -1 at an episode's start
 
+    @property
+    def state(self) -> Array:
+        """By units: `[B, size]` float32. It is for a critic, as no unit sees it."""
+        return self.player
+
 
 class Action(NamedTuple, Generic[Array]):
+    """By units, the function is `[B, A]`, and there are no arguments."""
+
     function: Array  # [B] int64, an index into the spec's functions
     arguments: Array  # [B, K] int64, -1 where unused; points as `point_to_index` gives them
 
@@ -45,6 +57,7 @@ class Step(NamedTuple):
     broken: np.ndarray  # [B] bool: the game failed and was replaced, so this step never happened
     won: np.ndarray  # [B] bool: it terminated in a victory; a mini-game's timer is none
     summary: np.ndarray  # [B, columns] float32, where an episode ended; NaN for what is not known
+    eased: np.ndarray  # [B] bool: training made this episode easier than the map, so it has no score
 
     @property
     def done(self) -> np.ndarray:
@@ -86,10 +99,10 @@ def check_action(
     if not was_reset:
         raise RuntimeError("call reset before step")
     functions, arguments = (np.ascontiguousarray(part, np.int64) for part in action)
-    shape = (count, len(spec.argument_sizes))
-    if functions.shape != shape[:1] or arguments.shape != shape:
+    shape = (*_actors(spec, count), len(spec.argument_sizes))
+    if functions.shape != shape[:-1] or arguments.shape != shape:
         raise ValueError(
-            f"an action needs shapes {shape[:1]} and {shape},"
+            f"an action needs shapes {shape[:-1]} and {shape},"
             f" not {functions.shape} and {arguments.shape}"
         )
     return Action(functions, arguments)
@@ -103,18 +116,23 @@ def game_seeds(seed: int, count: int) -> np.ndarray:
 def allocate_observation(
     spec: EnvSpec, count: int, zeros: Zeros = np.zeros
 ) -> Observation[np.ndarray]:
-    size = spec.resolution
-    rows = MAX_UNITS if spec.unit_features else 0
+    size, actors = spec.resolution, _actors(spec, count)
+    units = zeros((count, MAX_UNITS * bool(spec.unit_features), len(spec.unit_features)), np.float32)
+    player, unit_count = zeros((count, len(PLAYER)), np.int32), zeros(count, np.int32)
+    if spec.team:
+        units = zeros((*actors, spec.team.observation_size), np.float32)
+        player = zeros((count, spec.team.state_size), np.float32)
+        unit_count.fill(spec.team.allies.size)
     return Observation(
         screen=zeros((count, len(spec.screen_layers), size, size), np.int16),
         minimap=zeros((count, len(spec.minimap_layers), size, size), np.int16),
-        units=zeros((count, rows, len(spec.unit_features)), np.float32),
-        unit_count=zeros(count, np.int32),
-        player=zeros((count, len(PLAYER)), np.int32),
-        available=zeros((count, len(spec.function_ids)), np.bool_),
+        units=units,
+        unit_count=unit_count,
+        player=player,
+        available=zeros((*actors, len(spec.function_ids)), np.bool_),
         camera=zeros((count, 4), np.float32),
         clock=zeros(count, np.float32),
-        last_action=zeros((count, 1 + len(spec.argument_names)), np.int32),
+        last_action=zeros((*actors, 1 + len(spec.argument_names)), np.int32),
     )
 
 
@@ -129,4 +147,9 @@ def allocate_step(spec: EnvSpec, count: int, zeros: Zeros = np.zeros) -> Step:
         broken=zeros(count, np.bool_),
         won=zeros(count, np.bool_),
         summary=zeros((count, len(EVENTS + SCORE_PARTS)), np.float32),
+        eased=zeros(count, np.bool_),
     )
+
+
+def _actors(spec: EnvSpec, count: int) -> tuple[int, ...]:
+    return (count, spec.team.allies.size) if spec.team else (count,)

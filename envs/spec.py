@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
+from sc2a2c.envs.team import TeamSpec
+
 SCREEN_WIDTH = 24.0  # world units across the screen
 MAX_UNITS = 384  # rows of the unit list: 200 supply, and a map full of depots
 
@@ -102,7 +104,10 @@ class Layer(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class EnvSpec:
-    """Fixes the meaning of every observation and action. Built by `tables.make_spec`."""
+    """Fixes the meaning of every observation and action. Built by `tables.make_spec`.
+
+    By units, `smac.spec.team_spec` builds it: the functions are SMAC's actions, with no arguments.
+    """
 
     resolution: int  # of the screen and of the minimap
     step_loops: int
@@ -117,6 +122,7 @@ class EnvSpec:
     uses: tuple[tuple[bool, ...], ...]  # [F, K]
     # For each of some unit types, its id and then its public statistics, scaled to about 1.
     type_statistics: tuple[tuple[float, ...], ...] = ()
+    team: TeamSpec | None = None  # where each unit has its own action
 
     @property
     def used_arguments(self) -> tuple[int, ...]:
@@ -140,6 +146,8 @@ class EnvSpec:
         fields = {name: _nest(value, tuple) for name, value in saved.items()}
         for name in ("screen_layers", "minimap_layers"):
             fields[name] = tuple(Layer(*layer) for layer in fields[name])
+        if fields.get("team"):
+            fields["team"] = TeamSpec.from_plain(fields["team"])
         return cls(**fields)
 
 

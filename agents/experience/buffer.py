@@ -20,6 +20,7 @@ class Outcome(NamedTuple):
     broken: np.ndarray
     won: np.ndarray
     summary: np.ndarray
+    eased: np.ndarray
 
     @classmethod
     def of(cls, step: Step) -> "Outcome":

@@ -31,7 +31,8 @@ class ActionSpace(NamedTuple):
 
     @classmethod
     def of(cls, spec: EnvSpec, device: torch.device) -> "ActionSpace":
-        uses = torch.tensor([*spec.uses, [False] * len(spec.argument_sizes)], device=device)
+        rows = [*spec.uses, [False] * len(spec.argument_sizes)]
+        uses = torch.tensor(rows, dtype=torch.bool, device=device)
         return cls(uses, spec.used_arguments, spec.argument_sizes)
 
 

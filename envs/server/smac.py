@@ -8,17 +8,16 @@ from typing import Any
 
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.sim.units import kinds
-from sc2a2c.envs.sim.units.kinds import KIND_NAMES, SECOND
+from sc2a2c.envs.sim.units.kinds import KIND_NAMES
+from sc2a2c.envs.smac.copies import ALLY_LIFE, ALLY_SPEED
+from sc2a2c.envs.smac.maps import FLAT_MAP as FLAT_MAP
 from sc2a2c.envs.spec import OWN
 
 FIRST_ALLY_TYPE = 1970  # the number of stock types in game 4.10
-FLAT_MAP = "32x32_flat"  # SMACv2's, on which the program creates the teams
 _FLAT_MAP_KINDS = (
     kinds.BANELING, kinds.COLOSSUS, kinds.HYDRALISK, kinds.MARAUDER, kinds.MARINE, kinds.MEDIVAC,
     kinds.STALKER, kinds.ZEALOT, kinds.ZERGLING,
 )  # fmt: skip
-# Where a copy differs from its stock type.
-_ALLY_LIFE, _ALLY_SPEED = {kinds.HYDRALISK: 80}, {kinds.MEDIVAC: 2.75 / SECOND}
 
 
 def prepare(game: Game) -> None:
@@ -41,5 +40,5 @@ def ally_types(game: Game) -> dict[int, int]:
 def make_ally(unit: Any) -> None:
     """Turns a new unit's record into that of SMAC's copy of its type."""
     kind, unit["passive"] = int(unit["kind"]), True
-    unit["health"] = unit["max_health"] = _ALLY_LIFE.get(kind, unit["max_health"])
-    unit["top_speed"] = _ALLY_SPEED.get(kind, unit["top_speed"])
+    unit["health"] = unit["max_health"] = ALLY_LIFE[kind]
+    unit["top_speed"] = ALLY_SPEED[kind]

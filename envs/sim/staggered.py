@@ -9,6 +9,11 @@ from sc2a2c.envs.sim import kernels
 from sc2a2c.envs.sim.env import SimEnv
 
 
+def due_to_break_off(count: int, length: int, steps: int) -> np.ndarray:
+    """`[count]` bool, after so many `steps` of episodes that may last `length`."""
+    return (2 * np.arange(count) + 1) * length // (2 * count) == steps
+
+
 class StaggeredEnv(SimEnv):
     """Breaks off environment i of B after (i + 1/2) / B of a time limit, once.
 
@@ -27,8 +32,7 @@ class StaggeredEnv(SimEnv):
         result.broken.fill(False)
         length = int(self.worlds["time_limit"][0]) // self.spec.step_loops
         if self._steps < length:
-            is_due = (2 * np.arange(self.count) + 1) * length // (2 * self.count) == self._steps
-            result.broken[:] = is_due & ~result.scored
+            result.broken[:] = due_to_break_off(self.count, length, self._steps) & ~result.scored
             kernels.start_episodes(self.worlds, result.broken)
             kernels.observe(self.worlds, self._arrays, result.observation, result.broken)
         self._steps += 1

@@ -1,94 +1,122 @@
 """SMAC's actions: stop, a step in one of four directions, and a target to attack or heal."""
 
+import math
+
 import numpy as np
 
 from sc2a2c.envs.sim.interface import cards
 from sc2a2c.envs.sim.interface.commands import command_unit
 from sc2a2c.envs.sim.jit import rule
-from sc2a2c.envs.sim.movement.geometry import FAR, length
-from sc2a2c.envs.sim.state import NOBODY, WALL, Unit, World
-from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.state import NOBODY, WALL, World
 from sc2a2c.envs.smac.jit import kernel
-from sc2a2c.envs.smac.teams import DIRECTIONS, FIRST_MOVE, FIRST_TARGET, NO_OP, STOP, Team, Teams
-
-MOVE_LENGTH = 2.0
-_SHOOTING_RANGE = 6.0  # between centres, whatever the weapon
-
-
-@rule
-def heals(unit: Unit) -> bool:
-    return KINDS[unit.kind].heal_rate > 0
+from sc2a2c.envs.smac.records import Books, Member, Rules
+from sc2a2c.envs.smac.sight import reaches
+from sc2a2c.envs.team import DIRECTIONS, FIRST_MOVE, FIRST_TARGET, NO_OP, STOP
 
 
 @rule
-def apart(unit: Unit, other: Unit) -> float:
-    """In double precision, so that near ties fall as they do in SMAC."""
-    return length(np.float64(other.x) - unit.x, np.float64(other.y) - unit.y)
+def target_count(unit: Member, rules: Rules) -> int:
+    return rules.allies if unit.heals else rules.targets
 
 
 @rule
-def _targets_of(unit: Unit, teams: Teams) -> Team:
-    return teams.allies if heals(unit) else teams.enemies
+def target_of(unit: Member, index: int, members: list[Member], rules: Rules) -> Member:
+    return members[index if unit.heals else rules.allies + index]
 
 
 @rule
-def write_available(world: World, unit: Unit, teams: Teams, game: int, out: np.ndarray) -> None:
-    """Fills `out[actions]`."""
-    out.fill(False)
-    out[STOP if unit.alive else NO_OP] = True
-    if not unit.alive:
-        return
-    for index, (dx, dy) in enumerate(DIRECTIONS):
-        x, y = unit.x + dx * MOVE_LENGTH / 2, unit.y + dy * MOVE_LENGTH / 2
-        out[FIRST_MOVE + index] = world.regions[int(y), int(x)] != WALL
-    for index, slot in enumerate(_targets_of(unit, teams).slots[game]):
-        other = world.units[slot]
-        if other.alive and not (heals(unit) and heals(other)):
-            out[FIRST_TARGET + index] = apart(unit, other) <= _SHOOTING_RANGE
+def can_target(unit: Member, other: Member) -> bool:
+    return other.alive and not (unit.heals and other.heals)
+
+
+@rule
+def is_on_the_map(world: World, x: int, y: int) -> bool:
+    return 0 <= x < world.map_size and 0 <= y < world.map_size
+
+
+@rule
+def _can_move(world: World, unit: Member, direction: int, rules: Rules) -> bool:
+    dx, dy = DIRECTIONS[direction]
+    x, y = int(unit.x + dx * rules.move_amount / 2), int(unit.y + dy * rules.move_amount / 2)
+    return is_on_the_map(world, x, y) and world.regions[y, x] != WALL
+
+
+@rule
+def is_available(
+    world: World, unit: Member, members: list[Member], rules: Rules, action: int
+) -> bool:
+    if not unit.alive or action <= NO_OP:
+        return not unit.alive and action == NO_OP
+    if action < rules.first_target:
+        is_move = FIRST_MOVE <= action < FIRST_TARGET
+        return not is_move or _can_move(world, unit, action - FIRST_MOVE, rules)
+    if action - rules.first_target >= target_count(unit, rules):
+        return False
+    other = target_of(unit, action - rules.first_target, members, rules)
+    return can_target(unit, other) and (not rules.action_mask or reaches(unit, other, rules))
 
 
 @kernel
-def act(worlds: list[World], teams: Teams, actions: np.ndarray) -> None:
-    """Carries out `actions[B, A]`."""
-    for game in range(len(worlds)):
-        world = worlds[game]
-        for agent, slot in enumerate(teams.allies.slots[game]):
-            unit, action = world.units[slot], actions[game, agent]
-            if action >= FIRST_TARGET:
-                target = world.units[_targets_of(unit, teams).slots[game][action - FIRST_TARGET]]
-                command = cards.HEAL if heals(unit) else cards.ATTACK
-                command_unit(world, unit, command, target.slot, target.x, target.y, False)
-            elif action >= FIRST_MOVE:
-                dx, dy = DIRECTIONS[action - FIRST_MOVE]
-                x, y = unit.x + dx * MOVE_LENGTH, unit.y + dy * MOVE_LENGTH
-                command_unit(world, unit, cards.MOVE, NOBODY, x, y, False)
-            elif action == STOP:
-                command_unit(world, unit, cards.STOP, NOBODY, unit.x, unit.y, False)
+def choose(worlds: list[World], books: Books, actions: np.ndarray, forgives: bool) -> int:
+    """Notes `actions[B, A]` for `act`. Those of a game that has ended are not read.
 
-
-@kernel
-def choose_as_heuristic(worlds: list[World], teams: Teams, actions: np.ndarray) -> None:
-    """Replaces the last `actions[B, A]` by those of SMAC's `heuristic_ai`.
-
-    A unit takes the nearest target at any distance, and keeps it until it is dead, or healed.
+    If one is not available, it returns its place in the flat array, and changes nothing. With
+    `forgives`, that unit stops instead.
     """
+    rules = books.rules[0]
+    for game in range(0 if forgives else len(worlds)):
+        members = books.members[game]
+        for agent in range(0 if books.battles[game].terminated else rules.allies):
+            if not is_available(worlds[game], members[agent], members, rules, actions[game, agent]):
+                return game * rules.allies + agent
     for game in range(len(worlds)):
-        world = worlds[game]
-        for agent, slot in enumerate(teams.allies.slots[game]):
-            unit, last = world.units[slot], actions[game, agent] - FIRST_TARGET
-            targets, nearest = _targets_of(unit, teams).slots[game], FAR
-            if unit.alive and last >= 0 and _is_wanted(unit, world.units[targets[last]]):
-                continue
-            actions[game, agent] = NO_OP
-            for index in range(len(targets) if unit.alive else 0):
-                other = world.units[targets[index]]
-                distance = apart(unit, other)
-                if distance < nearest and _is_wanted(unit, other):
-                    actions[game, agent], nearest = FIRST_TARGET + index, distance
+        members = books.members[game]
+        for agent in range(rules.allies):
+            unit, action = members[agent], actions[game, agent]
+            if books.battles[game].terminated:
+                action = NO_OP
+            elif forgives and not is_available(worlds[game], unit, members, rules, action):
+                action = STOP if unit.alive else NO_OP
+            _note(unit, action, members, rules)
+    return NOBODY
 
 
 @rule
-def _is_wanted(unit: Unit, other: Unit) -> bool:
-    if heals(unit):
-        return other.alive and not heals(other) and other.health < other.max_health
-    return other.alive  # SMAC means marauders to skip a medivac, but tests for the wrong type id
+def _note(unit: Member, action: int, members: list[Member], rules: Rules) -> None:
+    unit.last_action = unit.deed = action
+    if action >= rules.first_target:
+        index = action - rules.first_target
+        is_near = reaches(unit, target_of(unit, index, members, rules), rules)
+        unit.deed = FIRST_TARGET + index if is_near else NO_OP
+    elif action >= FIRST_TARGET:
+        unit.gaze = 2 * math.pi * ((action - FIRST_TARGET) / rules.num_fov_actions)
+        unit.deed = NO_OP
+
+
+@kernel
+def act(worlds: list[World], books: Books) -> None:
+    """Gives each ally the order for its `deed`."""
+    rules = books.rules[0]
+    for game in range(len(worlds)):
+        members = books.members[game]
+        for member in members[: rules.allies]:
+            if member.alive:
+                _order(worlds[game], member, members, rules)
+
+
+@rule
+def _order(world: World, member: Member, members: list[Member], rules: Rules) -> None:
+    command, target, x, y = cards.STOP, NOBODY, member.x, member.y
+    if member.deed >= FIRST_TARGET:
+        index = member.deed - FIRST_TARGET
+        other = target_of(member, min(index, target_count(member, rules) - 1), members, rules)
+        if not other.alive:  # in a replay that has diverged
+            return
+        command, x, y = cards.MOVE, other.x, other.y
+        if not other.is_pickup:
+            command, target = cards.HEAL if member.heals else cards.ATTACK, other.slot
+    elif member.deed >= FIRST_MOVE:
+        dx, dy = DIRECTIONS[member.deed - FIRST_MOVE]
+        command, x, y = cards.MOVE, x + dx * rules.move_amount, y + dy * rules.move_amount
+    if member.deed != NO_OP:
+        command_unit(world, world.units[member.slot], command, target, x, y, False)

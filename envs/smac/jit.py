@@ -2,7 +2,10 @@
 
 from pathlib import Path
 
+from sc2a2c.envs import team
 from sc2a2c.envs.jit import hash_sources, kernel_of
-from sc2a2c.envs.sim.jit import SOURCE_HASH
+from sc2a2c.envs.sim import jit
 
-kernel = kernel_of(SOURCE_HASH + hash_sources(Path(__file__).parent.glob("*.py")))
+_SOURCES = [*Path(__file__).parent.glob("*.py"), Path(team.__file__)]
+SOURCE_HASH = jit.SOURCE_HASH + hash_sources(_SOURCES)
+kernel = kernel_of(SOURCE_HASH)

@@ -14,7 +14,8 @@ _USAGE = "eval RUN_OR_CHECKPOINT | --agent idle|random|scripted|pretrained --map
 
 
 def _defaults(given: Mapping[str, Any]) -> dict[str, str]:
-    return dict.fromkeys(("map", "balance", "race", "opponent", "difficulty"), "the checkpoint's")
+    names = "map", "control", "balance", "race", "opponent", "difficulty"
+    return dict.fromkeys(names, "the checkpoint's")
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -18,6 +18,7 @@ from sc2a2c.envs.scenario import (
     shipped_scenario,
 )
 from sc2a2c.envs.sim.maps import MAPS
+from sc2a2c.envs.smac.maps import FLAT_MAP, SMAC_MAPS, SMACV2_MAPS, Fight, find_fight
 from sc2a2c.errors import UserError
 from sc2a2c.option import option
 
@@ -34,8 +35,12 @@ class GameSettings:
     map: str = option(
         "", f"A name that the maps command lists, or a scenario's {SUFFIX} file. With `--env sc2`"
         f" it may be any map that pysc2 knows, or a {MAP_SUFFIX} file.",
-        choices=(*MAP_NAMES, *SHIPPED, *PYSC2_MAPS), file_suffixes=(MAP_SUFFIX, SUFFIX))
+        choices=(*MAP_NAMES, *SHIPPED, *SMACV2_MAPS, *PYSC2_MAPS),
+        file_suffixes=(MAP_SUFFIX, SUFFIX))
     scenario_text: str = option("", "The contents of the scenario's file.", recorded=True)
+    control: str = option(
+        "auto", "One pysc2 function call a step, or one of SMAC's actions for each unit. auto is"
+        " units on the maps of SMAC and SMACv2.", choices=("auto", "functions", "units"))
     env: str = option("sim", "The simulator, or the game through pysc2.", choices=("sim", "sc2"))
     randomize: bool = option(
         False, "Draw the simulator's guessed constants afresh for each episode.")
@@ -54,6 +59,7 @@ class GameSettings:
 
     def __post_init__(self) -> None:
         self._hold_scenario()
+        self._settle_control()
         if self.env == "sim" and self.map and not self.is_simulated_map:
             raise UserError(
                 f"the simulator does not have {self.map}: add --env sc2, or choose a scenario or"
@@ -84,9 +90,23 @@ class GameSettings:
         return self.scenario or self.map
 
     @property
+    def by_units(self) -> bool:
+        return self.control == "units"
+
+    @property
+    def is_smacs_map(self) -> bool:
+        return self.map in SMAC_MAPS or self.map in SMACV2_MAPS
+
+    @property
+    def fight(self) -> Fight:
+        """The map as units play it."""
+        return find_fight(self.map if self.map in SMACV2_MAPS else self.game_map)
+
+    @property
     def scenario_digest(self) -> str:
         """Of what the scenario declares, without its name, its comments and its layout."""
-        return digest(repr(dataclasses.replace(self.scenario, name=""))) if self.scenario else ""
+        name = self.map if self.map in SMACV2_MAPS else ""  # they share one file
+        return digest(repr(dataclasses.replace(self.scenario, name=name))) if self.scenario else ""
 
     def has_the_map_of(self, other: "GameSettings") -> bool:
         return (self.scenario_digest or self.map) == (other.scenario_digest or other.map)
@@ -94,16 +114,33 @@ class GameSettings:
     def _hold_scenario(self) -> None:
         """Its file is read once, here. From then on `map` is only its name with the suffix."""
         name, text = self.map, ""
-        if name in SHIPPED:
-            text = self.scenario_text or shipped_scenario(name).text
+        if name in SHIPPED or name in SMACV2_MAPS:
+            text = self.scenario_text or shipped_scenario(name if name in SHIPPED else FLAT_MAP).text
         elif name.lower().endswith(SUFFIX):
             held = self.scenario or read_scenario(Path(name))
             name, text = held.name + SUFFIX, held.text
         object.__setattr__(self, "map", name)
         object.__setattr__(self, "scenario_text", text)
 
+    def _settle_control(self) -> None:
+        if self.control == "auto":
+            object.__setattr__(self, "control", "units" if self.is_smacs_map else "functions")
+        if self.map in SMACV2_MAPS and not self.by_units:
+            raise UserError(
+                f"{self.map} draws new teams for each episode, which only --control units can"
+                " play. It needs the general preset, and an agent that was trained by units."
+            )
+        if self.by_units and self.scenario:
+            Fight.of(self.scenario)  # refuses an economy
+        elif self.by_units and self.map:
+            raise UserError(
+                f"units can play SMAC's maps and your own fights and pick-ups, and {self.map_name}"
+                " is a map for pysc2's functions. It needs --control functions, and an agent that"
+                " was trained so."
+            )
+
 
 def map_of(settings: Mapping[str, Any]) -> GameSettings:
     """The map that settings name, with its scenario read, on the back end that has every map."""
-    text = settings.get("scenario_text", "")
-    return GameSettings(map=settings["map"], scenario_text=text, env="sc2")
+    given = {name: settings[name] for name in ("scenario_text", "control") if name in settings}
+    return GameSettings(map=settings["map"], env="sc2", **given)

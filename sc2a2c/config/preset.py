@@ -12,14 +12,15 @@ from sc2a2c.config.settings import CONVOLUTIONAL, Config, ModelSettings, RunSett
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.errors import UserError
 
-TRAITS = ("preset", "algo", "network", "pointer", "recurrent", "env")  # with the map, they choose
+# With the map, they choose the defaults.
+TRAITS = ("preset", "algo", "network", "pointer", "recurrent", "control", "env")
 
 
 def resolve(*layers: Mapping[str, Any]) -> Config:
     """From checked values, such as those of a config file and then those of the flags."""
     given = merge(*layers)
     defaults = defaults_for(given)
-    held = {name: defaults[name] for name in ("map", "scenario_text")}  # its file is read once
+    held = {name: defaults[name] for name in ("map", "scenario_text", "control")}  # settled once
     return Config.of(defaults | given | held)
 
 
@@ -39,7 +40,10 @@ def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
     """Every setting, as the preset has it for the map and the `TRAITS` that are given."""
     if "map" not in given:
         raise UserError(NO_MAP)
-    game, chosen = map_of(given), {name: given[name] for name in TRAITS if name in given}
+    chosen = {name: given[name] for name in TRAITS if name in given}
+    if chosen.get("control", "auto") == "auto" and _needs_functions(chosen):
+        chosen["control"] = "functions"
+    game = map_of({**given, **chosen})
     preset = chosen.get("preset", RunSettings.preset)
     shared, own = _read("shared"), _read(preset)
 
@@ -52,13 +56,21 @@ def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
         tables = ["candidates" if pointer == "spots" else "any_pixel", "units"]
     tables += ["recurrent_network"] * chosen.get("recurrent", False)
     about_map = [*_declared_by(game), "scenario" if game.scenario else game.map]
+    if game.by_units:
+        if _needs_functions(chosen):
+            raise UserError(
+                f"the {preset} preset with the {network} network calls pysc2's functions: leave out"
+                " --control units, or else --preset, --network and --pointer"
+            )
+        tables, about_map, pointer = ["per_unit"], [], ModelSettings.pointer
     algo = chosen.get("algo", _applying(own, tables + about_map).get("algo", RunSettings.algo))
     tables += [algo, *about_map, chosen.get("env", GameSettings.env)]
 
     values = read_options(Config, _applying(shared, tables) | _applying(own, tables), preset)
     if preset == "tuned" and game.scenario:
         values |= settings_for(game.scenario, reads_units=network not in CONVOLUTIONAL)
-    values |= chosen | {"pointer": pointer, "map": game.map, "scenario_text": game.scenario_text}
+    values |= chosen | {"pointer": pointer}
+    values |= {name: getattr(game, name) for name in ("map", "scenario_text", "control")}
     return Config.of(values).values
 
 
@@ -66,6 +78,11 @@ def tuned_functions(game: GameSettings, **traits: str) -> tuple[str, ...]:
     """The few that a map has a use for."""
     given = vars(game) | {"preset": "tuned", "env": "sc2"}  # that back end has every map
     return defaults_for(given | traits)["functions"]
+
+
+def _needs_functions(traits: Mapping[str, Any]) -> bool:
+    is_for_pixels = traits.get("network") in CONVOLUTIONAL or traits.get("pointer") == "bumps"
+    return is_for_pixels or traits.get("preset", "general") != "general"
 
 
 def _read(name: str) -> dict[str, Any]:

@@ -28,6 +28,11 @@ DEVICES = ("auto", "cpu", "cuda")
 SEEDS = (0, 2**32 - 1)
 RESOLUTIONS = (8, 256)
 THREADS = (0, 1024)
+# What the settings that mean nothing under `--control units` must stay at.
+_WITHOUT_FUNCTIONS = {
+    "functions": ("all",), "res": 64, "screen_layers": (), "minimap_layers": (), "attention": 0,
+    "deal_functions": False, "late_functions": (),
+}  # fmt: skip
 
 
 # fmt: off
@@ -117,6 +122,9 @@ class ExperienceSettings:
         " sees every stage of an episode.")
     deal_functions: bool = option(
         True, "Function dropout: leave each training episode a random subset of the functions.")
+    weaken_enemy: bool = option(
+        False, "By units: in three of four simulated environments, wound the enemy at the start, by"
+        " as much as lets the agent win half of the time. Their episodes are not scored.")
     reward: str = option("", "Learn from your own reward, given as `module:function`, or none.")
     normalize_rewards: bool = option(
         True, "Scale the rewards by a running estimate, so that returns have a size of about 8.")
@@ -183,12 +191,24 @@ class Config:
 
     def __post_init__(self) -> None:
         network, interface = self.model.network, self.interface
+        self._check_control()
         if network in CONVOLUTIONAL and not (interface.screen_layers and interface.minimap_layers):
             raise UserError(f"{network} needs at least one of screen_layers and of minimap_layers")
         if network == "units" and interface.screen_layers:
             raise UserError("the units network reads no screen layers: leave screen_layers empty")
         if self.objective.burn_in >= self.experience.rollout:
             raise UserError(f"burn_in must be below rollout, which is {self.experience.rollout}")
+
+    def _check_control(self) -> None:
+        if self.experience.weaken_enemy and not (self.game.by_units and self.game.env == "sim"):
+            raise UserError("weaken_enemy needs --control units and the simulator: turn it off")
+        values = self.values if self.game.by_units else _WITHOUT_FUNCTIONS
+        if given := [name for name, usual in _WITHOUT_FUNCTIONS.items() if values[name] != usual]:
+            raise UserError(
+                f"{given[0]} is for an agent that calls pysc2's functions, and on"
+                f" {self.game.map_name} each unit has its own action: leave it out, or add"
+                " --control functions"
+            )
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:

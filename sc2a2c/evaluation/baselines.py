@@ -3,13 +3,15 @@
 import functools
 from collections.abc import Mapping
 
-from sc2a2c.agents.baselines.idle import IdleAgent
+from sc2a2c.agents.baselines.idle import IdleAgent, IdleTeam
 from sc2a2c.agents.baselines.random import RandomAgent
 from sc2a2c.agents.baselines.scripted import SCRIPTS
 from sc2a2c.agents.baselines.scripted.baseline import Baseline, TargetPicker
 from sc2a2c.agents.baselines.scripted.script import Script, ScriptedAgent
+from sc2a2c.agents.baselines.scripted.team import NearestFirst
 from sc2a2c.agents.policy.policy import Agent
 from sc2a2c.config.game import GameSettings
+from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.spec import OWN, EnvSpec
 from sc2a2c.envs.tables import make_spec
 from sc2a2c.errors import UserError
@@ -25,6 +27,10 @@ _MOST_STEPS = 12_000  # of each baseline, which is about a second
 def baseline_agent(
     name: str, game: GameSettings, seed: int, resolution: int = BASELINE_RESOLUTION
 ) -> tuple[EnvSpec, Agent]:
+    if game.by_units:
+        spec = team_spec(game.fight)
+        agents = {"idle": IdleTeam(), "random": RandomAgent(spec, seed), "scripted": NearestFirst(spec)}
+        return spec, agents[name]
     if name != "scripted":
         spec = make_spec(resolution=resolution, unit_list=False)
         return spec, IdleAgent() if name == "idle" else RandomAgent(spec, seed)

@@ -56,7 +56,9 @@ class EvalOptions:
     episodes: int = option(100, "The number of episodes to play.", within=(1, 10**6))
     seed: int = option(
         0, "Chooses the episodes, from among seeds that training never uses.", within=SEEDS)
-    greedy: bool = option(False, "Take the most probable action instead of sampling one.")
+    greedy: bool = option(
+        False, "Take the most probable action instead of sampling one. By units it is on, as SMAC"
+        " reports its results.")
     envs: int = option(
         0, "The number of parallel environments. By default it is 100, or 4 with --env sc2.",
         within=(1, 4096))
@@ -127,9 +129,9 @@ def evaluate(
     else:
         own = own or network_factory(options.network)
         trained = read_trained(find_checkpoint(source, map_name), options.device, own)
-        name, spec = options.agent or str(trained.path), trained.checkpoint.spec
-        game = _game_for(trained, given)
-        agent = PolicyAgent(trained.policy, count, seed, greedy=options.greedy)
+        name, game = options.agent or str(trained.path), _game_for(trained, given)
+        spec, greedy = trained.policy.network.spec, given.get("greedy", game.by_units)
+        agent = PolicyAgent(trained.policy, count, seed, greedy=greedy)
     if game.env == "sc2":
         trained_for = trained.checkpoint.config.game.balance if trained else None
         for warning in environments.game_warnings(trained_for):
@@ -191,6 +193,8 @@ def _built_in_agent(game: GameSettings, options: EvalOptions, seed: int) -> tupl
     for flag in ("greedy", "network"):
         if getattr(options, flag):
             raise UserError(f"--{flag} is for a trained agent, not the {options.agent} one")
+    if options.res and game.by_units:
+        raise UserError("units see no pixels: leave out --res, or add --control functions")
     return baseline_agent(options.agent, game, seed, options.res or BASELINE_RESOLUTION)
 
 
@@ -201,7 +205,9 @@ def _game_for(trained: Trained, given: Mapping[str, Any]) -> GameSettings:
         raise UserError(f"--res {given['res']} does not fit {trained.path}, which has {size}")
     own = checkpoint.config.game
     names = _MATCH_SETTINGS if given.get("map", own.map) == own.map else ()
-    game = pick(GameSettings, {**{n: getattr(own, n) for n in ("balance", *names)}, **given})
+    checkpoint.check_control(given.get("control", "auto"))
+    kept = {name: getattr(own, name) for name in ("balance", *names)}
+    game = pick(GameSettings, {**kept, **given, "control": own.control})
     checkpoint.check_can_play(game)
     trained.move_to(game)
     return game

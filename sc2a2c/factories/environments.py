@@ -15,6 +15,7 @@ from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.staggered import StaggeredEnv
 from sc2a2c.envs.sim.units.kinds import SECOND
+from sc2a2c.envs.smac.env import TeamEnv
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.system.console import notify
 from sc2a2c.system.cores import local_size, usable_cores
@@ -31,10 +32,11 @@ def open_env(
     threads: int = 1,
     record: bool = False,
     stagger: bool = False,
+    weaken_enemy: bool = False,
 ) -> contextlib.closing[VecEnv]:
     """With `record`, the game keeps a replay of each episode.
 
-    `stagger` and `threads`, which is 0 for this process's share of the cores, are the simulator's.
+    The other options are the simulator's. `threads` is 0 for this process's share of the cores.
     """
     env: VecEnv
     if game.env == "sc2":
@@ -43,13 +45,14 @@ def open_env(
         env = RealEnv(match, spec, count, timeout=game.game_timeout, record=record, notify=notify)
     else:
         threads = max(1, min(threads or usable_cores() // local_size(), count // _ENVS_PER_THREAD))
+        rules: dict[str, Any] = {"randomize": game.randomize, "balance": game.balance}
         with announcing_compilation(announce_compilation):
-            build = StaggeredEnv if stagger else SimEnv
-            rules: dict[str, Any] = {
-                "randomize": game.randomize,
-                "balance": game.balance,
-            }
-            env = build(game.game_map, spec, count, threads=threads, **rules)
+            if spec.team:
+                aids = {"stagger": stagger, "weaken_enemy": weaken_enemy}
+                env = TeamEnv(game.fight, spec, count, **aids, **rules)
+            else:
+                build = StaggeredEnv if stagger else SimEnv
+                env = build(game.game_map, spec, count, threads=threads, **rules)
     return contextlib.closing(env)
 
 

@@ -11,6 +11,7 @@ from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.config.settings import Config
 from sc2a2c.config.user_code import NetworkFactory
 from sc2a2c.envs.sim.units.statistics import type_statistics
+from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.spec import BASIC_UNIT_FEATURES, UNIT, EnvSpec
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
 from sc2a2c.errors import UserError
@@ -19,12 +20,15 @@ from sc2a2c.networks.conv.atari import AtariNet
 from sc2a2c.networks.conv.fully_conv import FullyConv
 from sc2a2c.networks.entity.candidates.network import CandidateNetwork
 from sc2a2c.networks.entity.mixture.network import MixtureNetwork
+from sc2a2c.networks.per_unit.network import PerUnitNetwork
 from sc2a2c.system.devices import pick_device
 
 
 def spec_of(config: Config, trained: EnvSpec | None = None) -> EnvSpec:
     """Weights that were `trained` already keep the description of units that they learned."""
     interface = config.interface
+    if config.game.by_units:
+        return team_spec(config.game.fight, interface.step_loops)
     features: tuple[str, ...] = ()
     statistics = type_statistics() if config.model.pointer == "spots" else ()
     if trained:
@@ -62,6 +66,8 @@ def make_network(config: Config, spec: EnvSpec, own: NetworkFactory | None = Non
         torch.default_generator.manual_seed(config.run.seed)
         if own is not None:
             return _build_own(own, spec)
+        if spec.team:
+            return PerUnitNetwork(spec, model.width, **parts)
         if model.network == "units":
             build = CandidateNetwork if model.pointer == "spots" else MixtureNetwork
             return build(spec, model.width, model.attention, **parts)

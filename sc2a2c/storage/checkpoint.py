@@ -100,6 +100,13 @@ class Checkpoint:
         torch.save({"format": FORMAT, "format_version": RUN_VERSION, **contents}, buffer)
         return buffer.getbuffer()
 
+    def check_control(self, wanted: str) -> None:
+        if wanted not in ("auto", own := self.config.game.control):
+            raise UserError(
+                f"the checkpoint was trained with --control {own}, and its weights mean nothing"
+                f" under --control {wanted}: leave that flag out, or train a new agent with it"
+            )
+
     def check_can_play(self, other: GameSettings) -> None:
         """On another map than its own, it needs the functions of a preset of that map."""
         if other.has_the_map_of(self.config.game) or "all" in self.config.interface.functions:
@@ -119,7 +126,10 @@ class Checkpoint:
             )
 
     def load_into(self, network: Network) -> None:
-        if differences := self.spec.differences(network.spec):
+        differences = self.spec.differences(network.spec)
+        if self.spec.team and network.spec.team:  # the rest is the map's, and weights fit any map
+            differences = [name for name in differences if name == "step_loops"]
+        if differences:
             raise UserError(
                 f"the checkpoint's spec does not fit these settings: {', '.join(differences)}"
                 " differ. Use the settings that it was trained with."
@@ -157,7 +167,8 @@ def read_checkpoint(path: Path) -> Checkpoint:
     try:
         upgrade_checkpoint(saved)
         spec = EnvSpec.from_dict(saved["spec"])
-        check_spec(spec)
+        if not spec.team:
+            check_spec(spec)
         _check_parts(saved)
         unlogged = list(map(Episode._make, saved["counters"]["unlogged"]))
         checkpoint = Checkpoint(
@@ -175,7 +186,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
         not_finite = [name for name, tensor in tensors.items() if not tensor.isfinite().all()]
     except (SpecError, UnknownNameError) as error:
         raise UserError(f"the spec of {path} does not fit: {error}") from None
-    except (KeyError, TypeError, AttributeError) as error:
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise DamagedCheckpointError(
             f"{path} has a missing or malformed part ({error}): use another checkpoint"
         ) from None

@@ -6,6 +6,8 @@ from pathlib import Path
 from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.config.game import GameSettings
 from sc2a2c.config.user_code import NetworkFactory
+from sc2a2c.envs.smac.spec import team_spec
+from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.factories.learning import make_dropout, make_normaliser
 from sc2a2c.factories.networks import device_for, make_network
 from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
@@ -13,15 +15,24 @@ from sc2a2c.storage.run_folder import find_checkpoint
 from sc2a2c.system.console import notify
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass
 class Trained:
     path: Path
     checkpoint: Checkpoint
     policy: Policy
+    own_network: NetworkFactory | None
+
+    def policy_for(self, spec: EnvSpec) -> Policy:
+        """By units: the same weights in a network that reads another map's arrays."""
+        network = make_network(self.checkpoint.config, spec, self.own_network)
+        self.checkpoint.load_into(network)
+        return ready_to_play(Policy(network, self.policy.device), self.checkpoint)
 
     def move_to(self, game: GameSettings) -> None:
         """Which functions to drop was learned for its own map, and holds on no other."""
         checkpoint = self.checkpoint
+        if game.by_units:
+            self.policy = self.policy_for(team_spec(game.fight, checkpoint.spec.step_loops))
         if not checkpoint.config.game.has_the_map_of(game) and self.policy.offered is not None:
             self.policy.withhold(())
             notify(
@@ -35,7 +46,7 @@ def read_trained(source: Path, device: str = "auto", own: NetworkFactory | None 
     network = make_network(checkpoint.config, checkpoint.spec, own)
     checkpoint.load_into(network)
     policy = Policy(network, device_for(checkpoint.config.replace(device=device)))
-    return Trained(path, checkpoint, ready_to_play(policy, checkpoint))
+    return Trained(path, checkpoint, ready_to_play(policy, checkpoint), own)
 
 
 def ready_to_play(policy: Policy, checkpoint: Checkpoint) -> Policy:

@@ -24,7 +24,7 @@ def check_config(config: Config, code: UserCode, device: torch.device, workers: 
     _check_algorithm(config, code)
     if (envs := config.experience.envs) < workers:
         raise UserError(f"{workers} workers cannot share {envs} environments: raise --envs")
-    warnings = _missing_abilities(config)
+    warnings = [] if config.game.by_units else _missing_abilities(config)
     if device.type == "cpu":
         warnings += check_memory(config)
     if config.game.env == "sc2":

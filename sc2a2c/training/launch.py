@@ -108,8 +108,8 @@ def _train(
             saved.load_into(network)
         elif code.network:  # which may have drawn its weights without the run's seed
             network.load_state_dict(workers.broadcast(network.state_dict()))
-        opened = open_env(config.game, network.spec, count, threads=threads, stagger=stagger)
-        env = stack.enter_context(opened)
+        aids = {"stagger": stagger, "weaken_enemy": experience.weaken_enemy}
+        env = stack.enter_context(open_env(config.game, network.spec, count, threads=threads, **aids))
         policy = make_policy(network, device, config.hardware.precision)
         state = TrainingState(config, env, policy, workers, code, saved, plan.first)
         if workers.leads:
@@ -127,6 +127,7 @@ def _describe(state: TrainingState) -> str:
     where = f"{label(config.game.env, state.simulated)}, {state.learner.policy.device}"
     where += f", {size} workers" * (size > 1)
     recipe = [f"the {config.run.preset} preset", config.run.algo_class or config.run.algo]
+    recipe += ["an action for each unit"] * config.game.by_units
     if "all" not in (functions := config.interface.functions):
         recipe.append(f"only {len(functions)} of pysc2's functions")
     if first_weights := state.provenance.init_from:

@@ -11,7 +11,7 @@ from sc2a2c.config.settings import Config
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.units.kinds import SECOND
 from sc2a2c.evaluation.baselines import play_baselines
-from sc2a2c.evaluation.play import play, play_episodes
+from sc2a2c.evaluation.play import play_episodes
 from sc2a2c.factories.environments import can_be_won, episodes_within, open_env
 from sc2a2c.factories.seeds import validation_seed
 from sc2a2c.rendering.movies import to_gif, to_png
@@ -24,6 +24,7 @@ _CLIP_STEPS, _CLIP_RATE, _WIDTH = 48, 5, 640
 _FIRST_GAP = 4096  # steps
 _VALIDATION_STEPS = 50_000
 _SHARE_OF_TIME = 0.04
+_WORTH_OF_A_WIN = 2**40
 _FIRST_COST = 0.003  # seconds for each step of an episode, until one has been timed
 
 
@@ -67,7 +68,8 @@ class PeriodicEvaluator:
         count, seed = self._settings.eval_episodes, validation_seed(self._config.run.seed)
         with open_env(game, policy.network.spec, count) as env:
             recorder = Recorder(env, game, "") if self._pictures_are_due(seconds) else None
-            episodes = play_episodes(recorder or env, PolicyAgent(policy, count, seed), count, seed)
+            agent = PolicyAgent(policy, count, seed, greedy=game.by_units)
+            episodes = play_episodes(recorder or env, agent, count, seed)
             pictures = self._draw(recorder, policy) if recorder else {}
         metrics = {"eval/simulator_score": statistics.fmean(one.score for one in episodes)}
         if can_be_won(game):
@@ -102,9 +104,12 @@ def validation_episodes(config: Config) -> int:
 
 
 def validation_scores(config: Config, policy: Policy) -> list[int]:
-    seed, episodes = validation_seed(config.run.seed), validation_episodes(config)
-    with open_env(_as_written(config.game), policy.network.spec, episodes) as env:
-        return play(env, PolicyAgent(policy, episodes, seed), episodes, seed)
+    """By units a win outweighs any score, which hitting regrown shields can raise without end."""
+    seed, count = validation_seed(config.run.seed), validation_episodes(config)
+    by_units = config.game.by_units
+    with open_env(_as_written(config.game), policy.network.spec, count) as env:
+        episodes = play_episodes(env, PolicyAgent(policy, count, seed, greedy=by_units), count, seed)
+    return [episode.score + _WORTH_OF_A_WIN * episode.won * by_units for episode in episodes]
 
 
 def _as_written(game: GameSettings) -> GameSettings:

@@ -31,7 +31,7 @@ Settings = Sequence[Mapping[str, Any]]  # checked values; a later layer override
 # What gives the weights their meaning.
 _NETWORK_SETTINGS = (
     "network", "pointer", "recurrent", "width", "attention", "res", "step_loops", "functions",
-    "screen_layers", "minimap_layers",
+    "screen_layers", "minimap_layers", "control",
 )  # fmt: skip
 _FIXED_IN_A_RUN = ("map", "env", "preset", "algo", "optimizer", "seed", *_NETWORK_SETTINGS)
 
@@ -128,6 +128,7 @@ def _require_empty(run: RunFolder) -> None:
 def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
     if first is None:
         return resolve(*settings)
+    first.check_control(merge(*settings).get("control", "auto"))
     before = first.config.values
     names = "preset", "map", "scenario_text", "balance", "network_class", "late_functions"
     inherited = {name: before[name] for name in (*names, "deal_functions", *_NETWORK_SETTINGS)}

@@ -1,0 +1,75 @@
+"""SMAC's reward, and its verdict after each step."""
+
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.state import World
+from sc2a2c.envs.sim.units.kinds import SHARD
+from sc2a2c.envs.smac.jit import kernel
+from sc2a2c.envs.smac.members import number_targets, update_members
+from sc2a2c.envs.smac.records import Battle, Books, Member, Rules
+
+
+@kernel
+def judge(worlds: list[World], books: Books) -> int:
+    """Returns how many games are over. One that was over already keeps its result."""
+    rules, ended = books.rules[0], 0
+    for game in range(len(worlds)):
+        books.battles[game].reward = 0.0
+        if not books.battles[game].terminated:
+            _judge_step(worlds[game], books.battles[game], books.members[game], rules)
+        ended += books.battles[game].terminated
+    return ended
+
+
+@rule
+def _judge_step(world: World, battle: Battle, members: list[Member], rules: Rules) -> None:
+    allies, enemies = members[: rules.allies], members[rules.allies : rules.allies + rules.enemies]
+    ours, theirs = _strength(allies, rules), _strength(enemies, rules)
+    update_members(world, members)
+    taken, dealt = ours - _strength(allies, rules), theirs - _strength(enemies, rules)
+    if world.waves_cleared != battle.waves:
+        battle.waves = world.waves_cleared
+        number_targets(world, rules, members)
+
+    battle.steps += 1
+    battle.dead_allies, our_fighters = _count(allies)
+    battle.dead_enemies, their_fighters = _count(enemies)
+    # A side with only healers has lost. Without healers, losing both armies at once is a draw.
+    is_cleared = rules.can_be_won and their_fighters + world.living[SHARD] == 0
+    battle.won = is_cleared and our_fighters > 0
+    is_lost = our_fighters == 0 and (rules.has_healers or not is_cleared)
+    is_decided = is_cleared or our_fighters == 0
+    battle.timed_out = not is_decided and battle.steps >= rules.episode_limit
+    battle.terminated = is_decided or battle.timed_out
+
+    battle.score = world.score + round(world.script.win) * battle.won
+    battle.reward = _reward(dealt, taken, battle.won, is_lost, rules)
+    if rules.reward_scale:
+        battle.reward *= rules.reward_scale_rate / battle.best_return
+
+
+@rule
+def _strength(side: list[Member], rules: Rules) -> float:
+    total = 0.0
+    for unit in side:
+        total += unit.alive * (rules.reward_death_value + unit.life + unit.shield)
+    return total
+
+
+@rule
+def _count(side: list[Member]) -> tuple[int, int]:
+    """The dead, and the living who are not healers."""
+    dead = fighters = 0
+    for unit in side:
+        dead += not unit.alive
+        fighters += unit.alive and not unit.heals
+    return dead, fighters
+
+
+@rule
+def _reward(dealt: float, taken: float, won: bool, lost: bool, rules: Rules) -> float:
+    if rules.reward_sparse:
+        return 1.0 * won - lost
+    points = dealt - rules.reward_negative_scale * taken
+    if rules.reward_only_positive:
+        points = max(dealt, 0.0) if rules.floors_reward else abs(dealt)
+    return points + rules.reward_win * won + rules.reward_defeat * lost

@@ -1,0 +1,125 @@
+"""The maps on which units act by themselves: SMAC's, SMACv2's, and users' scenarios."""
+
+import dataclasses
+from pathlib import Path
+from typing import Self
+
+from sc2a2c.envs.names import match_name
+from sc2a2c.envs.scenario import (
+    SHIPPED,
+    SUFFIX,
+    Scenario,
+    ScenarioError,
+    read_scenario,
+    shipped_scenario,
+)
+from sc2a2c.envs.scenario.schema import Group
+from sc2a2c.envs.sim.units import kinds
+from sc2a2c.envs.sim.units.kinds import KIND_NAMES, KINDS, NO_KIND, PICKUP, SECOND
+from sc2a2c.envs.smac.draws import RACES, Draw
+from sc2a2c.envs.smac.options import SMAC, SMACV2_BENCHMARK, Options
+from sc2a2c.envs.spec import ENEMY, OWN
+
+FLAT_MAP = "32x32_flat"  # the ground of SMACv2
+SMAC_MAPS = tuple(name for name in SHIPPED if name != FLAT_MAP)
+SMACV2_MAPS = {
+    f"{race}_{allies}_vs_{enemies}": Draw(race, allies, enemies)
+    for race in sorted(RACES)
+    for allies, enemies in ((5, 5), (10, 10), (20, 20), (10, 11), (20, 23))
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class Fight:
+    scenario: Scenario
+    allies: int
+    enemies: int
+    pickups: int
+    # In the order of the one-hot columns. Pick-ups are among the enemy's.
+    ally_kinds: tuple[int, ...]
+    enemy_kinds: tuple[int, ...]
+    draw: Draw | None = None  # which takes the place of the scenario's units
+
+    @classmethod
+    def of(cls, scenario: Scenario) -> Self:
+        """Raises `ScenarioError` for what SMAC's actions cannot play."""
+        own, enemies = ([g for g in scenario.groups if g.side == side] for side in (OWN, ENEMY))
+        pickups = [group for group in scenario.groups if group.data.layer == PICKUP]
+        _check_playable(scenario, own)
+        ally_kinds, enemy_kinds = _kinds_of(own), _kinds_of(enemies) + _kinds_of(pickups)
+        if ally_kinds == enemy_kinds == (kinds.STALKER, kinds.ZEALOT):
+            enemy_kinds = enemy_kinds[::-1]  # as smac has it, on these maps alone
+        allies, foes, things = (sum(g.number for g in side) for side in (own, enemies, pickups))
+        return cls(scenario, allies, foes, things, ally_kinds, enemy_kinds)
+
+    @classmethod
+    def drawn(cls, draw: Draw) -> Self:
+        name, types = f"{draw.race}_{draw.allies}_vs_{draw.enemies}", RACES[draw.race]
+        ground = dataclasses.replace(shipped_scenario(FLAT_MAP), name=name)
+        return cls(ground, draw.allies, draw.enemies, 0, types, types, draw)
+
+    @property
+    def name(self) -> str:
+        return self.scenario.name
+
+    @property
+    def usual_options(self) -> Options:
+        return SMACV2_BENCHMARK if self.draw else SMAC
+
+    @property
+    def targets(self) -> int:
+        return self.enemies + self.pickups
+
+    @property
+    def type_bits(self) -> int:
+        most = max(len(self.ally_kinds), len(self.enemy_kinds))
+        return most if most > 1 else 0
+
+    @property
+    def has_healers(self) -> bool:
+        return any(KINDS[kind].heal_rate > 0 for kind in self.ally_kinds)
+
+    @property
+    def shields(self) -> tuple[bool, bool]:
+        """Whether the allies' rows have a column for them, and whether the enemies' have."""
+        sides = self.ally_kinds, self.enemy_kinds
+        ours, theirs = (any(KINDS[kind].shield > 0 for kind in side) for side in sides)
+        return ours, theirs
+
+    def episode_limit(self, step_loops: int = SMAC.step_mul) -> int:
+        return -(-round(self.scenario.seconds * SECOND) // step_loops)
+
+    def check_is_a_battle(self) -> None:
+        """SMAC's own classes know of nothing but two armies."""
+        if self.pickups or self.scenario.respawns or not self.enemies:
+            raise ScenarioError(
+                f"{self.name} is not one fight between two armies, so SMAC's reward and its end do"
+                " not fit it. Give it enemies, and no pick-ups or respawns, or train on it with"
+                " --control units."
+            )
+
+
+def find_fight(which: str | Path | Scenario) -> Fight:
+    """From a map's name, a scenario, or a scenario's file."""
+    if isinstance(which, Scenario):
+        return Fight.of(which)
+    if str(which).lower().endswith(SUFFIX):
+        return Fight.of(read_scenario(Path(which)))
+    name = match_name(str(which), [*SMAC_MAPS, *SMACV2_MAPS], "SMAC map")
+    return Fight.drawn(SMACV2_MAPS[name]) if name in SMACV2_MAPS else find_fight(shipped_scenario(name))
+
+
+def _kinds_of(groups: list[Group]) -> tuple[int, ...]:
+    return tuple(sorted({group.kind for group in groups}, key=KIND_NAMES.__getitem__))
+
+
+def _check_playable(scenario: Scenario, own: list[Group]) -> None:
+    score, reason = scenario.score, ""
+    if score.collected or score.trained or any(g.data.product != NO_KIND for g in own):
+        reason = "is an economy, and SMAC's actions cannot mine, build or train"
+    elif not (scenario.has_enemies or scenario.has_pickups):
+        reason = "has nothing to fight or to pick up, and SMAC's actions can do nothing else"
+    elif all(group.data.heal_rate > 0 for group in own):
+        reason = "has only healers, and by SMAC's rules such a side has lost"
+    if reason:
+        raise ScenarioError(f"{scenario.name} {reason}. Play it with --control functions.")

@@ -1,0 +1,161 @@
+"""No weight here depends on the number or the types of units.
+
+T is time, B environments, A units of the team, N those that live, K rows, F actions.
+"""
+
+import os
+from typing import NoReturn
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sc2a2c.envs.interface import Observation
+from sc2a2c.envs.spec import EnvSpec
+from sc2a2c.envs.team import DIRECTIONS, FIRST_MOVE, FIRST_TARGET
+from sc2a2c.networks.base import ActionValues, Network, Output, State, features_of
+from sc2a2c.networks.devices import share
+from sc2a2c.networks.heads import estimate_value, keeping_scale, near_zero
+from sc2a2c.networks.per_unit import neighbours, overview
+from sc2a2c.networks.per_unit.actors import BEARINGS, MEMORY_SIZE, OWN_SIZE
+from sc2a2c.networks.per_unit.features import TeamDescriber, TeamFeatures
+from sc2a2c.networks.recurrent import FlatLSTM
+
+_WITHOUT_A_ROW = -30.0  # the logit of a target that is not among the nearest
+_PLAIN = FIRST_TARGET + 1  # no_op, stop, the moves, and a share that all targets get
+
+
+class ActionScorer(nn.Module):
+    """Gives each of a unit's actions a number.
+
+    A target's comes from its own row. A move's has a part from how far it leads toward or away
+    from each row's unit, so that what is learned in one direction holds in all four.
+    """
+
+    directions: Tensor
+
+    def __init__(self, hidden: int, width: int, action_count: int) -> None:
+        super().__init__()
+        self.sizes, self.action_count = [_PLAIN, BEARINGS, 2 * width], action_count
+        self.heads = near_zero(nn.Linear(hidden, sum(self.sizes)))
+        self.register_buffer("directions", torch.tensor(DIRECTIONS).float().T, persistent=False)
+
+    def forward(
+        self, hidden: Tensor, rows: Tensor, toward: Tensor, bearings: Tensor, actions: Tensor, rest: float
+    ) -> Tensor:
+        """`hidden[N, hidden]` and `rows[N, K, width]` -> `[N, F]`. Targets without a row get `rest`."""
+        plain, weights, queries = self.heads(hidden).split(self.sizes, -1)
+        appeal, pull = (queries.unflatten(1, (2, -1)) @ rows.mT).unbind(1)
+        heading = (toward * pull[:, None]).sum(2) + (bearings * weights[:, None]).sum(2)
+        scores = appeal.new_full((len(hidden), self.action_count), rest)
+        targets = scores.scatter(1, actions, appeal + plain[:, -1:])[:, FIRST_TARGET:]
+        moves = plain[:, FIRST_MOVE:FIRST_TARGET] + heading @ self.directions
+        return torch.cat([plain[:, :FIRST_MOVE], moves, targets], 1)
+
+
+class PerUnitNetwork(Network):
+    sees_clock = True  # its critic does
+
+    def __init__(
+        self, spec: EnvSpec, width: int = 32, *, recurrent: bool = False, action_values: bool = False
+    ) -> None:
+        super().__init__(spec)
+        assert spec.team
+        self.team, self._describe = spec.team, TeamDescriber(spec.team, spec.step_loops)
+        hidden, actions = int(os.environ.get("K_H", 2)) * width, len(spec.function_ids)
+        # Without a bias, a row of zeros stays so. A row's side takes its place.
+        self.rows = keeping_scale(nn.Linear(neighbours.ROW_SIZE, width, bias=False))
+        self.summary = nn.Sequential(
+            nn.Linear(2 * width + OWN_SIZE, hidden), nn.LayerNorm(hidden), nn.ReLU()
+        )
+        self.memory = FlatLSTM(hidden) if recurrent else None
+        self.actor = ActionScorer(hidden, width, actions)
+        self.critic = ActionScorer(hidden, width, actions) if action_values else None
+        self.overview = keeping_scale(nn.Linear(overview.OVERVIEW_SIZE, width, bias=False))
+        wide = 4 * width
+        self.value = nn.Sequential(
+            nn.Linear(2 * width + hidden + 1, wide), nn.LayerNorm(wide), nn.ReLU(), nn.Linear(wide, 1)
+        )
+
+    def initial_state(self, count: int) -> State:
+        agents = count, self.team.allies.size
+        past = torch.zeros(*agents, self.team.observation_size), torch.zeros(*agents, MEMORY_SIZE)
+        cells = self.memory.initial_state(count * agents[1]) if self.memory else ()
+        return (*past, *(part.unflatten(0, agents) for part in cells))
+
+    def compilable_parts(self) -> list[nn.Module]:
+        return [self.summary, self.value]
+
+    def extract_features(
+        self, observation: Observation[np.ndarray], starts: np.ndarray, state: State
+    ) -> TeamFeatures:
+        return self._describe(observation, starts, *(part.numpy(force=True) for part in state[:2]))
+
+    def forward(
+        self, observation: Observation[Tensor], starts: Tensor, state: State
+    ) -> tuple[Output, State]:
+        seen, device = features_of(observation), starts.device
+        if not isinstance(seen, TeamFeatures):
+            seen = self._extract_from_tensors(observation, starts, state)
+        games, size = seen.games, self.team.allies.size
+        places = share(games * size + seen.actors.numbers, device)  # in the flat [T * B * A]
+        own, bearings, inputs, actions = (share(part, device) for part in seen.actors[1:])
+
+        def by_unit(of_the_living: Tensor) -> Tensor:
+            """`[N, n]` -> `[T, B, A, n]`, with 0 for the dead."""
+            everyone = of_the_living.new_zeros(starts.numel() * size, of_the_living.shape[1])
+            return everyone.index_copy_(0, places, of_the_living).view(*starts.shape, size, -1)
+
+        rows = self.rows(inputs).relu_()
+        sides, toward = inputs[..., :4].mT.contiguous().split(2, 1)
+        hidden = self.summary(torch.cat([(sides @ rows).flatten(1) / 2, own], 1))
+        cells = state[2:]
+        if self.memory:
+            remembered, cells = self._remember(by_unit(hidden), starts, cells)
+            hidden = hidden + remembered.index_select(0, places)
+        logits = self.actor(hidden, rows, toward, bearings, actions, _WITHOUT_A_ROW)
+        summary = self._summarise_state(seen, by_unit(hidden), observation.clock)
+
+        def action_values(detach: bool) -> ActionValues:
+            assert self.critic
+            *read, whole = (part.detach() if detach else part for part in (hidden, rows, summary))
+            values = by_unit(self.critic(*read, toward, bearings, actions, 0.0))
+            return ActionValues(values, estimate_value(self.value, whole, starts.shape), _no_arguments)
+
+        value = estimate_value(self.value, summary, starts.shape)
+        output = Output(by_unit(logits), value, _no_arguments, self.critic and action_values)
+        memory = state[1] if seen.memory is None else share(seen.memory, device)
+        return output, (observation.units[-1], memory, *cells)
+
+    def _remember(self, hidden: Tensor, starts: Tensor, cells: State) -> tuple[Tensor, State]:
+        """`hidden[T, B, A, n]` -> `[T * B * A, n]`. Each unit has a memory of its own."""
+        assert self.memory
+        agents = hidden.shape[1:3]
+        flat = tuple(part.flatten(0, 1) for part in cells)
+        outputs, flat = self.memory(hidden.flatten(0, 2), starts.repeat_interleave(agents[1], 1), flat)
+        return outputs, tuple(part.unflatten(0, agents) for part in flat)
+
+    def _summarise_state(self, seen: TeamFeatures, hidden: Tensor, clock: Tensor) -> Tensor:
+        """`[T * B, n]`, for the critic alone."""
+        inputs, (allies, enemies) = share(seen.overview, hidden.device), self.team[:2]
+        rows = self.overview(inputs).relu_()
+        sides = (side.mean(1) for side in rows.split([allies.size, enemies.size], 1))
+        if os.environ.get("K_DETACH"):
+            hidden = hidden.detach()
+        return torch.cat([*sides, hidden.mean(2).flatten(0, 1), clock.reshape(-1, 1)], 1)
+
+    def _extract_from_tensors(
+        self, observation: Observation[Tensor], starts: Tensor, state: State
+    ) -> TeamFeatures:
+        before, memory = (part.numpy(force=True) for part in state[:2])
+        steps = []
+        for *parts, start in zip(*(part.numpy(force=True) for part in (*observation, starts)), strict=True):
+            steps.append(self._describe(now := Observation(*parts), start, before, memory))
+            before, memory = now.units, steps[-1].memory
+        whole = steps[0].followed_by(steps[1:])
+        whole.memory = memory
+        return whole
+
+
+def _no_arguments(argument: int, rows: Tensor, functions: Tensor) -> NoReturn:
+    raise ValueError("SMAC's actions take no arguments")
