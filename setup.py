@@ -8,6 +8,7 @@ from setuptools.command.editable_wheel import editable_wheel
 HERE = Path(__file__).parent
 EXTRAS = {
     "gym": ["gymnasium>=1.1"],
+    "pettingzoo": ["pettingzoo>=1.25"],
     "plot": ["matplotlib>=3.8"],
     "sb3": ["gymnasium>=1.1", "sb3-contrib>=2.9"],
     "video": ["imageio-ffmpeg>=0.5"],

@@ -8,7 +8,6 @@ import numpy as np
 import recorded_smac as smac
 from recorded_steps import ALLIES, Marines, one_step_ahead
 from results import mean_of, print_table
-from sc2a2c.envs.smac.vector import STEP_LOOPS
 
 Row = tuple[str, ...]
 
@@ -34,12 +33,12 @@ def policy_rows(folder: Path) -> Iterator[Row]:
     for name in _POLICIES:
         policy = smac.RecordedPolicy(folder / f"smac/policies/{name}.npz")
         ours = smac.play(name.rpartition("_")[0], policy, _EPISODES, _SEED)
-        yield name, "Real game", *_cells(smac.real_battles(folder, name)), ""
-        yield "", "Simulator", *_cells(ours.battles), f"{ours.stalled:.1%}"
+        yield name, "Real game", *_cells(smac.real_outcomes(folder, name)), ""
+        yield "", "Simulator", *_cells(ours.outcomes), f"{ours.stalled:.1%}"
 
 
-def _cells(battles: smac.Battles) -> Row:
-    won, *others = battles
+def _cells(outcomes: smac.Outcomes) -> Row:
+    won, *others = outcomes
     return f"{won.mean():.0%}", *map(mean_of, others)
 
 
@@ -47,7 +46,7 @@ def step_rows(folder: Path) -> Iterator[Row]:
     before, real, ours = one_step_ahead(folder, _SEED)
 
     def fired(after: Marines) -> np.ndarray:
-        return after.cooldown > (before.cooldown - STEP_LOOPS).clip(min=0) + 0.01
+        return after.cooldown > (before.cooldown - smac.STEP_LOOPS).clip(min=0) + 0.01
 
     def errors(after: Marines) -> Iterator[str]:
         lives = (real.health > 0) & (after.health > 0)
@@ -63,20 +62,20 @@ def step_rows(folder: Path) -> Iterator[Row]:
         "An ally's place", "An enemy's place", "An ally's life", "An enemy's life",
         "An ally's cooldown, in loops", "Whether an ally fires",
     )  # fmt: skip
-    cooled = before._replace(cooldown=(before.cooldown - STEP_LOOPS).clip(min=0))
+    cooled = before._replace(cooldown=(before.cooldown - smac.STEP_LOOPS).clip(min=0))
     yield from zip(titles, errors(ours), errors(cooled), strict=True)
 
 
 def simple_player_rows() -> Iterator[Row]:
     errors = []
     for name, real in _HEURISTIC.items():
-        wins = 100 * smac.play(name, None, _EPISODES, _SEED).battles.won.mean()
+        wins = 100 * smac.play(name, None, _EPISODES, _SEED).outcomes.won.mean()
         errors.append(abs(wins - real))
         yield f"The heuristic's wins on {name}", f"{real}%", f"{wins:.0f}%"
     yield "... points apart: the mean; the most", "", f"{np.mean(errors):.1f}; {max(errors):.0f}"
     for name, (real_return, real_steps) in _RANDOM.items():
         played = smac.play(name, smac.random_player(_SEED), _EPISODES, _SEED)
-        ours = f"{mean_of(played.returns, 2)} ({played.battles.steps.mean():.0f})"
+        ours = f"{mean_of(played.returns, 2)} ({played.outcomes.steps.mean():.0f})"
         yield f"Random play on {name}: return (steps)", f"{real_return} ({real_steps})", ours
 
 

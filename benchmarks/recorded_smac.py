@@ -11,16 +11,19 @@ from scipy.special import expit
 
 from recorded_games import Event, Guesses
 from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.smac.battles import Battles
+from sc2a2c.envs.smac.maps import find_fight
 from sc2a2c.envs.smac.observations import Seen
-from sc2a2c.envs.smac.teams import FIRST_MOVE, FIRST_TARGET
-from sc2a2c.envs.smac.vector import STEP_LOOPS, SmacVecEnv
+from sc2a2c.envs.smac.options import SMAC
+from sc2a2c.envs.team import FIRST_MOVE, FIRST_TARGET
 
 Player = Callable[[Seen], np.ndarray]  # gives actions `[B, A]`
 
+STEP_LOOPS = SMAC.step_mul
 _STALL = 0.3  # of a full step
 
 
-class Battles(NamedTuple):
+class Outcomes(NamedTuple):
     """Each is `[episodes]`. A death is dated by its step, and is NaN if there was none."""
 
     won: np.ndarray
@@ -31,7 +34,7 @@ class Battles(NamedTuple):
 
 
 class Played(NamedTuple):
-    battles: Battles
+    outcomes: Outcomes
     returns: np.ndarray  # [episodes]
     stalled: float  # the share of move steps
 
@@ -75,42 +78,41 @@ def play(
     map_name: str, player: Player | None, episodes: int, seed: int, guesses: Guesses = None
 ) -> Played:
     """Without a `player`, SMAC's heuristic plays."""
-    env = SmacVecEnv(map_name, episodes, guesses=guesses)
-    seen, allies = env.reset(seed), env.teams.allies
+    options = SMAC.changed_by({"heuristic_ai": player is None})
+    games = Battles(find_fight(map_name), episodes, options, guesses=guesses)
+    games.seed(seed)
+    games.start(games.everyone)
+    results, teams = games.results, np.hsplit(games.members, [games.fight.allies])
+    allies = teams[0]
     returns, first_deaths = np.zeros(episodes), np.full((2, episodes), np.nan)
-    full_step = STEP_LOOPS * np.take([kind.speed for kind in KINDS], env.field(allies, "kind"))
+    full_step = STEP_LOOPS * np.take([kind.speed for kind in KINDS], allies["kind"])
     moves = stalls = 0
-
-    def places() -> np.ndarray:
-        return env.field(allies, "x") + 1j * env.field(allies, "y")
-
-    while (playing := ~env.done).any():
-        if player:
-            actions, before = player(seen), places()
-            seen, reward = env.step(actions)
-            is_move = (actions >= FIRST_MOVE) & (actions < FIRST_TARGET)
-            is_move &= playing[:, None] & env.field(allies, "alive")
-            moves += is_move.sum()
-            stalls += (is_move & (abs(places() - before) < _STALL * full_step)).sum()
-        else:
-            seen, reward = env.step_as_heuristic()
-        returns += reward
-        for team, first in zip(env.teams, first_deaths, strict=True):
-            is_first = playing & np.isnan(first) & ~env.field(team, "alive").all(1)
-            first[is_first] = env.steps[is_first]
-    battles = Battles(env.won, env.steps, env.allies_lost, *first_deaths)
-    return Played(battles, returns, stalls / max(moves, 1))
+    while (playing := ~results["terminated"]).any():
+        actions = player(games.observe()) if player else np.zeros(allies.shape, int)
+        before = allies["x"] + 1j * allies["y"]
+        games.play(actions)
+        is_move = (actions >= FIRST_MOVE) & (actions < FIRST_TARGET)
+        is_move &= playing[:, None] & allies["alive"]
+        moves += is_move.sum()
+        walked = abs(allies["x"] + 1j * allies["y"] - before)
+        stalls += (is_move & (walked < _STALL * full_step)).sum()
+        returns += results["reward"]
+        for team, first in zip(teams, first_deaths, strict=True):
+            is_first = playing & np.isnan(first) & ~team["alive"].all(1)
+            first[is_first] = results["steps"][is_first]
+    outcomes = Outcomes(results["won"], results["steps"], results["dead_allies"], *first_deaths)
+    return Played(outcomes, returns, stalls / max(moves, 1))
 
 
-def real_battles(folder: Path, name: str) -> Battles:
+def real_outcomes(folder: Path, name: str) -> Outcomes:
     (path,) = (folder / "smac").glob(f"{name}*.json.gz")
     with gzip.open(path) as file:
         episodes = json.load(file)["episodes"]
-    battles = (_real_battle(one["events"], one["start_loop"]) for one in episodes)
-    return Battles(*map(np.array, zip(*battles, strict=True)))
+    outcomes = (_real_outcome(one["events"], one["start_loop"]) for one in episodes)
+    return Outcomes(*map(np.array, zip(*outcomes, strict=True)))
 
 
-def _real_battle(events: list[Event], start: int) -> tuple[float, ...]:
+def _real_outcome(events: list[Event], start: int) -> tuple[float, ...]:
     owners = {event["tag"]: event["owner"] for event in events if event["ev"] == "born"}
     killed = [event for event in events if event["ev"] == "killed"]
     # The reset comes last and has no killer. Nor has the shot of a unit that is already dead.

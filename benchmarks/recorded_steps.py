@@ -7,9 +7,9 @@ import numpy as np
 
 from recorded_games import Guesses
 from sc2a2c.envs.sim.units.kinds import KINDS, MARINE
-from sc2a2c.envs.smac.observations import COOLDOWN_SCALES
-from sc2a2c.envs.smac.teams import STOP
-from sc2a2c.envs.smac.vector import SmacVecEnv
+from sc2a2c.envs.smac.battles import Battles
+from sc2a2c.envs.smac.maps import find_fight
+from sc2a2c.envs.smac.members import COOLDOWN_SCALES
 
 _TEAM = 3
 ALLIES = np.arange(2 * _TEAM) < _TEAM
@@ -55,10 +55,11 @@ def one_step_ahead(folder: Path, seed: int, guesses: Guesses = None) -> Steps:
     recorded = np.load(folder / "smac/3m_trajectories.npz")
     real, actions = _marines(recorded["state"]), recorded["actions"][..., 0]
     lengths = recorded["filled"].sum((1, 2)) - 1
-    env = SmacVecEnv("3m", len(lengths), guesses=guesses)
-    env.reset(seed)
+    env = Battles(find_fight("3m"), len(lengths), guesses=guesses)
+    env.seed(seed)
+    env.start(env.everyone)
     _number_enemies_as(env, Marines(*(field[:, 0] for field in real)))
-    slots, games = np.hstack([team.slots for team in env.teams]), np.arange(len(lengths))[:, None]
+    slots, games = env.members["slot"], np.arange(len(lengths))[:, None]
     is_kept, steps = np.ones(len(lengths), np.bool_), []
     for step in range(lengths.max()):
         before, after = (Marines(*(field[:, at] for field in real)) for at in (step, step + 1))
@@ -69,18 +70,18 @@ def one_step_ahead(folder: Path, seed: int, guesses: Guesses = None) -> Steps:
             # A cooldown that shows as 0 may be running below it, during a wind-up.
             is_known = (values > 0) | (field[games, slots] > 0) & ALLIES
             field[games, slots] = np.where(is_set & is_known, values, field[games, slots])
-        env.done |= ~is_kept
-        available = np.take_along_axis(env.observe().available, actions[:, step, :, None], -1)
-        seen, _ = env.step(np.where(available[..., 0], actions[:, step], STOP))
-        ours = _marines(seen.state)
+        env.read_units()
+        env.results["terminated"] |= ~is_kept
+        env.play(actions[:, step], forgiving=True)
+        ours = _marines(env.observe().state)
         steps.append(np.array([before, after, ours])[:, :, is_kept])
         is_kept &= ((ours.health > 0) == (after.health > 0)).all(1)
     return Steps(*(Marines(*fields) for fields in np.concatenate(steps, 2)))
 
 
-def _number_enemies_as(env: SmacVecEnv, first: Marines) -> None:
-    enemies = env.teams.enemies
-    ours = env.field(enemies, "x") + 1j * env.field(enemies, "y")
+def _number_enemies_as(env: Battles, first: Marines) -> None:
+    enemies = env.members[:, _TEAM:]
+    ours = enemies["x"] + 1j * enemies["y"]
     theirs = (first.x + 1j * first.y)[:, _TEAM:]
     nearest = abs(theirs[:, :, None] - ours[:, None]).argmin(-1)
-    enemies.slots[:] = np.take_along_axis(enemies.slots, nearest, 1)
+    enemies[:] = np.take_along_axis(enemies, nearest, 1)

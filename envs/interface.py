@@ -57,7 +57,9 @@ class Step(NamedTuple):
     broken: np.ndarray  # [B] bool: the game failed and was replaced, so this step never happened
     won: np.ndarray  # [B] bool: it terminated in a victory; a mini-game's timer is none
     summary: np.ndarray  # [B, columns] float32, where an episode ended; NaN for what is not known
-    eased: np.ndarray  # [B] bool: training made this episode easier than the map, so it has no score
+    eased: (
+        np.ndarray
+    )  # [B] bool: training made this episode easier than the map, so it has no score
 
     @property
     def done(self) -> np.ndarray:
@@ -117,7 +119,9 @@ def allocate_observation(
     spec: EnvSpec, count: int, zeros: Zeros = np.zeros
 ) -> Observation[np.ndarray]:
     size, actors = spec.resolution, _actors(spec, count)
-    units = zeros((count, MAX_UNITS * bool(spec.unit_features), len(spec.unit_features)), np.float32)
+    units = zeros(
+        (count, MAX_UNITS * bool(spec.unit_features), len(spec.unit_features)), np.float32
+    )
     player, unit_count = zeros((count, len(PLAYER)), np.int32), zeros(count, np.int32)
     if spec.team:
         units = zeros((*actors, spec.team.observation_size), np.float32)

@@ -120,21 +120,23 @@ def load(
     network: str | NetworkFactory | None = None,
     device: str = "auto",
     seed: int = 0,
-    greedy: bool = False,
+    greedy: bool | None = None,
 ) -> Agent:
     """The agent of a checkpoint, or of a run's best one. `seed` is for sampling its actions.
 
-    The source `"pretrained"` is the shipped agent of the mini-game `map`.
+    The source `"pretrained"` is the shipped agent of the mini-game `map`. An agent that was trained
+    by units is `greedy` by default, as SMAC reports its results, and no other is.
     """
     named = {"device": device, "seed": seed} | ({"map": os.fspath(map)} if map else {})
     with _as_a_library():
         checked = read_options(EvalFlags, named)
         path = find_checkpoint(user_path(source), checked.get("map", ""))
         trained = read_trained(path, checked["device"], _factory(network))
+        own = trained.checkpoint.config.game
         if map:
-            trained.checkpoint.check_can_play(game := map_of(checked))
+            trained.checkpoint.check_can_play(game := map_of(checked | {"control": own.control}))
             trained.move_to(game)
-    return Agent(trained, checked["seed"], greedy)
+    return Agent(trained, checked["seed"], own.by_units if greedy is None else greedy)
 
 
 def _factory(network: str | NetworkFactory | None) -> NetworkFactory | None:

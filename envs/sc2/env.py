@@ -12,6 +12,7 @@ from sc2a2c.envs.interface import Action, Observation, Step, check_action, game_
 from sc2a2c.envs.sc2.frames import Frames
 from sc2a2c.envs.sc2.match import Match
 from sc2a2c.envs.sc2.shared_arrays import SharedStep
+from sc2a2c.envs.sc2.smac_game import SmacGame, SmacMatch
 from sc2a2c.envs.sc2.worker import KilledError, Worker
 from sc2a2c.envs.spec import EnvSpec
 
@@ -25,7 +26,7 @@ _QUIT_SECONDS = 1.0
 class RealEnv:
     def __init__(
         self,
-        match: Match,
+        match: Match | SmacMatch,
         spec: EnvSpec,
         count: int,
         *,
@@ -152,7 +153,7 @@ class RealEnv:
 def _serve(
     connection: Connection,
     row: int,
-    match: Match,
+    match: Match | SmacMatch,
     spec: EnvSpec,
     shared: SharedStep,
     most_loops: int,
@@ -161,7 +162,11 @@ def _serve(
     """In the worker: a seed resets the game, a list is an action, and None ends it."""
     from sc2a2c.envs.sc2.game import Game  # not in the parent, whose pysc2 keeps its renderer
 
-    game = Game(match, spec, shared.arrays(), row, most_loops, record)
+    game: Game | SmacGame
+    if isinstance(match, SmacMatch):
+        game = SmacGame(match, spec, shared.arrays(), row)
+    else:
+        game = Game(match, spec, shared.arrays(), row, most_loops, record)
     connection.send(game.simulated)
     while (request := connection.recv()) is not None:
         if isinstance(request, int):

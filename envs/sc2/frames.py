@@ -53,12 +53,12 @@ class FrameRecorder:
 
     def discard(self) -> None:
         self._frames: list[tuple[np.ndarray, ...]] = []
-        self._identities: dict[int, int] = {}  # a tag is too long for a float
+        self.identities: dict[int, int] = {}  # a tag is too long for a float
 
     def add(self, message: Any) -> None:
         """Takes an `Observation` message."""
         everyone, camera = message.raw_data.units, message.raw_data.player.camera
-        known, identities = by_tag(filter(is_known, everyone)), self._identities
+        known, identities = by_tag(filter(is_known, everyone)), self.identities
         rows = [
             (
                 *row,

@@ -1,4 +1,4 @@
-"""B games of one fight under SMAC's rules. Every interface to them is built on this. A is allies."""
+"""B games of one fight under SMAC's rules, on which every interface is built. A is allies."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -57,6 +57,7 @@ class Battles:
         self.action_count = int(self.books.rules["action_count"][0])
         self.names = Names(fight, options, self.action_count)
         self.seen = self.new_arrays()
+        self.line_ups: list[Sequence[Recruit]] = [()] * count  # as SMACv2's maps drew them
         self.everyone = np.ones(count, np.bool_)
         self._unread = [np.zeros(count, t) for t in (np.float32, np.bool_, np.bool_, np.int32)]
         self._compile()
@@ -81,6 +82,7 @@ class Battles:
             world = self.worlds[game : game + 1]
             if self.fight.draw:
                 recruits = line_up or self.fight.draw.line_up(int(world["episode_seed"][0]))
+                self.line_ups[game] = recruits
                 self._create_teams(world, np.array(recruits, np.float32), self.fight.allies)
             self._advance(world, 1, *self._unread)  # as the game has by the first observation
         self._begin(self.worlds, self.books, chosen)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from random import Random
 from typing import Any, NamedTuple, Self
 
+import numpy as np
+
 from sc2a2c.envs.names import match_name
 from sc2a2c.envs.sim.units import kinds
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES
@@ -22,7 +24,7 @@ _NEVER_ALONE = (kinds.MEDIVAC, kinds.BANELING)
 _CHANCES_OF_MIRRORING = {"reflect_position": 1.0, "surrounded": 0.0, "surrounded_and_reflect": None}
 _DIAGONALS = ((-1, -1), (-1, 1), (1, 1), (1, -1))
 _NEAREST_SURROUNDER = 2  # along each axis
-_PLAIN_PLACES = (8, 16), (24, 16)
+_PLAIN_PLACES = (8.0, 16.0), (24.0, 16.0)
 
 
 class Recruit(NamedTuple):
@@ -51,7 +53,9 @@ class Draw:
         weights = self.weights or [1] * len(self.types)
         if len(weights) != len(self.types) or min(weights) < 0:
             raise ValueError("team_gen needs a weight of 0 or more for each of its unit_types")
-        if not any(w for k, w in zip(self.types, weights, strict=True) if k not in self.never_alone):
+        if not any(
+            w for k, w in zip(self.types, weights, strict=True) if k not in self.never_alone
+        ):
             raise ValueError("team_gen can draw nothing but its exception_unit_types")
 
     @classmethod
@@ -63,11 +67,14 @@ class Draw:
             )
         try:
             teams, places = config["team_gen"], config.get("start_positions")
+            allies, enemies = (config.get(name) or teams[name] for name in ("n_units", "n_enemies"))
+            if "dist_type" not in teams:  # each reset is to be given its teams
+                return cls(race, allies, enemies)
             way = match_name(teams["dist_type"], ("weighted_teams", "all_teams"), "team_gen")
-            sizes = (config.get(name) or teams[name] for name in ("n_units", "n_enemies"))
             draw = cls(
                 race,
-                *sizes,
+                allies,
+                enemies,
                 weights=tuple(teams["weights"]) if way == "weighted_teams" else None,
                 types=kinds_named(race, teams["unit_types"]),
                 never_alone=kinds_named(race, teams.get("exception_unit_types", ())),
@@ -127,6 +134,37 @@ class Draw:
         return [(x, y)] * self.allies + sorted(random.choices(groups, k=self.enemies))
 
 
+def race_of(kind: int) -> str:
+    """Of the types that SMAC's maps have, only the spine crawler is in no team of SMACv2's."""
+    return next((race for race, its_kinds in RACES.items() if kind in its_kinds), "zerg")
+
+
 def kinds_named(race: str, names: Sequence[str]) -> tuple[int, ...]:
     known = {KIND_NAMES[kind].lower(): kind for kind in RACES[race]}
     return tuple(known[match_name(str(name), known, f"{race} unit")] for name in names)
+
+
+def as_episode_config(line_up: Sequence[Recruit], allies: int) -> dict[str, Any]:
+    """What smacv2's `StarCraft2Env.reset` takes."""
+    config: dict[str, Any] = {"team_gen": {}}
+    for side, team in (("ally", line_up[:allies]), ("enemy", line_up[allies:])):
+        config["team_gen"][f"{side}_team"] = [KIND_NAMES[unit.kind].lower() for unit in team]
+        config[f"{side}_start_positions"] = {"item": np.array([unit[1:] for unit in team])}
+    return config
+
+
+def from_episode_config(config: Mapping[str, Any], draw: Draw) -> list[Recruit]:
+    line_up = []
+    for side, size, plain in zip(
+        ("ally", "enemy"), (draw.allies, draw.enemies), _PLAIN_PLACES, strict=True
+    ):
+        team = kinds_named(draw.race, config["team_gen"][f"{side}_team"])
+        places = np.array(
+            config.get(f"{side}_start_positions", {}).get("item", [plain] * size), float
+        )
+        if len(team) != size or places.shape != (size, 2) or not np.isfinite(places).all():
+            raise ValueError(f"the episode's {side} team needs {size} types and {size} places")
+        line_up += [
+            Recruit(kind, *place) for kind, place in zip(team, places.tolist(), strict=True)
+        ]
+    return line_up

@@ -10,7 +10,11 @@ from sc2a2c.envs.smac.jit import kernel
 from sc2a2c.envs.smac.members import update_members
 from sc2a2c.envs.smac.records import Books
 
-_FIRST_STRENGTH, _LEAST_STRENGTH, _STRIDE = float(os.environ.get("K_FIRST", 0.5)), 0.2, float(os.environ.get("K_STRIDE", 0.03))
+_FIRST_STRENGTH, _LEAST_STRENGTH, _STRIDE = (
+    float(os.environ.get("K_FIRST", 0.5)),
+    0.2,
+    float(os.environ.get("K_STRIDE", 0.03)),
+)
 _AS_WRITTEN = int(os.environ.get("K_WRITTEN", 4))  # one game in so many
 
 

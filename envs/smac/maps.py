@@ -106,7 +106,11 @@ def find_fight(which: str | Path | Scenario) -> Fight:
     if str(which).lower().endswith(SUFFIX):
         return Fight.of(read_scenario(Path(which)))
     name = match_name(str(which), [*SMAC_MAPS, *SMACV2_MAPS], "SMAC map")
-    return Fight.drawn(SMACV2_MAPS[name]) if name in SMACV2_MAPS else find_fight(shipped_scenario(name))
+    return (
+        Fight.drawn(SMACV2_MAPS[name])
+        if name in SMACV2_MAPS
+        else find_fight(shipped_scenario(name))
+    )
 
 
 def _kinds_of(groups: list[Group]) -> tuple[int, ...]:

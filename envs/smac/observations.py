@@ -34,7 +34,11 @@ def observe(worlds: list[World], books: Books, chosen: np.ndarray, out: Seen) ->
         if rules.prob_obs_enemy < 1:
             spot_enemies(world, members, rules, may_observe)
         for agent in range(rules.allies):
-            unit, available, row = members[agent], out.available[game, agent], out.observations[game, agent]
+            unit, available, row = (
+                members[agent],
+                out.available[game, agent],
+                out.observations[game, agent],
+            )
             for action in range(len(available)):
                 available[action] = is_available(world, unit, members, rules, action)
             row.fill(0)

@@ -11,8 +11,9 @@ from sc2a2c.envs.names import match_name
 _UNUSED = (
     "difficulty", "game_version", "window_size_x", "window_size_y", "debug", "kill_unit_step_mul",
 )  # fmt: skip
+LONGEST_MOVE = 64
 _LIMITS = {
-    "step_mul": (1, 256), "move_amount": (0, 64), "num_fov_actions": (1, 360),
+    "step_mul": (1, 256), "move_amount": (0, LONGEST_MOVE), "num_fov_actions": (1, 360),
     "prob_obs_enemy": (0, 1),
 }  # fmt: skip
 
@@ -57,7 +58,7 @@ class Options:
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value, (low, high) = getattr(self, field.name), _LIMITS.get(field.name, (-1e9, 1e9))
-            kind = numbers.Real if field.type is float else numbers.Integral
+            kind: Any = numbers.Real if field.type is float else numbers.Integral
             if field.type is bool and value not in (False, True):
                 raise ValueError(f"{field.name} must be True or False, not {value!r}")
             if field.type is not bool and not (isinstance(value, kind) and low <= value <= high):

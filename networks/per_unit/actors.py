@@ -14,7 +14,9 @@ from sc2a2c.networks.per_unit.neighbours import health_at, list_neighbours, writ
 OWN_SIZE, BEARINGS = 32, 3
 # What a unit remembers, beside its last observation. Places are from where it started.
 MEMORY_SIZE = 8
-_STEPS, _X, _Y, _ENEMY_X, _ENEMY_Y, _COOLDOWN, _SINCE_ATTACK, _HAD_TARGET_IN_RANGE = range(MEMORY_SIZE)
+_STEPS, _X, _Y, _ENEMY_X, _ENEMY_Y, _COOLDOWN, _SINCE_ATTACK, _HAD_TARGET_IN_RANGE = range(
+    MEMORY_SIZE
+)
 _SMACV2_WIDTH = 32
 
 
@@ -56,8 +58,12 @@ def describe_actors(
             memory, last = past.memory[game, agent], past.actions[game, agent]
             own = layout.types[ALLY, column_at(layout, seen, len(seen) - layout.type_bits)]
             offered = available[game, agent]
-            allies = scratch[ALLY, : list_neighbours(layout, ALLY, agent, own, seen, offered, scratch[ALLY])]
-            enemies = scratch[ENEMY, : list_neighbours(layout, ENEMY, agent, own, seen, offered, scratch[ENEMY])]
+            allies = scratch[
+                ALLY, : list_neighbours(layout, ALLY, agent, own, seen, offered, scratch[ALLY])
+            ]
+            enemies = scratch[
+                ENEMY, : list_neighbours(layout, ENEMY, agent, own, seen, offered, scratch[ENEMY])
+            ]
             _remember(layout, own, seen, last, enemies, memory)
 
             rows, actions, wait = out.rows[actor], out.actions[actor], min(memory[_COOLDOWN], 1.0)
@@ -66,7 +72,17 @@ def describe_actors(
                 (ALLY, allies, enemies, slice(enemy_rows, len(rows))),
             ):
                 write_rows(
-                    layout, side, own, listed, opposed, seen, before, last, wait, rows[part], actions[part]
+                    layout,
+                    side,
+                    own,
+                    listed,
+                    opposed,
+                    seen,
+                    before,
+                    last,
+                    wait,
+                    rows[part],
+                    actions[part],
                 )
             out.numbers[actor] = agent
             _write_own(layout, agent, own, seen, before, last, memory, out.own[actor])
@@ -84,7 +100,10 @@ def _remember(
     memory[_STEPS] += 1
     if layout.has_position:
         at = layout.own_at + 1 + layout.shields[ALLY]
-        memory[_X], memory[_Y] = (seen[at] - 0.5) * _SMACV2_WIDTH, (seen[at + 1] - 0.5) * _SMACV2_WIDTH
+        memory[_X], memory[_Y] = (
+            (seen[at] - 0.5) * _SMACV2_WIDTH,
+            (seen[at + 1] - 0.5) * _SMACV2_WIDTH,
+        )
     elif FIRST_MOVE <= last < FIRST_TARGET:
         dx, dy = DIRECTIONS[last - FIRST_MOVE]
         memory[_X] += dx * own.speed * seconds

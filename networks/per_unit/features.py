@@ -33,7 +33,9 @@ class TeamFeatures:
         counts = self.counts[rows]
         shifts = self.counts.cumsum()[rows] - counts.cumsum()
         taken = np.arange(counts.sum()) + np.repeat(shifts, counts)
-        return type(self)(counts, Actors(*(part[taken] for part in self.actors)), self.overview[rows])
+        return type(self)(
+            counts, Actors(*(part[taken] for part in self.actors)), self.overview[rows]
+        )
 
     def followed_by(self, later: Sequence[Self]) -> Self:
         steps = [(step.counts, step.overview, *step.actors) for step in (self, *later)]
@@ -43,18 +45,30 @@ class TeamFeatures:
 
 class TeamDescriber:
     def __init__(self, team: TeamSpec, step_loops: int) -> None:
-        self._layout, self._units = layout_of(team, step_loops), team.allies.size + team.enemies.size
+        self._layout, self._units = (
+            layout_of(team, step_loops),
+            team.allies.size + team.enemies.size,
+        )
         self._enemy_rows = min(_ENEMY_ROWS, team.enemies.size)
         self._rows = self._enemy_rows + min(_ALLY_ROWS, team.allies.size - 1)
 
     def __call__(
-        self, observation: Observation[np.ndarray], starts: np.ndarray, before: np.ndarray, memory: np.ndarray
+        self,
+        observation: Observation[np.ndarray],
+        starts: np.ndarray,
+        before: np.ndarray,
+        memory: np.ndarray,
     ) -> TeamFeatures:
         """`before` is the last step's observations `[B, A, size]`, and `memory` that step's."""
         before, memory = (_forgetting(part, starts) for part in (before, memory))
         seen, available, state, last_actions = map(
             np.ascontiguousarray,
-            (observation.units, observation.available, observation.state, observation.last_action[..., 0]),
+            (
+                observation.units,
+                observation.available,
+                observation.state,
+                observation.last_action[..., 0],
+            ),
         )
         counts = available[..., STOP].sum(1)
         living = counts.sum()

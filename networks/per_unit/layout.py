@@ -25,7 +25,9 @@ class Layout(NamedTuple):
 
 
 def layout_of(team: TeamSpec, step_loops: int) -> Layout:
-    fields = [(name, "f4" if kind is float else "i4") for name, kind in UnitType.__annotations__.items()]
+    fields = [
+        (name, "f4" if kind is float else "i4") for name, kind in UnitType.__annotations__.items()
+    ]
     types = np.zeros((2, max(1, team.type_bits)), fields)
     for row, side in zip(types, (team.allies, team.enemies), strict=True):
         row[: len(side.types)] = list(map(tuple, side.types))

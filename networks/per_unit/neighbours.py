@@ -9,9 +9,7 @@ from sc2a2c.envs.jit import rule
 from sc2a2c.envs.team import (
     DIRECTIONS,
     DISTANCE,
-    FIRST_MOVE,
     FIRST_TARGET,
-    FLAG,
     LIFE,
     NO_OP,
     OFFSET_X,
@@ -41,7 +39,13 @@ _CROWD = 2.0  # about the reach of splash
 
 @rule
 def list_neighbours(
-    layout: Layout, side: int, agent: int, own: UnitType, seen: np.ndarray, available: np.ndarray, out: Any
+    layout: Layout,
+    side: int,
+    agent: int,
+    own: UnitType,
+    seen: np.ndarray,
+    available: np.ndarray,
+    out: Any,
 ) -> int:
     """Fills `out` with that side's units in sight, the nearest first, and returns how many.
 
@@ -91,7 +95,7 @@ def write_rows(
     rows: np.ndarray,
     actions: np.ndarray,
 ) -> None:
-    """`rows[K, ROW_SIZE]` and `actions[K]` for the first K `listed`. `opposed` is the other side."""
+    """`rows[K, ROW_SIZE]` and `actions[K]` of the first K `listed`, whose foes are `opposed`."""
     least = math.inf
     for entry in listed:
         least = min(least, entry.health if entry.action else math.inf)
@@ -123,7 +127,7 @@ def write_rows(
 def _write_company(
     layout: Layout, side: int, entry: Any, listed: Any, opposed: Any, out: np.ndarray
 ) -> None:
-    """How crowded it stands, how many of its foes have it in range, and how near the nearest is."""
+    """How crowded it stands, how many foes have it in range, and how near the nearest is."""
     its = layout.types[side, entry.column]
     crowd, attackers, nearest = -1, 0, np.float32(100.0)
     for other in listed:

@@ -4,7 +4,7 @@ T is time, B environments, A units of the team, N those that live, K rows, F act
 """
 
 import os
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import torch
@@ -41,11 +41,20 @@ class ActionScorer(nn.Module):
         self.register_buffer("directions", torch.tensor(DIRECTIONS).float().T, persistent=False)
 
     def forward(
-        self, hidden: Tensor, rows: Tensor, toward: Tensor, bearings: Tensor, actions: Tensor, rest: float
+        self,
+        hidden: Tensor,
+        rows: Tensor,
+        toward: Tensor,
+        bearings: Tensor,
+        actions: Tensor,
+        rest: float,
     ) -> Tensor:
-        """`hidden[N, hidden]` and `rows[N, K, width]` -> `[N, F]`. Targets without a row get `rest`."""
+        """`hidden[N, hidden]` and `rows[N, K, width]` -> `[N, F]`.
+
+        A target without a row gets `rest`.
+        """
         plain, weights, queries = self.heads(hidden).split(self.sizes, -1)
-        appeal, pull = (queries.unflatten(1, (2, -1)) @ rows.mT).unbind(1)
+        appeal, pull = (rows @ queries.unflatten(1, (2, -1)).mT).unbind(2)
         heading = (toward * pull[:, None]).sum(2) + (bearings * weights[:, None]).sum(2)
         scores = appeal.new_full((len(hidden), self.action_count), rest)
         targets = scores.scatter(1, actions, appeal + plain[:, -1:])[:, FIRST_TARGET:]
@@ -57,7 +66,12 @@ class PerUnitNetwork(Network):
     sees_clock = True  # its critic does
 
     def __init__(
-        self, spec: EnvSpec, width: int = 32, *, recurrent: bool = False, action_values: bool = False
+        self,
+        spec: EnvSpec,
+        width: int = 32,
+        *,
+        recurrent: bool = False,
+        action_values: bool = False,
     ) -> None:
         super().__init__(spec)
         assert spec.team
@@ -74,7 +88,10 @@ class PerUnitNetwork(Network):
         self.overview = keeping_scale(nn.Linear(overview.OVERVIEW_SIZE, width, bias=False))
         wide = 4 * width
         self.value = nn.Sequential(
-            nn.Linear(2 * width + hidden + 1, wide), nn.LayerNorm(wide), nn.ReLU(), nn.Linear(wide, 1)
+            nn.Linear(2 * width + hidden + 1, wide),
+            nn.LayerNorm(wide),
+            nn.ReLU(),
+            nn.Linear(wide, 1),
         )
 
     def initial_state(self, count: int) -> State:
@@ -120,7 +137,9 @@ class PerUnitNetwork(Network):
             assert self.critic
             *read, whole = (part.detach() if detach else part for part in (hidden, rows, summary))
             values = by_unit(self.critic(*read, toward, bearings, actions, 0.0))
-            return ActionValues(values, estimate_value(self.value, whole, starts.shape), _no_arguments)
+            return ActionValues(
+                values, estimate_value(self.value, whole, starts.shape), _no_arguments
+            )
 
         value = estimate_value(self.value, summary, starts.shape)
         output = Output(by_unit(logits), value, _no_arguments, self.critic and action_values)
@@ -132,7 +151,9 @@ class PerUnitNetwork(Network):
         assert self.memory
         agents = hidden.shape[1:3]
         flat = tuple(part.flatten(0, 1) for part in cells)
-        outputs, flat = self.memory(hidden.flatten(0, 2), starts.repeat_interleave(agents[1], 1), flat)
+        outputs, flat = self.memory(
+            hidden.flatten(0, 2), starts.repeat_interleave(agents[1], 1), flat
+        )
         return outputs, tuple(part.unflatten(0, agents) for part in flat)
 
     def _summarise_state(self, seen: TeamFeatures, hidden: Tensor, clock: Tensor) -> Tensor:
@@ -147,9 +168,12 @@ class PerUnitNetwork(Network):
     def _extract_from_tensors(
         self, observation: Observation[Tensor], starts: Tensor, state: State
     ) -> TeamFeatures:
+        memory: Any
         before, memory = (part.numpy(force=True) for part in state[:2])
         steps = []
-        for *parts, start in zip(*(part.numpy(force=True) for part in (*observation, starts)), strict=True):
+        for *parts, start in zip(
+            *(part.numpy(force=True) for part in (*observation, starts)), strict=True
+        ):
             steps.append(self._describe(now := Observation(*parts), start, before, memory))
             before, memory = now.units, steps[-1].memory
         whole = steps[0].followed_by(steps[1:])

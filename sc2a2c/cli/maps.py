@@ -12,6 +12,7 @@ from sc2a2c.envs.scenario import SHIPPED, SUFFIX, Scenario, read_scenario, shipp
 from sc2a2c.envs.sim.maps import MAPS, find_map
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES
+from sc2a2c.envs.smac.maps import SMACV2_MAPS
 from sc2a2c.errors import UserError
 from sc2a2c.factories.environments import announce_compilation
 from sc2a2c.option import option
@@ -20,9 +21,8 @@ from sc2a2c.system.files import write_output
 
 _USAGE = f"maps [NAME | FILE{SUFFIX}] [flags]"
 _SMAC_NOTE = (
-    "SMAC's maps. Our agent makes one pysc2 function call a step, and has no per-unit control, so"
-    " its results cannot be compared with SMAC's. To give each unit an agent of its own, run SMAC"
-    " itself with the with-sim command."
+    "SMAC's maps, on which each unit has its own action. With --control functions the agent makes"
+    " one pysc2 call a step instead, and its results cannot be compared with SMAC's."
 )
 
 
@@ -59,6 +59,8 @@ def _list_maps() -> None:
     print(f"\n{textwrap.fill(_SMAC_NOTE, 100)}")
     for scenario in map(shipped_scenario, SHIPPED):
         print(f"{scenario.name:{width}}  {scenario.seconds:3.0f} s  {scenario.summary}")
+    print("\nSMACv2's maps, which draw new teams and places for each episode:")
+    print(textwrap.fill(", ".join(SMACV2_MAPS), 100))
     print(f"\nA scenario of your own is a {SUFFIX} file, and docs/scenarios.md describes it.")
     print(f"\nWith --env sc2, also a {MAP_SUFFIX} file, or one of pysc2's melee maps:")
     melee = sorted(name for name, known in PYSC2_MAPS.items() if known.players > 1)
@@ -71,6 +73,11 @@ def _find(path: Path) -> MiniGame:
         return find_map(read_scenario(path))
     if path.is_file() or len(path.parts) > 1:
         raise UserError(f"the name of a scenario file must end in {SUFFIX}, and {path} does not")
+    if path.name.lower() in SMACV2_MAPS:
+        raise UserError(
+            f"{path.name} has no fixed start. To see one, run: eval --agent scripted --map"
+            f" {path.name} --episodes 1 --render start.gif"
+        )
     return find_map(path.name)
 
 

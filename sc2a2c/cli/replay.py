@@ -15,7 +15,7 @@ from sc2a2c.config.game import map_of
 from sc2a2c.config.user_code import network_factory
 from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.scenario import SUFFIX as SCENARIO_SUFFIX
-from sc2a2c.envs.tables import FUNCTION_IDS
+from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.errors import UserError
 from sc2a2c.factories.environments import announce_compilation, label
 from sc2a2c.option import option
@@ -23,6 +23,7 @@ from sc2a2c.pretrained import pretrained_path
 from sc2a2c.rendering.output import check_picture_path, render_replay
 from sc2a2c.replays.file import MAX_STEPS, SUFFIX, Replay, has_our_signature, read_replay
 from sc2a2c.replays.simulation import Check, check, rules_changed
+from sc2a2c.replays.team import fight_of
 
 if TYPE_CHECKING:
     from sc2a2c.replays.analysis import Analysis
@@ -93,21 +94,31 @@ def _analyse(replay: Replay, source: Path, network: str, checked: Check | None) 
         source = pretrained_path(replay.header.map)
     trained = read_trained(source, "cpu", network_factory(network))
     header = replay.header
-    name = header.map + SCENARIO_SUFFIX * bool(header.scenario)
-    trained.move_to(map_of({"map": name, "scenario_text": header.scenario}))
+    if header.control != (control := trained.checkpoint.config.game.control):
+        raise UserError(
+            f"this episode was played with --control {header.control}, and the agent was trained"
+            f" with --control {control}: give an agent of the same control"
+        )
+    if header.by_units:
+        fight = fight_of(header, replay.actions.shape[1])
+        trained.policy = trained.policy_for(team_spec(fight, trained.checkpoint.spec.step_loops))
+    else:
+        name = header.map + SCENARIO_SUFFIX * bool(header.scenario)
+        trained.move_to(map_of({"map": name, "scenario_text": header.scenario}))
     can_simulate = checked is not None and checked.diverges_at is None
     return analyse(replay, trained.policy, trained.checkpoint.config, can_simulate)
 
 
 def _report(replay: Replay, checked: Check | None, analysis: "Analysis | None") -> dict[str, Any]:
-    header, names = replay.header, list(FUNCTION_IDS)
+    header = replay.header
     report = {name: getattr(header, name) for name in ("map", "env", "simulated", "seed", "score")}
-    calls = collections.Counter(names[function] for function in replay.actions[:, 0])
+    calls = collections.Counter(name for names in replay.action_names for name in names)
     report |= {
         "played_by": header.agent,
+        "control": header.control,
         "balance": header.balance,
         "rules_changed": rules_changed(header),
-        "steps": calls.total(),
+        "steps": len(replay.actions),
         "actions": dict(calls.most_common()),
     }
     report["check"] = checked and dataclasses.asdict(checked)
@@ -122,7 +133,8 @@ def _report(replay: Replay, checked: Check | None, analysis: "Analysis | None") 
 
 def _as_text(report: dict[str, Any], checked: Check | None) -> str:
     steps, source = report["steps"], label(report["env"], report["simulated"])
-    mix = ", ".join(f"{name} {count / steps:.0%}" for name, count in report["actions"].items())
+    total = sum(report["actions"].values())
+    mix = ", ".join(f"{name} {count / total:.0%}" for name, count in report["actions"].items())
     lines = [
         f"{printable(report['played_by'])} on {printable(report['map'])} ({source})",
         f"  score    {report['score']}, in {steps:,} steps",

@@ -1,5 +1,6 @@
 """`run.py with-sim`."""
 
+import dataclasses
 import os
 import shutil
 import signal
@@ -13,8 +14,16 @@ from sc2a2c.cli.install_sim import StandInFlags, write_stand_in
 from sc2a2c.cli.parsing import parse
 from sc2a2c.envs.server import startup
 from sc2a2c.errors import UserError
+from sc2a2c.option import option
 
 _EXAMPLE = "as in: with-sim -- python my_agent.py"
+
+
+@dataclasses.dataclass(frozen=True)
+class WithSimFlags(StandInFlags):
+    fast_smac: bool = option(
+        False, "Give the classes of sc2a2c.smac to a program that imports smac or smacv2."
+    )
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -22,16 +31,17 @@ def run(arguments: Sequence[str]) -> int:
     if "--" not in words and words and not words[0].startswith("-"):
         words.insert(0, "--")
     end = words.index("--") if "--" in words else len(words)
-    (given,), _ = parse(words[:end], "with-sim [flags] -- COMMAND...", (StandInFlags,))
+    (given,), _ = parse(words[:end], "with-sim [flags] -- COMMAND...", (WithSimFlags,))
+    flags = WithSimFlags(**given)
     if not (command := words[end + 1 :]):
         raise UserError(f"say which command to run, {_EXAMPLE}")
     with tempfile.TemporaryDirectory(
         prefix="sc2a2c-stand-in-", ignore_cleanup_errors=True
     ) as folder:
-        environment = _environment(folder)
+        environment = _environment(folder) | {"SC2A2C_FAST_SMAC": "on" * flags.fast_smac}
         if not (program := shutil.which(command[0], path=environment["PATH"])):
             raise UserError(f"{command[0]} is not a program. Give the whole command, {_EXAMPLE}")
-        write_stand_in(Path(folder), StandInFlags(**given))
+        write_stand_in(Path(folder), flags)
         return _wait_for(subprocess.Popen([program, *command[1:]], env=environment))
 
 

@@ -115,7 +115,8 @@ class GameSettings:
         """Its file is read once, here. From then on `map` is only its name with the suffix."""
         name, text = self.map, ""
         if name in SHIPPED or name in SMACV2_MAPS:
-            text = self.scenario_text or shipped_scenario(name if name in SHIPPED else FLAT_MAP).text
+            ground = name if name in SHIPPED else FLAT_MAP
+            text = self.scenario_text or shipped_scenario(ground).text
         elif name.lower().endswith(SUFFIX):
             held = self.scenario or read_scenario(Path(name))
             name, text = held.name + SUFFIX, held.text

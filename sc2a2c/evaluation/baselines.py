@@ -29,7 +29,11 @@ def baseline_agent(
 ) -> tuple[EnvSpec, Agent]:
     if game.by_units:
         spec = team_spec(game.fight)
-        agents = {"idle": IdleTeam(), "random": RandomAgent(spec, seed), "scripted": NearestFirst(spec)}
+        agents: dict[str, Agent] = {
+            "idle": IdleTeam(),
+            "random": RandomAgent(spec, seed),
+            "scripted": NearestFirst(spec),
+        }
         return spec, agents[name]
     if name != "scripted":
         spec = make_spec(resolution=resolution, unit_list=False)

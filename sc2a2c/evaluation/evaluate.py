@@ -34,7 +34,7 @@ from sc2a2c.pretrained import pretrained_path
 from sc2a2c.rendering.output import check_picture_path, render_replay
 from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.folder import ReplayFolder
-from sc2a2c.replays.recorder import Recorder
+from sc2a2c.replays.recorder import AnyRecorder, recorder_for
 from sc2a2c.storage.run_folder import find_checkpoint
 from sc2a2c.storage.trained import Trained, read_trained
 from sc2a2c.system.console import notify
@@ -132,6 +132,11 @@ def evaluate(
         name, game = options.agent or str(trained.path), _game_for(trained, given)
         spec, greedy = trained.policy.network.spec, given.get("greedy", game.by_units)
         agent = PolicyAgent(trained.policy, count, seed, greedy=greedy)
+    if game.env == "sc2" and game.by_units and (options.replays or options.render):
+        raise UserError(
+            "smac asks the game for too little to draw, so leave out --replays and --render. For"
+            " the game's own replay, play the agent with as_smac, and call env.save_replay()."
+        )
     if game.env == "sc2":
         trained_for = trained.checkpoint.config.game.balance if trained else None
         for warning in environments.game_warnings(trained_for):
@@ -140,7 +145,7 @@ def evaluate(
     records, threads = bool(folder or options.render), torch.get_num_threads()
     with environments.open_env(game, spec, count, threads=threads, record=records) as env:
         if records:
-            recorder = Recorder(env, game, _short_name(name), kept=count if folder else 1)
+            recorder = recorder_for(env, game, _short_name(name), kept=count if folder else 1)
             keep = partial(_keep, recorder, folder, options.render, trained)
             episodes = play_episodes(recorder, agent, options.episodes, seed, keep)
         else:
@@ -158,7 +163,7 @@ def evaluate(
 
 
 def _keep(
-    recorder: Recorder,
+    recorder: AnyRecorder,
     folder: ReplayFolder | None,
     render: str,
     trained: Trained | None,

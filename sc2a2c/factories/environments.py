@@ -10,6 +10,7 @@ from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.sc2.env import RealEnv
 from sc2a2c.envs.sc2.install import Install, build_warnings, find_install
 from sc2a2c.envs.sc2.match import Match, plan_match
+from sc2a2c.envs.sc2.smac_game import SmacMatch, plan_smac_match
 from sc2a2c.envs.server.installation import install, is_outdated
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.maps import find_map
@@ -48,16 +49,18 @@ def open_env(
         rules: dict[str, Any] = {"randomize": game.randomize, "balance": game.balance}
         with announcing_compilation(announce_compilation):
             if spec.team:
-                aids = {"stagger": stagger, "weaken_enemy": weaken_enemy}
-                env = TeamEnv(game.fight, spec, count, **aids, **rules)
+                rules |= {"stagger": stagger, "weaken_enemy": weaken_enemy}
+                env = TeamEnv(game.fight, spec, count, **rules)
             else:
                 build = StaggeredEnv if stagger else SimEnv
                 env = build(game.game_map, spec, count, threads=threads, **rules)
     return contextlib.closing(env)
 
 
-def match_for(game: GameSettings) -> Match:
+def match_for(game: GameSettings) -> Match | SmacMatch:
     """Raises `GameError` if the game or the map is missing."""
+    if game.by_units:
+        return plan_smac_match(find_game(), game.map)
     timer = None
     if game.is_simulated_map:
         timer = round(find_map(game.game_map).seconds * SECOND)

@@ -13,6 +13,7 @@ from sc2a2c.errors import UserError
 from sc2a2c.networks.base import Network
 from sc2a2c.playing.gym_format import from_dict, to_numbers
 from sc2a2c.playing.pysc2_agent import BaseAgent, Pysc2Agent, keep_sources
+from sc2a2c.playing.smac_player import SmacPlayer, spec_for
 from sc2a2c.playing.translation import handicaps, translate_action, translate_observation
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.storage.trained import Trained, read_trained
@@ -22,8 +23,9 @@ class Agent:
     """A trained policy, ready to play."""
 
     def __init__(self, trained: Trained, seed: int, greedy: bool) -> None:
+        self._trained = trained
         self.map: str = trained.checkpoint.config.game.map
-        self.spec: EnvSpec = trained.checkpoint.spec
+        self.spec: EnvSpec = trained.policy.network.spec
         self.network: Network = trained.policy.network
         self._policy, self._seed, self._greedy = trained.policy, seed, greedy
         self._game = trained.checkpoint.config.game
@@ -33,6 +35,7 @@ class Agent:
     def gym_settings(self) -> dict[str, Any]:
         """Keywords for `gymnasium.make` that give the interface that it was trained with."""
         spec = self.spec
+        self._require("functions", "Gymnasium's environments")
         return {
             "res": spec.resolution,
             "step_loops": spec.step_loops,
@@ -59,14 +62,16 @@ class Agent:
         `starts[B]` marks an episode's first step. By default that is read from the observation.
         """
         if isinstance(observation, Mapping) and "player" in observation:
+            self._require("functions", "Gymnasium's environments")
             return self._act_in_gymnasium(observation, starts)
         if not isinstance(observation, Observation):
             raise UserError(
                 "act takes an Observation, or the dict that an sc2a2c Gymnasium environment gives,"
-                f" not this {type(observation).__name__}. For pysc2, use agent.as_pysc2()."
+                f" not this {type(observation).__name__}. For pysc2, use agent.as_pysc2(), and"
+                " for SMAC agent.as_smac(env)."
             )
         if starts is None:
-            starts = observation.last_action[:, 0] < 0
+            starts = observation.last_action.reshape(len(observation.clock), -1)[:, 0] < 0
         starts = np.array(starts, np.bool_, ndmin=1)
         if (count := len(starts)) not in self._players:
             self._players[count] = self._new_player(count)
@@ -74,7 +79,22 @@ class Agent:
 
     def as_pysc2(self) -> Pysc2Agent:
         """A pysc2 agent. Its `interface` and `step_mul` configure the `SC2Env`."""
+        self._require("functions", "pysc2")
         return Pysc2Agent(self._new_player(1), self.spec, self._game.scenario)
+
+    def as_smac(self, env: Any) -> SmacPlayer:
+        """A player for an environment of `sc2a2c.smac`, or of unmodified smac or smacv2."""
+        self._require("units", "SMAC")
+        spec = spec_for(env, self.spec)
+        player = PolicyAgent(self._trained.policy_for(spec), 1, self._seed, greedy=self._greedy)
+        return SmacPlayer(player, spec, env)
+
+    def _require(self, control: str, interface: str) -> None:
+        if self._game.control != control:
+            raise UserError(
+                f"this agent was trained with --control {self._game.control}, and an agent for"
+                f" {interface} needs --control {control}"
+            )
 
     def _new_player(self, count: int) -> PolicyAgent:
         return PolicyAgent(self._policy, count, self._seed, greedy=self._greedy)

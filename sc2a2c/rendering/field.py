@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from sc2a2c.rendering.looks import Look, Point, placed
 from sc2a2c.rendering.storyboard import Box, Figure, Scene, Storyboard, between, screen_frame
-from sc2a2c.rendering.style import COLOURS, FOG_SHADES, GRID, SIDE_COLOURS
+from sc2a2c.rendering.style import ARROW, COLOURS, FOG_SHADES, GRID, SIDE_COLOURS
 
 OVERSAMPLING = 2  # Pillow draws no smooth edges by itself
 
@@ -45,6 +45,7 @@ class Field:
                 self._paint_shadow(draw, figure)
             if figure.goal:
                 self._line(draw, (figure.x, figure.y), figure.goal, "order", 0.04)
+        self._paint_choices(draw, scene, figures)
         for figure in figures:
             self._paint_body(draw, figure)
         for figure in figures:
@@ -102,6 +103,22 @@ class Field:
         image = self._ground.copy()
         image.paste(COLOURS["night"], mask=mask.resize(image.size, Image.Resampling.NEAREST))
         return image
+
+    def _paint_choices(
+        self, draw: ImageDraw.ImageDraw, scene: Scene, figures: list[Figure]
+    ) -> None:
+        shown = {figure.identity: figure for figure in figures}
+        for identity, target, across, down in scene.choices:
+            if (unit := shown.get(identity)) is None:
+                continue
+            if other := shown.get(target):
+                self._line(draw, (unit.x, unit.y), (other.x, other.y), "target", 0.035)
+            elif across or down:
+                away, turn = unit.radius + 0.25, math.atan2(down, across)
+                tip = self._at(unit.x + across * away, unit.y + down * away)
+                draw.polygon(placed(ARROW, *tip, 0.28 * self._scale, turn), COLOURS["click"])
+            elif target < 0:
+                self._ring(draw, (unit.x, unit.y), unit.radius + 0.14 * self._pen, "click", 0.04)
 
     def _paint_shadow(self, draw: ImageDraw.ImageDraw, figure: Figure) -> None:
         below, size = self._at(figure.x + 0.35, figure.y + 0.55), figure.radius * self._scale

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sc2a2c.envs.sc2.protocol import actions  # noqa: F401 (it makes pysc2 importable)
 from sc2a2c.envs.spec import OWN
 from sc2a2c.envs.tables import UNIT_TYPES
-from sc2a2c.rendering.style import COLOURS, SIDE_COLOURS
+from sc2a2c.rendering.style import ARROW, COLOURS, SIDE_COLOURS
 
 from pysc2.lib import units  # isort: skip
 
@@ -174,6 +174,7 @@ def key(name: str, colour: str, shape: str) -> Look:
     parts = {
         "bar": [(colour, _box(-1, -0.25, 1, 0.25))],
         "ring": _ring(colour, 0.85, 0.62),
+        "arrow": [(colour, ARROW)],
         "disc": [(colour, _disc(0.8))],
         "patch": [(colour, _box(-0.85, -0.85, 0.85, 0.85))],
         "frame": [(colour, _box(-0.85, -0.85, 0.85, 0.85)), (COLOURS["night"], _plate(0.7, 0))],

@@ -128,6 +128,7 @@ function paintGame(step, fraction) {
     if (flying) paintIcon(looks[look], x + 0.35, y + 0.55, radius, facing, colours.shadow);
     if (goal) line([x, y], goal, colours.order, 0.04);
   }
+  for (const choice of scene.choices) paintChoice(figures, ...choice);
   figures.forEach(paintBody);
   figures.forEach(paintBars);
   for (const pair of scene.shots) {
@@ -139,6 +140,22 @@ function paintGame(step, fraction) {
   if (!showsHeat(step)) return;
   if (agent.heatOnMinimap[step]) paintHeat(step, 0, 0, replay.span);
   else paintHeat(step, ...scene.camera, replay.screenWidth);
+}
+
+function paintChoice(figures, identity, target, across, down) {
+  const [unit, other] = [identity, target].map((one) => figures.find((figure) => figure.identity === one));
+  if (!unit) return;
+  if (other) {
+    line([unit.x, unit.y], [other.x, other.y], colours.target, 0.035);
+  } else if (across || down) {
+    const point = ([ahead, aside]) => {
+      const away = unit.radius + 0.25 + 0.28 * ahead;
+      return [unit.x + across * away - 0.28 * down * aside, unit.y + down * away + 0.28 * across * aside];
+    };
+    polygon(replay.arrow.map(point), colours.click);
+  } else if (target < 0) {
+    circle(unit.x, unit.y, unit.radius + 0.14 * nib, null, colours.click, 0.04);
+  }
 }
 
 function paintMinimap(step) {

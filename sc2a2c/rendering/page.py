@@ -10,7 +10,7 @@ import numpy as np
 from sc2a2c.envs.spec import SCREEN_WIDTH
 from sc2a2c.rendering.painter import axes_of
 from sc2a2c.rendering.storyboard import Figure, Storyboard, marks_of, screen_frame
-from sc2a2c.rendering.style import COLOURS, FOG_SHADES, GRID, SIDE_COLOURS, heat_opacity
+from sc2a2c.rendering.style import ARROW, COLOURS, FOG_SHADES, GRID, SIDE_COLOURS, heat_opacity
 
 if TYPE_CHECKING:
     from sc2a2c.replays.analysis import Analysis
@@ -31,6 +31,7 @@ def to_html(board: Storyboard, analysis: "Analysis | None") -> bytes:
         "walls": np.argwhere(board.walls.T).tolist(),
         "colours": COLOURS,
         "sideColours": SIDE_COLOURS,
+        "arrow": ARROW,
         "grid": GRID,
         "screenWidth": SCREEN_WIDTH,
         "fog": None if board.fog is None else _planes(np.take(FOG_SHADES, board.fog)),

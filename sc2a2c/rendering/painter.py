@@ -92,7 +92,10 @@ class Painter:
             top = bottom - _HEADING - _PLOT - 100 * is_roomy
             self._paint_plot(canvas, analysis, top, bottom)
             self._functions_top = top - _GAP - _FUNCTIONS * _FUNCTION_ROW
-            canvas.text((_LEFT, self._functions_top - 15), "Function probabilities", 18)
+            title = "Function probabilities"
+            if any(scene.choices for scene in board.scenes):
+                title = "Action probabilities, of all units"
+            canvas.text((_LEFT, self._functions_top - 15), title, 18)
             bottom = self._functions_top - _HEADING - _GAP
         top = self._paint_legend(canvas, bottom - _TOP - 110 * has_minimap) + _GAP
         if has_minimap:

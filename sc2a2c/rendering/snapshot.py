@@ -8,7 +8,7 @@ from sc2a2c.envs.sim.units.kinds import SECOND
 from sc2a2c.rendering.movies import to_png
 from sc2a2c.rendering.painter import WIDTH, Painter
 from sc2a2c.rendering.storyboard import storyboard_of_frames
-from sc2a2c.replays.simulation import SimFrameRecorder
+from sc2a2c.replays.frame_recorder import SimFrameRecorder
 
 FOG_SIZE = 64
 

@@ -1,6 +1,8 @@
 """Turns frames into scenes. Points are in world units from the map's top left corner, y down."""
 
+import collections
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ from sc2a2c.envs.spec import (
     index_to_point,
 )
 from sc2a2c.envs.tables import FUNCTION_IDS
+from sc2a2c.envs.team import DIRECTIONS, FIRST_MOVE, FIRST_TARGET, NO_OP
 from sc2a2c.rendering.looks import Look, Point, is_large, key, look_of
 from sc2a2c.rendering.shots import infer_shots
 from sc2a2c.replays.file import Replay
@@ -55,6 +58,15 @@ class Figure(NamedTuple):
     goal: Point | None
 
 
+class Choice(NamedTuple):
+    """What one unit was told. Without a target or a direction, that was to stop."""
+
+    identity: int
+    target: int  # an identity; negative for none
+    across: int
+    down: int
+
+
 class Scene(NamedTuple):
     """A frame, and what happens between it and the next."""
 
@@ -66,6 +78,7 @@ class Scene(NamedTuple):
     stock: str
     action: str = ""
     click: Point | None = None
+    choices: tuple[Choice, ...] = ()
 
 
 class Storyboard(NamedTuple):
@@ -89,14 +102,41 @@ def storyboard_of(replay: Replay) -> Storyboard:
     source = "simulator" if header.simulated else "real game"
     board = storyboard_of_frames(replay.frames, header.map, source, header.step_loops)
     scores = [0, *np.cumsum(replay.rewards).round().astype(int).tolist()]
-    for step, scene in enumerate(board.scenes):
-        board.scenes[step] = scene = scene._replace(score=scores[step])
-        if step < len(replay.actions):
-            function, *arguments = replay.actions[step].tolist()
-            click = _click(arguments, header.resolution, scene.camera, board.span)
-            board.scenes[step] = scene._replace(action=_FUNCTION_NAMES[function], click=click)
+    board.scenes[:] = [s._replace(score=n) for s, n in zip(board.scenes, scores, strict=False)]
+    if header.by_units:
+        return _with_choices(board, replay)
+    for step, (function, *arguments) in enumerate(replay.actions.tolist()):
+        click = _click(arguments, header.resolution, board.scenes[step].camera, board.span)
+        board.scenes[step] = board.scenes[step]._replace(
+            action=_FUNCTION_NAMES[function], click=click
+        )
     clicks_minimap = bool((replay.actions[:, 1 + ARGUMENT.minimap] >= 0).any())
     return board._replace(needs_minimap=board.needs_minimap or clicks_minimap)
+
+
+def _with_choices(board: Storyboard, replay: Replay) -> Storyboard:
+    """Units have no camera or selection, and their choices take the place of their orders."""
+    for step, scene in enumerate(board.scenes):
+        figures = [figure._replace(selected=False, goal=None) for figure in scene.figures]
+        board.scenes[step] = scene._replace(figures=figures)
+    for step, names in enumerate(replay.action_names):
+        scene, counts = board.scenes[step], collections.Counter(names).most_common()
+        healers = {figure.identity for figure in scene.figures if figure.energy >= 0}
+        choices = _choices(replay.actions[step].tolist(), replay.identities[step].tolist(), healers)
+        action = ", ".join(f"{count} {name}" for name, count in counts)
+        board.scenes[step] = scene._replace(action=action, choices=tuple(choices))
+    return board._replace(has_free_camera=False, needs_minimap=False)
+
+
+def _choices(actions: list[int], identities: list[int], healers: set[int]) -> Iterator[Choice]:
+    for identity, action in zip(identities, actions, strict=False):
+        if action >= FIRST_TARGET:
+            targets = identities if identity in healers else identities[len(actions) :]
+            for target in targets[action - FIRST_TARGET :][:1]:
+                yield Choice(identity, target, 0, 0)
+        elif action != NO_OP:
+            across, up = DIRECTIONS[action - FIRST_MOVE] if action >= FIRST_MOVE else (0, 0)
+            yield Choice(identity, -1, across, -up)
 
 
 def storyboard_of_frames(frames: Frames, title: str, source: str, step_loops: int) -> Storyboard:
@@ -174,9 +214,13 @@ def between(board: Storyboard, step: int, fraction: float) -> list[Figure]:
 def marks_of(board: Storyboard, has_heat: bool) -> list[Look]:
     """The legend's entries for whatever else than units the episode shows."""
     figures = [figure for scene in board.scenes for figure in scene.figures]
+    choices = [choice for scene in board.scenes for choice in scene.choices]
     shown = (
         (any(f.selected for f in figures), "selected", "selected", "ring"),
         (any(scene.click for scene in board.scenes), "click", "click", "ring"),
+        (any(c.target >= 0 for c in choices), "target", "target", "bar"),
+        (any(c.across or c.down for c in choices), "move", "click", "arrow"),
+        (any(c.target < 0 and c.across == c.down for c in choices), "stop", "click", "ring"),
         (any(f.health >= 0 for f in figures), "health", "healthy", "bar"),
         (any(f.shield >= 0 for f in figures), "shields", "shield", "bar"),
         (any(f.energy >= 0 for f in figures), "energy", "energy", "bar"),

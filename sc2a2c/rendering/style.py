@@ -20,6 +20,7 @@ COLOURS = {
     "faint": "#9fadbd",
     "selected": "#7ee787",
     "order": "#6fb58a",
+    "target": "#f2c14e",
     "shot": "#fff3c4",
     "click": "#ffffff",
     "heat": "#ffd21f",
@@ -32,6 +33,7 @@ COLOURS = {
     "value": "#58a6ff",
     "return": "#7ee787",
 }
+ARROW = [(1.0, 0.0), (-0.2, 0.75), (-0.2, -0.75)]  # a unit's move, to the right
 SIDE_COLOURS = {OWN: "#4c9aff", NEUTRAL: "#9aa7b5", ENEMY: "#ff5f56"}
 FOG_SHADES = (0.62, 0.33, 0.0)  # never seen, seen before, in sight
 GRID = 2  # world units between the ground's lines

@@ -1,6 +1,6 @@
 """What a policy makes of a recorded game. T is steps, F the policy's functions."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -15,11 +15,12 @@ from sc2a2c.config.settings import Config
 from sc2a2c.envs.interface import Action, Observation
 from sc2a2c.envs.sc2.frames import LISTED
 from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, EnvSpec
-from sc2a2c.envs.tables import FUNCTION_IDS
+from sc2a2c.envs.team import ACTION_NAMES
 from sc2a2c.errors import UserError
 from sc2a2c.playing.translation import rescale_points
 from sc2a2c.replays.file import Replay
 from sc2a2c.replays.simulation import layers_again
+from sc2a2c.replays.team_analysis import judge_team
 
 _CHUNK = 32  # steps in one pass
 
@@ -33,7 +34,7 @@ class Analysis(NamedTuple):
     heat: np.ndarray  # [T, y, x]: where it would click; 0 if it cannot
     heat_on_minimap: np.ndarray  # [T]: otherwise on the screen
     heat_functions: list[str]  # [T]: with which it would click there; empty if it cannot
-    taken: list[str]  # [T]: the functions that were called
+    taken: list[str]  # [T]: the functions that were called; by units, the commonest action
 
     def likeliest(self, step: int, count: int) -> list[tuple[str, float]]:
         """The names and probabilities of at most `count` functions, with the one taken."""
@@ -47,9 +48,43 @@ class Analysis(NamedTuple):
 @torch.no_grad()
 def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) -> Analysis:
     """`can_simulate` says that the simulator still plays this episode as it was recorded."""
-    spec, steps, device = policy.network.spec, len(replay.rewards), policy.device
     scale, per_step = config.objective.reward_scale, config.objective.discount
-    discount = per_step ** (replay.header.step_loops / spec.step_loops)  # of the same time
+    discount = per_step ** (replay.header.step_loops / policy.network.spec.step_loops)  # per time
+    judge = _judge_units if replay.header.by_units else _judge_calls
+    values, choices = judge(replay, policy, can_simulate)
+    has_critic = objective_class(config.run.algo).has_critic and scale > 0
+    return Analysis(
+        values=values / (scale * policy.reward_scale) if has_critic else None,
+        returns=discount_rewards(replay.rewards[None].copy(), [len(values)], discount)[0].numpy(),
+        taken=[max(names, key=names.count, default="") for names in replay.action_names],
+        **choices,
+    )
+
+
+def _judge_units(
+    replay: Replay, policy: Policy, can_simulate: bool
+) -> tuple[np.ndarray, dict[str, Any]]:
+    if not can_simulate:
+        raise UserError(
+            "the simulator no longer plays this episode as it was recorded, so what its units"
+            " observed is not known: leave out --agent"
+        )
+    log_probs, values, shares = judge_team(replay, policy)
+    return values, {
+        "log_probs": log_probs,
+        "function_names": ACTION_NAMES,
+        "function_probs": shares,
+        "heat": np.zeros((len(values), 1, 1)),
+        "heat_on_minimap": np.zeros(len(values), np.bool_),
+        "heat_functions": [""] * len(values),
+    }
+
+
+def _judge_calls(
+    replay: Replay, policy: Policy, can_simulate: bool
+) -> tuple[np.ndarray, dict[str, Any]]:
+    """The values `[T]`, and the fields of an `Analysis` that are about the choices."""
+    spec, steps, device = policy.network.spec, len(replay.rewards), policy.device
     actions, is_known = _in_terms_of(spec, replay)
     observations = _observations(replay, spec, actions, can_simulate)
     is_known &= observations.available[np.arange(steps), actions[:, 0]]
@@ -67,18 +102,14 @@ def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) 
     log_probs, values, function_probs, heat_maps, on_minimap, clicking = (
         torch.cat(part).cpu().numpy() for part in zip(*parts, strict=True)
     )
-    has_critic = objective_class(config.run.algo).has_critic and scale > 0
-    return Analysis(
-        log_probs=np.where(is_known, log_probs, -np.inf),
-        values=values / (scale * policy.reward_scale) if has_critic else None,
-        returns=discount_rewards(replay.rewards[None].copy(), [steps], discount)[0].numpy(),
-        function_names=spec.function_names,
-        function_probs=function_probs,
-        heat=heat_maps.reshape(steps, spec.resolution, spec.resolution),
-        heat_on_minimap=on_minimap,
-        heat_functions=[spec.function_names[f] if f else "" for f in clicking],
-        taken=np.take(list(FUNCTION_IDS), replay.actions[:, 0]).tolist(),
-    )
+    return values, {
+        "log_probs": np.where(is_known, log_probs, -np.inf),
+        "function_names": spec.function_names,
+        "function_probs": function_probs,
+        "heat": heat_maps.reshape(steps, spec.resolution, spec.resolution),
+        "heat_on_minimap": on_minimap,
+        "heat_functions": [spec.function_names[f] if f else "" for f in clicking],
+    }
 
 
 def _in_terms_of(spec: EnvSpec, replay: Replay) -> tuple[np.ndarray, np.ndarray]:

@@ -12,8 +12,12 @@ import numpy as np
 from sc2a2c.config.settings import RESOLUTIONS
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.sc2.frames import COLUMNS, Frames
-from sc2a2c.envs.spec import ARGUMENT, PLAYER
+from sc2a2c.envs.sim.units.kinds import KIND_NAMES
+from sc2a2c.envs.smac.draws import RACES
+from sc2a2c.envs.smac.options import LONGEST_MOVE
+from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, PLAYER
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
+from sc2a2c.envs.team import ACTION_NAMES, FIRST_TARGET, NO_OP
 from sc2a2c.errors import UserError
 from sc2a2c.storage.migrations import REPLAY_VERSION, upgrade_replay_of_version_1
 
@@ -28,8 +32,11 @@ _LARGEST = 1e7  # of any number of the game's
 _TYPES = {
     "actions": "<i4", "rewards": "<f4", "clock": "<f4", "screen": "<i2", "minimap": "<i2",
     "ground": "<f4", "unit_counts": "<i4", "units": "<f4", "player": "<i4", "available": "?",
-    "camera": "<f4", "visibility": "u1", "walkable": "?",
+    "camera": "<f4", "visibility": "u1", "walkable": "?", "identities": "<i4",
 }  # fmt: skip
+_FIRST_VERSIONS = {"walkable": 2, "identities": 3}  # of the arrays that the first format lacked
+_FUNCTION_NAMES = list(FUNCTION_IDS)
+_DRAWN_NAMES = [KIND_NAMES[kind] for kinds in RACES.values() for kind in kinds]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,17 +55,35 @@ class Header:
     minimap_layers: list
     balance: str = DEFAULT_BALANCE
     scenario: str = ""  # the whole TOML, where the map is a scenario
+    control: str = "functions"
+    # By units: the length of a move, and on SMACv2's maps each unit's type and place.
+    move_amount: float = 2.0
+    line_up: list = dataclasses.field(default_factory=list)
+
+    @property
+    def by_units(self) -> bool:
+        return self.control == "units"
 
 
 @dataclasses.dataclass(frozen=True)
 class Replay:
     header: Header
-    actions: np.ndarray  # [T, 1 + K]: the pysc2 function id, then the arguments
+    actions: np.ndarray  # [T, 1 + K]: the pysc2 function id, then the arguments. By units, [T, A]
     rewards: np.ndarray  # [T]
     clock: np.ndarray  # [T]
     screen: np.ndarray  # [T, layers, y, x]: what the agent saw, kept only for `sc2`
     minimap: np.ndarray
     frames: Frames  # T + 1 frames
+    # By units, [T, U]: which unit of the frames each ally and each target is, or else -1.
+    identities: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 0), np.int32))
+
+    @property
+    def action_names(self) -> list[list[str]]:
+        """At each step: the function that was called, or what each living unit did."""
+        if not self.header.by_units:
+            return [[_FUNCTION_NAMES[function]] for function in self.actions[:, 0].tolist()]
+        steps = self.actions.clip(max=FIRST_TARGET).tolist()
+        return [[ACTION_NAMES[action] for action in step if action != NO_OP] for step in steps]
 
     def to_bytes(self) -> bytes:
         parts = vars(self) | self.frames._asdict()
@@ -127,7 +152,7 @@ def _parse(body: bytes) -> Replay:
         version = fields.pop("format_version")
     except (ValueError, KeyError, AttributeError, TypeError, RecursionError):
         raise ValueError("its header has been damaged or edited") from None
-    if version not in (1, REPLAY_VERSION):
+    if version not in range(1, REPLAY_VERSION + 1):
         raise ValueError(
             f"it has format version {version!r:.20}, and this version of sc2a2c reads up to"
             f" {REPLAY_VERSION}: upgrade sc2a2c"
@@ -137,7 +162,7 @@ def _parse(body: bytes) -> Replay:
         shapes = fields.pop("shapes")
         header = Header(**fields)
         for name, kind in _TYPES.items():
-            if version == 1 and name == "walkable":
+            if version < _FIRST_VERSIONS.get(name, 1):
                 continue
             values = np.frombuffer(body, kind, math.prod(map(int, shapes[name])), offset)
             arrays[name], offset = values.reshape(shapes[name], order="F"), offset + values.nbytes
@@ -162,15 +187,28 @@ def _find_header_fault(header: Header) -> str:
         "step_loops": 1 <= header.step_loops <= 256,
         "balance": header.balance in BALANCES,
         "seed": 0 <= header.seed < 2**64,
+        "control": header.control == "functions" or (header.by_units and header.env == "sim"),
+        "move_amount": 0 <= header.move_amount <= LONGEST_MOVE,
+        "line_up": len(header.line_up) <= MAX_UNITS and all(map(_is_recruit, header.line_up)),
     }
     return next((name for name, holds in checks.items() if not holds), "")
+
+
+def _is_recruit(entry: object) -> bool:
+    match entry:
+        case [str(name), float(x), float(y)]:
+            return name in _DRAWN_NAMES and abs(x) + abs(y) < _LARGEST
+    return False
 
 
 def _find_array_fault(replay: Replay) -> str:
     header, frames, steps = replay.header, replay.frames, replay.rewards.size
     size, count = header.resolution, steps + 1
     expected = {
-        "actions": (steps, 1 + len(ARGUMENT)),
+        "actions": (
+            steps,
+            *(replay.actions.shape[-1:] if header.by_units else [1 + len(ARGUMENT)]),
+        ),
         "rewards": (min(max(steps, 1), MAX_STEPS),),
         "clock": (steps,),
         "screen": (steps, len(header.screen_layers), size, size),
@@ -192,11 +230,19 @@ def _find_array_fault(replay: Replay) -> str:
         "ground": 0 <= left <= right - 1 < width and 0 <= bottom <= top - 1 < height,
         "walkable": frames.walkable.shape == (height, width) and max(width, height) <= _LARGEST_MAP,
         "unit_counts": 0 <= frames.unit_counts.min() <= frames.unit_counts.max() <= _MOST_UNITS,
-        "actions": _are_calls(replay.actions, size),
+        "actions": _are_choices(replay) if header.by_units else _are_calls(replay.actions, size),
         "available": frames.available[:, 0].all(),
         "score": header.score == round(replay.rewards.sum(dtype=float)) or not header.simulated,
     }
     return next((name for name, holds in checks.items() if not holds), "")
+
+
+def _are_choices(replay: Replay) -> bool:
+    actions, identities, (steps, allies) = replay.actions, replay.identities, replay.actions.shape
+    if identities.ndim != 2 or len(identities) != steps or not 0 < allies < identities.shape[1]:
+        return False
+    fits_line_up = len(replay.header.line_up) in (0, identities.shape[1])
+    return fits_line_up and 0 <= actions.min() <= actions.max() < FIRST_TARGET + identities.shape[1]
 
 
 def _are_calls(actions: np.ndarray, resolution: int) -> bool:

@@ -9,8 +9,10 @@ from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
 from sc2a2c.envs.sc2.env import RealEnv
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.jit import SOURCE_HASH
+from sc2a2c.envs.smac.env import TeamEnv
 from sc2a2c.replays.file import Header, Replay, check_size, least_frame_bytes
 from sc2a2c.replays.simulation import record_frames
+from sc2a2c.replays.team import TeamRecorder
 
 
 class _Log:
@@ -120,3 +122,12 @@ class Recorder:
         size = least_frame_bytes(units, self.spec.resolution) + layers
         log.size += size
         check_size(len(log.played) + frames_to_come, log.size + frames_to_come * size)
+
+
+AnyRecorder = Recorder | TeamRecorder
+
+
+def recorder_for(env: VecEnv, settings: GameSettings, agent: str, kept: int = 0) -> AnyRecorder:
+    if isinstance(env, TeamEnv):
+        return TeamRecorder(env, agent, balance=settings.balance, randomize=settings.randomize)
+    return Recorder(env, settings, agent, kept)

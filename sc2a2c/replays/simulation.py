@@ -7,39 +7,16 @@ import numpy as np
 
 from sc2a2c.envs.interface import Observation
 from sc2a2c.envs.names import UnknownNameError
-from sc2a2c.envs.sc2.decoding import is_known
-from sc2a2c.envs.sc2.frames import IDENTITY, FrameRecorder, Frames
-from sc2a2c.envs.sc2.protocol import api, raw
+from sc2a2c.envs.sc2.frames import IDENTITY, Frames
 from sc2a2c.envs.scenario import ScenarioError, parse_scenario
 from sc2a2c.envs.server.game import Game, View
-from sc2a2c.envs.server.observations import ObservationWriter, write_ground
 from sc2a2c.envs.sim.jit import SOURCE_HASH
 from sc2a2c.envs.spec import EnvSpec
-from sc2a2c.replays.file import Header, Replay, check_size, least_frame_bytes
+from sc2a2c.replays.file import Header, Replay
+from sc2a2c.replays.frame_recorder import SimFrameRecorder
+from sc2a2c.replays.team import record_team
 
 _TOLERANCE = 1e-3  # processors may round differently
-
-
-class SimFrameRecorder:
-    """Records a simulated game through the game's own messages, as the real one is recorded."""
-
-    def __init__(self, game: Game) -> None:
-        options = api.InterfaceOptions(raw=True)
-        options.feature_layer.SetInParent()
-        self._writer, start = ObservationWriter(game, options), raw.StartRaw()
-        write_ground(start, game.map)
-        self._frame_recorder = FrameRecorder(start, game.display.minimap_columns)
-        self._resolution, self._size = game.display.minimap_columns, 0
-
-    def add_frame(self) -> None:
-        self._writer.write(message := api.ResponseObservation())
-        self._frame_recorder.add(message.observation)
-        known = sum(map(is_known, message.observation.raw_data.units))
-        self._size += least_frame_bytes(known, self._resolution)
-        check_size(0, self._size)
-
-    def finish(self) -> Frames:
-        return self._frame_recorder.finish()
 
 
 def record_frames(header: Header, actions: np.ndarray) -> tuple[Frames, np.ndarray]:
@@ -79,7 +56,8 @@ def check(replay: Replay) -> Check | None:
     if header.env != "sim":
         return None
     try:
-        frames, rewards = record_frames(header, replay.actions)
+        record = record_team if header.by_units else record_frames
+        frames, rewards, *_ = record(header, replay.actions)
     except (UnknownNameError, ScenarioError):  # this version has no such map
         return Check(0, rules_changed(header))
     paid_alike = [True, *(rewards == replay.rewards)]

@@ -14,7 +14,7 @@ from sc2a2c.envs.spec import BASIC_UNIT_FEATURES, UNIT
 from sc2a2c.errors import UserError
 
 RUN_VERSION = 7  # of configs and checkpoints
-REPLAY_VERSION = 2
+REPLAY_VERSION = 3
 
 # Settings whose defaults are not what runs did before they existed: what they did, by the first
 # version that always has the setting. A new one goes under the last key, and needs no new version.

@@ -109,7 +109,9 @@ def _train(
         elif code.network:  # which may have drawn its weights without the run's seed
             network.load_state_dict(workers.broadcast(network.state_dict()))
         aids = {"stagger": stagger, "weaken_enemy": experience.weaken_enemy}
-        env = stack.enter_context(open_env(config.game, network.spec, count, threads=threads, **aids))
+        env = stack.enter_context(
+            open_env(config.game, network.spec, count, threads=threads, **aids)
+        )
         policy = make_policy(network, device, config.hardware.precision)
         state = TrainingState(config, env, policy, workers, code, saved, plan.first)
         if workers.leads:

@@ -18,7 +18,7 @@ from sc2a2c.rendering.movies import to_gif, to_png
 from sc2a2c.rendering.painter import Painter
 from sc2a2c.rendering.storyboard import storyboard_of
 from sc2a2c.replays.analysis import analyse
-from sc2a2c.replays.recorder import Recorder
+from sc2a2c.replays.recorder import AnyRecorder, recorder_for
 
 _CLIP_STEPS, _CLIP_RATE, _WIDTH = 48, 5, 640
 _FIRST_GAP = 4096  # steps
@@ -67,7 +67,7 @@ class PeriodicEvaluator:
         game, began = _as_written(self._config.game), time.monotonic()
         count, seed = self._settings.eval_episodes, validation_seed(self._config.run.seed)
         with open_env(game, policy.network.spec, count) as env:
-            recorder = Recorder(env, game, "") if self._pictures_are_due(seconds) else None
+            recorder = recorder_for(env, game, "") if self._pictures_are_due(seconds) else None
             agent = PolicyAgent(policy, count, seed, greedy=game.by_units)
             episodes = play_episodes(recorder or env, agent, count, seed)
             pictures = self._draw(recorder, policy) if recorder else {}
@@ -87,7 +87,7 @@ class PeriodicEvaluator:
         gap = max(self._settings.eval_seconds, self._drawing_cost / _SHARE_OF_TIME)
         return seconds - self._last_drawn >= gap
 
-    def _draw(self, recorder: Recorder, policy: Policy) -> dict[str, bytes]:
+    def _draw(self, recorder: AnyRecorder, policy: Policy) -> dict[str, bytes]:
         replay = recorder.replay(0, _CLIP_STEPS)
         board, analysis = storyboard_of(replay), analyse(replay, policy, self._config, True)
         still = to_png(Painter(board, _WIDTH, analysis).paint(len(replay.rewards) // 2))
@@ -108,7 +108,9 @@ def validation_scores(config: Config, policy: Policy) -> list[int]:
     seed, count = validation_seed(config.run.seed), validation_episodes(config)
     by_units = config.game.by_units
     with open_env(_as_written(config.game), policy.network.spec, count) as env:
-        episodes = play_episodes(env, PolicyAgent(policy, count, seed, greedy=by_units), count, seed)
+        episodes = play_episodes(
+            env, PolicyAgent(policy, count, seed, greedy=by_units), count, seed
+        )
     return [episode.score + _WORTH_OF_A_WIN * episode.won * by_units for episode in episodes]
 
 

@@ -68,6 +68,20 @@ class _FixOnImport:
         return spec
 
 
+class _FastSmac:
+    """Finds the modules of smac and smacv2 in sc2a2c, whether or not they are installed."""
+
+    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
+        if name.partition(".")[0] not in ("smac", "smacv2"):
+            return None
+        if importlib.util.find_spec("sc2a2c") is None:
+            raise ImportError(
+                f"--fast-smac needs sc2a2c in the program's own Python, {sys.executable}: install"
+                " it there, or leave out that flag"
+            )
+        return importlib.import_module("sc2a2c.smac.substitutes").find_spec(name)
+
+
 def _run_the_one_that_this_hides() -> None:
     elsewhere = [entry for entry in sys.path if Path(entry) != _HERE]
     spec = importlib.machinery.PathFinder.find_spec("sitecustomize", elsewhere)
@@ -77,4 +91,6 @@ def _run_the_one_that_this_hides() -> None:
 
 if __name__ == "sitecustomize" and "SC2A2C_STAND_IN" in os.environ:
     sys.meta_path.insert(0, _FixOnImport())
+    if os.environ.get("SC2A2C_FAST_SMAC"):
+        sys.meta_path.insert(0, _FastSmac())
     _run_the_one_that_this_hides()

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-
 from sc2a2c.envs.smac.teams import FIRST_TARGET, NO_OP, STOP
 from sc2a2c.envs.smac.vector import SmacVecEnv
 
