@@ -13,6 +13,7 @@ from sc2a2c.agents.distributed import ALONE, Workers
 from sc2a2c.agents.experience.batch import Batch, chunks, minibatches
 from sc2a2c.agents.policy.distribution import Heads
 from sc2a2c.agents.policy.policy import Policy
+from sc2a2c.agents.soap import Soap
 
 _RMSPROP_DECAY = 0.99
 
@@ -136,6 +137,8 @@ def _make_optimizer(
     optimizer: torch.optim.Optimizer
     if settings.optimizer == "adam":
         optimizer = torch.optim.Adam(parameters, rate, eps=epsilon, fused=True)
+    elif settings.optimizer == "soap":
+        optimizer = Soap(parameters, rate, epsilon)
     else:
         optimizer = torch.optim.RMSprop(parameters, rate, alpha=_RMSPROP_DECAY, eps=epsilon)
     # We capture no graphs, and this check would start CUDA even for weights on the CPU.

@@ -1,75 +1,108 @@
-"""Prints the speed of unmodified SMAC on the stand-in, and the stand-in's share of a step.
+"""Sets the speed of `sc2a2c.smac` beside that of others, on one core and in one run, on Linux.
 
-    python benchmarks/smac_speed.py --smac ~/smac                 # a clone of oxwhirl/smac
-    python benchmarks/smac_speed.py --python ~/smac-env/bin/python  # a Python that has it
+    python benchmarks/smac_speed.py --smac ~/smac --peers ~/peers/bin/python
 
 Agents act at random. A step is what a trainer such as PyMARL asks for: the state, the
-observations, the available actions and `step`, with the resets. The share is of processor time.
+observations, the available actions and `step`, with the resets.
 """
 
 import argparse
-import json
+import importlib
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
+
+import numpy as np
+import psutil
 
 from results import print_table
 
-_ROOT = Path(__file__).parents[1]
-# It runs in the other Python, which need have nothing but smac.
-_CLIENT = """
-import json, random, resource, sys, time
-from smac.env import StarCraft2Env
+_HERE = Path(__file__).parent
+_MAPS = ("2s3z", "5m_vs_6m", "3s5z", "27m_vs_30m")  # SMAX and SMAClite have these too
+_GAMES, _SECONDS = 256, 4.0
 
-def cpu(who):
-    return sum(resource.getrusage(who)[:2])
 
-def play(steps):
-    env = StarCraft2Env(map_name=sys.argv[1], seed=0)
+def _rate(step: Callable[[], object]) -> float:
+    for seconds in (_SECONDS / 10, _SECONDS):
+        began, steps = time.perf_counter(), 0
+        while time.perf_counter() - began < seconds:
+            step()
+            steps += 1
+    return steps / (time.perf_counter() - began)
+
+
+def one_game(module: str, name: str) -> float:
+    env = importlib.import_module(module).StarCraft2Env(map_name=name, seed=0)
     env.reset()
-    start = time.perf_counter()
-    ours, servers = cpu(resource.RUSAGE_SELF), cpu(resource.RUSAGE_CHILDREN)
-    for _ in range(steps):
-        if sys.argv[3] == "True":
-            env.get_state(), env.get_obs()
-        allowed = env.get_avail_actions()
-        if env.step([random.choice([a for a, ok in enumerate(row) if ok]) for row in allowed])[1]:
+    random = np.random.default_rng(0)
+
+    def step() -> None:
+        env.get_state(), env.get_obs()
+        available = np.array(env.get_avail_actions())
+        if env.step((random.random(available.shape) * available).argmax(1))[1]:
             env.reset()
-    clock, ours = time.perf_counter() - start, cpu(resource.RUSAGE_SELF) - ours
+
+    rate = _rate(step)
     env.close()
-    return clock, ours, cpu(resource.RUSAGE_CHILDREN) - servers
-
-random.seed(0)
-launch = min(play(0)[2] for _ in range(2))  # what the server spends on starting
-clock, ours, server = play(int(sys.argv[2]))
-print(json.dumps([clock, ours, server - launch]))
-"""
+    return rate
 
 
-def rows(flags: argparse.Namespace) -> Iterator[tuple[str, ...]]:
-    paths = filter(None, [flags.smac, os.environ.get("PYTHONPATH")])
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
-    for name in flags.maps:
-        client = [flags.python, "-c", _CLIENT, name, str(flags.steps), str(not flags.blind)]
-        command = [sys.executable, str(_ROOT / "run.py"), "with-sim", "--", *client]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True)
-        if done.returncode:
-            sys.exit(f"SMAC did not run. Check --smac or --python.\n{done.stderr[-1000:]}")
-        clock, smac, stand_in = json.loads(done.stdout.splitlines()[-1])
-        costs = (f"{1000 * seconds / flags.steps:.2f}" for seconds in (smac, stand_in))
-        yield name, f"{flags.steps / clock:,.0f}", *costs, f"{stand_in / (smac + stand_in):.0%}"
+def many_games(name: str) -> tuple[float, float]:
+    """The steps a second, and the megabytes for each game."""
+    from sc2a2c.smac import SmacVecEnv
+
+    SmacVecEnv(name).reset()  # loads the compiled code
+    before, random = psutil.Process().memory_info().rss, np.random.default_rng(0)
+    env = SmacVecEnv(name, _GAMES, seed=0)
+    available = env.reset().available
+    rate = _rate(lambda: env.step((random.random(available.shape, "f") * available).argmax(-1)))
+    return rate * _GAMES, (psutil.Process().memory_info().rss - before) / _GAMES / 1e6
+
+
+def _numbers(*command: object, path: str = "") -> list[float]:
+    environment = os.environ | {"PYTHONPATH": path} if path else None
+    done = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{command[-2]} did not run.\n{done.stderr[-1000:]}")
+    return list(map(float, done.stdout.splitlines()[-1].split()))
+
+
+def rows(smac: str, peers: str | None) -> Iterator[tuple[str, ...]]:
+    here = sys.executable, __file__, "--case"
+    with_sim = sys.executable, _HERE.parent / "run.py", "with-sim", "--"
+    base = [_numbers(*with_sim, *here, "smac.env", name, path=smac)[0] for name in _MAPS]
+
+    def beside_smac(rates: list[float]) -> Iterator[str]:
+        for rate, theirs in zip(rates, base, strict=True):
+            yield f"{rate:,.0f} ({rate / theirs:.{int(rate < 10 * theirs)}f} times)"
+
+    yield "Unmodified smac on the stand-in", *(f"{rate:,.0f}" for rate in base)
+    yield "`StarCraft2Env`", *beside_smac([_numbers(*here, "sc2a2c.smac", n)[0] for n in _MAPS])
+    many = [_numbers(*here, "vector", name) for name in _MAPS]
+    yield f"`SmacVecEnv`, {_GAMES} games", *beside_smac([rate for rate, _ in many])
+    for peer, title in (("smaclite", "SMAClite"), ("smax", "SMAX, batched")) if peers else ():
+        rates = [_numbers(peers, _HERE / "smac_peers.py", peer, name)[0] for name in _MAPS]
+        yield title, *beside_smac(rates)
+    yield "Megabytes for a game of `SmacVecEnv`", *(f"{size:.2f}" for _, size in many)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--smac", default="", help="a clone of oxwhirl/smac")
-    parser.add_argument("--python", default=sys.executable, help="the Python that runs it")
-    parser.add_argument("--maps", nargs="+", default=["8m", "MMM2"])
-    parser.add_argument("--steps", type=int, default=10_000)
-    parser.add_argument("--blind", action="store_true", help="ask for no state or observations")
-    titles = ("Map", "Steps a second", "SMAC, ms", "Stand-in, ms", "Stand-in's share")
-    print_table(titles, rows(parser.parse_args()))
+    parser.add_argument(
+        "--smac", default="", help="a clone of oxwhirl/smac, if it is not installed"
+    )
+    parser.add_argument("--peers", metavar="PYTHON", help="one that has jaxmarl and smaclite")
+    parser.add_argument("--case", nargs=2, help=argparse.SUPPRESS)
+    flags = parser.parse_args()
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    if not flags.case:
+        print_table(("Steps a second", *_MAPS), rows(flags.smac, flags.peers), "smac_speed")
+    elif flags.case[0] == "vector":
+        print(*many_games(flags.case[1]))
+    else:
+        print(one_game(*flags.case))

@@ -92,12 +92,9 @@ def _simulator_rate(map_name: str, games: int) -> float:
     return env.steps / env.seconds
 
 
-def simulator_rows(smax_python: str | None) -> Iterator[tuple[str, str]]:
+def simulator_rows() -> Iterator[tuple[str, str]]:
     for name in MAP_NAMES:
         yield name, f"{round(_simulator_rate(name, _GAMES), -2):,.0f}"
-    if smax_python:
-        rate = subprocess.check_output([smax_python, Path(__file__).with_name("smax.py")])
-        yield "JaxMARL's SMAX, `5m_vs_6m`", f"{round(float(rate.split()[-1]), -2):,.0f}"
 
 
 def device_rows(device: str) -> Iterator[tuple[str, ...]]:
@@ -126,7 +123,7 @@ def print_cpu_table(name: str, flags: argparse.Namespace) -> None:
     header, rows = {
         "release": (("Map", "Steps/s on", RELEASE, "Now", "Ratio"), release_rows(flags.rounds)),
         "fullyconv": (("Network", "Steps/s", "Ratio", "Peak GB"), fullyconv_rows(flags.rounds)),
-        "simulator": (("Simulator alone, one core", "Steps/s"), simulator_rows(flags.smax)),
+        "simulator": (("Simulator alone, one core", "Steps/s"), simulator_rows()),
         "start": (("Start of the simulator", "Seconds"), start_up_rows()),
     }[name]
     print_table(header, rows, name)
@@ -138,7 +135,6 @@ if __name__ == "__main__":
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
     parser.add_argument("--rounds", type=int, default=_ROUNDS)
-    parser.add_argument("--smax", metavar="PYTHON", help="an interpreter that has jaxmarl")
     flags = parser.parse_args()
     if flags.device == "cpu":
         for name in flags.tables:

@@ -6,10 +6,19 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
+import torch
 
 from sc2a2c.envs.interface import Observation
 from sc2a2c.envs.team import STOP, TeamSpec
-from sc2a2c.networks.per_unit.actors import BEARINGS, OWN_SIZE, Actors, Past, describe_actors
+from sc2a2c.networks.base import State
+from sc2a2c.networks.per_unit.actors import (
+    BEARINGS,
+    MEMORY_SIZE,
+    OWN_SIZE,
+    Actors,
+    Past,
+    describe_actors,
+)
 from sc2a2c.networks.per_unit.layout import layout_of
 from sc2a2c.networks.per_unit.neighbours import NEIGHBOUR, ROW_SIZE
 from sc2a2c.networks.per_unit.overview import OVERVIEW_SIZE, describe_states
@@ -22,7 +31,7 @@ class TeamFeatures:
     counts: np.ndarray  # [M]: the living, who are all that the actors list
     actors: Actors
     overview: np.ndarray  # [M, units, OVERVIEW_SIZE]
-    memory: np.ndarray | None = None  # after these observations; None once they are rearranged
+    past: State = ()  # after these observations; empty once they are rearranged
 
     @property
     def games(self) -> np.ndarray:
@@ -49,19 +58,21 @@ class TeamDescriber:
             layout_of(team, step_loops),
             team.allies.size + team.enemies.size,
         )
+        self._team = team
         self._enemy_rows = min(_ENEMY_ROWS, team.enemies.size)
         self._rows = self._enemy_rows + min(_ALLY_ROWS, team.allies.size - 1)
 
+    def initial_state(self, count: int) -> State:
+        """Each unit's last observation, and what else it remembers."""
+        sizes = self._team.observation_size, MEMORY_SIZE
+        return tuple(torch.zeros(count, self._team.allies.size, size) for size in sizes)
+
     def __call__(
-        self,
-        observation: Observation[np.ndarray],
-        starts: np.ndarray,
-        before: np.ndarray,
-        memory: np.ndarray,
+        self, observation: Observation[np.ndarray], starts: np.ndarray, state: State
     ) -> TeamFeatures:
-        """`before` is the last step's observations `[B, A, size]`, and `memory` that step's."""
-        before, memory = (_forgetting(part, starts) for part in (before, memory))
-        seen, available, state, last_actions = map(
+        """The state that it gives stays on the host, so a GPU is not waited for."""
+        before, memory = (part.cpu().numpy() * ~starts[:, None, None] for part in state)
+        seen, available, whole, last_actions = map(
             np.ascontiguousarray,
             (
                 observation.units,
@@ -82,11 +93,6 @@ class TeamDescriber:
         past, scratch = Past(before, last_actions, memory), np.zeros((2, self._units), NEIGHBOUR)
         describe_actors(self._layout, seen, available, past, self._enemy_rows, scratch, actors)
         overview = np.zeros((len(counts), self._units, OVERVIEW_SIZE), np.float32)
-        describe_states(self._layout, state, overview)
-        return TeamFeatures(counts, actors, overview, memory)
-
-
-def _forgetting(remembered: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    kept = remembered.copy()
-    kept[starts] = 0
-    return kept
+        describe_states(self._layout, whole, overview)
+        after = torch.from_numpy(seen.copy()), torch.from_numpy(memory)
+        return TeamFeatures(counts, actors, overview, after)

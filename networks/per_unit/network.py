@@ -3,8 +3,9 @@
 T is time, B environments, A units of the team, N those that live, K rows, F actions.
 """
 
+import dataclasses
 import os
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 import torch
@@ -17,7 +18,7 @@ from sc2a2c.networks.base import ActionValues, Network, Output, State, features_
 from sc2a2c.networks.devices import share
 from sc2a2c.networks.heads import estimate_value, keeping_scale, near_zero
 from sc2a2c.networks.per_unit import neighbours, overview
-from sc2a2c.networks.per_unit.actors import BEARINGS, MEMORY_SIZE, OWN_SIZE
+from sc2a2c.networks.per_unit.actors import BEARINGS, OWN_SIZE
 from sc2a2c.networks.per_unit.features import TeamDescriber, TeamFeatures
 from sc2a2c.networks.recurrent import FlatLSTM
 
@@ -55,6 +56,10 @@ class ActionScorer(nn.Module):
         """
         plain, weights, queries = self.heads(hidden).split(self.sizes, -1)
         appeal, pull = (rows @ queries.unflatten(1, (2, -1)).mT).unbind(2)
+        appeal, pull = (
+            appeal * float(os.environ.get("K_SA", 1)),
+            pull * float(os.environ.get("K_SP", 1)),
+        )
         heading = (toward * pull[:, None]).sum(2) + (bearings * weights[:, None]).sum(2)
         scores = appeal.new_full((len(hidden), self.action_count), rest)
         targets = scores.scatter(1, actions, appeal + plain[:, -1:])[:, FIRST_TARGET:]
@@ -96,9 +101,11 @@ class PerUnitNetwork(Network):
 
     def initial_state(self, count: int) -> State:
         agents = count, self.team.allies.size
-        past = torch.zeros(*agents, self.team.observation_size), torch.zeros(*agents, MEMORY_SIZE)
         cells = self.memory.initial_state(count * agents[1]) if self.memory else ()
-        return (*past, *(part.unflatten(0, agents) for part in cells))
+        return (
+            *self._describe.initial_state(count),
+            *(part.unflatten(0, agents) for part in cells),
+        )
 
     def compilable_parts(self) -> list[nn.Module]:
         return [self.summary, self.value]
@@ -106,7 +113,7 @@ class PerUnitNetwork(Network):
     def extract_features(
         self, observation: Observation[np.ndarray], starts: np.ndarray, state: State
     ) -> TeamFeatures:
-        return self._describe(observation, starts, *(part.numpy(force=True) for part in state[:2]))
+        return self._describe(observation, starts, state[:2])
 
     def forward(
         self, observation: Observation[Tensor], starts: Tensor, state: State
@@ -143,8 +150,7 @@ class PerUnitNetwork(Network):
 
         value = estimate_value(self.value, summary, starts.shape)
         output = Output(by_unit(logits), value, _no_arguments, self.critic and action_values)
-        memory = state[1] if seen.memory is None else share(seen.memory, device)
-        return output, (observation.units[-1], memory, *cells)
+        return output, (*(seen.past or state[:2]), *cells)
 
     def _remember(self, hidden: Tensor, starts: Tensor, cells: State) -> tuple[Tensor, State]:
         """`hidden[T, B, A, n]` -> `[T * B * A, n]`. Each unit has a memory of its own."""
@@ -168,17 +174,13 @@ class PerUnitNetwork(Network):
     def _extract_from_tensors(
         self, observation: Observation[Tensor], starts: Tensor, state: State
     ) -> TeamFeatures:
-        memory: Any
-        before, memory = (part.numpy(force=True) for part in state[:2])
         steps = []
         for *parts, start in zip(
-            *(part.numpy(force=True) for part in (*observation, starts)), strict=True
+            *(p.numpy(force=True) for p in (*observation, starts)), strict=True
         ):
-            steps.append(self._describe(now := Observation(*parts), start, before, memory))
-            before, memory = now.units, steps[-1].memory
-        whole = steps[0].followed_by(steps[1:])
-        whole.memory = memory
-        return whole
+            steps.append(self.extract_features(Observation(*parts), start, state))
+            state = steps[-1].past
+        return dataclasses.replace(steps[0].followed_by(steps[1:]), past=state)
 
 
 def _no_arguments(argument: int, rows: Tensor, functions: Tensor) -> NoReturn:

@@ -4,7 +4,7 @@ import torch
 from sc2a2c.agents.algorithms.base import Schedule
 from sc2a2c.agents.distributed import ALONE
 from sc2a2c.config.preset import resolve
-from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.factories.environments import open_env
 from sc2a2c.factories.learning import make_collector, make_learner
 from sc2a2c.factories.networks import make_network, make_policy, spec_of
 
@@ -20,7 +20,7 @@ def build(device="cpu", **settings):
     )
     learner, env = (
         make_learner(config, policy),
-        SimEnv(config.game.game_map, spec, config.experience.envs),
+        open_env(config.game, spec, config.experience.envs).thing,
     )
     return learner, make_collector(config.experience, env, learner, 0).collect()
 

@@ -18,7 +18,7 @@ from torch.utils._pytree import tree_leaves
 from sc2a2c.agents.algorithms.base import Schedule
 from sc2a2c.agents.experience.rollout import Collector
 from sc2a2c.config.preset import resolve
-from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.factories.environments import open_env
 from sc2a2c.factories.learning import make_learner
 from sc2a2c.factories.networks import make_network, make_policy, spec_of
 
@@ -65,7 +65,7 @@ def lend_cuda_a_device_guard():
 def waits_of(settings):
     config = resolve(settings)
     network = make_network(config, spec_of(config))
-    env, gpu = SimEnv(config.game.game_map, network.spec, config.experience.envs), FakeGpu()
+    env, gpu = open_env(config.game, network.spec, config.experience.envs).thing, FakeGpu()
 
     def backward(loss):
         """Autograd's engine asks for a real device's streams, so meta tensors test that part."""

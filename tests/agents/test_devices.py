@@ -26,6 +26,8 @@ CASES = [
     {"algo": "ppo", "map": "FindAndDefeatZerglings"},
     {"algo": "a2c", "map": "BuildMarines"},
     {"algo": "a2c", "map": "MMM2", "pointer": "bumps"},
+    {"algo": "ppo", "map": "MMM2", "res": 64, "recurrent": True},  # by units
+    {"algo": "qcritic", "map": "3m", "res": 64},
     {"algo": "qcritic"},
     {"algo": "qcritic", "pointer": "bumps"},
     {"algo": "qcritic", "network": "fullyconv"},

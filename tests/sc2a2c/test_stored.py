@@ -147,7 +147,12 @@ def test_a_checkpoint_picks_its_unit_features_by_name(cli, version):
 
 
 @pytest.mark.parametrize(
-    ("name", "units"), [("DefeatRoaches-v1.sc2a2c", 13), ("MoveToBeacon-v1-sc2.sc2a2c", 2)]
+    ("name", "units"),
+    [
+        ("DefeatRoaches-v1.sc2a2c", 13),
+        ("DefeatRoaches-v2.sc2a2c", 13),
+        ("MoveToBeacon-v1-sc2.sc2a2c", 2),
+    ],
 )
 def test_a_replay_opens(cli, name, units):
     replay = read_replay(STORED / name)

@@ -1,0 +1,96 @@
+import numpy as np
+import pytest
+
+from sc2a2c.agents.baselines.random import RandomAgent
+from sc2a2c.agents.baselines.scripted.team import NearestFirst
+from sc2a2c.envs.interface import Action
+from sc2a2c.envs.scenario import ScenarioError, parse_scenario
+from sc2a2c.envs.smac.env import TeamEnv
+from sc2a2c.envs.smac.maps import find_fight
+from sc2a2c.envs.smac.spec import team_spec
+from sc2a2c.envs.team import FIRST_TARGET, STOP
+from sc2a2c.evaluation.play import play_episodes
+
+MARINES = '[[units]]\nside = "own"\ntype = "Marine"\ncount = 4\nat = [4, 8]\npassive = true\n'
+ZERGLING = '[[units]]\nside = "enemy"\ntype = "Zergling"\nat = [14, 8]\nattack = "nearest"\n'
+SHARDS = '[[units]]\ntype = "MineralShard"\ncount = 6\n'
+
+
+def opened(which, count=4, **settings):
+    fight = find_fight(parse_scenario(which, "own") if "\n" in which else which)
+    return TeamEnv(fight, team_spec(fight), count, **settings)
+
+
+def scripted(env, episodes):
+    return play_episodes(env, NearestFirst(env.spec), episodes, 1)
+
+
+def test_rewards_add_up_to_the_score_and_the_dead_have_no_action():
+    env = opened("2s3z", 1)
+    observation, agent, total = env.reset(0), NearestFirst(env.spec), 0
+    while not (step := env.step(agent.act(observation, np.zeros(1)))).done[0]:
+        total += step.reward[0]
+        assert (observation.available.any(-1) == observation.units.any(-1)).all()
+    assert total + step.reward[0] == step.score[0] > 500
+    assert (step.final_observation.last_action >= 0).all() and (observation.last_action == -1).all()
+
+
+def test_an_action_that_is_not_available_stops_the_unit():
+    env = opened("3m", 1)
+    env.reset(0)
+    step = env.step(Action(np.array([[FIRST_TARGET, -1, 4]]), np.zeros((1, 3, 0))))
+    assert step.observation.last_action.ravel().tolist() == [STOP, STOP, 4]
+    with pytest.raises(ValueError, match=r"needs shapes \(1, 3\)"):
+        env.step(Action(np.zeros(1), np.zeros((1, 0))))
+
+
+def test_each_new_wave_can_be_seen_and_attacked():
+    env = opened(f'seconds = 40\ncleared = "respawn"\n{MARINES}{ZERGLING}[score]\nkill = 1\n')
+    for episode in scripted(env, 4):
+        assert episode.score == episode.summary["episode/kills"] >= 6
+        assert (episode.won, episode.summary["episode/length"]) == (False, 80)
+
+
+def test_units_walk_to_pick_ups_and_win_by_clearing_them():
+    env = opened(f"seconds = 60\n{MARINES}{SHARDS}[score]\npickup = 2\nwin = 5\n")
+    assert {(episode.score, episode.won) for episode in scripted(env, 4)} == {(17, True)}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[[units]]\nside = "own"\ntype = "CommandCenter"\nat = [9, 9]\n' + ZERGLING, "an economy"),
+        (MARINES, "nothing to fight or to pick up"),
+        (MARINES.replace("Marine", "Medivac") + ZERGLING, "only healers"),
+    ],
+)
+def test_what_smacs_actions_cannot_play_is_refused(text, cause):
+    with pytest.raises(ScenarioError, match=cause):
+        opened(text)
+
+
+@pytest.mark.parametrize("name", ["3m", "terran_5_vs_5"])
+def test_a_snapshot_goes_on_exactly(name):
+    def play(env, observation, seed):
+        agent, seen = RandomAgent(env.spec, seed), []
+        for _ in range(70):
+            seen.append(env.step(agent.act(observation, None)).observation.units.copy())
+        return seen
+
+    first, second = (opened(name, weaken_enemy=True, stagger=True) for _ in range(2))
+    play(first, observation := first.reset(0), 0)
+    assert np.array_equal(
+        play(second, second.restore(first.snapshot()), 1), play(first, observation, 1)
+    )
+    assert opened(name).restore(first.snapshot()) is None
+
+
+def test_a_weakened_enemy_settles_where_half_the_games_are_won():
+    env = opened("5m_vs_6m", 16, weaken_enemy=True)
+    observation, agent, wins = env.reset(0), NearestFirst(env.spec), {False: [], True: []}
+    for number in range(800):
+        step = env.step(agent.act(observation, np.zeros(16)))
+        for game in np.flatnonzero(step.scored) if number > 400 else ():
+            wins[step.eased[game]].append(step.won[game])
+            assert (observation.state[game, 20::3] == 1).all() or step.eased[game]
+    assert np.mean(wins[False]) < 0.1 and 0.4 < np.mean(wins[True]) < 0.6
