@@ -93,9 +93,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument(
-        "--smac", default="", help="a clone of oxwhirl/smac, if it is not installed"
-    )
+    parser.add_argument("--smac", default="", help="a clone of oxwhirl/smac")
     parser.add_argument("--peers", metavar="PYTHON", help="one that has jaxmarl and smaclite")
     parser.add_argument("--case", nargs=2, help=argparse.SUPPRESS)
     flags = parser.parse_args()

@@ -91,7 +91,9 @@ class QCriticSettings:
 class LearnerSettings:
     """The gradient steps"""
 
-    optimizer: str = option("adam", "The optimiser.", choices=("adam", "rmsprop", "soap"))
+    optimizer: str = option(
+        "adam", "The optimiser. soap is Adam in the eigenbasis of each layer's gradients.",
+        choices=("adam", "rmsprop", "soap"))
     learning_rate: float = option(3e-3, "The learning rate at the start.", within=WEIGHTS)
     optimizer_epsilon: float = option(
         1e-5, "The optimiser's epsilon, which is added outside the square root.", within=(0, 1))

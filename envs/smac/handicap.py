@@ -1,7 +1,5 @@
 """Weakens the enemy in some training games, so that the agent wins there before it can anywhere."""
 
-import os
-
 import numpy as np
 
 from sc2a2c.envs.sim.state import World
@@ -10,12 +8,8 @@ from sc2a2c.envs.smac.jit import kernel
 from sc2a2c.envs.smac.members import update_members
 from sc2a2c.envs.smac.records import Books
 
-_FIRST_STRENGTH, _LEAST_STRENGTH, _STRIDE = (
-    float(os.environ.get("K_FIRST", 0.5)),
-    0.2,
-    float(os.environ.get("K_STRIDE", 0.03)),
-)
-_AS_WRITTEN = int(os.environ.get("K_WRITTEN", 4))  # one game in so many
+_FIRST_STRENGTH, _LEAST_STRENGTH, _STRIDE = 0.5, 0.2, 0.03  # shares of life and shields
+_AS_WRITTEN = 4  # one game in so many
 
 
 class Handicap:

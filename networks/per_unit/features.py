@@ -1,7 +1,6 @@
 """All that `PerUnitNetwork` works out from M observations, without its weights."""
 
 import dataclasses
-import os
 from collections.abc import Sequence
 from typing import Self
 
@@ -23,7 +22,7 @@ from sc2a2c.networks.per_unit.layout import layout_of
 from sc2a2c.networks.per_unit.neighbours import NEIGHBOUR, ROW_SIZE
 from sc2a2c.networks.per_unit.overview import OVERVIEW_SIZE, describe_states
 
-_ENEMY_ROWS, _ALLY_ROWS = int(os.environ.get("K_E", 6)), int(os.environ.get("K_A", 3))
+_ENEMY_ROWS, _ALLY_ROWS = 6, 3
 
 
 @dataclasses.dataclass(eq=False)

@@ -4,7 +4,6 @@ T is time, B environments, A units of the team, N those that live, K rows, F act
 """
 
 import dataclasses
-import os
 from typing import NoReturn
 
 import numpy as np
@@ -24,6 +23,8 @@ from sc2a2c.networks.recurrent import FlatLSTM
 
 _WITHOUT_A_ROW = -30.0  # the logit of a target that is not among the nearest
 _PLAIN = FIRST_TARGET + 1  # no_op, stop, the moves, and a share that all targets get
+# On a row's appeal and its pull. Each is a long sum, and unscaled it makes A2C's steps too large.
+_GAINS = (0.25, 0.1)
 
 
 class ActionScorer(nn.Module):
@@ -34,12 +35,14 @@ class ActionScorer(nn.Module):
     """
 
     directions: Tensor
+    gains: Tensor
 
     def __init__(self, hidden: int, width: int, action_count: int) -> None:
         super().__init__()
         self.sizes, self.action_count = [_PLAIN, BEARINGS, 2 * width], action_count
         self.heads = near_zero(nn.Linear(hidden, sum(self.sizes)))
         self.register_buffer("directions", torch.tensor(DIRECTIONS).float().T, persistent=False)
+        self.register_buffer("gains", torch.tensor(_GAINS), persistent=False)
 
     def forward(
         self,
@@ -55,11 +58,7 @@ class ActionScorer(nn.Module):
         A target without a row gets `rest`.
         """
         plain, weights, queries = self.heads(hidden).split(self.sizes, -1)
-        appeal, pull = (rows @ queries.unflatten(1, (2, -1)).mT).unbind(2)
-        appeal, pull = (
-            appeal * float(os.environ.get("K_SA", 1)),
-            pull * float(os.environ.get("K_SP", 1)),
-        )
+        appeal, pull = ((rows @ queries.unflatten(1, (2, -1)).mT) * self.gains).unbind(2)
         heading = (toward * pull[:, None]).sum(2) + (bearings * weights[:, None]).sum(2)
         scores = appeal.new_full((len(hidden), self.action_count), rest)
         targets = scores.scatter(1, actions, appeal + plain[:, -1:])[:, FIRST_TARGET:]
@@ -81,7 +80,7 @@ class PerUnitNetwork(Network):
         super().__init__(spec)
         assert spec.team
         self.team, self._describe = spec.team, TeamDescriber(spec.team, spec.step_loops)
-        hidden, actions = int(os.environ.get("K_H", 2)) * width, len(spec.function_ids)
+        hidden, actions = 2 * width, len(spec.function_ids)
         # Without a bias, a row of zeros stays so. A row's side takes its place.
         self.rows = keeping_scale(nn.Linear(neighbours.ROW_SIZE, width, bias=False))
         self.summary = nn.Sequential(
@@ -167,8 +166,6 @@ class PerUnitNetwork(Network):
         inputs, (allies, enemies) = share(seen.overview, hidden.device), self.team[:2]
         rows = self.overview(inputs).relu_()
         sides = (side.mean(1) for side in rows.split([allies.size, enemies.size], 1))
-        if os.environ.get("K_DETACH"):
-            hidden = hidden.detach()
         return torch.cat([*sides, hidden.mean(2).flatten(0, 1), clock.reshape(-1, 1)], 1)
 
     def _extract_from_tensors(

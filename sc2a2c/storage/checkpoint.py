@@ -27,7 +27,8 @@ _CRITIC = "critic."
 _ESSENTIAL_FUNCTIONS = ("Attack_screen", "Move_screen", "Harvest_Gather_screen")
 _FIRST_SETTINGS = ("map", "env", "network", "functions", "res", "step_loops", "width", "seed")
 _COLLECTOR_PARTS = ("env", "device", "generator", "starts", "state")
-_OPTIMIZER_PARTS = {"adam": ("step", "exp_avg", "exp_avg_sq"), "rmsprop": ("step", "square_avg")}
+_MOMENTS = ("step", "exp_avg", "exp_avg_sq")
+_OPTIMIZER_PARTS = {"adam": _MOMENTS, "soap": _MOMENTS, "rmsprop": ("step", "square_avg")}
 _ZIP_MAGIC = b"PK\x03\x04"
 
 

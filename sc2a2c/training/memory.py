@@ -48,7 +48,7 @@ def peak_memory(config: Config) -> float:
         dense = (_FULLYCONV_CHANNELS + _MEMORY_CHANNELS * config.model.recurrent) * _DENSE_WIDTH
         # Copies of that layer: its weights, the optimiser's state, and any target network.
         saved = (
-            1 + (2 if config.learner.optimizer == "adam" else 1) + (config.run.algo == "qcritic")
+            1 + (1 if config.learner.optimizer == "rmsprop" else 2) + (config.run.algo == "qcritic")
         )
         # An update adds the gradient and the activations, and a save the whole checkpoint as bytes.
         floats = (2 * saved + 1) * dense + samples * _FULLYCONV_ACTIVATIONS
