@@ -118,8 +118,8 @@ def _kinds_of(groups: list[Group]) -> tuple[int, ...]:
 
 
 def _check_playable(scenario: Scenario, own: list[Group]) -> None:
-    score, reason = scenario.score, ""
-    if score.collected or score.trained or any(g.data.product != NO_KIND for g in own):
+    reason = ""
+    if scenario.score.trained or any(group.data.product != NO_KIND for group in own):
         reason = "is an economy, and SMAC's actions cannot mine, build or train"
     elif not (scenario.has_enemies or scenario.has_pickups):
         reason = "has nothing to fight or to pick up, and SMAC's actions can do nothing else"

@@ -13,7 +13,7 @@ from sc2a2c.evaluation.play import play_episodes
 
 MARINES = '[[units]]\nside = "own"\ntype = "Marine"\ncount = 4\nat = [4, 8]\npassive = true\n'
 ZERGLING = '[[units]]\nside = "enemy"\ntype = "Zergling"\nat = [14, 8]\nattack = "nearest"\n'
-SHARDS = '[[units]]\ntype = "MineralShard"\ncount = 6\n'
+SHARDS = '[[units]]\ntype = "MineralShard"\ncount = 6\nwithin = [1, 1, 20, 14]\n'
 
 
 def opened(which, count=4, **settings):
