@@ -22,6 +22,7 @@ from sc2a2c.evaluation.published import published_scores
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.run_folder import find_checkpoint
+from smac_wins import ABLATED, ABLATIONS, PUBLISHED
 from whole_runs import ROOT
 
 Table = list[list[str]]
@@ -30,11 +31,12 @@ _DOCS = ROOT / "docs"
 _FILM_FRAMES = 160  # a whole episode takes 3 MB
 _MARKED = re.compile(r"(?<=<!-- generated: )(\S+) -->\n.*?(?=<!-- end -->)", re.DOTALL)
 _KINDS_OF_MAP = {
-    "A plain map": "MoveToBeacon",
-    "Enemies": "DefeatRoaches",
-    "Enemies and a free camera": "3m",
-    "Enemies and fog": "FindAndDefeatZerglings",
-    "An economy": "BuildMarines",
+    "A plain map": {"map": "MoveToBeacon"},
+    "Enemies": {"map": "DefeatRoaches"},
+    "Enemies and a free camera": {"map": "3m", "control": "functions"},
+    "Enemies and fog": {"map": "FindAndDefeatZerglings"},
+    "An economy": {"map": "BuildMarines"},
+    "By units": {"map": "3m"},
 }
 
 
@@ -65,12 +67,40 @@ def _headline() -> Table:
     return table
 
 
+def _wins(case: str) -> str:
+    return ", ".join(f"{run['wins']:.0%}" for run in _runs(case))
+
+
+def _minutes(case: str) -> str:
+    return ", ".join(f"{run['seconds'] / 60:.1f}" for run in _runs(case))
+
+
+def _smac_runs() -> Table:
+    table = [["Map", "Steps", "Minutes", "Wins, each seed (simulator)", "QMIX (real game)"]]
+    for name, theirs in PUBLISHED.items():
+        steps = f"{_runs(name)[0]['steps'] / 1e6:.1f}M"
+        table.append([name, steps, _minutes(name), _wins(name), f"{theirs}%"])
+    return table
+
+
+def _smac_ablations() -> Table:
+    table = [["Simulator wins, each seed", *ABLATED], ["The default", *map(_wins, ABLATED)]]
+    for ablation, flags in ABLATIONS.items():
+        table.append([f"`{flags}`", *(_wins(f"{name}-{ablation}") for name in ABLATED)])
+    return table
+
+
+def _smac_agreement() -> Table:
+    tables = results.read()["tables"]
+    return tables["smac_agreement"] + tables["smacv2_agreement"][1:]
+
+
 def _shown(value: Any) -> str:
     return f"{value:,}" if type(value) is int else as_typed(value).replace("+", ", ")
 
 
 def _settings() -> Iterator[str]:
-    defaults = defaults_for({"map": _KINDS_OF_MAP["A plain map"]}) | {"map": ""}
+    defaults = defaults_for(_KINDS_OF_MAP["A plain map"]) | {"map": "", "control": "auto"}
     for group in groups_of(Config):
         rows = [
             [f"`{field.name}`", _shown(defaults[field.name]), describe_option(field)]
@@ -81,7 +111,7 @@ def _settings() -> Iterator[str]:
 
 
 def _settings_by_map() -> Table:
-    columns = [defaults_for({"map": name}) for name in _KINDS_OF_MAP.values()]
+    columns = list(map(defaults_for, _KINDS_OF_MAP.values()))
     rows = [
         [f"`{field.name}`", *(_shown(column[field.name]) for column in columns)]
         for field in flag_fields(Config)
@@ -97,6 +127,9 @@ def _generated(name: str) -> str:
         "settings-by-map": _settings_by_map,
         "headline": _headline,
         "default": _default_runs,
+        "smac_runs": _smac_runs,
+        "smac_ablations": _smac_ablations,
+        "smac_agreement": _smac_agreement,
     }
     return results.as_markdown(makers[name]() if name in makers else results.read()["tables"][name])
 
@@ -135,7 +168,10 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pictures", action="store_true", help="draw the docs' pictures too")
     parser.add_argument("--ship", type=Path, metavar="RUN", help="make it its map's shipped agent")
+    parser.add_argument("--clip", type=Path, metavar="RUN", help="draw SMAC's clip from this run")
     flags = parser.parse_args()
+    if flags.clip:
+        evaluate(flags.clip, episodes=1, render=_DOCS / "smac.gif")
     if flags.ship:
         ship(flags.ship)
     for page, text in filled_pages().items():

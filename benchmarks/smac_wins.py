@@ -28,13 +28,14 @@ _SHORT = (
     "2c_vs_64zg", "27m_vs_30m",
 )  # fmt: skip
 _CASES = {name: f"--map {name}" + " --steps 600k" * (name in _SHORT) for name in PUBLISHED}
+ABLATED = "3s_vs_5z", "corridor"
 ABLATIONS = {
     "unweakened": "--weaken_enemy off",
     "adam": "--optimizer adam --learning_rate 2e-3",
 }
 _CASES |= {
     f"{name}-{ablation}": f"{_CASES[name]} {flags}"
-    for name in ("3s_vs_5z", "corridor")
+    for name in ABLATED
     for ablation, flags in ABLATIONS.items()
 }
 

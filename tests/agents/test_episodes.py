@@ -25,7 +25,7 @@ def rollouts(lengths, staggered):
         age += 1
         scored = age == length
         broken = (cuts == step) & ~scored
-        steps.append((age * 0, age.copy(), scored, broken, scored, np.zeros((ENVS, 11))))
+        steps.append((age * 0, age.copy(), scored, broken, scored, np.zeros((ENVS, 11)), age < 0))
         length = np.where(scored | broken, random.choice(lengths, ENVS), length)
         age[scored | broken] = 0
         if len(steps) == 4:
@@ -54,7 +54,7 @@ def test_a_restored_queue_lets_the_same_episodes_through():
 
 @pytest.mark.parametrize("map_name", [*MAP_NAMES, "3m"])
 def test_the_parts_of_a_score_add_up_to_it(map_name):
-    result = evaluate(None, {"agent": "scripted", "map": map_name, "episodes": 1, "res": 32})
+    result = evaluate(None, {"agent": "scripted", "map": map_name, "episodes": 1})
     parts = [value for tag, value in result.summary.items() if tag.startswith("score/")]
     assert sum(parts) == pytest.approx(result.mean, abs=0.5)
     assert result.mean > 0

@@ -83,4 +83,5 @@ units = [
 
 
 def test_the_scenario_script_gives_passive_units_their_targets():
-    assert sc2a2c.evaluate(agent="scripted", map="3m", episodes=20).win_rate > 0.5
+    result = sc2a2c.evaluate(agent="scripted", map="3m", control="functions", episodes=20)
+    assert result.win_rate > 0.5

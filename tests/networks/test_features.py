@@ -25,7 +25,7 @@ CASES = {
     "fight-all": {"map": "DefeatZerglingsAndBanelings"},
     "economy": {"map": "BuildMarines", "preset": "tuned"},
     "economy-all": {"map": "CollectMineralsAndGas"},
-    "scenario": {"map": "MMM2"},
+    "scenario": {"map": "MMM2", "control": "functions"},
 }
 every_case = pytest.mark.parametrize("case", CASES)
 

@@ -97,12 +97,12 @@ def test_the_defaults_in_the_code_are_those_that_train_uses():
     ],
 )
 def test_a_default_changes_nothing_and_a_setting_changes_no_other(chosen):
-    usual = resolve(chosen)
+    usual, bound = resolve(chosen), ("minutes", "randomize", "weaken_enemy")
     for field in flag_fields(Config):
         name, value = field.name, usual.values[field.name]
         typed = ",".join(value) if isinstance(value, tuple) else str(value)
         assert resolve(chosen, read_options(Config, {name: typed})) == usual
-        if isinstance(value, bool | int | float) and name not in (*TRAITS, "minutes", "randomize"):
+        if isinstance(value, bool | int | float) and name not in (*TRAITS, *bound):
             other = not value if isinstance(value, bool) else value + 1
             assert resolve(chosen, {name: other}).values == usual.values | {name: other}
 

@@ -193,7 +193,7 @@ def test_an_action_that_the_policy_lacks_has_no_log_probability(cli, tiny):
         (lambda data: data[:99] + bytes(9) + data[108:], "damaged or edited"),
         (lambda data: b"GIF89a" + data, "not a replay"),
         (lambda data: b"", "not a replay"),
-        (lambda data: edit_header(format_version=3), "version 3.*upgrade"),
+        (lambda data: edit_header(format_version=4), "version 4.*upgrade"),
         (lambda data: edit_header(score=10**6), "its score cannot be right"),
         (lambda data: edit_header(resolution=8), "cannot be right"),
         (lambda data: edit_header(simulated=False), "its env cannot be right"),

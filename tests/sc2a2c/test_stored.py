@@ -86,7 +86,7 @@ exploration_steps = 0  function_barrier = 0  likelihood = "ratio"  clip = 0.2  l
 clip_bounds = "symmetric"  clip_reduce = "early"  anneal_clip = false  estimator = "all_actions"
 critic_target = "expected_sarsa"  target_rate = 0.1  value_penalty = 0  cross_entropy = 0
 critic_sharpness = 1  detach_critic = false  freeze_actor = 0  freeze_critic = 0
-eval_steps = 0  eval_episodes = 8  eval_seconds = 20
+eval_steps = 0  eval_episodes = 8  eval_seconds = 20  control = "functions"  weaken_enemy = false
 """
 
 

@@ -70,7 +70,8 @@ def test_the_win_rate_is_null_where_a_map_cannot_be_won(cli):
 
 
 def test_a_shipped_scenario_trains_and_an_edited_config_changes_the_map(cli):
-    assert cli("train", "--map", "2S3Z", *SMALL, "--steps", 1, "--out", "a").status == 0
+    flags = "--map", "2S3Z", "--control", "functions", *SMALL
+    assert cli("train", *flags, "--steps", 1, "--out", "a").status == 0
     text = Path("a/config.toml").read_text("utf-8")
     Path("edited.toml").write_text(text.replace('map = "2s3z"', 'map = "8m"'), "utf-8")
     original, edited = (

@@ -186,6 +186,8 @@ def test_all_teams_are_equally_likely_without_weights():
 @pytest.mark.skipif("RECORDINGS" not in os.environ, reason="needs the recordings")
 def test_real_states_of_3m_give_the_real_observations_masks_and_rewards():
     recorded = dict(np.load(Path(os.environ["RECORDINGS"], "smac/3m_trajectories.npz")))
+    # The game broke off this one in mid-fight, and smac repeated its last state.
+    recorded = {name: np.delete(array, 1885, 0) for name, array in recorded.items()}
     count, lengths = len(recorded["state"]), recorded["filled"].sum((1, 2)) - 1
     battles, games = started("3m", count), np.arange(count)[:, None]
     for step in range(lengths.max() + 1):
