@@ -23,12 +23,13 @@ PUBLISHED = {
     "protoss_5_vs_5": 71, "terran_5_vs_5": 62, "zerg_5_vs_5": 39,
 }  # fmt: skip
 # Only the length differs between maps. These are easy, or their steps are slow.
-_SHORT = (
-    "2s_vs_1sc", "2s3z", "3s5z", "1c3s5z", "3s_vs_5z", "MMM2", "corridor", "bane_vs_bane",
-    "2c_vs_64zg", "27m_vs_30m",
-)  # fmt: skip
-_CASES = {name: f"--map {name}" + " --steps 600k" * (name in _SHORT) for name in PUBLISHED}
-ABLATED = "3s_vs_5z", "corridor"
+_STEPS = {
+    "600k": ("2s_vs_1sc", "2s3z", "3s5z", "1c3s5z", "bane_vs_bane", "2c_vs_64zg"),
+    "1M": ("3s_vs_5z", "MMM2", "corridor", "10m_vs_11m", "27m_vs_30m"),
+}
+_CASES = {name: f"--map {name}" for name in PUBLISHED}
+_CASES |= {name: f"--map {name} --steps {steps}" for steps in _STEPS for name in _STEPS[steps]}
+ABLATED = ("3s_vs_5z",)
 ABLATIONS = {
     "unweakened": "--weaken_enemy off",
     "adam": "--optimizer adam --learning_rate 2e-3",
@@ -40,8 +41,8 @@ _CASES |= {
 }
 
 
-def _wins(run: Path, seed: int, *flags: str) -> float:
-    command = "eval", str(run), "--json", f"--seed={_FIRST_EVALUATION_SEED + seed}", *flags
+def _wins(run: Path, seed: int) -> float:
+    command = "eval", str(run), "--json", f"--seed={_FIRST_EVALUATION_SEED + seed}"
     output = subprocess.check_output([*_RUN, *command, f"--episodes={_EPISODES}"])
     return json.loads(output)["win_rate"]
 
@@ -59,7 +60,7 @@ def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"any of {', '.join(_CASES)}; the maps by default")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[2, 3])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[3, 4])
     parser.add_argument("--keep", type=Path, help="a folder to keep the runs in")
     flags = parser.parse_args()
     if unknown := set(flags.cases) - set(_CASES):
