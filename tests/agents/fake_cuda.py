@@ -81,6 +81,8 @@ def waits_of(settings):
         gpu,
         mock.patch.object(torch.utils, "swap_tensors", swap),
         mock.patch.object(torch.Tensor, "backward", backward),
+        # torch's own way to copy a fake buffer corrupts the process's memory.
+        mock.patch.object(FakeTensor, "__deepcopy__", lambda fake, _: fake.detach().clone()),
         mock.patch.object(torch, "Generator", lambda _: mock.Mock(manual_seed=lambda _: None)),
     ):
         policy = make_policy(network, CUDA, config.hardware.precision)
