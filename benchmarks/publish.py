@@ -68,7 +68,7 @@ def _headline() -> Table:
 
 
 def _wins(case: str) -> str:
-    return ", ".join(f"{run['wins']:.0%}" for run in _runs(case))
+    return ", ".join(f"{run['wins']:.1%}" for run in _runs(case))
 
 
 def _minutes(case: str) -> str:
@@ -77,9 +77,9 @@ def _minutes(case: str) -> str:
 
 def _smac_runs() -> Table:
     table = [["Map", "Steps", "Minutes", "Wins, each seed (simulator)", "QMIX (real game)"]]
-    for name, theirs in PUBLISHED.items():
+    for name in filter(_runs, PUBLISHED):
         steps = f"{_runs(name)[0]['steps'] / 1e6:.1f}M"
-        table.append([name, steps, _minutes(name), _wins(name), f"{theirs}%"])
+        table.append([name, steps, _minutes(name), _wins(name), f"{PUBLISHED[name]}%"])
     return table
 
 

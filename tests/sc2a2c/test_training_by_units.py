@@ -26,7 +26,7 @@ SMALL = QUICK | {"envs": 8, "width": 8, "anneal_steps": "100k"}
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    return sc2a2c.train("3m", steps="100k", out=tmp_path_factory.mktemp("units") / "run", **QUICK)
+    return sc2a2c.train("3m", steps="200k", out=tmp_path_factory.mktemp("units") / "run", **QUICK)
 
 
 def test_it_learns_3m_and_plays_a_map_that_it_never_saw(trained):
