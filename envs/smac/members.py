@@ -92,10 +92,8 @@ def number_targets(world: World, rules: Rules, members: list[Member]) -> None:
 
 @rule
 def _enlist(member: Member, unit: Unit, rules: Rules) -> None:
-    data, columns = (
-        KINDS[unit.kind],
-        rules.ally_columns if unit.side == OWN else rules.enemy_columns,
-    )
+    data = KINDS[unit.kind]
+    columns = rules.ally_columns if unit.side == OWN else rules.enemy_columns
     member.slot, member.serial, member.kind = unit.slot, unit.serial, unit.kind
     member.heals, member.is_pickup = data.heal_rate > 0, data.layer == PICKUP
     member.max_life, member.max_shield = unit.max_health, data.shield

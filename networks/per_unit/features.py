@@ -53,11 +53,8 @@ class TeamFeatures:
 
 class TeamDescriber:
     def __init__(self, team: TeamSpec, step_loops: int) -> None:
-        self._layout, self._units = (
-            layout_of(team, step_loops),
-            team.allies.size + team.enemies.size,
-        )
-        self._team = team
+        self._team, self._layout = team, layout_of(team, step_loops)
+        self._units = team.allies.size + team.enemies.size
         self._enemy_rows = min(_ENEMY_ROWS, team.enemies.size)
         self._rows = self._enemy_rows + min(_ALLY_ROWS, team.allies.size - 1)
 

@@ -27,11 +27,9 @@ class EpisodeLog:
     """All that decides an episode that has just started in one of the `battles`."""
 
     def __init__(self, battles: Battles, game: int = 0) -> None:
-        self._battles, self._game = battles, game
-        self._seed, self._line_up = (
-            int(battles.worlds["episode_seed"][game]),
-            battles.line_ups[game],
-        )
+        self._battles = battles
+        self._seed = int(battles.worlds["episode_seed"][game])
+        self._line_up = battles.line_ups[game]
         self.deeds: list[np.ndarray] = []  # each [A]
 
     def replay(

@@ -69,9 +69,8 @@ class StarCraft2Env(Description):
             raise ValueError(
                 f"step needs {self.n_agents} actions, one for each agent, not {len(actions)}"
             )
-        chosen = (
-            actions.tolist() if hasattr(actions, "tolist") else actions
-        )  # a tensor, on any device
+        # Trainers pass tensors, which may be on any device.
+        chosen = actions.tolist() if hasattr(actions, "tolist") else actions
         is_over = bool(battles.play(np.array(chosen).reshape(1, -1), forgiving=forgiving))
         battles.observe()
         self._logs[-1].deeds.append(self._deeds.copy())
