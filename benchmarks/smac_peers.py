@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-_SMAX_STEPS, _SMACLITE_STEPS = 100, 300
+_SMAX_STEPS, _SMACLITE_STEPS = 20, 100
 
 
 def smax_rate(name: str) -> float:

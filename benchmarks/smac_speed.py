@@ -21,7 +21,7 @@ import psutil
 from results import print_table
 
 _HERE = Path(__file__).parent
-_MAPS = ("2s3z", "5m_vs_6m", "3s5z", "27m_vs_30m")  # SMAX and SMAClite have these too
+_MAPS = ("2s3z", "3s5z", "10m_vs_11m", "27m_vs_30m")  # SMAX and SMAClite have these too
 _GAMES, _SECONDS = 256, 4.0
 
 

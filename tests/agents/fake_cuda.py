@@ -77,12 +77,16 @@ def waits_of(settings):
         """`Module.to` swaps each fake parameter for itself, which torch then refuses."""
         assert parameter.device == moved.device
 
+    def copy(fake, memo):
+        """With torch's own way to copy a fake tensor, the process crashes later."""
+        clone = fake.detach().clone()
+        return torch.nn.Parameter(clone) if isinstance(fake, torch.nn.Parameter) else clone
+
     with (
         gpu,
         mock.patch.object(torch.utils, "swap_tensors", swap),
         mock.patch.object(torch.Tensor, "backward", backward),
-        # torch's own way to copy a fake buffer corrupts the process's memory.
-        mock.patch.object(FakeTensor, "__deepcopy__", lambda fake, _: fake.detach().clone()),
+        mock.patch.object(FakeTensor, "__deepcopy__", copy),
         mock.patch.object(torch, "Generator", lambda _: mock.Mock(manual_seed=lambda _: None)),
     ):
         policy = make_policy(network, CUDA, config.hardware.precision)
