@@ -29,7 +29,7 @@ _STEPS = {
 }
 _CASES = {name: f"--map {name}" for name in PUBLISHED}
 _CASES |= {name: f"--map {name} --steps {steps}" for steps in _STEPS for name in _STEPS[steps]}
-ABLATED = "3s_vs_5z", "MMM2"
+ABLATED = "3s_vs_5z", "MMM2", "corridor"
 ABLATIONS = {
     "unweakened": "--weaken_enemy off",
     "adam": "--optimizer adam --learning_rate 2e-3",
