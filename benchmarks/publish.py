@@ -77,9 +77,9 @@ def _minutes(case: str) -> str:
 
 def _smac_runs() -> Table:
     table = [["Map", "Steps", "Minutes", "Wins, each seed (simulator)", "QMIX (real game)"]]
-    for name in filter(_runs, PUBLISHED):
+    for name, theirs in PUBLISHED.items():
         steps = f"{_runs(name)[0]['steps'] / 1e6:.1f}M"
-        table.append([name, steps, _minutes(name), _wins(name), f"{PUBLISHED[name]}%"])
+        table.append([name, steps, _minutes(name), _wins(name), f"{theirs}%"])
     return table
 
 
