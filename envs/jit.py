@@ -1,52 +1,26 @@
-"""How our Numba code is compiled. It extends Numba's internals, so setup.py pins Numba."""
+"""Rules and kernels, and the cache of compiled code. They extend Numba, so setup.py pins it."""
 
 import contextlib
 import functools
+import gc
 import hashlib
 import logging
 import pickle
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import caching, codegen, compiler, event
-from numba.extending import register_jitable
+from numba.core import caching, event
+
+from sc2a2c.envs.compiler import KernelCompiler, register_rule
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
 # Compiled code allocates nothing, so it needs no reference counting.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-
-
-class _LinkOnlyLibrary(codegen.JITCodeLibrary):
-    """Code that runs only as part of a kernel, and so is optimised once, there.
-
-    Numba would optimise and assemble each rule again inside each of its callers, which doubles
-    the time that the first run waits.
-    """
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-    def get_pointer_to_function(self, name: str) -> int:
-        self._ensure_finalized()
-        return 0
-
-    @property
-    def codegen(self) -> Any:
-        # Rules hold no Python objects, so there is no environment for them to be given.
-        return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
-
-
-class _RuleCompiler(compiler.Compiler):
-    def __init__(self, typing_context: Any, target: Any, library: Any, *rest: Any) -> None:
-        super().__init__(typing_context, target, _LinkOnlyLibrary(target.codegen(), "rule"), *rest)
+_SHARED_SOURCES = ("compiler", "jit", "spec", "interface")
 
 
 class _CheckedFiles(caching.IndexDataCacheFile):
@@ -108,20 +82,33 @@ def _warn_of_no_cache(where: str) -> None:
 
 def rule(function: Function) -> Function:
     """A function that kernels and other rules can call."""
-    return cast(Function, register_jitable(pipeline_class=_RuleCompiler, **_OPTIONS)(function))
+    register_rule(function, _OPTIONS)
+    return function
 
 
 def vectorised_rule(function: Function) -> Function:
     """A rule that may add up in any order, and fuse a product with a sum."""
-    options = _OPTIONS | {"fastmath": {"reassoc", "contract", "nsz"}}
-    return cast(Function, register_jitable(pipeline_class=_RuleCompiler, **options)(function))
+    register_rule(function, _OPTIONS | {"fastmath": {"reassoc", "contract", "nsz"}})
+    return function
 
 
 def hash_sources(paths: Iterable[Path]) -> str:
     """Of these files, and of those in this folder that all compiled code depends on."""
-    shared = (Path(__file__).with_name(name) for name in ("jit.py", "spec.py", "interface.py"))
+    shared = (Path(__file__).with_name(f"{name}.py") for name in _SHARED_SOURCES)
     texts = sorted(path.read_text("utf-8") for path in (*paths, *shared))  # alike on any system
     return hashlib.sha256("".join(texts).encode()).hexdigest()
+
+
+@contextlib.contextmanager
+def _collecting_no_garbage() -> Iterator[None]:
+    """Compiling makes millions of objects that stay, and the collector would go through them all."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def kernel_of(source_hash: str) -> Callable[[Function], Function]:
@@ -131,7 +118,8 @@ def kernel_of(source_hash: str) -> Callable[[Function], Function]:
     """
 
     def kernel(function: Function) -> Function:
-        dispatcher: Any = numba.njit(nogil=True, **_OPTIONS)(function)
+        dispatcher: Any = numba.njit(function, nogil=True, pipeline_class=KernelCompiler, **_OPTIONS)
+        dispatcher._compiler.compile = _collecting_no_garbage()(dispatcher._compiler.compile)
         try:
             dispatcher._cache = _KernelCache(function, source_hash)
         except RuntimeError:  # nowhere to write
