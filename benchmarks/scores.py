@@ -1,10 +1,6 @@
 """Trains as a user would on one core, and records each run: `scores.py [CASE ...]`."""
 
 import argparse
-import json
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,11 +11,9 @@ from results import print_table, record
 from sc2a2c.agents.algorithms import ALGORITHMS
 from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.storage.logger import read_metrics
-from whole_runs import ROOT
+from user_commands import evaluate, train
 
-_RUN = [sys.executable, str(ROOT / "run.py")]
 _EPISODES, _CURVE_POINTS = 200, 25
-_FIRST_EVALUATION_SEED = 1000  # no preset was chosen on these games
 _HELD_OUT = sorted(Path(__file__).with_name("scenarios").glob("*.toml"))
 
 _CASES = {name: f"--map {name}" for name in MAP_NAMES}
@@ -39,27 +33,15 @@ _CASES |= {
 }
 
 
-def _train(run: Path | str, *flags: str) -> None:
-    with tempfile.TemporaryDirectory() as game:
-        if "sc2" in flags:
-            subprocess.run([*_RUN, "install-sim", game], check=True, stdout=sys.stderr)
-        command, environment = (
-            [*_RUN, "train", *flags, f"--out={run}"],
-            os.environ | {"SC2PATH": game},
-        )
-        subprocess.run(command, cwd=ROOT, env=environment, check=True, stdout=sys.stderr)
-
-
 def _score(run: Path | str, seed: int, *flags: str) -> tuple[float, float]:
     """The mean, and the half-width of its 95% interval."""
-    command = ["eval", str(run), "--json", f"--seed={_FIRST_EVALUATION_SEED + seed}", *flags]
-    result = json.loads(subprocess.check_output([*_RUN, *command, f"--episodes={_EPISODES}"]))
+    result = evaluate(run, seed, _EPISODES, *flags)
     return round(result["mean"], 2), round(result["ci95"][1] - result["mean"], 2)
 
 
 def _untrained_score(flags: list[str], seed: int) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as run:
-        _train(run, *flags, "--lr=0", "--steps=1", "--deal_functions=off", "--eval_seconds=0")
+        train(run, *flags, "--lr=0", "--steps=1", "--deal_functions=off", "--eval_seconds=0")
         return _score(run, seed)
 
 
@@ -69,7 +51,7 @@ def _shown(*scores: tuple[float, float]) -> list[str]:
 
 def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
     run, flags = folder / f"{case}-{seed}", [*_CASES[case].split(), f"--seed={seed}", "--threads=1"]
-    _train(run, *flags)
+    train(run, *flags)
     scores = [_score(run, seed)]
     if case in (*MAP_NAMES, *(file.stem for file in _HELD_OUT)):
         scores += _score(run, seed, "--randomize"), _untrained_score(flags, seed)

@@ -1,18 +1,14 @@
 """Trains the default agent on SMAC as a user would, and records each run."""
 
 import argparse
-import json
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 from results import print_table, record
 from sc2a2c.storage.logger import read_metrics
-from whole_runs import ROOT
+from user_commands import evaluate, train
 
-_RUN = [sys.executable, str(ROOT / "run.py")]
-_EPISODES, _FIRST_EVALUATION_SEED = 500, 1000  # the recipe was chosen on other games
+_EPISODES = 500
 
 # Per cent of wins in the real game after 10M steps: pymarl2's QMIX, tuned for each map (MAPPO on
 # 10m_vs_11m, for which it gives none), and the QMIX of SMACv2's authors.
@@ -41,18 +37,12 @@ _CASES |= {
 }
 
 
-def _wins(run: Path, seed: int) -> float:
-    command = "eval", str(run), "--json", f"--seed={_FIRST_EVALUATION_SEED + seed}"
-    output = subprocess.check_output([*_RUN, *command, f"--episodes={_EPISODES}"])
-    return json.loads(output)["win_rate"]
-
-
 def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
     run, flags = folder / f"{case}-{seed}", _CASES[case].split()
-    plain = f"--seed={seed}", "--threads=1", "--eval_seconds=0", f"--out={run}"
-    subprocess.run([*_RUN, "train", *flags, *plain], check=True, stdout=sys.stderr)
+    train(run, *flags, f"--seed={seed}", "--threads=1", "--eval_seconds=0")
+    wins = evaluate(run, seed, _EPISODES)["win_rate"]
     last = read_metrics(run / "metrics.jsonl")[-1]
-    result = {"steps": last["steps"], "seconds": round(last["seconds"]), "wins": _wins(run, seed)}
+    result = {"steps": last["steps"], "seconds": round(last["seconds"]), "wins": wins}
     record("runs", run.name, {"case": case, "seed": seed, **result})
     return f"`{_CASES[case]}`", seed, *result.values()
 

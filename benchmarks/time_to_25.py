@@ -37,7 +37,7 @@ PEER |= {"learning_rate": 1e-2, "ent_coef": 0.003}
 
 class _Race:
     def __init__(self) -> None:
-        self.scores: collections.deque[int] = collections.deque(maxlen=_EPISODES)
+        self.scores: collections.deque[float] = collections.deque(maxlen=_EPISODES)
         self.steps, self._began = 0, time.perf_counter()
 
     @property

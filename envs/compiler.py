@@ -8,7 +8,7 @@ from numba.core import codegen, compiler, targetconfig, typed_passes, types, unt
 from numba.core.typing import templates
 
 # Numba names every field of a record each time that it prints its type, which it does very often.
-types.Record.__repr__ = functools.cache(types.Record.__repr__)  # type: ignore[method-assign, assignment]
+types.Record.__repr__ = functools.cache(types.Record.__repr__)
 
 # For closures, `with` blocks and array expressions, which no rule has.
 _NEEDLESS_PASSES = (
@@ -44,6 +44,14 @@ class _RuleLibrary(_Library):
     def codegen(self) -> Any:
         # Rules hold no Python objects, so there is no environment for them to be given.
         return SimpleNamespace(set_env=lambda *_: None) if self._finalized else self._codegen
+
+
+class _RareRuleLibrary(_RuleLibrary):
+    def add_ir_module(self, module: Any) -> None:
+        for function in module.functions:
+            if function.name.startswith("_ZN") and not function.is_declaration:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
 
 
 class _KernelLibrary(_Library):
@@ -82,9 +90,14 @@ class _RuleCompiler(KernelCompiler):
     _library = _RuleLibrary
 
 
-def register_rule(function: Any, options: dict[str, Any]) -> None:
+class _RareRuleCompiler(KernelCompiler):
+    _library = _RareRuleLibrary
+
+
+def register_rule(function: Any, options: dict[str, Any], *, is_rare: bool = False) -> None:
     """As `register_jitable`, but compiled once for all whole numbers, and for all its callers."""
-    options = options | {"pipeline_class": _RuleCompiler, "no_cpython_wrapper": True}
+    pipeline = _RareRuleCompiler if is_rare else _RuleCompiler
+    options = options | {"pipeline_class": pipeline, "no_cpython_wrapper": True}
     plain: Any = templates.make_overload_template(
         function, lambda *arguments: function, options, strict=False, inline="never"
     )

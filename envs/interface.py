@@ -42,7 +42,8 @@ class Action(NamedTuple, Generic[Array]):
 
 # The columns of `Step.summary`: what happened in an episode, and then its score by its parts.
 EVENTS = ("length", "kills", "losses", "units_made")
-SCORE_PARTS = ("kill", "loss", "win", "damage", "pickup", "collected", "trained")
+SCORE_PARTS = ("kill", "loss", "win", "damage", "pickup", "collected", "trained", "second")
+SCORE_DECIMALS = 6
 
 
 class Step(NamedTuple):
@@ -53,7 +54,7 @@ class Step(NamedTuple):
     terminated: np.ndarray  # [B] bool: the game was won or lost
     truncated: np.ndarray  # [B] bool: time ran out
     final_observation: Observation[np.ndarray]  # valid where an episode ended
-    score: np.ndarray  # [B] int32: the score so far; the final one where an episode ended
+    score: np.ndarray  # [B] float64: the score so far; the final one where an episode ended
     broken: np.ndarray  # [B] bool: the game failed and was replaced, so this step never happened
     won: np.ndarray  # [B] bool: it terminated in a victory; a mini-game's timer is none
     summary: np.ndarray  # [B, columns] float32, where an episode ended; NaN for what is not known
@@ -110,6 +111,12 @@ def check_action(
     return Action(functions, arguments)
 
 
+def plain_score(score: Any) -> float:
+    """As it is printed and stored: an `int`, unless a scenario's weights give it a fraction."""
+    score = round(float(score), SCORE_DECIMALS)
+    return int(score) if score.is_integer() else score
+
+
 def game_seeds(seed: int, count: int) -> np.ndarray:
     """`[count]` seeds of 32 bits, which is what the game takes, with the parity of `seed`."""
     return np.random.SeedSequence(seed).generate_state(count) >> 1 << 1 | seed % 2
@@ -147,7 +154,7 @@ def allocate_step(spec: EnvSpec, count: int, zeros: Zeros = np.zeros) -> Step:
         terminated=zeros(count, np.bool_),
         truncated=zeros(count, np.bool_),
         final_observation=allocate_observation(spec, count, zeros),
-        score=zeros(count, np.int32),
+        score=zeros(count, np.float64),
         broken=zeros(count, np.bool_),
         won=zeros(count, np.bool_),
         summary=zeros((count, len(EVENTS + SCORE_PARTS)), np.float32),

@@ -86,6 +86,12 @@ def rule(function: Function) -> Function:
     return function
 
 
+def rare_rule(function: Function) -> Function:
+    """A rule that is never inlined. Its callers then compile sooner, and run faster without it."""
+    register_rule(function, _OPTIONS, is_rare=True)
+    return function
+
+
 def vectorised_rule(function: Function) -> Function:
     """A rule that may add up in any order, and fuse a product with a sum."""
     register_rule(function, _OPTIONS | {"fastmath": {"reassoc", "contract", "nsz"}})
@@ -101,7 +107,7 @@ def hash_sources(paths: Iterable[Path]) -> str:
 
 @contextlib.contextmanager
 def _collecting_no_garbage() -> Iterator[None]:
-    """Compiling makes millions of objects that stay, and the collector would go through them all."""
+    """Compiling makes millions of lasting objects, which the collector would go through."""
     was_on = gc.isenabled()
     gc.disable()
     try:
@@ -118,7 +124,9 @@ def kernel_of(source_hash: str) -> Callable[[Function], Function]:
     """
 
     def kernel(function: Function) -> Function:
-        dispatcher: Any = numba.njit(function, nogil=True, pipeline_class=KernelCompiler, **_OPTIONS)
+        dispatcher: Any = numba.njit(
+            function, nogil=True, pipeline_class=KernelCompiler, **_OPTIONS
+        )
         dispatcher._compiler.compile = _collecting_no_garbage()(dispatcher._compiler.compile)
         try:
             dispatcher._cache = _KernelCache(function, source_hash)

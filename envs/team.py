@@ -5,6 +5,9 @@ from typing import Any, NamedTuple, Self
 NO_OP, STOP, FIRST_MOVE, FIRST_TARGET = 0, 1, 2, 6
 DIRECTIONS = ((0, 1), (0, -1), (1, 0), (-1, 0))
 ACTION_NAMES = ("no_op", "stop", "north", "south", "east", "west", "target")
+# On a map with abilities or bunkers, these follow the targets. Blink and Force Field are aimed.
+ABILITY_NAMES = ("ability", *(f"ability_{way}" for way in ACTION_NAMES[2:6]), "bunker")
+USE, FIRST_AIMED, BUNKER = 0, 1, 5
 # Another unit's row in an observation starts so. Its shield and its type may follow.
 FLAG, DISTANCE, OFFSET_X, OFFSET_Y, LIFE, ROW_START = range(6)
 
@@ -50,6 +53,7 @@ class TeamSpec(NamedTuple):
     type_bits: int  # 0 if neither side has several types
     has_position: bool
     episode_limit: int
+    has_abilities: bool = False
 
     def row_size(self, side: Side) -> int:
         return ROW_START + side.has_shields + self.type_bits
@@ -69,6 +73,10 @@ class TeamSpec(NamedTuple):
 
     @property
     def action_count(self) -> int:
+        return self.first_ability + len(ABILITY_NAMES) * self.has_abilities
+
+    @property
+    def first_ability(self) -> int:
         """A healer's targets are its allies."""
         has_healers = any(unit_type.heals for unit_type in self.allies.types)
         return FIRST_TARGET + max(self.enemies.size, self.allies.size * has_healers)

@@ -1,6 +1,7 @@
 """Reads the TOML files that users write, however their editor saved them."""
 
 import codecs
+import io
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -17,11 +18,16 @@ def read_text(path: Path, what: str) -> str:
         raise ValueError(f"cannot read the {what} file {path}: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise ValueError(f"{path} is over the limit of {MAX_BYTES // 1024} KiB for a {what}")
+    return decode_text(data, str(path))
+
+
+def decode_text(data: bytes, source: str) -> str:
+    """With any line ends. Raises `ValueError`, naming the `source`."""
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return data.decode("utf-16" if is_utf16 else "utf-8-sig").replace("\r\n", "\n")
+        return io.TextIOWrapper(io.BytesIO(data), "utf-16" if is_utf16 else "utf-8-sig").read()
     except UnicodeDecodeError:
-        raise ValueError(f"{path} is not UTF-8 or UTF-16 text: save it as UTF-8") from None
+        raise ValueError(f"{source} is not UTF-8 or UTF-16 text: save it as UTF-8") from None
 
 
 def parse_toml(text: str, source: str) -> dict[str, Any]:

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sc2a2c.agents.experience.buffer import Outcome
-from sc2a2c.envs.interface import EVENTS, SCORE_PARTS, Step
+from sc2a2c.envs.interface import EVENTS, SCORE_PARTS, Step, plain_score
 
 _SUMMARY_TAGS = [f"episode/{name}" for name in EVENTS] + [f"score/{name}" for name in SCORE_PARTS]
 
 
 class Episode(NamedTuple):
-    score: int
+    score: float
     won: bool
     summary: dict[str, float]  # by tag: what the back end knows, and what the map scores
 
@@ -22,7 +22,7 @@ class Episode(NamedTuple):
     def of(cls, outcome: Outcome | Step, index: int | tuple[int, int]) -> "Episode":
         pairs = zip(_SUMMARY_TAGS, outcome.summary[index].tolist(), strict=True)
         summary = {tag: value for tag, value in pairs if not math.isnan(value)}
-        return cls(int(outcome.score[index]), bool(outcome.won[index]), summary)
+        return cls(plain_score(outcome.score[index]), bool(outcome.won[index]), summary)
 
 
 def mean_summary(episodes: Sequence[Episode]) -> dict[str, float]:

@@ -10,8 +10,8 @@ from sc2a2c.envs.spec import UNIT
 from sc2a2c.envs.tables import make_spec
 
 # Columns of a frame's units after those of the unit list.
-IDENTITY, FACING, LISTED, CARRYING, FLYING, ENERGY_MAX = range(len(UNIT), len(UNIT) + 6)
-COLUMNS = ENERGY_MAX + 1
+IDENTITY, FACING, LISTED, BUFFED, FLYING, ENERGY_MAX, CARGO = range(len(UNIT), len(UNIT) + 7)
+COLUMNS = CARGO + 1
 
 
 class Frames(NamedTuple):
@@ -25,6 +25,7 @@ class Frames(NamedTuple):
     camera: np.ndarray  # [S, 4] float32, as in an observation
     visibility: np.ndarray  # [S, size, size] uint8: the minimap's layer
     walkable: np.ndarray  # [map height, map width] bool, with the top row first
+    heights: np.ndarray  # likewise, in uint8, as the game packs them
 
     def unit_lists(self) -> list[np.ndarray]:
         """Each frame's units."""
@@ -40,12 +41,20 @@ def _read_walkable(start: Any) -> np.ndarray:
     return cells.reshape(shape)[::-1].astype(np.bool_)
 
 
+def _read_heights(start: Any) -> np.ndarray:
+    """Games before 4.9 get level ground."""
+    grid, shape = start.terrain_height, (start.map_size.y, start.map_size.x)
+    if start.pathing_grid.bits_per_pixel != 1 or len(grid.data) != shape[0] * shape[1]:
+        return np.zeros(shape, np.uint8)
+    return np.frombuffer(grid.data, np.uint8).reshape(shape)[::-1]
+
+
 class FrameRecorder:
     def __init__(self, start: Any, minimap_size: int) -> None:
         """`start` is the game's `StartRaw`."""
         low, high, size = start.playable_area.p0, start.playable_area.p1, start.map_size
         self._ground = np.array([low.x, high.x, low.y, high.y, size.x, size.y], np.float32)
-        self._walkable = _read_walkable(start)
+        self._terrain = _read_walkable(start), _read_heights(start)
         layers = ["visibility_map"]
         spec = make_spec(resolution=minimap_size, minimap_layers=layers, unit_list=False)
         self._decoder, self._seen = Decoder(spec, (size.x, size.y)), allocate_observation(spec, 1)
@@ -68,6 +77,7 @@ class FrameRecorder:
                 len(unit.buff_ids) > 0,
                 unit.is_flying,
                 unit.energy_max,
+                unit.cargo_space_taken,
             )
             for unit, row in zip(known, unit_rows(known, everyone, camera), strict=True)
         ]
@@ -77,7 +87,7 @@ class FrameRecorder:
         self._frames.append((np.array([len(rows)], np.int32), units, *map(np.copy, rest)))
 
     def finish(self) -> Frames:
-        arrays: list[Any] = [*map(np.concatenate, zip(*self._frames, strict=True)), self._walkable]
+        arrays: list[Any] = [*map(np.concatenate, zip(*self._frames, strict=True)), *self._terrain]
         frames = Frames(self._ground, *arrays)
         self.discard()
         return frames

@@ -17,11 +17,12 @@ from pysc2.lib import (  # noqa: E402
 )
 from s2clientprotocol import common_pb2 as common  # noqa: E402
 from s2clientprotocol import data_pb2 as data  # noqa: E402
+from s2clientprotocol import debug_pb2 as debug  # noqa: E402
 from s2clientprotocol import error_pb2 as error  # noqa: E402
 from s2clientprotocol import raw_pb2 as raw  # noqa: E402
 from s2clientprotocol import sc2api_pb2 as api  # noqa: E402
 
 __all__ = [
-    "actions", "api", "buffs", "common", "data", "error", "features", "maps", "raw",
+    "actions", "api", "buffs", "common", "data", "debug", "error", "features", "maps", "raw",
     "remote_controller", "run_configs", "sc_process", "static_data", "units", "upgrades",
 ]  # fmt: skip

@@ -1,10 +1,25 @@
 """Takes checked values out of a TOML table, whose keys may be in any letter case."""
 
+import re
 from collections.abc import Collection
 from typing import Any
 
+from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.names import UnknownNameError, match_name
-from sc2a2c.envs.scenario.schema import ScenarioError
+
+Box = tuple[float, float, float, float]  # left, bottom, right, top; a point has no extent
+_OTHER_NAMES = {
+    "armor": "armour", "reinforcements": "reinforcement", "BlinkTech": "Blink", "Stim": "Stimpack",
+    "Tank": "SiegeTank", "SiegedTank": "SiegeTankSieged", "Cannon": "PhotonCannon",
+    "Colossi": "Colossus", "Sentries": "Sentry", "Factories": "Factory", "Refineries": "Refinery",
+    "Roaches": "Roach", "CommandCentre": "CommandCenter", "Shard": "MineralShard",
+    "Geyser": "VespeneGeyser", "Rock": "DestructibleRockEx14x4",
+    "DestructibleRock": "DestructibleRockEx14x4", "BigRock": "DestructibleRockEx16x6",
+}  # fmt: skip
+
+
+class ScenarioError(GameError):
+    """Its message names the file, the entry and the mistake."""
 
 
 class Fields:
@@ -48,11 +63,35 @@ class Fields:
             raise self.refuse(key, f'a name in quotes, such as "{next(iter(choices))}"')
         return self._match(value, choices, key)
 
+    def choices(self, key: str, choices: Collection[str], noun: str) -> list[str]:
+        value = self.values.get(key, [])
+        names = [value] if isinstance(value, str) else value
+        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+            raise self.refuse(key, f'a list of names, such as ["{next(iter(choices))}"]')
+        return [self._match(name, choices, noun) for name in names]
+
+    def table(self, key: str, keys: Collection[str]) -> "Fields":
+        return Fields(self.values.get(key, {}), keys, f"{self.label}, [{key}]")
+
+    def box(self, key: str, value: Any, counts: tuple[int, ...], size: tuple[int, int]) -> Box:
+        """From one of these `counts` of numbers."""
+        if not any(are_numbers(value, count) for count in counts):
+            forms = {2: "[x, y]", 4: "[left, bottom, right, top]"}
+            raise self.refuse(key, " or ".join(forms[count] for count in counts))
+        left, bottom, right, top = (value * 2)[:4]
+        corners = (left, bottom), (right, top)
+        if not all(0 <= x <= size[0] and 0 <= y <= size[1] for x, y in corners):
+            raise self.error(f"{key} = {value} is outside the map, which is {size[0]} by {size[1]}")
+        if left > right or bottom > top:
+            raise self.refuse(key, "in the order [left, bottom, right, top]")
+        return float(left), float(bottom), float(right), float(top)
+
     def _match(self, name: str, known: Collection[str], noun: str) -> str:
-        """As in "spine crawler" for SpineCrawler, the gaps between words are optional."""
-        squeezed = name.replace(" ", "").replace("_", "")
+        """As in "siege tanks" for SiegeTank, a name may have gaps, and a type may be plural."""
+        aliases = _OTHER_NAMES | {plain.replace("_", ""): plain for plain in known}
+        aliases |= {f"{alias}s": plain for alias, plain in aliases.items() if plain[0].isupper()}
         try:
-            return match_name(name if "_" in "".join(known) else squeezed, known, noun)
+            return match_name(re.sub(r"[ _-]", "", name), known, noun, aliases)
         except UnknownNameError as cause:
             raise self.error(str(cause)) from None
 

@@ -6,17 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sc2a2c.envs.errors import GameError
-from sc2a2c.envs.sim.units.kinds import BEACON, KIND_NAMES, KINDS, SHARD, Kind
+from sc2a2c.envs.scenario.fields import Box as Box
+from sc2a2c.envs.scenario.fields import ScenarioError as ScenarioError
+from sc2a2c.envs.scenario.terrain import cells_of, levels_of, walkable_of
+from sc2a2c.envs.sim.state import RESPAWN, WIN
+from sc2a2c.envs.sim.units.kinds import (
+    BEACON,
+    BUNKER,
+    GEYSER,
+    KIND_COUNT,
+    KIND_NAMES,
+    KINDS,
+    REFINERY,
+    SHARD,
+    forms_of,
+)
+from sc2a2c.envs.sim.units.traits import NO_ABILITY, Kind
+from sc2a2c.envs.sim.units.upgrades import LINE_COUNT, NO_LINE, UPGRADES
 from sc2a2c.envs.spec import ENEMY, OWN, SCREEN_WIDTH
 
 SUFFIX = ".toml"
 FORMAT_VERSION = 1
-Box = tuple[float, float, float, float]  # left, bottom, right, top; a point has no extent
-
-
-class ScenarioError(GameError):
-    """Its message names the file, the entry and the mistake."""
 
 
 class Group(NamedTuple):
@@ -32,20 +42,74 @@ class Group(NamedTuple):
     passive: bool
     life: float
     speed: float  # a second
+    damage: float
+    weapon_range: float
+    armour: float
+    shield: float
+    radius: float
+    after: float  # seconds
+    every: float  # 0 for once
+    grow: int
+    reinforces: bool
+    vital: bool
+    is_marker: bool = False  # the beacon that shows the box to reach
 
     @property
     def data(self) -> Kind:
         return KINDS[self.kind]
 
+    @property
+    def is_to_be_cleared(self) -> bool:
+        return self.side == ENEMY or self.kind == SHARD
+
+    @property
+    def comes_later(self) -> bool:
+        return bool(self.after or self.every or self.reinforces)
+
+
+class Points(NamedTuple):
+    """For each unit, by its type. A type stands for both its forms, unless both are named."""
+
+    other: float = 0.0
+    named: tuple[tuple[int, float], ...] = ()  # by kind
+
+    def __bool__(self) -> bool:
+        return bool(self.by_kind.any())
+
+    @property
+    def by_kind(self) -> np.ndarray:
+        points = np.full(KIND_COUNT, float(self.other))
+        for kind, value in self.named:
+            points[list(forms_of(kind) - (dict(self.named).keys() - {kind}))] = value
+        return points
+
 
 class Score(NamedTuple):
-    kill: float = 0.0
-    loss: float = 0.0
+    kill: Points = Points()
+    loss: Points = Points()
     win: float = 0.0
     damage: float = 0.0
     pickup: float = 0.0
     collected: float = 0.0
-    trained: tuple[tuple[int, float], ...] = ()  # by kind
+    trained: Points = Points()
+    second: float = 0.0
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Every one, in one row."""
+        return np.hstack([part.by_kind if isinstance(part, Points) else part for part in self])
+
+    @property
+    def is_whole(self) -> bool:
+        return not (self.weights % 1).any()
+
+
+class Goal(NamedTuple):
+    """Any one that is given wins."""
+
+    survive: bool = False
+    reach: Box | None = None
+    score: float | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -56,20 +120,29 @@ class Scenario:
     text: str = dataclasses.field(compare=False, repr=False)  # the whole file
     seconds: float
     size: tuple[int, int]
-    respawns: bool
+    when_cleared: int  # PLAY_ON, WIN or RESPAWN
     fog: bool
     minerals: int
     gas: int
     terrain: tuple[str, ...]  # the top row first; empty for open ground
     groups: tuple[Group, ...]
     score: Score
+    goal: Goal
+    upgrades: tuple[tuple[int, str], ...]  # a side and a name
 
     @property
     def walkable(self) -> np.ndarray:
         """`[y, x]` bool, with the bottom row first."""
-        if not self.terrain:
-            return np.ones(self.size[::-1], np.bool_)
-        return np.array([list(row) for row in reversed(self.terrain)]) == "."
+        return walkable_of(cells_of(self.terrain, self.size))
+
+    @property
+    def levels(self) -> np.ndarray:
+        """`[y, x]`, from LOW to HIGH, with the bottom row first."""
+        return levels_of(cells_of(self.terrain, self.size))
+
+    @property
+    def has_high_ground(self) -> bool:
+        return any("^" in row for row in self.terrain)
 
     @property
     def free_camera(self) -> bool:
@@ -84,13 +157,41 @@ class Scenario:
         return any(group.kind in (SHARD, BEACON) for group in self.groups)
 
     @property
-    def has_goal(self) -> bool:
-        """It starts with something to clear."""
-        return self.has_enemies or any(group.kind == SHARD for group in self.groups)
+    def has_targets(self) -> bool:
+        """It has something to clear."""
+        return any(group.is_to_be_cleared for group in self.groups)
+
+    @property
+    def respawns(self) -> bool:
+        return self.when_cleared == RESPAWN
 
     @property
     def can_be_won(self) -> bool:
-        return self.has_goal and not self.respawns
+        return any(self.goal) or (self.has_targets and self.when_cleared == WIN)
+
+    @property
+    def is_plain(self) -> bool:
+        """Everything is there from the start, and only clearing all of it wins."""
+        has_events = any(group.comes_later or group.vital for group in self.groups)
+        return not (has_events or self.respawns or any(self.goal))
+
+    @property
+    def offers_bunkers(self) -> bool:
+        """A map without gas keeps to BuildMarines' buildings, unless it names a bunker."""
+        named = {group.kind for group in self.groups} | dict(self.score.trained.named).keys()
+        return bool(self.gas or named & {BUNKER, GEYSER, REFINERY})
+
+    def research(self, side: int) -> np.ndarray:
+        """Its level in each line of upgrades."""
+        levels = np.zeros(LINE_COUNT, np.int8)
+        for line, level in sorted(UPGRADES[name] for owner, name in self.upgrades if owner == side):
+            levels[line] = level
+        return levels
+
+    def has_ability(self, side: int, kind: int) -> bool:
+        data = KINDS[kind]
+        is_known = data.research == NO_LINE or self.research(side)[data.research] > 0
+        return bool(data.ability != NO_ABILITY and is_known)
 
     @property
     def own_kinds(self) -> list[Kind]:
@@ -100,10 +201,9 @@ class Scenario:
     @property
     def summary(self) -> str:
         sides: dict[int, collections.Counter[str]] = collections.defaultdict(collections.Counter)
-        for group in self.groups:
+        for group in (group for group in self.groups if not group.is_marker):
             sides[group.side][KIND_NAMES[group.kind]] += group.number
         lists = {s: ", ".join(f"{n} {name}" for name, n in c.items()) for s, c in sides.items()}
         own, enemy = lists.pop(OWN), lists.pop(ENEMY, "")
-        return (
-            own + f" against {enemy}" * bool(enemy) + "".join(f", with {n}" for n in lists.values())
-        )
+        rest = "".join(f", with {names}" for names in lists.values())
+        return own + f" against {enemy}" * bool(enemy) + rest

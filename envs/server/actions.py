@@ -16,8 +16,9 @@ from sc2a2c.envs.sim.state import BUILD, NOBODY
 
 class Player:
     def __init__(self, game: Game, interface: Interface) -> None:
-        self._game, self._interface, display = game, interface, interface.display
-        self._calls = CallReader(display[0:2], display[2:4])
+        self._game, self._interface = game, interface
+        displays = filter(None, (interface.display, interface.picture))
+        self._calls = {display: CallReader(display[0:2], display[2:4]) for display in displays}
         self._echo: Echo | None = None
         self._news = api.ResponseObservation()
 
@@ -44,8 +45,8 @@ class Player:
 
     def act(self, messages: Any) -> list[int]:
         """An `ActionResult` for each."""
-        if any(message.HasField("action_render") for message in messages):
-            raise GameError("it draws no RGB pictures, so it takes no actions on them")
+        if not self._interface.picture and any(m.HasField("action_render") for m in messages):
+            raise GameError("an action on the RGB picture needs `render` in the interface")
         slots: dict[int, int] = {}
         results = []
         for message in messages:
@@ -60,12 +61,18 @@ class Player:
         return results
 
     def _call(self, message: Any) -> int:
-        function, arguments = self._calls.read(message) or (0, [])
+        display, as_sent = self._interface.display, message
+        if self._interface.picture and message.HasField("action_render"):
+            display, message = (
+                self._interface.picture,
+                api.Action(action_feature_layer=message.action_render),
+            )
+        function, arguments = self._calls[display].read(message) or (0, [])
         # Beforehand, as the call may move the camera or change the selection.
-        echo = self._echo and function and self._echo.of_call(message, arguments)
+        echo = self._echo and function and self._echo.of_call(message, as_sent, arguments, display)
         result = error.NotSupported
         if function:
-            result = self._game.call(function, arguments, self._interface.display)
+            result = self._game.call(function, arguments, display)
         if result != error.Success:
             ability = message.action_feature_layer.unit_command.ability_id
             return self._refuse(result, function, ability or actions.FUNCTIONS[function].ability_id)
@@ -117,11 +124,8 @@ class Player:
             return None
 
     def _refuse(self, result: int, function: int, ability: int, tag: int = 0) -> int:
-        game, kind = self._game, KIND_MADE_BY.get(function)
-        if result == error.NotSupported and kind is not None:
-            result = (
-                error.NotEnoughMinerals if game.world["minerals"] < game.cost_of(kind) else result
-            )
+        if result == error.NotSupported and function in KIND_MADE_BY:
+            result = self._game.lack_for(KIND_MADE_BY[function]) or result
         if self._echo:
             self._news.action_errors.add(unit_tag=tag, ability_id=ability, result=result)
         return result

@@ -10,6 +10,7 @@ from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.server.abilities import ABILITY_OF, FUNCTION_OF, GENERAL_OF
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
+from sc2a2c.envs.sim.observation.display import Display
 from sc2a2c.envs.sim.state import NOBODY
 
 _SPECIFIC_OF = {GENERAL_OF[ability]: ability for ability in ABILITY_OF.values()}
@@ -19,16 +20,21 @@ class Echo:
     def __init__(self, game: Game, player: Interface, viewer: Interface) -> None:
         self._game, self._player, self._viewer = game, player, viewer
 
-    def of_call(self, message: Any, arguments: list[int]) -> Any:
-        """Of a feature-layer or interface action, or None if the viewer has no form of it."""
+    def of_call(self, message: Any, as_sent: Any, arguments: list[int], display: Display) -> Any:
+        """Of a spatial or interface action, or None if the viewer has no form of it.
+
+        The `message` has it in the feature-layer form, even if it was sent for the RGB picture.
+        """
         game, viewer = self._game, self._viewer
         echo, spatial = api.Action(), message.action_feature_layer
-        if viewer.has_layers:
+        if viewer.has_layers or (viewer.picture and message.HasField("action_ui")):
             echo.CopyFrom(message)
-            if viewer.display != self._player.display:
-                self._rescale(echo.action_feature_layer)
+            if viewer.display != display:
+                self._rescale(echo.action_feature_layer, display)
+        if viewer.picture == display and as_sent.HasField("action_render"):
+            echo.action_render.CopyFrom(as_sent.action_render)
         if viewer.options.raw and spatial.WhichOneof("action") in ("unit_command", "camera_move"):
-            target, x, y = game.aim(arguments, self._player.display)
+            target, x, y = game.aim(arguments, display)
             if spatial.HasField("camera_move"):
                 point = echo.action_raw.camera_move.center_world_space
                 point.x, point.y = viewer.to_raw(x, y).values()
@@ -49,7 +55,7 @@ class Echo:
             point = command.target_world_space_pos
             point.x, point.y = self._viewer.to_raw(x, y).values()
 
-    def _rescale(self, spatial: Any) -> None:
+    def _rescale(self, spatial: Any, display: Display) -> None:
         command = spatial.unit_command
         corners = [
             c
@@ -63,7 +69,7 @@ class Echo:
         on_minimap = [command.target_minimap_coord, spatial.camera_move.center_minimap]
         for pixel in filter(lambda pixel: pixel.ByteSize(), [*corners, *on_screen, *on_minimap]):
             is_minimap = any(pixel is other for other in on_minimap)
-            _, x, y = self._game.under_pixel(self._player.display, is_minimap, pixel.x, pixel.y)
+            _, x, y = self._game.under_pixel(display, is_minimap, pixel.x, pixel.y)
             pixel.x, pixel.y = self._game.to_pixel(self._viewer.display, is_minimap, x, y)
 
     def of_raw(self, message: Any, slots: dict[int, int]) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
-from sc2a2c.envs.interface import Observation, allocate_step
+from sc2a2c.envs.interface import Observation, allocate_step, plain_score
 from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.server.kernels import begin_report, nearest_pixel, under_pixel
@@ -20,6 +20,7 @@ from sc2a2c.envs.sim.interface.cards import COMMAND_OF
 from sc2a2c.envs.sim.observation.display import Display
 from sc2a2c.envs.sim.observation.layers import DRAWN_LAYERS
 from sc2a2c.envs.sim.observation.raw_units import RawOrder, RawUnit, list_units
+from sc2a2c.envs.sim.pages import overwrite
 from sc2a2c.envs.sim.records import dtype_of
 from sc2a2c.envs.sim.state import MAX_ORDERS, NOBODY
 from sc2a2c.envs.sim.units.kinds import COMMAND_CENTER, FLYING_COMMAND_CENTER, KINDS
@@ -104,6 +105,14 @@ class Game:
     def carried(self) -> dict[str, int]:
         return {name: int(self.world[name]) for name in CARRIED}
 
+    def save(self) -> tuple[Any, ...]:
+        return self.worlds.tobytes(), self._earlier_loops, self._starting_serial
+
+    def load(self, saved: tuple[Any, ...]) -> None:
+        world, self._earlier_loops, self._starting_serial = saved
+        overwrite(self.worlds, np.frombuffer(world, np.uint8))
+        self.restarts, self._has_acted = self.restarts + 1, True
+
     def become(self, world: Any) -> None:
         """Take on the state of a game of the same map."""
         self.worlds[0] = world
@@ -113,8 +122,8 @@ class Game:
         return self._earlier_loops + int(self.world["loop"])
 
     @property
-    def score(self) -> int:
-        return int(self.world["score"])
+    def score(self) -> float:
+        return plain_score(self.world["score"])
 
     @property
     def time_limit(self) -> int:
@@ -150,11 +159,20 @@ class Game:
         sides = [units["health"][units["alive"] & (units["side"] == s)] for s in (OWN, ENEMY)]
         # Life is often a whole number, which rounding could put on either side of a cut there.
         totals = [int(total) for side in sides for total in (len(side), side.sum() + 0.37)]
-        return *self.world[["loop", "score", "minerals", "gas"]].item(), *totals
+        loop, minerals, gas = self.world[["loop", "minerals", "gas"]].item()
+        return loop, round(self.score), minerals, gas, *totals
 
     def cost_of(self, kind: int) -> int:
         is_centre = kind in (COMMAND_CENTER, FLYING_COMMAND_CENTER)
         return self._balance.command_center_cost if is_centre else int(KINDS[kind].cost)
+
+    def lack_for(self, kind: int) -> int:
+        """The `ActionResult` that says what the player has too little of, or 0."""
+        if self.world["cheats"]["free"]:
+            return 0
+        if self.world["minerals"] < self.cost_of(kind):
+            return results.NOT_ENOUGH_MINERALS
+        return results.NOT_ENOUGH_GAS if self.world["gas"] < KINDS[kind].gas_cost else 0
 
     def supply_from(self, kind: int) -> int:
         is_centre = kind in (COMMAND_CENTER, FLYING_COMMAND_CENTER)
@@ -183,7 +201,7 @@ class Game:
         if target != NOBODY:
             unit = self._units[target]
             x, y = unit["x"], unit["y"]
-            if not unit["alive"] or (self.world["fog"] and self._is_hidden_by_fog(unit)):
+            if not unit["alive"] or self._is_out_of_sight(unit):
                 return results.BAD_TARGET
         rows, last = self._rows, len(slots) - 1
         for index, slot in enumerate(slots):
@@ -261,30 +279,33 @@ class Game:
         return cells
 
     def lift_fog(self) -> None:
-        """For the rest of the match. A map without fog keeps what it shows."""
-        if self.world["fog"]:
-            self.world["fog"], self.world["revealed"] = False, self.map.playable
-            left, right, bottom, top = map(round, self.map.playable)
-            row = (1 << right - left) - 1 << left - int(self.world["sight_origin"])
-            for name in ("in_sight", "explored"):
-                self.world[name].view(np.uint64)[bottom:top] = row
+        """For the rest of the match."""
+        self.world["cheats"]["show_map"] = True
 
     @contextlib.contextmanager
     def fog_lifted(self) -> Iterator[None]:
         """For one look."""
         self._settle()
-        names = ("fog", "in_sight", "explored")
+        names = ("cheats", "in_sight", "explored")
         before = [self.world[name].copy() for name in names]
         self.lift_fog()
+        self.advance(0)
         try:
             yield
         finally:
             for name, value in zip(names, before, strict=True):
                 self.world[name] = value
 
-    def _is_hidden_by_fog(self, unit: Any) -> bool:
-        is_in_sight = self.visibility()[int(unit["y"]), int(unit["x"])] == IN_SIGHT
-        return unit["side"] == ENEMY and not is_in_sight
+    def passengers_of(self, slot: int) -> Any:
+        """Their `Unit` records, in the order of the cargo panel."""
+        units = self._units[: self.world["slots_used"]]
+        return units[units["alive"] & (units["carrier"] == slot)]
+
+    def _is_out_of_sight(self, unit: Any) -> bool:
+        if unit["side"] != ENEMY or self.world["cheats"]["show_map"]:
+            return False
+        cell = int(unit["y"]), int(unit["x"])
+        return unit["concealed"] or (self.world["fog"] and self.visibility()[cell] != IN_SIGHT)
 
     def _view(self, display: Display) -> View:
         if display not in self._views:

@@ -1,9 +1,11 @@
 """A match that the stand-in hosts: its episodes, and the requests that change it."""
 
+import copy
 import dataclasses
 import zlib
 from typing import Any
 
+from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.scenario import parse_scenario
 from sc2a2c.envs.server import smac
@@ -21,7 +23,9 @@ _EVENT_BYTES = 12  # beside its request
 
 
 def _start(setup: Setup) -> Game:
-    which = parse_scenario(setup.scenario, setup.map) if setup.scenario else setup.map
+    which = (
+        parse_scenario(setup.scenario, setup.map, is_stored=True) if setup.scenario else setup.map
+    )
     game = Game(which, setup.seed, FILM_PIXELS, FILM_PIXELS, balance=setup.balance)
     game.world["leaky"] = True
     if setup.smac:
@@ -42,7 +46,7 @@ class Match:
         self.player = Player(self.game, self.interface)
         self._debugger = Debugger(self.game, self.interface, self.ally_types)
         self.outcomes: list[int] = []  # of the episodes before this one
-        self.score = 0  # after the latest step
+        self.score: float = 0  # after the latest step
 
     def act(self, request: Any) -> list[int]:
         """Takes a `RequestAction`, and returns an `ActionResult` for each of its actions."""
@@ -84,6 +88,7 @@ class LiveMatch(Match):
         super().__init__(setup)
         self.total_loops = 0
         self._stretches = [_Stretch({})]
+        self._saved: Any = None
         if setup.smac and setup.map != smac.FLAT_MAP:
             self._play(1)  # SMAC first sees its units a loop after they were created
 
@@ -126,10 +131,23 @@ class LiveMatch(Match):
             self._stretches = [stretch, _Stretch(self.game.carried(), len(self.outcomes) + 1)]
         super().restart()
 
+    def quick_save(self) -> None:
+        self._saved = self.game.save(), copy.deepcopy((self._stretches, self.outcomes, self.score))
+
+    def quick_load(self) -> None:
+        """The replay then goes on from the save, too."""
+        if self._saved is None:
+            raise GameError("quick_load needs a quick_save first")
+        self.game.load(self._saved[0])
+        self._stretches, self.outcomes, self.score = copy.deepcopy(self._saved[1])
+        self.player.forget()
+
     def recording(self) -> Recording:
         setup = dataclasses.replace(self.setup, carried=self._stretches[0].carried)
         events = [event for stretch in self._stretches for event in stretch.events]
-        return Recording(setup, events, self.score, SOURCE_HASH, [*self.outcomes, self.outcome()])
+        return Recording(
+            setup, events, round(self.score), SOURCE_HASH, [*self.outcomes, self.outcome()]
+        )
 
     def _note(self, kind: str, detail: Any) -> None:
         stretch = self._stretches[-1]

@@ -9,7 +9,7 @@ from sc2a2c.envs.sim.maps.mini_game import MiniGame
 from sc2a2c.envs.sim.observation.display import Display
 from sc2a2c.envs.spec import SCREEN_WIDTH
 
-MAX_PIXELS = 512  # along a layer's side
+MAX_PIXELS, MAX_RGB_PIXELS = 512, 2048  # along a side
 CAMERA_WIDTHS = (1, 256)
 
 
@@ -23,10 +23,13 @@ def square_options(screen_size: int, minimap_size: int) -> Any:
 class Interface:
     def __init__(self, options: Any, game_map: MiniGame) -> None:
         """Raises `GameError` for `InterfaceOptions` that the simulator cannot serve."""
-        if options.HasField("render"):
-            raise GameError("it draws no RGB pictures: ask for feature layers or raw units")
         self.options, self.has_layers = options, options.HasField("feature_layer")
-        self.display = _display(options.feature_layer) if self.has_layers else Display.square(1)
+        self.picture = (
+            _display(options.render, MAX_RGB_PIXELS) if options.HasField("render") else None
+        )
+        self.display = self.picture or Display.square(1)
+        if self.has_layers:
+            self.display = _display(options.feature_layer, MAX_PIXELS)
         left, right, bottom, top = map(round, game_map.playable)
         self.playable = left, right, bottom, top
         # The cells that raw coordinates span.
@@ -46,11 +49,12 @@ class Interface:
         return {"x": x - self.left, "y": y - self.bottom}
 
 
-def _display(layers: Any) -> Display:
+def _display(layers: Any, most: int) -> Display:
     screen, minimap = layers.resolution, layers.minimap_resolution
     sizes = screen.x, screen.y, minimap.x, minimap.y
-    if not all(1 <= size <= MAX_PIXELS for size in sizes):
-        raise GameError(f"a side of the screen or the minimap has from 1 to {MAX_PIXELS} pixels")
-    if not CAMERA_WIDTHS[0] <= layers.width <= CAMERA_WIDTHS[1]:
+    if not all(1 <= size <= most for size in sizes):
+        raise GameError(f"a side of the screen or the minimap has from 1 to {most} pixels")
+    width = layers.width if layers.HasField("width") else SCREEN_WIDTH
+    if not CAMERA_WIDTHS[0] <= width <= CAMERA_WIDTHS[1]:
         raise GameError("the camera is from {} to {} world units wide".format(*CAMERA_WIDTHS))
-    return Display(*sizes, layers.width, layers.crop_to_playable_area, layers.allow_cheating_layers)
+    return Display(*sizes, width, layers.crop_to_playable_area, layers.allow_cheating_layers)

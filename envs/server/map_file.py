@@ -1,5 +1,6 @@
 """The stand-in's maps: a file that names one of ours, or else the text of a scenario."""
 
+import sys
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -8,6 +9,13 @@ from sc2a2c.envs.scenario import SHIPPED, SUFFIX, parse_scenario
 from sc2a2c.envs.server.installation import MAP_SIGNATURE, MINI_GAMES_FOLDER, SMAC_FOLDER
 from sc2a2c.envs.server.recording import Setup
 from sc2a2c.envs.sim.maps import MAPS, find_map
+from sc2a2c.envs.smac.maps import Fight
+from sc2a2c.envs.toml_file import decode_text
+
+_ROUNDING = (
+    "The game's protocol carries only whole scores, so that of {} is rounded. Multiply the weights"
+    " in its [score] until they are whole."
+)
 
 
 def map_paths() -> list[str]:
@@ -21,6 +29,11 @@ def path_of(setup: Setup) -> str:
     return f"{SMAC_FOLDER if setup.smac else MINI_GAMES_FOLDER}/{setup.map}.SC2Map"
 
 
+def is_installed(setup: Setup) -> bool:
+    """Whether every stand-in has a file at its `path_of`."""
+    return not setup.scenario or (setup.smac and setup.map in SHIPPED)
+
+
 def read_map(local_map: Any, seed: int) -> Setup:
     """From a `LocalMap`. Without data, the name in its path says which map is meant."""
     data, name = local_map.map_data, PureWindowsPath(local_map.map_path).stem
@@ -30,8 +43,17 @@ def read_map(local_map: Any, seed: int) -> Setup:
             " wrote, and scenario files"
         )
     if data and not data.startswith(MAP_SIGNATURE):
-        scenario = parse_scenario(data.decode("utf-8-sig", "replace"), name or "scenario")
-        return Setup(scenario.name, seed, scenario.text)
+        try:
+            text = decode_text(data, f"the map {name}")
+        except ValueError as cause:
+            raise GameError(str(cause)) from None
+        scenario = parse_scenario(text, name or "scenario")
+        is_smacs = SMAC_FOLDER in PureWindowsPath(local_map.map_path).parts
+        if is_smacs:
+            Fight.of(scenario).check_is_a_battle()
+        elif not scenario.score.is_whole:
+            print(_ROUNDING.format(scenario.name), file=sys.stderr, flush=True)
+        return Setup(scenario.name, seed, scenario.text, smac=is_smacs)
     found = find_map(data.removeprefix(MAP_SIGNATURE).decode(errors="replace") or name)
     if found.scenario:
         return Setup(found.name, seed, found.scenario.text, smac=True)

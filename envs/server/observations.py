@@ -5,21 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from sc2a2c.envs.sc2.protocol import api
+from sc2a2c.envs.sc2.protocol import api, upgrades
 from sc2a2c.envs.server.abilities import ABILITY_OF, available_abilities
 from sc2a2c.envs.server.game import MINIMAP_DRAWN, SCREEN_DRAWN, Game
 from sc2a2c.envs.server.interface import Interface, square_options
-from sc2a2c.envs.server.panels import write_panels, write_placeholders
-from sc2a2c.envs.server.raw_units import GROUND_HEIGHT, MOST_BYTES, encode_units
+from sc2a2c.envs.server.panels import write_panels, write_passengers, write_placeholders
+from sc2a2c.envs.server.pictures import Camera
+from sc2a2c.envs.server.raw_units import MOST_BYTES, encode_units
 from sc2a2c.envs.server.score import ScoreWriter
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
+from sc2a2c.envs.sim.observation.layers import height_byte
+from sc2a2c.envs.sim.state import HIGH
 from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KINDS, MINERAL_FIELD
-from sc2a2c.envs.spec import PLAYER
+from sc2a2c.envs.sim.units.upgrades import UPGRADES
+from sc2a2c.envs.spec import OWN, PLAYER
 from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
 
 _WIDE_LAYERS = ("unit_type", "unit_hit_points", "unit_energy", "unit_shields", "buffs")
 _ABILITIES = np.array([ABILITY_OF.get(f, 0) for f in range(len(FUNCTION_IDS))], np.int64)
-_HEIGHT_BYTE = round((GROUND_HEIGHT + 16) * 255 / 32)  # the game packs -16 to 16 into a byte
+_HEIGHT_BYTES = np.array([height_byte(level) for level in range(HIGH + 1)])
 
 
 class ObservationWriter:
@@ -28,7 +32,7 @@ class ObservationWriter:
     ) -> None:
         """`options` are `InterfaceOptions`; if their layers have no size, they have the game's.
 
-        `ally_types` has, by kind, the type ids that the player's passive units go by.
+        `ally_types` has, by kind, the type ids that the player's units go by on a SMAC map.
         """
         if options.HasField("feature_layer") and not options.feature_layer.ByteSize():
             sizes = square_options(game.display.screen_columns, game.display.minimap_columns)
@@ -40,6 +44,7 @@ class ObservationWriter:
         )
         self._encoded = np.empty(MOST_BYTES, np.uint8)
         self._blank = _blank_layers(self._interface)
+        self._camera = (picture := self._interface.picture) and Camera(game, picture)
         self._restarts, self._listed = -1, set[int]()
         self._score: ScoreWriter | None = None
         self._sight, self._map_state = b"", api.Observation().raw_data.map_state
@@ -61,12 +66,18 @@ class ObservationWriter:
             self._score.write(observation.score, common)
         if options.raw:
             self._write_raw(observation.raw_data, units, orders)
-        if interface.has_layers:
+        if interface.has_layers or self._camera:
             offered = int(game.world["offered"])
             for ability in available_abilities(offered):
                 observation.abilities.add(**ability)
+            write_panels(observation.ui_data, game, units, orders)
+        if interface.has_layers:
             self._write_layers(observation.feature_layer_data)
-            write_panels(observation.ui_data, units, orders, offered)
+        if self._camera:
+            planes = observation.render_data.map, observation.render_data.minimap
+            for plane, picture in zip(planes, self._camera.take_pictures(), strict=True):
+                plane.size.y, plane.size.x, _ = picture.shape
+                plane.bits_per_pixel, plane.data = 24, picture.tobytes()
 
     def _alert_counts(self) -> list[int]:
         """By kind. Each goes up by one when a unit is finished, or a field runs out."""
@@ -95,6 +106,11 @@ class ObservationWriter:
         origin = interface.left, interface.bottom
         length = encode_units(units, orders, _ABILITIES, self._ally_types, *origin, self._encoded)
         message.MergeFromString(self._encoded[:length].tobytes())
+        for place in units["cargo"].nonzero()[0].tolist():
+            write_passengers(message.units[place].passengers, game, units["slot"][place])
+        if (levels := game.world["script"]["levels"][OWN]).any():
+            known = (name for name, (line, level) in UPGRADES.items() if levels[line] >= level)
+            message.player.upgrade_ids.extend(upgrades.Upgrades[name] for name in known)
         if interface.options.show_placeholders:
             write_placeholders(message.units, orders, interface, camera)
         listed = set(units["tag"].tolist())
@@ -131,7 +147,7 @@ def write_ground(start: Any, game_map: MiniGame, interface: Interface | None = N
     start.map_size.y, start.map_size.x = ground.shape
     for grid in (start.pathing_grid, start.placement_grid):
         _write_plane(grid, ground, 1)
-    _write_plane(start.terrain_height, np.full_like(ground, _HEIGHT_BYTE), 8)
+    _write_plane(start.terrain_height, _HEIGHT_BYTES[_cropped(game_map.levels, interface)], 8)
 
 
 def _cropped(cells: np.ndarray, interface: Interface) -> np.ndarray:

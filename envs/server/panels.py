@@ -5,9 +5,11 @@ from typing import Any
 
 from sc2a2c.envs.sc2.protocol import raw
 from sc2a2c.envs.server.abilities import ABILITY_OF, KIND_MADE_BY
+from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
-from sc2a2c.envs.server.raw_units import BUFFS, GROUND_HEIGHT, PLAYER_ID
+from sc2a2c.envs.server.raw_units import PLAYER_ID
 from sc2a2c.envs.sim.interface import cards
+from sc2a2c.envs.sim.observation.layers import GROUND_HEIGHT
 from sc2a2c.envs.sim.observation.raw_units import RawOrder, RawUnit
 from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.spec import OWN
@@ -46,9 +48,19 @@ def write_placeholders(messages: Any, orders: Any, interface: Interface, camera:
         )
 
 
-def write_panels(panels: Any, listed: Any, orders: Any, offered: int) -> None:
+def write_passengers(messages: Any, game: Game, bunker: int) -> None:
+    for unit in game.passengers_of(bunker):
+        messages.add(
+            tag=int(unit["tag"]),
+            unit_type=KINDS[unit["kind"]].type_id,
+            health=unit["health"],
+            health_max=unit["max_health"],
+        )
+
+
+def write_panels(panels: Any, game: Game, listed: Any, orders: Any) -> None:
     """Fill an `ObservationUI` from arrays of `RawUnit` and `RawOrder`."""
-    units = list(map(_Unit._make, listed.tolist()))
+    units, offered = list(map(_Unit._make, listed.tolist())), int(game.world["offered"])
     grouped = [unit for unit in units if unit.groups]
     for index in range(_CONTROL_GROUPS if grouped else 0):
         if members := [unit.type_id for unit in grouped if unit.groups >> index & 1]:
@@ -64,10 +76,22 @@ def write_panels(panels: Any, listed: Any, orders: Any, offered: int) -> None:
         (building,) = selected
         first = sum(unit.order_count for unit in units[: units.index(building)])
         _write_production(panels.production, building, orders[first : first + building.order_count])
+    elif offered & cards.UNLOAD:
+        _write_cargo(panels.cargo, game, selected[0])
     elif selected:
         _write_portrait(panels.single.unit, selected[0])
-        if selected[0].carrying:
-            panels.single.buffs.append(BUFFS[selected[0].carrying])
+        if selected[0].buff:
+            panels.single.buffs.append(selected[0].buff)
+
+
+def _write_cargo(panel: Any, game: Game, bunker: Any) -> None:
+    _write_portrait(panel.unit, bunker)
+    panel.slots_available = bunker.cargo_room - bunker.cargo
+    for unit in game.passengers_of(bunker.slot):
+        data = KINDS[unit["kind"]]
+        portrait = panel.passengers.add(unit_type=data.type_id, player_relative=OWN)
+        portrait.health, portrait.max_health = max(1, int(unit["health"])), int(unit["max_health"])
+        portrait.transport_slots_taken = data.cargo_size
 
 
 def _write_production(panel: Any, building: Any, orders: Any) -> None:

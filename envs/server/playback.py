@@ -75,7 +75,7 @@ def verify(recording: Recording) -> None:
         is_same = recording.outcomes == [*match.outcomes, match.outcome()]
     else:  # format 1 has no checksums
         is_same = match.game.loop == episode_lengths(recording)[-1]
-    if not is_same or match.score != recording.score:
+    if not is_same or round(match.score) != recording.score:
         cause = RULES_CHANGED
         if not has_older_rules(recording):
             cause = "the replay has been edited, or this processor rounds differently"

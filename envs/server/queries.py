@@ -8,10 +8,9 @@ from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
 from sc2a2c.envs.sim import control
 from sc2a2c.envs.sim.state import NOBODY
-from sc2a2c.envs.sim.units.kinds import BARRACKS, COMMAND_CENTER, KINDS
+from sc2a2c.envs.sim.units.kinds import BARRACKS, COMMAND_CENTER, FACTORY, KINDS
 
-_PLENTY = 10**6  # minerals
-_LANDS_AS = {419: COMMAND_CENTER, 554: BARRACKS}  # by ability id
+_LANDS_AS = {419: COMMAND_CENTER, 554: BARRACKS, 520: FACTORY}  # by ability id
 
 
 def answer_queries(request: Any, response: Any, game: Game, interface: Interface) -> None:
@@ -25,10 +24,10 @@ def answer_queries(request: Any, response: Any, game: Game, interface: Interface
     for query in request.abilities:
         answer = response.abilities.add(unit_tag=query.unit_tag)
         if (slot := slots.get(query.unit_tag, NOBODY)) != NOBODY:
-            answer.unit_type_id = KINDS[game.world["units"]["kind"][slot]].type_id
-            for ability in available_abilities(
-                _card(game, slot, request.ignore_resource_requirements)
-            ):
+            kind = int(game.world["units"]["kind"][slot])
+            answer.unit_type_id = KINDS[kind].type_id
+            card = _card(game, slot, request.ignore_resource_requirements)
+            for ability in available_abilities(card, kind):
                 answer.abilities.add(**ability)
     for query in request.placements:
         point, is_free = interface.to_world(query.target_pos), request.ignore_resource_requirements
@@ -36,10 +35,11 @@ def answer_queries(request: Any, response: Any, game: Game, interface: Interface
 
 
 def _card(game: Game, slot: int, is_free: bool) -> int:
-    minerals = game.world["minerals"]
-    game.world["minerals"] = _PLENTY if is_free else minerals
+    cheats = game.world["cheats"]
+    was_free = cheats["free"]
+    cheats["free"] |= is_free
     card = control.commands_of(game.worlds, slot)
-    game.world["minerals"] = minerals
+    cheats["free"] = was_free
     return card
 
 
@@ -47,6 +47,6 @@ def _placement(game: Game, ability: int, point: tuple[float, float], is_free: bo
     kind = _LANDS_AS.get(ability, KIND_MADE_BY.get(FUNCTION_OF.get(ability, 0)))
     if kind is None or not KINDS[kind].building:
         return error.NotSupported
-    if not (is_free or ability in _LANDS_AS or game.world["minerals"] >= game.cost_of(kind)):
-        return error.NotEnoughMinerals
+    if not (is_free or ability in _LANDS_AS) and (lack := game.lack_for(kind)):
+        return lack
     return control.placement_result(game.worlds, kind, *point)

@@ -9,17 +9,14 @@ import numpy as np
 
 from sc2a2c.envs.sc2.protocol import common, raw
 from sc2a2c.envs.sim.jit import kernel, rule
-from sc2a2c.envs.sim.observation.layers import GAS_BUFF, MINERALS_BUFF
+from sc2a2c.envs.sim.observation.layers import GROUND_HEIGHT
 from sc2a2c.envs.sim.observation.raw_units import RawOrder, RawUnit
-from sc2a2c.envs.sim.state import GAS, MAX_ORDERS, MINERALS
+from sc2a2c.envs.sim.state import MAX_ORDERS
 from sc2a2c.envs.sim.units.kinds import MINERAL_FIELD
 from sc2a2c.envs.spec import ENEMY, MAX_UNITS, NEUTRAL, OWN
 
 PLAYER_ID, ENEMY_ID = 1, 2
 OWNERS = {OWN: PLAYER_ID, ENEMY: ENEMY_ID, NEUTRAL: 16}
-GROUND_HEIGHT = 8.0
-_FLYING_HEIGHT = GROUND_HEIGHT + 3.75
-BUFFS = {MINERALS: MINERALS_BUFF, GAS: GAS_BUFF}
 MOST_BYTES = MAX_UNITS * (256 + 48 * MAX_ORDERS)
 _VARINT, _MESSAGE, _FLOAT = 0, 2, 5  # wire types
 
@@ -38,7 +35,7 @@ _UNITS = int(_numbers(raw.ObservationRaw)["units"][0])
 _UNIT, _ORDER, _RALLY, _POINT = map(
     _numbers, (raw.Unit, raw.UnitOrder, raw.RallyTarget, common.Point)
 )
-_OWNERS, _BUFFS = _table(OWNERS), _table(BUFFS)
+_OWNERS = _table(OWNERS)
 _VISIBLE, _NOT_CLOAKED = int(raw.Visible), int(raw.NotCloaked)
 
 
@@ -55,17 +52,16 @@ def encode_units(
     """Writes an `ObservationRaw` of these units into `out`, and returns its length.
 
     `abilities[functions]` has each order's ability id, and `ally_types[kinds]` the type id that the
-    player's passive units go by, or 0.
+    player's units go by on a SMAC map, or 0.
     """
     at = first_order = 0
     for index in range(len(units)):
         unit = units[index]
         at = start = _begin(out, at, _UNITS)
-        ally_type = ally_types[unit.kind] * (unit.passive and unit.side == OWN)
+        ally_type = ally_types[unit.kind] * unit.is_ally
         at = _whole(out, at, _UNIT[0].unit_type, ally_type if ally_type else unit.type_id)
         at = _describe(out, at, unit)
-        height = _FLYING_HEIGHT if unit.flying else GROUND_HEIGHT
-        at = _point(out, at, _UNIT[0].pos, unit.x - left, unit.y - bottom, height)
+        at = _point(out, at, _UNIT[0].pos, unit.x - left, unit.y - bottom, unit.z)
         if unit.has_rally and unit.side == OWN:
             at = _rally(out, at, unit, left, bottom)
         for order in range(first_order, first_order + unit.order_count):
@@ -90,7 +86,14 @@ def _describe(out: np.ndarray, at: int, unit: RawUnit) -> int:
         (field.is_on_screen, np.int64(unit.on_screen)),
         (field.is_active, np.int64(unit.order_count > 0)),
         (field.is_flying, np.int64(unit.flying)),
-        (field.buff_ids, _BUFFS[unit.carrying]),
+        (field.buff_ids, np.int64(unit.buff)),
+        (field.buff_duration_remain, np.int64(unit.buff_left)),
+        (field.is_powered, np.int64(unit.powered)),
+        (field.cargo_space_taken, np.int64(unit.cargo)),
+        (field.cargo_space_max, np.int64(unit.cargo_room)),
+        (field.attack_upgrade_level, np.int64(unit.weapon_level)),
+        (field.armor_upgrade_level, np.int64(unit.armour_level)),
+        (field.shield_upgrade_level, np.int64(unit.shield_level)),
         (contents, np.int64(unit.contents)),
         (field.assigned_harvesters, np.int64(unit.assigned_harvesters)),
         (field.ideal_harvesters, np.int64(unit.ideal_harvesters)),

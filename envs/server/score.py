@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 
 from sc2a2c.envs.server.game import Game
-from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KINDS, NO_KIND, SECOND
+from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KINDS
+from sc2a2c.envs.sim.units.traits import NO_KIND, SECOND
 from sc2a2c.envs.spec import ENEMY, OWN
 
 _RATE_LOOPS = 20 * SECOND  # a collection rate is the mean over these
 _TABLE: Any = KINDS
 _ECONOMY = _TABLE.worker | _TABLE.takes_resources | (_TABLE.supply_given > 0)
-_ECONOMY |= _TABLE.building & (_TABLE["product"] == NO_KIND) & (_TABLE.other_form == NO_KIND)
+_ECONOMY |= _TABLE.building & (_TABLE.other_form == NO_KIND) & (_TABLE.cargo_room == 0)
 _ECONOMY &= _TABLE.worker | (_TABLE.damage == 0)
 _CATEGORY_NAMES = ("army", "economy", "technology")
 _CATEGORIES = np.array([_TABLE.army, _ECONOMY, _TABLE.building & ~_ECONOMY])  # [3, kinds]
@@ -31,11 +32,11 @@ class ScoreWriter:
     def write(self, score: Any, player: Any) -> None:
         """Takes a `Score`, and the `PlayerCommon` of the same observation."""
         game, details = self._game, score.score_details
-        score.score_type, score.score = score.Curriculum, game.score
+        score.score_type, score.score = score.Curriculum, round(game.score)
         units = game.world["units"][: game.world["slots_used"]]
         is_own, kinds = units["alive"] & (units["side"] == OWN), units["kind"]
         is_ready = is_own & units["finished"]
-        idle = is_ready & (_TABLE["product"][kinds] != NO_KIND) & (units["queue_length"] == 0)
+        idle = is_ready & _TABLE.trains[kinds] & (units["queue_length"] == 0)
         seconds = (int(game.world["loop"]) - self._collected[-1][0]) / SECOND
         self._idle_workers += seconds * player.idle_worker_count
         self._idle_producers += seconds * np.count_nonzero(idle)
@@ -55,10 +56,11 @@ class ScoreWriter:
 
     def _write_income(self, details: Any, player: Any) -> None:
         game, history = self._game, self._collected
-        loop, gas = int(game.world["loop"]), player.vespene - game.starting_gas  # none is spent
+        loop, gas = int(game.world["loop"]), int(game.world["collected_gas"])
         minerals = int(game.world["collected"]) - gas
         details.collected_minerals, details.collected_vespene = minerals, gas
         details.spent_minerals = max(0, game.starting_minerals + minerals - player.minerals)
+        details.spent_vespene = max(0, game.starting_gas + gas - player.vespene)
         if loop > history[-1][0]:
             history.append((loop, minerals, gas))
         while len(history) > 1 and history[1][0] <= loop - _RATE_LOOPS:

@@ -17,7 +17,7 @@ from sc2a2c.envs.sc2.protocol import api, common
 from sc2a2c.envs.sc2.replay_file import read_replay_file
 from sc2a2c.envs.server.hosting import LiveMatch, Match
 from sc2a2c.envs.server.interface import Interface
-from sc2a2c.envs.server.map_file import map_paths, path_of, read_map
+from sc2a2c.envs.server.map_file import is_installed, map_paths, path_of, read_map
 from sc2a2c.envs.server.observations import ObservationWriter, write_ground
 from sc2a2c.envs.server.playback import RULES_CHANGED, Playback, has_older_rules, verify
 from sc2a2c.envs.server.queries import answer_queries
@@ -41,6 +41,8 @@ _ALLOWED_WHEN = {
     "leave_game": (api.in_game, api.ended),
     "action": (api.in_game,),
     "debug": (api.in_game,),
+    "quick_save": (api.in_game,),
+    "quick_load": (api.in_game, api.ended),
     "obs_action": (api.in_replay,),
     "step": _PLAYING,
     "game_info": _SEEING,
@@ -153,6 +155,16 @@ class Session:
         self._keep_up_with_the_clock()
         self._live.debug(request)
 
+    def _quick_save(self, request: Any, response: Any) -> None:
+        self._live.quick_save()
+
+    def _quick_load(self, request: Any, response: Any) -> None:
+        if self._playback:
+            raise GameError("a replay has nothing to load")
+        self._live.quick_load()
+        self._start_the_clock()
+        self._status = api.in_game
+
     def _obs_action(self, request: Any, response: Any) -> None:
         """Accepted, as pysc2's viewer sends them. A replay keeps to its player's camera."""
 
@@ -215,7 +227,9 @@ class Session:
         recording = _read_recording(request)
         setup = recording.setup
         self._ping(None, response)
-        response.map_name, response.local_map_path = setup.map, path_of(setup)
+        response.map_name = setup.map
+        if is_installed(setup):  # pysc2's players would look for it, and the replay holds it
+            response.local_map_path = path_of(setup)
         response.game_duration_loops = recording.loops
         response.game_duration_seconds = recording.loops / LOOPS_PER_SECOND
         for player in _players(setup, common.Terran, ""):

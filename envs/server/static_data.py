@@ -10,8 +10,9 @@ from sc2a2c.envs.sc2.protocol import actions, buffs, common, data, units, upgrad
 from sc2a2c.envs.server.abilities import ABILITY_THAT_MAKES, FUNCTION_OF, GENERAL_OF, KIND_MADE_BY
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.smac import FIRST_ALLY_TYPE
-from sc2a2c.envs.sim.units import kinds
-from sc2a2c.envs.sim.units.kinds import KIND_NAMES, KINDS, SECOND
+from sc2a2c.envs.sim.units import kinds, traits
+from sc2a2c.envs.sim.units.kinds import KIND_NAMES, KINDS
+from sc2a2c.envs.sim.units.traits import SECOND
 
 _RACES = {
     units.Neutral: common.NoRace,
@@ -20,11 +21,12 @@ _RACES = {
     units.Zerg: common.Zerg,
 }
 _ATTRIBUTES = {
-    kinds.LIGHT: data.Light,
-    kinds.ARMOURED: data.Armored,
-    kinds.BIOLOGICAL: data.Biological,
-    kinds.MECHANICAL: data.Mechanical,
-    kinds.MASSIVE: data.Massive,
+    traits.LIGHT: data.Light,
+    traits.ARMOURED: data.Armored,
+    traits.BIOLOGICAL: data.Biological,
+    traits.MECHANICAL: data.Mechanical,
+    traits.MASSIVE: data.Massive,
+    traits.PSIONIC: data.Psionic,
 }
 # For playing in pysc2's viewer.
 _HOTKEYS = {
@@ -32,7 +34,10 @@ _HOTKEYS = {
     "Harvest Gather": "G", "Harvest Return": "C", "Build SupplyDepot": "BS", "Build Barracks": "BB",
     "Build Refinery": "BR", "Build CommandCenter": "BC", "Train SCV": "S", "Train Marine": "A",
     "Rally Workers": "Y", "Rally Units": "Y", "Cancel Last": "Escape", "Cancel": "Escape",
-    "Lift": "L", "Land": "L", "Effect Heal": "E",
+    "Lift": "L", "Land": "L", "Effect Heal": "E", "Build Bunker": "BU", "Build Factory": "VF",
+    "Train Marauder": "D", "Train Reaper": "R", "Train Hellion": "E", "Train SiegeTank": "S",
+    "Effect Stim": "T", "Effect Blink": "B", "Morph SiegeMode": "E", "Morph Unsiege": "D",
+    "Effect ForceField": "F", "Load": "L", "UnloadAll": "D",
 }  # fmt: skip
 
 
@@ -108,8 +113,9 @@ def _write_kind(message: Any, kind: int, game: Game) -> None:
     message.sight_range, message.armor = row.sight, row.armour
     message.movement_speed = row.speed * SECOND
     message.attributes.extend(_attributes(row.attributes) + [data.Structure] * bool(row.building))
-    if kind == kinds.BARRACKS:
-        message.tech_requirement = KINDS[kinds.SUPPLY_DEPOT].type_id
+    message.cargo_size = row.cargo_size
+    if row.requires != traits.NO_KIND:
+        message.tech_requirement = KINDS[row.requires].type_id
     if row.damage:
         weapon = message.weapons.add(
             damage=row.damage, attacks=row.hits, range=row.weapon_range, speed=row.period / SECOND

@@ -7,20 +7,22 @@ import math
 
 from sc2a2c.envs.sim.combat.damage import bury_the_dead
 from sc2a2c.envs.sim.economy.construction import check_site, snap
+from sc2a2c.envs.sim.economy.mining import FIELD_MINERALS, GEYSER_GAS
 from sc2a2c.envs.sim.interface import results
 from sc2a2c.envs.sim.interface.cards import card_of
 from sc2a2c.envs.sim.interface.commands import issue
 from sc2a2c.envs.sim.jit import kernel, rule
 from sc2a2c.envs.sim.kernels import settle
-from sc2a2c.envs.sim.maps.scenario_rules import line_up
-from sc2a2c.envs.sim.movement.geometry import into_playable
+from sc2a2c.envs.sim.movement.geometry import into_playable, is_structure
 from sc2a2c.envs.sim.movement.pathing import path_length
 from sc2a2c.envs.sim.observation.view import move_camera
 from sc2a2c.envs.sim.records import Bits, Flag, Real, Small
 from sc2a2c.envs.sim.state import NOBODY, World
-from sc2a2c.envs.sim.units.kinds import KINDS, MARINE
+from sc2a2c.envs.sim.units.equipment import equip
+from sc2a2c.envs.sim.units.kinds import GEYSER, KINDS, MARINE, MINERAL_FIELD, REFINERY
 from sc2a2c.envs.sim.units.placement import pack
-from sc2a2c.envs.sim.units.population import has_room, remove, spawn
+from sc2a2c.envs.sim.units.population import has_room, jostle_everyone, remove, spawn
+from sc2a2c.envs.spec import NEUTRAL
 
 
 class RawCommand:
@@ -63,26 +65,36 @@ def create_unit(
 ) -> int:
     """At the point if `exactly`, or else at the nearest free place. NOBODY if there is no room."""
     world = worlds[0]
-    if not exactly:
-        x, y = pack(world, kind, x, y, 0)
+    geyser = world.cells[int(y), int(x)] if kind == REFINERY and not exactly else NOBODY
+    if geyser != NOBODY and world.units[geyser].kind == GEYSER:
+        x, y = world.units[geyser].x, world.units[geyser].y
+    elif kind == REFINERY and not exactly:
+        return NOBODY
+    elif not exactly:
+        x, y = pack(world, kind, KINDS[kind].radius, x, y, 0)
     if math.isnan(x) or not has_room(world):
         return NOBODY
-    slot = spawn(world, kind, side, x, y).slot
+    unit = spawn(world, kind, side, x, y)
+    unit.resource, unit.passive = geyser, side == NEUTRAL
+    unit.contents = GEYSER_GAS if kind == GEYSER else FIELD_MINERALS * (kind == MINERAL_FIELD)
+    if is_structure(unit):
+        jostle_everyone(world)
     settle(world)
-    return slot
+    return unit.slot
+
+
+@kernel
+def equip_everyone(worlds: list[World]) -> None:
+    """After the levels of upgrades have changed."""
+    for slot in range(worlds[0].slots_used):
+        equip(worlds[0], worlds[0].units[slot])
+    settle(worlds[0])
 
 
 @kernel
 def remove_unit(worlds: list[World], slot: int) -> None:
     """It vanishes: it does not burst, and counts as no death."""
     remove(worlds[0], worlds[0].units[slot])
-    settle(worlds[0])
-
-
-@kernel
-def line_up_again(worlds: list[World]) -> None:
-    """Create a scenario's units anew, with the clock running on."""
-    line_up(worlds[0], True)
     settle(worlds[0])
 
 

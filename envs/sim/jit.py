@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from sc2a2c.envs.jit import hash_sources, kernel_of
+from sc2a2c.envs.jit import rare_rule as rare_rule
 from sc2a2c.envs.jit import rule as rule
 
 _PACKAGE = Path(__file__).parent

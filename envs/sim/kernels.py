@@ -11,6 +11,7 @@ from sc2a2c.envs.sim.jit import kernel, rule
 from sc2a2c.envs.sim.maps import start_map, update_map
 from sc2a2c.envs.sim.observation.display import Display, use_display
 from sc2a2c.envs.sim.observation.layers import draw_minimap, draw_screen, layer_codes
+from sc2a2c.envs.sim.observation.sight import update_concealment
 from sc2a2c.envs.sim.observation.unit_list import write_player, write_units
 from sc2a2c.envs.sim.observation.view import HALF_SCREEN, update_sight
 from sc2a2c.envs.sim.rng import draw_guesses
@@ -61,14 +62,16 @@ def _clear(world: World) -> None:
     world.episode_seed = world.random_state
     draw_guesses(world)
     world.episodes += 1
-    world.loop = world.score = world.minerals = world.gas = world.collected = 0
-    world.pickups = world.waves_cleared = world.missile_count = world.slots_used = 0
+    world.loop = world.minerals = world.gas = world.collected = world.collected_gas = 0
+    world.score = world.unit_points = 0.0
+    world.pickups = world.wins = world.missile_count = world.slots_used = 0
     world.listing.count = 0
     world.defeated = world.won = world.deaths_due = False
     world.failure.result = 0
     for side in range(len(world.tallies)):
         tally = world.tallies[side]
         tally.life_lost = tally.shield_lost = tally.life_healed = tally.deaths = 0
+        tally.vital_deaths = 0
         tally.lost.fill(0)
     world.produced.fill(0)
     world.census_due = world.layout_changed = True
@@ -88,6 +91,7 @@ def _clear(world: World) -> None:
 def settle(world: World) -> None:
     """Bring up to date what the next observation and action depend on."""
     take_census(world)
+    update_concealment(world)
     update_sight(world)
     update_offers(world)
 
@@ -118,6 +122,11 @@ def _is_allowed(world: World, spec: SpecArrays, function: int, arguments: np.nda
         if spec.uses[function, argument] and not 0 <= arguments[argument] < size:
             return False
     return bool(world.offered & COMMAND_OF[spec.function_ids[function]])
+
+
+def outcome_arrays(count: int) -> list[np.ndarray]:
+    """For a caller of `advance` that has no `Step` to fill."""
+    return [np.zeros(count, kind) for kind in (np.float32, np.bool_, np.bool_, np.float64)]
 
 
 @kernel

@@ -33,7 +33,7 @@ class Sandbox:
         self.env.reset(seed)
         self.world: Any = self.env.worlds[0]
         self.units: Any = self.world["units"]  # by slot; fields can be read and written
-        self._outputs = [np.zeros(1, kind) for kind in (np.float32, np.bool_, np.bool_, np.int32)]
+        self._outputs = kernels.outcome_arrays(1)
 
     def slots(self, kind: int | None = None) -> list[int]:
         """The living units, or those of one kind."""

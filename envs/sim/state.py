@@ -10,6 +10,7 @@ import numpy as np
 from sc2a2c.envs.sim.guesses import GUESSES
 from sc2a2c.envs.sim.records import Bits, Flag, Precise, Real, Small, Whole, dtype_of
 from sc2a2c.envs.sim.units.kinds import KIND_COUNT
+from sc2a2c.envs.sim.units.upgrades import LINE_COUNT
 from sc2a2c.envs.spec import ARGUMENT, ENEMY, MAX_UNITS, UNIT
 
 MAP_SIZE = 64  # of the mini-games
@@ -18,16 +19,18 @@ GRID = MAP_SIZE + 2 * BORDER  # cells across the largest map
 CELL_COUNT = GRID * GRID
 MAX_GROUPS = 64
 MAX_ORDERS = 12
+QUEUE_SIZE = 5
 MAX_MISSILES = 96
 MAX_CONTACTS = 4 * MAX_UNITS
 NOBODY = -1
 WALL = 0  # the region of a cell that cannot be walked on
+NEVER = 2**30  # a loop
 
 # Order kinds.
-ORDER_KINDS = 13
+ORDER_KINDS = 15
 (
     IDLE, MOVE, FOLLOW, ATTACK_MOVE, ATTACK, PATROL, HOLD,
-    GATHER, RETURN, BUILD, CONSTRUCT, LAND, HEAL,
+    GATHER, RETURN, BUILD, CONSTRUCT, LAND, HEAL, USE_ABILITY, ENTER,
 ) = range(ORDER_KINDS)  # fmt: skip
 # Phases of a GATHER order.
 APPROACHING, HARVESTING, PAUSING, RETURNING = range(4)
@@ -35,6 +38,10 @@ APPROACHING, HARVESTING, PAUSING, RETURNING = range(4)
 NOTHING, MINERALS, GAS = range(3)
 # What a scenario's group does unbidden: see `Group`.
 WAIT, CHARGE, SPREAD, HUNT = range(4)
+# What follows when nothing is left to clear.
+PLAY_ON, WIN, RESPAWN = range(3)
+# A cell's level. A unit on the top row of a ramp sees the high ground, and is seen from below.
+LOW, RAMP, RAMP_TOP, HIGH = range(4)
 
 
 class Order:
@@ -64,10 +71,21 @@ class Route:
     goal_is_taken: Flag  # it has met a unit that stands firm there
 
 
+class Weapon:
+    """With its upgrades. A missile has a copy, as it may outlast its shooter."""
+
+    kind: Small  # of the unit that has it
+    side: Small
+    damage: Real
+    bonus: Real
+    building_damage: Real
+
+
 class Unit:
     alive: Flag
     selected: Flag
-    hidden: Flag  # inside a refinery
+    hidden: Flag  # inside a refinery or a bunker
+    concealed: Flag  # from its foes, by a bunker or by high ground
     ghost: Flag  # at work, passing through other units
     walking: Flag
     planted: Flag  # firing or holding: it cannot be pushed
@@ -79,15 +97,12 @@ class Unit:
     hunts: Flag  # without an order, it attacks the nearest enemy anywhere
     strayed: Flag  # it has gone after a target of its own choice, and will walk home
     homing: Flag
-    has_burst: Flag
-    was_selected: Flag  # kept while a raw command borrows the selection
+    is_artillery: Flag  # a target in its range may be too near, or out of sight
+    recovers: Flag  # it has something that comes back, or wears off
     layer: Small
     slot: Small
-    serial: Whole  # unlike a slot, never given again
-    tag: Bits  # for the raw interface: the slot, then the serial, so that tags sort as slots do
     kind: Small
     side: Small  # OWN, NEUTRAL or ENEMY
-    groups: Small  # a bit for each control group
     x: Real
     y: Real
     from_x: Real  # where it began this loop
@@ -102,10 +117,16 @@ class Unit:
     health: Real
     max_health: Real
     shield: Real
+    max_shield: Real
     energy: Real
+    weapon: Annotated[Weapon, dtype_of(Weapon)]
+    weapon_range: Real
+    scan_range: Real
+    haste: Real  # multiplies its speed and its rate of fire
+    effect_until: Whole  # the loop in which its stim, its barrier or a force field ends
+    carrier: Small  # the bunker that it is in
     last_hit: Whole  # a loop
-    last_healed: Whole
-    busy_until: Whole  # lifting off or landing
+    busy_until: Whole  # changing its form, or for NEVER without power
     hits_left: Small  # of the attack that has started
     origin: Small  # its group in a scenario, or a mineral field's number in a mini-game
     cooldown: Real
@@ -117,31 +138,45 @@ class Unit:
     ordered_at: Whole  # the loop in which its order last changed
     attacker: Small  # the last that hit it, or that a friend called it against
     provoked_at: Whole
-    calls_left: Small  # for help
-    called_against: Small
-    calls_renewed_at: Whole
-    killer_kind: Small
     home_x: Real  # where it was last left, and a patrol's other end
     home_y: Real
     phase: Small
     timer: Real
     carrying: Small
+    queue_length: Small
+    order_count: Small
+    route: Annotated[Route, dtype_of(Route)]
+    orders: Annotated[list[Order], (dtype_of(Order), MAX_ORDERS)]
+    # These are seldom read, and so stay out of the cache.
+    serial: Whole  # unlike a slot, never given again
+    tag: Bits  # for the raw interface: the slot, then the serial, so that tags sort as slots do
+    groups: Small  # a bit for each control group
+    was_selected: Flag  # kept while a raw command borrows the selection
+    has_burst: Flag
+    vital: Flag
+    was_powered: Flag
+    killer_kind: Small
+    armour: Real
+    shield_armour: Real
+    barrier: Real
+    ability_ready_at: Whole
+    last_healed: Whole
+    calls_left: Small  # for help
+    called_against: Small
+    calls_renewed_at: Whole
     load: Small
     resource: Small  # a worker's last field; a refinery's geyser
     worker: Small  # who is harvesting or building this
     contents: Small
     progress: Small  # loops of construction, then of training
-    queue_length: Small
-    order_count: Small
-    route: Annotated[Route, dtype_of(Route)]
+    queue: Annotated[list[int], (np.int16, QUEUE_SIZE)]  # kinds
     rally: Annotated[Order, dtype_of(Order)]
-    orders: Annotated[list[Order], (dtype_of(Order), MAX_ORDERS)]
 
 
 class Missile:
     target: Small
     shooter: Small
-    shooter_kind: Small
+    weapon: Annotated[Weapon, dtype_of(Weapon)]
     delay: Real
     x: Real
     y: Real
@@ -191,6 +226,19 @@ class Box:
     top: Real
 
 
+class Cheats:
+    """The game's debug switches, by their names in its protocol. They last for a match."""
+
+    show_map: Flag
+    control_enemy: Flag
+    food: Flag  # supply is no limit
+    free: Flag
+    god: Flag  # the agent's units take no damage
+    cooldown: Flag  # abilities have none
+    tech_tree: Flag  # buildings require nothing
+    fast_build: Flag
+
+
 class Balance:
     command_center_supply: Small
     command_center_cost: Small
@@ -218,6 +266,7 @@ class Tally:
     shield_lost: Precise
     life_healed: Precise
     deaths: Whole
+    vital_deaths: Whole
     lost: _ByKind
 
 
@@ -238,28 +287,61 @@ class Group:
     packed: Flag  # round the corner of `area`; otherwise at random within it
     area: _Box
     passive: Flag
+    vital: Flag
+    is_marker: Flag  # a beacon that stays, and shows the box to reach
+    keeps_home: Flag  # it is placed only in `Script.home`
+    is_target: Flag  # it is among what there is to clear
+    respawns: Flag
+    reinforces: Flag
+    after: Whole  # loops
+    every: Whole  # 0 for once
+    grow: Small
     life: Real
     speed: Real
+    damage: Real
+    weapon_range: Real
+    armour: Real
+    shield: Real
+    radius: Real
     # WAIT; CHARGE, an attack-move to a point of `goal`; SPREAD, over the other side's units; HUNT.
     tactic: Small
     goal: _Box
 
 
+class Arrival:
+    """How a group stands in this episode."""
+
+    due: Whole  # the loop in which it comes next, or NEVER
+    times: Whole  # that it has come
+    owed: Whole  # units that have yet to find room
+
+
+_Points = Annotated[np.ndarray, (np.float64, KIND_COUNT)]
+
+
 class Script:
     """A scenario, as data, so that a new one compiles nothing."""
 
-    respawns: Flag
-    has_goal: Flag  # it starts with something to clear
+    when_cleared: Small
+    has_vital_enemies: Flag
+    wins_by_surviving: Flag
+    wins_by_reaching: Flag
+    box_to_reach: _Box
+    winning_score: Precise
     minerals: Whole
     gas: Whole
-    kill: Precise
-    loss: Precise
+    levels: Annotated[np.ndarray, (np.int8, (ENEMY + 1, LINE_COUNT))]  # by side
+    score_scale: Precise  # the score is rounded to 1 / this
     win: Precise
     damage: Precise
     pickup: Precise
     collected: Precise
-    trained: Annotated[np.ndarray, (np.float64, KIND_COUNT)]
+    second: Precise
+    kill: _Points
+    loss: _Points
+    trained: _Points
     group_count: Small
+    home: Annotated[np.ndarray, (np.int64, GRID)]  # bits of the cells that the agent can walk to
     groups: Annotated[list[Group], (dtype_of(Group), MAX_GROUPS)]
 
 
@@ -269,7 +351,13 @@ _CellBits = Annotated[np.ndarray, (np.int64, GRID)]  # row y, bit x - `sight_ori
 
 
 class World:
-    # Fixed by the map and the settings.
+    # Fixed by the map and the settings. What each loop reads stands together, for the cache.
+    regions: Annotated[np.ndarray, (np.int16, (GRID, GRID))]  # [y, x]: WALL, or what can be reached
+    levels: Annotated[np.ndarray, (np.int8, (GRID, GRID))]
+    script: Annotated[Script, dtype_of(Script)]
+    high_cells: _CellBits
+    guess_low: _Guesses
+    guess_high: _Guesses
     map_index: Small
     map_size: Small
     fog: Flag
@@ -279,16 +367,14 @@ class World:
     sight_origin: Small
     edge_margin: Real  # how near the playable area's edge a unit's centre may come
     has_walls: Flag
-    regions: Annotated[np.ndarray, (np.int16, (GRID, GRID))]  # [y, x]: WALL, or what can be reached
-    script: Annotated[Script, dtype_of(Script)]
+    has_high_ground: Flag
     endless: Flag  # its host decides when an episode ends
     leaky: Flag  # episodes share one match, as in the game: see maps/base.py
+    withheld: Bits  # commands that the map does not offer
     stripped_cards: Flag
     time_limit: Whole
     playable: _Box
     balance: Annotated[Balance, dtype_of(Balance)]
-    guess_low: _Guesses
-    guess_high: _Guesses
 
     random_state: Annotated[np.uint64, np.uint64]
     episode_seed: Annotated[np.uint64, np.uint64]  # the random state that this episode began with
@@ -297,14 +383,19 @@ class World:
     mined_out: Bits  # a bit for each of a mini-game's fields that the match has lost
     guesses: _Guesses
     loop: Whole
-    score: Whole
+    score: Precise
+    unit_points: Precise  # a scenario's, for the units that have died or been made
     defeated: Flag
     won: Flag
     pickups: Whole
-    waves_cleared: Whole
+    wins: Whole  # a map that respawns has one each time that it is cleared
+    wave_is_on: Flag
+    next_arrival: Whole  # the loop
+    cheats: Annotated[Cheats, dtype_of(Cheats)]
     minerals: Whole
     gas: Whole
     collected: Whole
+    collected_gas: Whole  # a part of that
     camera_x: Real
     camera_y: Real
     screen: Annotated[Projection, dtype_of(Projection)]
@@ -324,9 +415,10 @@ class World:
     worker_supply: Real
     army_count: Small
     worker_count: Small
-    has_depot: Flag
+    finished_kinds: Bits  # a bit for each that the agent has
+    vital_enemies: Small
     living: _ByKind
-    mobile_units: _Roster
+    mobile_units: _Roster  # the anchored ones too
     structures: _Roster
     own: _Roster
     enemies: _Roster
@@ -336,7 +428,6 @@ class World:
     explored: _CellBits
     deaths_due: Flag
     deaths: _ByKind
-    kills: Annotated[np.ndarray, (np.int16, (KIND_COUNT, KIND_COUNT))]  # [killer, victim]
     tallies: Annotated[list[Tally], (dtype_of(Tally), ENEMY + 1)]  # by side
     produced: _ByKind  # trained or built
     missile_count: Small
@@ -346,6 +437,8 @@ class World:
     index: Annotated[Index, dtype_of(Index)]
     slots_used: Whole  # no living unit has a slot from this one on
     units: Annotated[list[Unit], (dtype_of(Unit), MAX_UNITS)]
+    kills: Annotated[np.ndarray, (np.int16, (KIND_COUNT, KIND_COUNT))]  # [killer, victim]
+    arrivals: Annotated[list[Arrival], (dtype_of(Arrival), MAX_GROUPS)]
     search: Annotated[Search, dtype_of(Search)]
     contacts: Annotated[np.ndarray, (np.int16, (MAX_CONTACTS, 2))]  # working space: pairs of slots
     obstacle_count: Whole

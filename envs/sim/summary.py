@@ -6,6 +6,7 @@ import numpy as np
 
 from sc2a2c.envs.interface import EVENTS, SCORE_PARTS
 from sc2a2c.envs.scenario.schema import Score
+from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.spec import ENEMY, OWN
 
 
@@ -18,13 +19,14 @@ def summarise(worlds: Any, ended: np.ndarray, score: Score, step_loops: int) -> 
         "kills": theirs["deaths"],
         "losses": ours["deaths"],
         "units_made": produced.sum(1),
-        "kill": score.kill * theirs["deaths"],
-        "loss": score.loss * ours["deaths"],
-        "win": score.win * worlds["waves_cleared"][ended],
+        "kill": theirs["lost"] @ score.kill.by_kind,
+        "loss": ours["lost"] @ score.loss.by_kind,
+        "win": score.win * worlds["wins"][ended],
         "damage": score.damage * (theirs["life_lost"] + theirs["shield_lost"]),
         "pickup": score.pickup * worlds["pickups"][ended],
         "collected": score.collected * worlds["collected"][ended],
-        "trained": sum(points * produced[:, kind] for kind, points in score.trained),
+        "trained": produced @ score.trained.by_kind,
+        "second": score.second * worlds["loop"][ended] / SECOND,
     }
     summary = np.empty((len(tallies), len(columns)), np.float32)
     for column, name in enumerate(EVENTS + SCORE_PARTS):

@@ -8,6 +8,7 @@ from sc2a2c.envs.sim.interface import cards
 from sc2a2c.envs.sim.interface.commands import command_unit
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.state import NOBODY, WALL, World
+from sc2a2c.envs.smac.abilities import can_use, use
 from sc2a2c.envs.smac.jit import kernel
 from sc2a2c.envs.smac.records import Books, Member, Rules
 from sc2a2c.envs.smac.sight import reaches
@@ -26,7 +27,7 @@ def target_of(unit: Member, index: int, members: list[Member], rules: Rules) -> 
 
 @rule
 def can_target(unit: Member, other: Member) -> bool:
-    return other.alive and not (unit.heals and other.heals)
+    return other.alive and not other.concealed and not (unit.heals and other.heals)
 
 
 @rule
@@ -50,6 +51,9 @@ def is_available(
     if action < rules.first_target:
         is_move = FIRST_MOVE <= action < FIRST_TARGET
         return not is_move or _can_move(world, unit, action - FIRST_MOVE, rules)
+    if action >= rules.first_ability:
+        has_it = action < rules.action_count
+        return has_it and can_use(world, world.units[unit.slot], action - rules.first_ability)
     if action - rules.first_target >= target_count(unit, rules):
         return False
     other = target_of(unit, action - rules.first_target, members, rules)
@@ -84,7 +88,9 @@ def choose(worlds: list[World], books: Books, actions: np.ndarray, forgives: boo
 @rule
 def _note(unit: Member, action: int, members: list[Member], rules: Rules) -> None:
     unit.last_action = unit.deed = action
-    if action >= rules.first_target:
+    if action >= rules.first_ability:
+        unit.deed = action - rules.first_target + FIRST_TARGET
+    elif action >= rules.first_target:
         index = action - rules.first_target
         is_near = reaches(unit, target_of(unit, index, members, rules), rules)
         unit.deed = FIRST_TARGET + index if is_near else NO_OP
@@ -107,6 +113,15 @@ def act(worlds: list[World], books: Books) -> None:
 @rule
 def _order(world: World, member: Member, members: list[Member], rules: Rules) -> None:
     command, target, x, y = cards.STOP, NOBODY, member.x, member.y
+    unit, ability = (
+        world.units[member.slot],
+        member.deed - FIRST_TARGET + rules.first_target - rules.first_ability,
+    )
+    if ability >= 0 and rules.action_count > rules.first_ability:
+        use(world, unit, ability)
+        return
+    if unit.carrier != NOBODY:  # it picks its own targets
+        return
     if member.deed >= FIRST_TARGET:
         index = member.deed - FIRST_TARGET
         other = target_of(member, min(index, target_count(member, rules) - 1), members, rules)
@@ -119,4 +134,4 @@ def _order(world: World, member: Member, members: list[Member], rules: Rules) ->
         dx, dy = DIRECTIONS[member.deed - FIRST_MOVE]
         command, x, y = cards.MOVE, x + dx * rules.move_amount, y + dy * rules.move_amount
     if member.deed != NO_OP:
-        command_unit(world, world.units[member.slot], command, target, x, y, False)
+        command_unit(world, unit, command, target, x, y, False)

@@ -49,7 +49,7 @@ class Battles:
         self.worlds = make_worlds(
             find_map(fight.scenario), count, balance=balance, randomize=randomize, guesses=guesses
         )
-        self.worlds["endless"] = not fight.scenario.respawns  # SMAC judges after a whole step
+        self.worlds["endless"] = fight.scenario.is_plain  # SMAC judges after a whole step
         if fight.draw:
             self.worlds["script"]["groups"]["count"] = 0
         self.books = open_books(fight, options, count, self.episode_limit)
@@ -59,7 +59,7 @@ class Battles:
         self.seen = self.new_arrays()
         self.line_ups: list[Sequence[Recruit]] = [()] * count  # as SMACv2's maps drew them
         self.everyone = np.ones(count, np.bool_)
-        self._unread = [np.zeros(count, t) for t in (np.float32, np.bool_, np.bool_, np.int32)]
+        self._unread = kernels.outcome_arrays(count)
         self._compile()
 
     def new_arrays(self) -> Seen:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from sc2a2c.envs.sim.units.kinds import HYDRALISK, KINDS, MEDIVAC, SECOND
+from sc2a2c.envs.sim.units.kinds import HYDRALISK, KINDS, MEDIVAC
+from sc2a2c.envs.sim.units.traits import SECOND
 
 ALLY_LIFE = np.array([kind.health for kind in KINDS])
 ALLY_LIFE[HYDRALISK] = 80

@@ -67,9 +67,9 @@ class TeamEnv:
     def step(self, action: Action[np.ndarray]) -> Step:
         chosen, _ = check_action(action, self.spec, self.count, self._steps >= 0)
         battles, results, out = self.battles, self.battles.results, self._result
-        out.reward[:] = -results["score"]
+        before = results["score"].copy()
         ended = battles.play(chosen, forgiving=True)
-        out.reward[:] += results["score"]
+        out.reward[:] = results["score"] - before
         out.score[:], out.won[:], out.truncated[:] = (results[n] for n in _COPIED)
         out.terminated[:] = results["terminated"] & ~out.truncated
         out.eased[:], out.broken[:] = self._handicap.is_eased, False
@@ -102,7 +102,7 @@ class TeamEnv:
 
     def _sum_up(self, ended: np.ndarray) -> None:
         battles, out = self.battles, self._result
-        battles.worlds["waves_cleared"][out.won] = 1
+        battles.worlds["wins"][out.won & battles.worlds["endless"]] = 1
         # Less the loop before the first observation.
         battles.worlds["loop"][ended] = battles.results["steps"][ended] * self.spec.step_loops
         score = battles.fight.scenario.score

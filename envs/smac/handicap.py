@@ -46,4 +46,4 @@ def _weaken(worlds: list[World], books: Books, chosen: np.ndarray, strengths: np
                 unit = world.units[world.enemies.slots[index]]
                 unit.health *= strengths[game]
                 unit.shield *= strengths[game]
-            update_members(world, books.members[game])
+            update_members(world, books.members[game], books.rules[0])

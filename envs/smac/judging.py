@@ -4,7 +4,7 @@ from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.state import World
 from sc2a2c.envs.sim.units.kinds import SHARD
 from sc2a2c.envs.smac.jit import kernel
-from sc2a2c.envs.smac.members import number_targets, update_members
+from sc2a2c.envs.smac.members import number_new_targets, update_members
 from sc2a2c.envs.smac.records import Battle, Books, Member, Rules
 
 
@@ -24,24 +24,25 @@ def judge(worlds: list[World], books: Books) -> int:
 def _judge_step(world: World, battle: Battle, members: list[Member], rules: Rules) -> None:
     allies, enemies = members[: rules.allies], members[rules.allies : rules.allies + rules.enemies]
     ours, theirs = _strength(allies, rules), _strength(enemies, rules)
-    update_members(world, members)
+    update_members(world, members, rules)
     taken, dealt = ours - _strength(allies, rules), theirs - _strength(enemies, rules)
-    if world.waves_cleared != battle.waves:
-        battle.waves = world.waves_cleared
-        number_targets(world, rules, members)
+    if not world.endless:
+        number_new_targets(world, battle, rules, members)
 
     battle.steps += 1
     battle.dead_allies, our_fighters = _count(allies)
     battle.dead_enemies, their_fighters = _count(enemies)
     # A side with only healers has lost. Without healers, losing both armies at once is a draw.
     is_cleared = rules.can_be_won and their_fighters + world.living[SHARD] == 0
-    battle.won = is_cleared and our_fighters > 0
-    is_lost = our_fighters == 0 and (rules.has_healers or not is_cleared)
-    is_decided = is_cleared or our_fighters == 0
-    battle.timed_out = not is_decided and battle.steps >= rules.episode_limit
-    battle.terminated = is_decided or battle.timed_out
+    is_beaten = our_fighters == 0
+    if not world.endless:  # the map has aims of its own
+        is_cleared, is_beaten = world.won, not world.won and (is_beaten or world.defeated)
+    battle.won = is_cleared and not is_beaten
+    is_lost = is_beaten and (rules.has_healers or not is_cleared)
+    battle.timed_out = not (is_cleared or is_beaten) and battle.steps >= rules.episode_limit
+    battle.terminated = is_cleared or is_beaten or battle.timed_out
 
-    battle.score = world.score + round(world.script.win) * battle.won
+    battle.score = world.score + world.script.win * (battle.won and world.endless)
     battle.reward = _reward(dealt, taken, battle.won, is_lost, rules)
     if rules.reward_scale:
         battle.reward *= rules.reward_scale_rate / battle.best_return

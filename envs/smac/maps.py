@@ -15,12 +15,15 @@ from sc2a2c.envs.scenario import (
 )
 from sc2a2c.envs.scenario.schema import Group
 from sc2a2c.envs.sim.units import kinds
-from sc2a2c.envs.sim.units.kinds import KIND_NAMES, KINDS, NO_KIND, PICKUP, SECOND
+from sc2a2c.envs.sim.units.kinds import KIND_NAMES, KINDS, forms_of
+from sc2a2c.envs.sim.units.traits import PICKUP, SECOND
 from sc2a2c.envs.smac.draws import RACES, Draw
 from sc2a2c.envs.smac.options import SMAC, SMACV2_BENCHMARK, Options
 from sc2a2c.envs.spec import ENEMY, OWN
 
 FLAT_MAP = "32x32_flat"  # the ground of SMACv2
+_SIGHT, _REACH, _LONGEST_IN_SMAC = 9.0, 6.0, 7
+_SPARE_WAVES, _MOST_ROWS = 8, 64
 SMAC_MAPS = tuple(name for name in SHIPPED if name != FLAT_MAP)
 SMACV2_MAPS = {
     f"{race}_{allies}_vs_{enemies}": Draw(race, allies, enemies)
@@ -49,7 +52,7 @@ class Fight:
         ally_kinds, enemy_kinds = _kinds_of(own), _kinds_of(enemies) + _kinds_of(pickups)
         if ally_kinds == enemy_kinds == (kinds.STALKER, kinds.ZEALOT):
             enemy_kinds = enemy_kinds[::-1]  # as smac has it, on these maps alone
-        allies, foes, things = (sum(g.number for g in side) for side in (own, enemies, pickups))
+        allies, foes, things = map(_rows_for, (own, enemies, pickups))
         return cls(scenario, allies, foes, things, ally_kinds, enemy_kinds)
 
     @classmethod
@@ -82,20 +85,36 @@ class Fight:
     @property
     def shields(self) -> tuple[bool, bool]:
         """Whether the allies' rows have a column for them, and whether the enemies' have."""
-        sides = self.ally_kinds, self.enemy_kinds
-        ours, theirs = (any(KINDS[kind].shield > 0 for kind in side) for side in sides)
-        return ours, theirs
+        if self.draw:
+            return (any(KINDS[kind].shield > 0 for kind in self.ally_kinds),) * 2
+        shielded = {group.side for group in self.scenario.groups if group.shield > 0}
+        return OWN in shielded, ENEMY in shielded
+
+    @property
+    def has_abilities(self) -> bool:
+        scenario, own = self.scenario, self.ally_kinds
+        return any(scenario.has_ability(OWN, kind) or KINDS[kind].cargo_room for kind in own)
+
+    def ranges_of(self, kind: int, options: Options) -> tuple[float, float]:
+        """How far an ally sees and may aim, between centres. SMAC's are too short for artillery."""
+        data = KINDS[kind]
+        if options.use_unit_ranges:
+            return float(data.sight), max(float(data.weapon_range), options.min_attack_range)
+        own = [g.weapon_range for g in self.scenario.groups if (g.side, g.kind) == (OWN, kind)]
+        if (longest := max(own, default=float(data.weapon_range))) <= _LONGEST_IN_SMAC:
+            return _SIGHT, _REACH
+        return longest + 3, longest + 2
 
     def episode_limit(self, step_loops: int = SMAC.step_mul) -> int:
         return -(-round(self.scenario.seconds * SECOND) // step_loops)
 
     def check_is_a_battle(self) -> None:
         """SMAC's own classes know of nothing but two armies."""
-        if self.pickups or self.scenario.respawns or not self.enemies:
+        if self.pickups or not self.scenario.is_plain or not self.enemies:
             raise ScenarioError(
                 f"{self.name} is not one fight between two armies, so SMAC's reward and its end do"
-                " not fit it. Give it enemies, and no pick-ups or respawns, or train on it with"
-                " --control units."
+                " not fit it. Give it enemies, and no pick-ups, waves, goal or vital units, or"
+                " train on it with --control units."
             )
 
 
@@ -114,13 +133,23 @@ def find_fight(which: str | Path | Scenario) -> Fight:
 
 
 def _kinds_of(groups: list[Group]) -> tuple[int, ...]:
-    return tuple(sorted({group.kind for group in groups}, key=KIND_NAMES.__getitem__))
+    forms = {k for g in groups for k in ({g.kind} if g.data.building else forms_of(g.kind))}
+    return tuple(sorted(forms, key=KIND_NAMES.__getitem__))
+
+
+def _rows_for(groups: list[Group]) -> int:
+    """Waves get a few spare ones. Past those, a newcomer is listed once another has died."""
+    first = sum(group.number for group in groups)
+    spare = sum(group.number * bool(group.every) + _SPARE_WAVES * group.grow for group in groups)
+    return max(first, min(first + spare, _MOST_ROWS))
 
 
 def _check_playable(scenario: Scenario, own: list[Group]) -> None:
     reason = ""
-    if scenario.score.trained or any(group.data.product != NO_KIND for group in own):
+    if scenario.score.trained or any(group.data.trains for group in own):
         reason = "is an economy, and SMAC's actions cannot mine, build or train"
+    elif any(group.comes_later for group in own):
+        reason = "has own units that come later, and SMAC's team is fixed"
     elif not (scenario.has_enemies or scenario.has_pickups):
         reason = "has nothing to fight or to pick up, and SMAC's actions can do nothing else"
     elif all(group.data.heal_rate > 0 for group in own):

@@ -6,15 +6,15 @@ from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.kernels import settle
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
 from sc2a2c.envs.sim.units import kinds
-from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KIND_NAMES, KINDS, PICKUP
+from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KIND_NAMES, KINDS
 from sc2a2c.envs.sim.units.placement import pack
 from sc2a2c.envs.sim.units.population import spawn
+from sc2a2c.envs.sim.units.traits import PICKUP
 from sc2a2c.envs.smac.copies import ALLY_LIFE, ALLY_SPEED
 from sc2a2c.envs.smac.jit import kernel
-from sc2a2c.envs.smac.records import Books, Member, Rules
+from sc2a2c.envs.smac.records import Battle, Books, Member, Rules
 from sc2a2c.envs.spec import ENEMY, OWN
 
-SIGHT, _REACH = 9.0, 6.0  # whatever the type, without `use_unit_ranges`
 _LONGEST_COOLDOWNS = {
     kinds.MARAUDER: 25, kinds.STALKER: 35, kinds.ZEALOT: 22, kinds.COLOSSUS: 24,
     kinds.HYDRALISK: 10, kinds.ZERGLING: 11, kinds.BANELING: 1,
@@ -29,7 +29,8 @@ def create_teams(worlds: list[World], line_up: np.ndarray, allies: int) -> None:
     world = worlds[0]
     for index in range(len(line_up)):
         kind, is_ally = int(line_up[index, 0]), index < allies
-        x, y = pack(world, kind, np.float64(line_up[index, 1]), np.float64(line_up[index, 2]), 0)
+        place = np.float64(line_up[index, 1]), np.float64(line_up[index, 2])
+        x, y = pack(world, kind, KINDS[kind].radius, place[0], place[1], 0)
         unit = spawn(world, kind, OWN if is_ally else ENEMY, x, y)
         unit.passive, unit.hunts = is_ally, not is_ally
         if is_ally:
@@ -46,8 +47,11 @@ def begin_battles(worlds: list[World], books: Books, chosen: np.ndarray) -> None
             continue
         world, battle, members = worlds[game], books.battles[game], books.members[game]
         _number_allies(world, rules, members)
-        number_targets(world, rules, members)
-        battle.steps = battle.waves = battle.score = battle.dead_allies = battle.dead_enemies = 0
+        for member in members[rules.allies :]:
+            member.alive = False
+        battle.steps = battle.spawned = battle.dead_allies = battle.dead_enemies = 0
+        battle.score = 0.0
+        number_new_targets(world, battle, rules, members)
         battle.terminated = battle.timed_out = battle.won = False
         if battle.best_return == 0:
             battle.best_return = rules.reward_win
@@ -75,31 +79,46 @@ def _key(unit: Unit) -> tuple[int, float, float, int]:
 
 
 @rule
-def number_targets(world: World, rules: Rules, members: list[Member]) -> None:
-    """As the game's first observation lists them."""
-    enemy, pickup = rules.allies + 0, rules.allies + rules.enemies
-    for index in range(rules.allies, len(members)):
-        members[index].alive = False
+def number_new_targets(world: World, battle: Battle, rules: Rules, members: list[Member]) -> None:
+    """They take the free places, in the order in which the game's observation lists them."""
+    if battle.spawned == world.spawned:
+        return
+    known, battle.spawned = battle.spawned, world.spawned
     for index in range(world.listing.count):
         unit = world.units[world.listing.slots[index]]
-        if unit.side == ENEMY:
-            _enlist(members[enemy], unit, rules)
-            enemy += 1
-        elif KINDS[unit.kind].layer == PICKUP:
-            _enlist(members[pickup], unit, rules)
-            pickup += 1
+        is_target = unit.side == ENEMY or KINDS[unit.kind].layer == PICKUP
+        if is_target and unit.serial > known and not _find_a_place(unit, rules, members):
+            battle.spawned = min(battle.spawned, unit.serial - 1)
+
+
+@rule
+def _find_a_place(unit: Unit, rules: Rules, members: list[Member]) -> bool:
+    split, free = rules.allies + rules.enemies, NOBODY
+    first, end = (rules.allies + 0, split) if unit.side == ENEMY else (split, len(members))
+    for place in range(end - 1, first - 1, -1):
+        if not members[place].alive:
+            free = place
+        elif members[place].serial == unit.serial:
+            return True
+    if free != NOBODY:
+        _enlist(members[free], unit, rules)
+    return free != NOBODY
+
+
+@rule
+def _note_kind(member: Member, unit: Unit, rules: Rules) -> None:
+    columns = rules.ally_columns if unit.side == OWN else rules.enemy_columns
+    member.kind, member.type_column = unit.kind, columns[unit.kind]
+    member.sight, member.reach = rules.sights[unit.kind], rules.reaches[unit.kind]
 
 
 @rule
 def _enlist(member: Member, unit: Unit, rules: Rules) -> None:
     data = KINDS[unit.kind]
-    columns = rules.ally_columns if unit.side == OWN else rules.enemy_columns
-    member.slot, member.serial, member.kind = unit.slot, unit.serial, unit.kind
+    _note_kind(member, unit, rules)
+    member.slot, member.serial = unit.slot, unit.serial
     member.heals, member.is_pickup = data.heal_rate > 0, data.layer == PICKUP
-    member.max_life, member.max_shield = unit.max_health, data.shield
-    member.type_column, member.sight, member.reach = columns[unit.kind], SIGHT, _REACH
-    if rules.use_unit_ranges:
-        member.sight, member.reach = data.sight, max(data.weapon_range, rules.min_attack_range)
+    member.max_life, member.max_shield = unit.max_health, unit.max_shield
     member.last_action = member.quarry = member.spotter = NOBODY
     member.alive, member.gaze = True, 0.0
     _copy(member, unit)
@@ -109,14 +128,16 @@ def _enlist(member: Member, unit: Unit, rules: Rules) -> None:
 def read_units(worlds: list[World], books: Books) -> None:
     """For after the worlds have been edited."""
     for game in range(len(worlds)):
-        update_members(worlds[game], books.members[game])
+        update_members(worlds[game], books.members[game], books.rules[0])
 
 
 @rule
-def update_members(world: World, members: list[Member]) -> None:
+def update_members(world: World, members: list[Member], rules: Rules) -> None:
     for member in members:
         unit = world.units[member.slot]
         member.alive = member.alive and unit.alive and unit.serial == member.serial
+        if member.alive and member.kind != unit.kind:
+            _note_kind(member, unit, rules)
         if member.alive:
             _copy(member, unit)
 
@@ -124,6 +145,7 @@ def update_members(world: World, members: list[Member]) -> None:
 @rule
 def _copy(member: Member, unit: Unit) -> None:
     member.x, member.y, member.life, member.shield = unit.x, unit.y, unit.health, unit.shield
+    member.concealed = unit.concealed and unit.side == ENEMY
     if member.heals:
         member.readiness = unit.energy / KINDS[unit.kind].max_energy
     else:

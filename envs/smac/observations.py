@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.observation.layers import height_byte
 from sc2a2c.envs.sim.state import WALL, World
 from sc2a2c.envs.smac.actions import is_available, is_on_the_map, target_of
 from sc2a2c.envs.smac.jit import kernel
@@ -14,7 +15,6 @@ from sc2a2c.envs.team import FIRST_MOVE, FIRST_TARGET
 
 # In moves: where `obs_pathing_grid` looks. `obs_terrain_height` also looks at the last.
 SURROUNDINGS = ((0, 2), (0, -2), (2, 0), (-2, 0), (1, 1), (-1, -1), (1, -1), (-1, 1), (0, 0))
-_HEIGHT = 191 / 255  # of level ground, as the game gives it
 
 
 class Seen(NamedTuple):
@@ -70,7 +70,7 @@ def _write_moves(
         if index < cells:
             out[at + index] = is_outside or world.regions[y, x] != WALL
         if index < heights:
-            out[at + cells + index] = 1.0 if is_outside else _HEIGHT
+            out[at + cells + index] = 1.0 if is_outside else height_byte(world.levels[y, x]) / 255
     return at + cells + heights
 
 
@@ -157,7 +157,7 @@ def _write_state(
 @rule
 def _write_place(unit: Member, other: Member, rules: Rules, out: np.ndarray, at: int) -> bool:
     """False, with nothing written, if it is not to be seen."""
-    if not other.alive:
+    if not other.alive or (other.concealed and not rules.fully_observable):
         return False
     distance = apart(unit, other)
     if not (rules.fully_observable or sees(unit, other, distance, rules)):

@@ -8,9 +8,10 @@ from sc2a2c.envs.sim.records import Flag, Precise, Real, Small, Whole, dtype_of
 from sc2a2c.envs.sim.units.kinds import KIND_COUNT
 from sc2a2c.envs.smac.maps import Fight
 from sc2a2c.envs.smac.options import Options
-from sc2a2c.envs.team import FIRST_TARGET
+from sc2a2c.envs.team import ABILITY_NAMES, FIRST_TARGET
 
 _Columns = Annotated[np.ndarray, (np.int16, KIND_COUNT)]
+_Ranges = Annotated[np.ndarray, (np.float64, KIND_COUNT)]  # by kind
 
 
 class Member:
@@ -19,6 +20,7 @@ class Member:
     alive: Flag
     heals: Flag
     is_pickup: Flag
+    concealed: Flag  # from the allies
     slot: Small
     serial: Whole  # a new wave may take a dead unit's slot
     kind: Small
@@ -41,10 +43,10 @@ class Member:
 
 class Battle:
     steps: Whole
-    waves: Whole
+    spawned: Whole  # the serial up to which targets have been given their places
     best_return: Precise  # by which rewards are scaled; 0 until a first episode has set it
     reward: Precise
-    score: Whole  # the scenario's own
+    score: Precise  # the scenario's own
     terminated: Flag
     timed_out: Flag
     won: Flag
@@ -57,6 +59,7 @@ class Rules:
     enemies: Small
     targets: Small  # the enemies and the pick-ups
     first_target: Small
+    first_ability: Small
     action_count: Small
     episode_limit: Whole
     has_healers: Flag
@@ -66,6 +69,8 @@ class Rules:
     type_bits: Small
     ally_columns: _Columns
     enemy_columns: _Columns
+    sights: _Ranges
+    reaches: _Ranges
     # The rest are `Options`.
     move_amount: Precise
     obs_all_health: Flag
@@ -92,8 +97,6 @@ class Rules:
     heuristic_rest: Flag
     conic_fov: Flag
     num_fov_actions: Small
-    use_unit_ranges: Flag
-    min_attack_range: Precise
     fully_observable: Flag
     prob_obs_enemy: Precise
     action_mask: Flag
@@ -115,7 +118,10 @@ def open_books(fight: Fight, options: Options, count: int, episode_limit: int) -
     for name in ("allies", "enemies", "targets", "has_healers", "type_bits"):
         rules[name] = getattr(fight, name)
     rules["first_target"] = first_target = FIRST_TARGET + options.gaze_count
-    rules["action_count"] = first_target + max(fight.targets, fight.allies * fight.has_healers)
+    rules["first_ability"] = first_target + max(fight.targets, fight.allies * fight.has_healers)
+    rules["action_count"] = rules["first_ability"] + len(ABILITY_NAMES) * fight.has_abilities
+    for kind in fight.ally_kinds:
+        rules["sights"][0, kind], rules["reaches"][0, kind] = fight.ranges_of(kind, options)
     rules["episode_limit"], rules["can_be_won"] = episode_limit, fight.scenario.can_be_won
     rules["ally_shields"], rules["enemy_shields"] = fight.shields
     for name, kinds in (("ally_columns", fight.ally_kinds), ("enemy_columns", fight.enemy_kinds)):

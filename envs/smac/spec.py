@@ -1,10 +1,11 @@
 """The spec of an agent that controls a fight's units."""
 
-from sc2a2c.envs.sim.units.kinds import KINDS, PICKUP, SECOND
+from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.statistics import splash_of
+from sc2a2c.envs.sim.units.traits import PICKUP, SECOND
 from sc2a2c.envs.smac.maps import Fight
-from sc2a2c.envs.smac.members import SIGHT
 from sc2a2c.envs.spec import EnvSpec
-from sc2a2c.envs.team import ACTION_NAMES, FIRST_TARGET, Side, TeamSpec, UnitType
+from sc2a2c.envs.team import ABILITY_NAMES, ACTION_NAMES, FIRST_TARGET, Side, TeamSpec, UnitType
 
 _RESOLUTION = 64  # of a replay's minimap: no unit sees a pixel
 
@@ -12,7 +13,7 @@ _RESOLUTION = 64  # of a replay's minimap: no unit sees a pixel
 def team_spec(fight: Fight, step_loops: int = 8) -> EnvSpec:
     options, (ally_shields, enemy_shields) = fight.usual_options, fight.shields
     ours, theirs = (
-        tuple(_unit_type(kind, options.use_unit_ranges) for kind in kinds)
+        tuple(_unit_type(kind, fight.ranges_of(kind, options)[0]) for kind in kinds)
         for kinds in (fight.ally_kinds, fight.enemy_kinds)
     )
     team = TeamSpec(
@@ -21,8 +22,10 @@ def team_spec(fight: Fight, step_loops: int = 8) -> EnvSpec:
         type_bits=fight.type_bits,
         has_position=options.obs_own_pos,
         episode_limit=fight.episode_limit(step_loops),
+        has_abilities=fight.has_abilities,
     )
     actions = range(team.action_count)
+    names = [ACTION_NAMES[min(action, FIRST_TARGET)] for action in range(team.first_ability)]
     return EnvSpec(
         resolution=_RESOLUTION,
         step_loops=step_loops,
@@ -31,7 +34,7 @@ def team_spec(fight: Fight, step_loops: int = 8) -> EnvSpec:
         unit_features=(),
         unit_types=(),
         function_ids=tuple(actions),
-        function_names=tuple(ACTION_NAMES[min(action, FIRST_TARGET)] for action in actions),
+        function_names=(*names, *ABILITY_NAMES * team.has_abilities),
         argument_names=(),
         argument_sizes=(),
         uses=((),) * len(actions),
@@ -39,7 +42,7 @@ def team_spec(fight: Fight, step_loops: int = 8) -> EnvSpec:
     )
 
 
-def _unit_type(kind: int, has_own_sight: bool) -> UnitType:
+def _unit_type(kind: int, sight: float) -> UnitType:
     data = KINDS[kind]
     return UnitType(
         type_id=int(data.type_id),
@@ -48,7 +51,7 @@ def _unit_type(kind: int, has_own_sight: bool) -> UnitType:
         armour=float(data.armour),
         radius=float(data.radius),
         speed=float(data.speed * SECOND),
-        sight=float(data.sight) if has_own_sight else SIGHT,
+        sight=sight,
         weapon_range=float(data.weapon_range),
         period=float(data.period / SECOND),
         hits=float(data.hits),
@@ -56,7 +59,7 @@ def _unit_type(kind: int, has_own_sight: bool) -> UnitType:
         bonus=float(data.bonus),
         bonus_against=int(data.bonus_against),
         attributes=int(data.attributes),
-        splash=float(data.blast_radius + data.beam_length),
+        splash=splash_of(data),
         heals=bool(data.heal_rate > 0),
         is_pickup=bool(data.layer == PICKUP),
     )

@@ -56,6 +56,7 @@ def describe_actors(
                 continue
             seen, before = observations[game, agent], past.observations[game, agent]
             memory, last = past.memory[game, agent], past.actions[game, agent]
+            last = STOP if last >= layout.first_ability else last
             own = layout.types[ALLY, column_at(layout, seen, len(seen) - layout.type_bits)]
             offered = available[game, agent]
             allies = scratch[

@@ -20,6 +20,7 @@ class Layout(NamedTuple):
     own_at: int
     type_bits: int
     has_position: bool
+    first_ability: int
     step_seconds: float
     types: Any  # [side, one-hot column] `UnitType`
 
@@ -42,6 +43,7 @@ def layout_of(team: TeamSpec, step_loops: int) -> Layout:
         own_at=allies_at + (team.allies.size - 1) * ally_row,
         type_bits=team.type_bits,
         has_position=team.has_position,
+        first_ability=team.first_ability,
         step_seconds=step_loops / _GAME_SECOND,
         types=types,
     )

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from sc2a2c.envs.interface import Observation
 from sc2a2c.envs.spec import EnvSpec
-from sc2a2c.envs.team import DIRECTIONS, FIRST_MOVE, FIRST_TARGET
+from sc2a2c.envs.team import DIRECTIONS, FIRST_MOVE, FIRST_TARGET, TeamSpec
 from sc2a2c.networks.base import ActionValues, Network, Output, State, features_of
 from sc2a2c.networks.devices import share
 from sc2a2c.networks.heads import estimate_value, keeping_scale, near_zero
@@ -37,10 +37,12 @@ class ActionScorer(nn.Module):
     directions: Tensor
     gains: Tensor
 
-    def __init__(self, hidden: int, width: int, action_count: int) -> None:
+    def __init__(self, hidden: int, width: int, team: TeamSpec) -> None:
         super().__init__()
-        self.sizes, self.action_count = [_PLAIN, BEARINGS, 2 * width], action_count
+        self.sizes, self.action_count = [_PLAIN, BEARINGS, 2 * width], team.first_ability
         self.heads = near_zero(nn.Linear(hidden, sum(self.sizes)))
+        # Using an ability, aiming one, a bunker, and a query for the pull of each row on the aim.
+        self.abilities = near_zero(nn.Linear(hidden, 3 + width)) if team.has_abilities else None
         self.register_buffer("directions", torch.tensor(DIRECTIONS).float().T, persistent=False)
         self.register_buffer("gains", torch.tensor(_GAINS), persistent=False)
 
@@ -63,7 +65,12 @@ class ActionScorer(nn.Module):
         scores = appeal.new_full((len(hidden), self.action_count), rest)
         targets = scores.scatter(1, actions, appeal + plain[:, -1:])[:, FIRST_TARGET:]
         moves = plain[:, FIRST_MOVE:FIRST_TARGET] + heading @ self.directions
-        return torch.cat([plain[:, :FIRST_MOVE], moves, targets], 1)
+        parts = [plain[:, :FIRST_MOVE], moves, targets]
+        if self.abilities:
+            use, aim, bunker, query = self.abilities(hidden).tensor_split([1, 2, 3], 1)
+            pull = (rows * query[:, None]).sum(2) * self.gains[1]
+            parts += [use, aim + (toward * pull[:, None]).sum(2) @ self.directions, bunker]
+        return torch.cat(parts, 1)
 
 
 class PerUnitNetwork(Network):
@@ -80,15 +87,15 @@ class PerUnitNetwork(Network):
         super().__init__(spec)
         assert spec.team
         self.team, self._describe = spec.team, TeamDescriber(spec.team, spec.step_loops)
-        hidden, actions = 2 * width, len(spec.function_ids)
+        hidden = 2 * width
         # Without a bias, a row of zeros stays so. A row's side takes its place.
         self.rows = keeping_scale(nn.Linear(neighbours.ROW_SIZE, width, bias=False))
         self.summary = nn.Sequential(
             nn.Linear(2 * width + OWN_SIZE, hidden), nn.LayerNorm(hidden), nn.ReLU()
         )
         self.memory = FlatLSTM(hidden) if recurrent else None
-        self.actor = ActionScorer(hidden, width, actions)
-        self.critic = ActionScorer(hidden, width, actions) if action_values else None
+        self.actor = ActionScorer(hidden, width, spec.team)
+        self.critic = ActionScorer(hidden, width, spec.team) if action_values else None
         self.overview = keeping_scale(nn.Linear(overview.OVERVIEW_SIZE, width, bias=False))
         wide = 4 * width
         self.value = nn.Sequential(

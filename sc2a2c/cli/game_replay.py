@@ -10,7 +10,7 @@ from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.sc2.playback import play_back, why_not_playable
 from sc2a2c.envs.sc2.replay_file import ReplayFile, read_replay_file
 from sc2a2c.envs.server.playback import RULES_CHANGED, has_older_rules
-from sc2a2c.envs.sim.units.kinds import SECOND
+from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.errors import UserError
 from sc2a2c.factories.environments import announce_compilation, find_game
 from sc2a2c.replays.file import SUFFIX, Replay

@@ -9,10 +9,13 @@ from sc2a2c.cli.parsing import optional_path, parse
 from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.sc2.match import MAP_SUFFIX, PYSC2_MAPS
 from sc2a2c.envs.scenario import SHIPPED, SUFFIX, Scenario, read_scenario, shipped_scenario
+from sc2a2c.envs.scenario.schema import Group, Points
 from sc2a2c.envs.sim.maps import MAPS, find_map
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
+from sc2a2c.envs.sim.state import HIGH, PLAY_ON
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES
 from sc2a2c.envs.smac.maps import SMACV2_MAPS
+from sc2a2c.envs.spec import ENEMY, OWN
 from sc2a2c.errors import UserError
 from sc2a2c.factories.environments import announce_compilation
 from sc2a2c.option import option
@@ -20,6 +23,7 @@ from sc2a2c.system.console import notify
 from sc2a2c.system.files import write_output
 
 _USAGE = f"maps [NAME | FILE{SUFFIX}] [flags]"
+_NO_GOAL = "nothing to clear, so an episode runs to its time limit"
 _SMAC_NOTE = (
     "SMAC's maps, on which each unit has its own action. With --control functions the agent makes"
     " one pysc2 call a step instead, and its results cannot be compared with SMAC's."
@@ -83,24 +87,52 @@ def _find(path: Path) -> MiniGame:
 
 def _facts(scenario: Scenario) -> Iterator[tuple[str, str]]:
     """What the file comes to, with its defaults filled in."""
-    walls = int((~scenario.walkable).sum())
-    ground = f"{scenario.size[0]} by {scenario.size[1]}" + f", {walls:,} cells of wall" * (
-        walls > 0
-    )
-    yield "size", ground
+    counts = {
+        "wall": (~scenario.walkable).sum(),
+        "high ground": (scenario.walkable & (scenario.levels == HIGH)).sum(),
+    }
+    cells = [f", {count:,} cells of {name}" for name, count in counts.items() if count]
+    yield "size", f"{scenario.size[0]} by {scenario.size[1]}{''.join(cells)}"
     yield "view", f"{'free' if scenario.free_camera else 'locked'} camera" + ", fog" * scenario.fog
     yield "time", f"{scenario.seconds:g} s"
     if scenario.minerals or scenario.gas:
         yield "stock", f"{scenario.minerals:,} minerals, {scenario.gas:,} gas"
-    if not scenario.has_goal:
-        yield "goal", "nothing to clear, so an episode runs to its time limit"
-    else:
+    for side, name in scenario.upgrades:
+        yield "upgrade", f"{name}, for {'own' if side == OWN else 'enemy'} units"
+    for group in {group.label: group for group in scenario.groups if group.comes_later}.values():
+        yield "comes", f"{group.label} {_timing(group)}"
+    yield from (("goal", goal) for goal in list(_goals(scenario)) or [_NO_GOAL])
+    for label in {g.label: None for g in scenario.groups if g.vital and g.side == OWN}:
+        yield "defeat", f"losing a unit of {label} loses the episode"
+    weights = []
+    for name, part in scenario.score._asdict().items():
+        other, named = part if isinstance(part, Points) else (part, ())
+        weights += [f"{name} {KIND_NAMES[kind]} {points:g}" for kind, points in named]
+        weights += [f"{name}{' other' * bool(named)} {other:g}"] * bool(other)
+    yield "score", ", ".join(weights) or "always 0, so there is nothing to learn"
+
+
+def _timing(group: Group) -> str:
+    parts = {
+        f"after {group.after:g} s": group.after,
+        f"every {group.every:g} s": group.every,
+        "with each cleared wave": group.reinforces,
+        f"with {group.grow} more each time": group.grow,
+    }
+    return ", ".join(text for text, applies in parts.items() if applies)
+
+
+def _goals(scenario: Scenario) -> Iterator[str]:
+    if scenario.has_targets and scenario.when_cleared != PLAY_ON:
+        is_vital = any(group.vital and group.side == ENEMY for group in scenario.groups)
         outcome = "brings them again" if scenario.respawns else "wins the episode"
-        yield "goal", f"clearing every enemy and shard {outcome}"
-    *weights, (_, trained) = scenario.score._asdict().items()
-    weights += [(f"trained {KIND_NAMES[kind]}", points) for kind, points in trained]
-    listed = ", ".join(f"{name} {points:g}" for name, points in weights if points)
-    yield "score", listed or "always 0, so there is nothing to learn"
+        yield f"clearing every {'vital ' * is_vital}enemy and shard {outcome}"
+    if scenario.goal.survive:
+        yield "having a unit left at the time limit wins"
+    if box := scenario.goal.reach:
+        yield f"reaching [{', '.join(f'{edge:g}' for edge in box)}] wins"
+    if scenario.goal.score:
+        yield f"a score of {scenario.goal.score:g} wins"
 
 
 def _draw(game: MiniGame, seed: int, path: Path) -> None:

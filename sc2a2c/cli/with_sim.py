@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sc2a2c.cli.install_sim import StandInFlags, write_stand_in
-from sc2a2c.cli.parsing import parse
+from sc2a2c.cli.parsing import optional_path, parse
 from sc2a2c.envs.server import startup
 from sc2a2c.errors import UserError
 from sc2a2c.option import option
@@ -24,6 +24,7 @@ class WithSimFlags(StandInFlags):
     fast_smac: bool = option(
         False, "Give the classes of sc2a2c.smac to a program that imports smac or smacv2."
     )
+    smac_map: str = option("", "A scenario file, or a folder of them, to add to smac's maps.")
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -42,6 +43,10 @@ def run(arguments: Sequence[str]) -> int:
         if not (program := shutil.which(command[0], path=environment["PATH"])):
             raise UserError(f"{command[0]} is not a program. Give the whole command, {_EXAMPLE}")
         write_stand_in(Path(folder), flags)
+        if own := optional_path(flags.smac_map):
+            from sc2a2c.smac.own_maps import VARIABLE, add_maps  # slow to import
+
+            environment[VARIABLE] = add_maps(own, Path(folder), is_for_smac=not flags.fast_smac)
         return _wait_for(subprocess.Popen([program, *command[1:]], env=environment))
 
 

@@ -24,7 +24,7 @@ from sc2a2c.option import option
 
 MAP_NAMES = tuple(game.name for game in MAPS)
 NO_MAP = f"say which map, with --map: a scenario's {SUFFIX} file, or one of {', '.join(MAP_NAMES)}."
-_parsed = functools.lru_cache(maxsize=16)(parse_scenario)
+_parsed = functools.lru_cache(maxsize=16)(functools.partial(parse_scenario, is_stored=True))
 
 
 # fmt: off

@@ -3,7 +3,9 @@
 from typing import Any
 
 from sc2a2c.envs.scenario import Scenario
-from sc2a2c.envs.sim.units.kinds import KINDS, MARINE, NO_KIND
+from sc2a2c.envs.sim.interface.cards import ABILITY_FUNCTIONS, FUNCTION_THAT_MAKES
+from sc2a2c.envs.sim.units.kinds import KINDS, MARINE, SCV, forms_of
+from sc2a2c.envs.sim.units.traits import NO_KIND
 from sc2a2c.envs.spec import OWN
 from sc2a2c.envs.unit_types import GEYSER, MINERAL_FIELD
 
@@ -25,7 +27,7 @@ def settings_for(scenario: Scenario, reads_units: bool) -> dict[str, Any]:
 
 
 def explores(scenario: Scenario) -> bool:
-    return scenario.free_camera or scenario.fog
+    return scenario.free_camera or scenario.fog or scenario.has_high_ground
 
 
 def is_an_economy(scenario: Scenario) -> bool:
@@ -55,17 +57,25 @@ def _functions(scenario: Scenario) -> tuple[str, ...]:
         "Attack_minimap": roams and fights,
         "Move_minimap": roams and not fights,
     }
+    kinds = {form for g in scenario.groups if g.side == OWN for form in forms_of(g.kind)}
+    wanted |= {
+        ABILITY_FUNCTIONS[KINDS[k].ability]: True
+        for k in sorted(kinds)
+        if scenario.has_ability(OWN, k)
+    }
+    wanted["Smart_screen"] = any(kind.cargo_room for kind in own)
     return (*(name for name, is_wanted in wanted.items() if is_wanted), *economy)
 
 
 def _economy_functions(scenario: Scenario) -> list[str]:
     own, types = scenario.own_kinds, {int(group.data.type_id) for group in scenario.groups}
-    products = [KINDS[kind.product] for kind in own if kind.product != NO_KIND]
+    kinds = {group.kind for group in scenario.groups if group.side == OWN}
+    products = [data for data in KINDS if data.maker in kinds and not data.building]
     has_workers = any(kind.worker for kind in own + products)
     mines = has_workers and MINERAL_FIELD in types
     spends = mines or scenario.minerals > 0
     builds = has_workers and spends
-    wants_marines = scenario.has_enemies or MARINE in dict(scenario.score.trained)
+    wants_marines = scenario.has_enemies or scenario.score.trained.by_kind[MARINE] != 0
     builds_barracks = builds and wants_marines
     wanted = {
         "select_idle_worker": builds,
@@ -76,18 +86,24 @@ def _economy_functions(scenario: Scenario) -> list[str]:
         "Build_Barracks_screen": builds_barracks,
         "Build_Refinery_screen": builds and GEYSER in types and scenario.score.collected > 0,
     }
+    for kind, points in scenario.score.trained.named:
+        while points > 0 and kind not in (NO_KIND, MARINE, SCV, *kinds):
+            wanted[FUNCTION_THAT_MAKES[kind]] = True
+            wanted["Build_Refinery_screen"] |= builds and bool(KINDS[kind].gas_cost)
+            kind = int(KINDS[kind].requires if KINDS[kind].building else KINDS[kind].maker)
     return [name for name, is_wanted in wanted.items() if is_wanted]
 
 
 def _reward_scale(scenario: Scenario) -> float:
     """Brings the largest of the usual rewards to 1, whatever unit the scores are in."""
-    score, sizes = scenario.score, [points for _, points in scenario.score.trained]
+    score, sizes = scenario.score, [*scenario.score.trained.by_kind]
     if scenario.has_enemies:
-        sizes += [score.kill, score.loss, score.damage * _LIFE_OF_A_UNIT]
+        sizes += [*score.kill.by_kind, *score.loss.by_kind, score.damage * _LIFE_OF_A_UNIT]
     if scenario.has_pickups:
         sizes.append(score.pickup)
     if "Harvest_Gather_screen" in _economy_functions(scenario):
         sizes.append(score.collected * _MINERALS_OF_A_BUILDING)
+    sizes.append(score.second)
     if scenario.can_be_won:
         sizes.append(score.win / _KILLS_IN_A_WIN)
     largest = max(map(abs, sizes), default=0.0)

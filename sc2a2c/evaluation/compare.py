@@ -40,7 +40,7 @@ class CompareOptions:
 
 
 class _Result(NamedTuple):
-    scores: list[int]
+    scores: list[float]
     win_rate: float | None
 
 

@@ -94,7 +94,7 @@ class Evaluation:
     min: int
     max: int
     ci95: tuple[float, float] | None  # Student's interval for the mean; None for one episode
-    scores: list[int]
+    scores: list[float]
     published: dict[str, int]  # others' means on this map, from the real game
     win_rate: float | None = None  # from 0 to 1; None on a map that cannot be won
     summary: dict[str, float] = dataclasses.field(default_factory=dict)  # of an episode, by tag
@@ -181,7 +181,7 @@ def _keep(
         render_replay(replay, user_path(render), analysis)
 
 
-def summarise(scores: list[int]) -> dict[str, Any]:
+def summarise(scores: list[float]) -> dict[str, Any]:
     count, mean = len(scores), statistics.fmean(scores)
     std, interval = 0.0, None
     if count > 1:

@@ -15,7 +15,7 @@ def play(
     episodes: int,
     seed: int,
     on_episode: Callable[[int, int], None] | None = None,
-) -> list[int]:
+) -> list[float]:
     """The scores of `play_episodes`."""
     return [episode.score for episode in play_episodes(env, agent, episodes, seed, on_episode)]
 

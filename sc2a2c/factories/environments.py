@@ -15,7 +15,7 @@ from sc2a2c.envs.server.installation import install, is_outdated
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.staggered import StaggeredEnv
-from sc2a2c.envs.sim.units.kinds import SECOND
+from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.smac.env import TeamEnv
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.system.console import notify

@@ -13,7 +13,7 @@ from sc2a2c.envs.sc2.match import PYSC2_MAPS
 from sc2a2c.envs.sc2.protocol import actions, features
 from sc2a2c.envs.scenario import SHIPPED, Scenario
 from sc2a2c.envs.sim.maps import MAPS, find_map
-from sc2a2c.envs.sim.units.kinds import SECOND
+from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH, SPATIAL_ARGUMENTS, EnvSpec, index_to_point
 from sc2a2c.errors import UserError
 from sc2a2c.playing.translation import rescale_points

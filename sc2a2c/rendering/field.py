@@ -86,6 +86,8 @@ class Field:
         image, walls = Image.new("RGB", size, COLOURS["night"]), self._board.walls
         draw, (left, top, right, bottom) = ImageDraw.Draw(image), self._board.playable
         draw.rectangle([self._at(left, top), self._at(right, bottom)], COLOURS["ground"])
+        for x, y, colour in self._board.raised:
+            draw.rectangle([self._at(x, y), self._at(x + 1, y + 1)], colour)
         for x in np.arange(left, right, GRID):
             self._line(draw, (x, top), (x, bottom), "grid", 0.03)
         for y in np.arange(top, bottom, GRID):
@@ -130,7 +132,12 @@ class Field:
         look, size = self._board.looks[figure.look], radius * self._scale
         if figure.selected:
             self._ring(draw, (x, y), radius + 0.14 * self._pen, "selected", 0.05)
+        if figure.glowing:
+            self._ring(draw, (x, y), radius + 0.3 * self._pen, "buff", 0.09)
         paint_icon(draw, look, self._at(x, y), size, facing)
+        for place in range(figure.cargo):
+            dot = self._at(x + (place - 1.5) * 0.4 * radius, y + 0.8 * radius)
+            draw.circle(dot, 0.15 * size, COLOURS["text"])
         if figure.carrying:
             nose = self._at(
                 x + 1.2 * radius * math.cos(facing), y + 1.2 * radius * math.sin(facing)
@@ -160,6 +167,8 @@ class Field:
             path = places[target] - places[shooter]
             tail, head = (places[shooter] + path * (0.5 * fraction + lead) for lead in (0.2, 0.45))
             self._line(draw, tuple(tail), tuple(head), "shot", 0.05)
+        for start, end in scene.blinks:
+            self._line(draw, start, end, "shield", 0.2 * (1 - fraction))
         if scene.click:
             self._ring(draw, scene.click, (0.45 - 0.25 * fraction) * self._pen, "click", 0.06)
 

@@ -22,7 +22,7 @@ Part = tuple[str, Polygon]  # a colour, or one of the side's three shades
 
 _SIDE, _DARK, _LIGHT = "side", "dark", "light"
 _WHITE, _AMBER, _ACID, _GAS, _BLADE = "#f4f7fa", "#ffc24b", "#b8f03c", "#4fdc8b", "#9ff6ff"
-_ROCK, _CRYSTAL = "#6c7683", "#2fa8d8"
+_ROCK, _CRYSTAL, _FLAME, _TREAD = "#6c7683", "#2fa8d8", "#ff8a2b", "#1f2733"
 _SMALLEST_BUILDING = 1.1  # radius
 
 
@@ -116,6 +116,35 @@ _MOBILE: dict[str, list[Part]] = {
     "Colossus": [
         (_DARK, _star(4, 1.3, 0.25, math.pi / 4)), (_SIDE, _disc(0.95, flat=0.5)),
         *_pair(_AMBER, _box(0.1, 0.36, 1.05, 0.54)), (_BLADE, _disc(0.22, -0.25))],
+    "Reaper": [
+        *_pair(_FLAME, [(-0.5, 0.2), (-1.6, 0.5), (-0.5, 0.8)]),
+        *_pair(_WHITE, _box(0.3, 0.45, 1.3, 0.72)), (_SIDE, _disc(0.9)), (_LIGHT, _disc(0.4))],
+    "Hellion": [
+        *_pair(_TREAD, _box(0.35, 0.45, 0.95, 0.8)), *_pair(_TREAD, _box(-1, 0.5, -0.25, 0.95)),
+        (_SIDE, _whole((1.15, 0.22), (-0.2, 0.55), (-1, 0.5))),
+        (_FLAME, _box(-0.5, -0.14, 0.75, 0.14))],
+    "SiegeTank": [
+        *_pair(_TREAD, _box(-1, 0.45, 0.9, 0.88)), (_SIDE, _box(-0.85, -0.58, 0.75, 0.58)),
+        *_pair(_WHITE, _box(0.1, 0.06, 1.15, 0.22)), (_LIGHT, _plate(0.4, 0.12))],
+    "SiegeTankSieged": [
+        (_TREAD, _star(4, 1.35, 0.55, math.pi / 4)), (_AMBER, _box(-0.14, -1.2, 0.14, 1.2)),
+        (_SIDE, _plate(0.62, 0.2)), (_WHITE, _box(0.1, -0.15, 1.7, 0.15)), (_LIGHT, _disc(0.42))],
+    "Sentry": [
+        (_AMBER, _whole((0.1, 0.75), (-0.5, 1.05), (-1.3, 0))), (_SIDE, _disc(0.85)),
+        (_BLADE, _disc(0.5, 0.15))],
+    "Immortal": [
+        (_DARK, _star(4, 1.2, 0.6, math.pi / 4)), (_SIDE, _disc(0.68)),
+        *_pair(_AMBER, _box(-0.4, 0.5, 1.25, 0.85)), (_BLADE, _disc(0.28))],
+    "Archon": [(_SIDE, _star(12, 1.05, 0.8)), (_BLADE, _disc(0.68)), (_WHITE, _star(4, 0.6, 0.22))],
+    "Overlord": [
+        (_DARK, _star(7, 1.15, 0.6, math.pi)), (_SIDE, _disc(0.9, flat=0.82)),
+        *_pair(_LIGHT, _disc(0.3, -0.2, 0.42)), *_pair(_ACID, _disc(0.1, 0.62, 0.2))],
+    "Mutalisk": [
+        (_SIDE, _whole((0.5, 0.2), (0.7, 1), (-0.2, 1.6), (-0.1, 0.9), (-0.5, 0.7), (-0.3, 0.2))),
+        (_LIGHT, _whole((1.1, 0), (0.5, 0.28), (-1.4, 0))), (_ACID, _disc(0.16, -1))],
+    "Ultralisk": [
+        *_pair(_WHITE, [(0.2, 0.45), (0.7, 1.05), (1.25, 0.85), (1.55, 0.2), (1, 0.62)]),
+        (_SIDE, _disc(0.95, -0.1, flat=0.78)), (_DARK, _whole((0.85, 0), (0.1, 0.55), (-0.25, 0)))],
 }
 _STILL: dict[str, list[Part]] = {
     "SpineCrawler": [
@@ -134,6 +163,23 @@ _STILL: dict[str, list[Part]] = {
     "Refinery": [
         (_SIDE, _plate(0.85, 0.3)), (_DARK, _box(-0.5, -0.12, 0.5, 0.12)),
         (_GAS, _disc(0.32, -0.4)), (_GAS, _disc(0.32, 0.4))],
+    "Bunker": [
+        (_DARK, _star(4, 1.55, 0.85, math.pi / 4)), (_SIDE, _regular(8, 1, math.pi / 8)),
+        *_pair(_TREAD, _box(-0.5, 0.42, 0.5, 0.58)), (_LIGHT, _disc(0.26))],
+    "Factory": [
+        (_SIDE, _plate(0.9, 0.12)), (_DARK, _box(-0.7, -0.7, 0.7, 0.7)),
+        (_AMBER, _star(8, 0.58, 0.4)), (_DARK, _disc(0.2))],
+    "Pylon": [
+        (_AMBER, _disc(0.9, 0, 0.15, 0.4)), (_SIDE, _regular(4, 0.72)), *_crystal(0, 0.36, 1)],
+    "PhotonCannon": [
+        (_AMBER, _disc(0.95)), (_DARK, _star(4, 0.95, 0.5, math.pi / 4)), (_SIDE, _disc(0.55)),
+        (_BLADE, _disc(0.28))],
+    "Rocks": [
+        (_TREAD, _plate(1, 0.25)), (_ROCK, _disc(0.5, -0.4, -0.4)), (_ROCK, _disc(0.42, 0.5, 0.45)),
+        (_DARK, _disc(0.42, 0.48, -0.45)), (_DARK, _disc(0.45, -0.45, 0.48)),
+        (_SIDE, _regular(5, 0.45))],
+    "ForceField": [
+        *_ring(_BLADE, 1, 0.9), *_ring(_CRYSTAL, 0.8, 0.74), (_CRYSTAL, _star(6, 0.5, 0.08))],
     "VespeneGeyser": [(_ROCK, _star(5, 0.9, 0.72)), ("#27493a", _disc(0.5)), (_GAS, _disc(0.3))],
     "MineralField": [
         *_crystal(-0.52, 0.32, 0.42), *_crystal(0.52, 0.32, 0.46), *_crystal(0, 0.38, 0.62)],
@@ -153,12 +199,13 @@ _NAMES = {317: "Beacon", 1680: "MineralShard"} | {
 @functools.cache
 def look_of(unit_type: int, side: int, is_large: bool) -> Look:
     name = _NAMES.get(unit_type, f"Type {unit_type}")
+    name = "Rocks" if name.startswith("DestructibleRock") else name
     # A flying command centre, or a rich mineral field, looks like the plain one.
     plain = name.removesuffix("Flying").removesuffix("Lowered")
     plain = next((kind for kind in ("MineralField", "VespeneGeyser") if kind in name), plain)
     parts = _MOBILE.get(plain) or _STILL.get(plain) or _invent(unit_type)
     base = SIDE_COLOURS.get(side, SIDE_COLOURS[OWN])
-    shades = {_SIDE: base, _DARK: _mix(base, "#101828", 0.4), _LIGHT: _mix(base, "#ffffff", 0.6)}
+    shades = {_SIDE: base, _DARK: mix(base, "#101828", 0.4), _LIGHT: mix(base, "#ffffff", 0.6)}
     turns = plain in _MOBILE or not (plain in _STILL or is_large)
     return Look(name, [(shades.get(colour, colour), shape) for colour, shape in parts], turns, side)
 
@@ -202,6 +249,6 @@ def _invent(unit_type: int) -> list[Part]:
     return [(_SIDE, outline), (f"#{red:02x}{green:02x}{blue:02x}", _disc(0.42))]
 
 
-def _mix(colour: str, other: str, share: float) -> str:
+def mix(colour: str, other: str, share: float) -> str:
     pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(other[1:]), strict=True)
     return "#" + bytes(round(a + (b - a) * share) for a, b in pairs).hex()

@@ -76,6 +76,7 @@ function paintBackdrop(step, showsScreen) {
   const [left, top, right, bottom] = replay.playable;
   const outline = () => pen.rect(left, top, right - left, bottom - top);
   draw(outline, colours.ground);
+  for (const [x, y, colour] of replay.raised) draw(() => pen.rect(x, y, 1.02, 1.02), colour);
   for (let x = left; x < right; x += replay.grid) line([x, top], [x, bottom], colours.grid, 0.03);
   for (let y = top; y < bottom; y += replay.grid) line([left, y], [right, y], colours.grid, 0.03);
   for (const [colour, rim] of [[colours.wall_edge, 0.05 * nib], [colours.wall, 0]]) {
@@ -96,9 +97,11 @@ function paintIcon({ parts, turns }, x, y, size, turn, shadow) {
   for (const [colour, points] of parts) polygon(placed(points), shadow ?? colour);
 }
 
-function paintBody({ look, x, y, radius, facing, selected, carrying }) {
+function paintBody({ look, x, y, radius, facing, selected, carrying, glowing, cargo }) {
   if (selected) circle(x, y, radius + 0.115 * nib, null, colours.selected, 0.05);
+  if (glowing) circle(x, y, radius + 0.255 * nib, null, colours.buff, 0.09);
   paintIcon(looks[look], x, y, radius, facing);
+  for (let i = 0; i < cargo; i++) circle(x + (i - 1.5) * 0.4 * radius, y + 0.8 * radius, 0.15 * radius, colours.text);
   const nose = [x + 1.2 * radius * Math.cos(facing), y + 1.2 * radius * Math.sin(facing)];
   if (carrying) circle(...nose, 0.4 * radius, colours.mineral);
 }
@@ -136,6 +139,7 @@ function paintGame(step, fraction) {
     const along = (share) => [from.x + (to.x - from.x) * share, from.y + (to.y - from.y) * share];
     line(along(0.5 * fraction + 0.2), along(0.5 * fraction + 0.45), colours.shot, 0.05);
   }
+  for (const way of scene.blinks) line(...way, colours.shield, 0.2 * (1 - fraction));
   if (scene.click) circle(...scene.click, (0.42 - 0.25 * fraction) * nib, null, colours.click, 0.06);
   if (!showsHeat(step)) return;
   if (agent.heatOnMinimap[step]) paintHeat(step, 0, 0, replay.span);

@@ -4,7 +4,7 @@ from PIL import Image
 
 from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.server.game import Game
-from sc2a2c.envs.sim.units.kinds import SECOND
+from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.rendering.movies import to_png
 from sc2a2c.rendering.painter import WIDTH, Painter
 from sc2a2c.rendering.storyboard import storyboard_of_frames
@@ -16,8 +16,9 @@ FOG_SIZE = 64
 def paint_game(game: Game, width: int = WIDTH) -> Image.Image:
     (recorder := SimFrameRecorder(game)).add_frame()
     board = storyboard_of_frames(frames := recorder.finish(), game.map.name, "simulator", 1)
-    board = board._replace(fog=frames.visibility if game.map.fog else None)
-    score, seconds = int(game.world["score"]), game.loop / SECOND
+    hides = game.map.fog or game.world["has_high_ground"]
+    board = board._replace(fog=frames.visibility if hides else None)
+    score, seconds = game.score, game.loop / SECOND
     board.scenes[0] = board.scenes[0]._replace(score=score, seconds=seconds)
     return Painter(board, width).paint(0)
 

@@ -3,12 +3,14 @@
 import collections
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from sc2a2c.envs.sc2.frames import CARRYING, ENERGY_MAX, FACING, FLYING, IDENTITY, Frames
-from sc2a2c.envs.sim.units.kinds import SECOND
+from sc2a2c.envs.interface import plain_score
+from sc2a2c.envs.sc2.frames import BUFFED, CARGO, ENERGY_MAX, FACING, FLYING, IDENTITY, Frames
+from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.spec import (
     ARGUMENT,
     ENEMY,
@@ -21,8 +23,9 @@ from sc2a2c.envs.spec import (
 )
 from sc2a2c.envs.tables import FUNCTION_IDS
 from sc2a2c.envs.team import DIRECTIONS, FIRST_MOVE, FIRST_TARGET, NO_OP
-from sc2a2c.rendering.looks import Look, Point, is_large, key, look_of
-from sc2a2c.rendering.shots import infer_shots
+from sc2a2c.rendering.looks import Look, Point, is_large, key, look_of, mix
+from sc2a2c.rendering.shots import infer_blinks, infer_shots
+from sc2a2c.rendering.style import COLOURS
 from sc2a2c.replays.file import Replay
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
@@ -36,6 +39,7 @@ _LONGEST_STRIDE = 0.4  # a loop; what goes further has been moved by the map
 _LARGEST_RADIUS = 8.0
 _SMALLEST_RADIUS = 1 / 70  # of the view's height: on a large map, small units are enlarged
 _WORKERS = ("SCV", "Probe", "Drone")  # on other units a buff is no load
+_MOST_CARGO = 8
 _SIDE_ORDER = {OWN: 0, ENEMY: 1}
 
 
@@ -54,6 +58,8 @@ class Figure(NamedTuple):
     progress: float  # of building or training
     selected: bool
     carrying: bool
+    glowing: bool  # with stim, or a barrier
+    cargo: int  # the room that is taken
     flying: bool
     goal: Point | None
 
@@ -73,9 +79,10 @@ class Scene(NamedTuple):
     figures: list[Figure]
     shots: list[tuple[int, int]]  # identities: who fires, and at whom
     camera: Point  # the screen's top left corner
-    score: int
+    score: float
     seconds: float
     stock: str
+    blinks: list[tuple[Point, Point]]
     action: str = ""
     click: Point | None = None
     choices: tuple[Choice, ...] = ()
@@ -91,6 +98,7 @@ class Storyboard(NamedTuple):
     scenes: list[Scene]
     looks: list[Look]
     walls: np.ndarray  # [y, x] bool: the playable area's cells that cannot be walked on
+    raised: list[tuple[int, int, str]]  # the cells above the lowest ground, with their colours
     fog: np.ndarray | None  # [frames, y, x] over the minimap
     is_cut: bool  # the view is a part of the map
     has_free_camera: bool
@@ -101,7 +109,7 @@ def storyboard_of(replay: Replay) -> Storyboard:
     header = replay.header
     source = "simulator" if header.simulated else "real game"
     board = storyboard_of_frames(replay.frames, header.map, source, header.step_loops)
-    scores = [0, *np.cumsum(replay.rewards).round().astype(int).tolist()]
+    scores = [plain_score(round(total, 2)) for total in np.cumsum([0.0, *replay.rewards]).tolist()]
     board.scenes[:] = [s._replace(score=n) for s, n in zip(board.scenes, scores, strict=False)]
     if header.by_units:
         return _with_choices(board, replay)
@@ -121,8 +129,10 @@ def _with_choices(board: Storyboard, replay: Replay) -> Storyboard:
         board.scenes[step] = scene._replace(figures=figures)
     for step, names in enumerate(replay.action_names):
         scene, counts = board.scenes[step], collections.Counter(names).most_common()
-        healers = {figure.identity for figure in scene.figures if figure.energy >= 0}
-        choices = _choices(replay.actions[step].tolist(), replay.identities[step].tolist(), healers)
+        healers = {f.identity for f in scene.figures if board.looks[f.look].name == "Medivac"}
+        is_plain = replay.sorts_of(replay.actions[step]) <= FIRST_TARGET  # an ability shows itself
+        actions = np.where(is_plain, replay.actions[step], NO_OP).tolist()
+        choices = _choices(actions, replay.identities[step].tolist(), healers)
         action = ", ".join(f"{count} {name}" for name, count in counts)
         board.scenes[step] = scene._replace(action=action, choices=tuple(choices))
     return board._replace(has_free_camera=False, needs_minimap=False)
@@ -162,13 +172,14 @@ def storyboard_of_frames(frames: Frames, title: str, source: str, step_loops: in
     scenes = [
         Scene(
             figures=[_figure(row, places, looks, smallest) for row in units.tolist()],
-            shots=infer_shots(units, unit_lists[min(step + 1, len(unit_lists) - 1)], step_loops),
+            shots=infer_shots(units, later, step_loops),
+            blinks=infer_blinks(units, later, _LONGEST_STRIDE * step_loops),
             camera=(corners[step, 0], corners[step, 1]),
             score=0,
             seconds=step * step_loops / SECOND,
             stock=_stock(frames.player[step].tolist()) if has_stock else "",
         )
-        for step, units in enumerate(unit_lists)
+        for step, (units, later) in enumerate(pairwise([*unit_lists, unit_lists[-1]]))
     ]
     return Storyboard(
         title=title,
@@ -180,6 +191,7 @@ def storyboard_of_frames(frames: Frames, title: str, source: str, step_loops: in
         scenes=scenes,
         looks=looks,
         walls=walls,
+        raised=_raised(frames),
         fog=fog,
         is_cut=is_cut,
         has_free_camera=has_free_camera,
@@ -226,6 +238,10 @@ def marks_of(board: Storyboard, has_heat: bool) -> list[Look]:
         (any(f.energy >= 0 for f in figures), "energy", "energy", "bar"),
         (any(f.progress >= 0 for f in figures), "progress", "text", "bar"),
         (any(f.flying for f in figures), "flying", "faint", "shadow"),
+        (any(f.glowing for f in figures), "stim, barrier", "buff", "ring"),
+        (any(f.cargo for f in figures), "inside", "text", "disc"),
+        (any(scene.blinks for scene in board.scenes), "blink", "shield", "bar"),
+        (bool(board.raised), "high ground", "high_ground", "patch"),
         (board.walls.any(), "unwalkable", "wall", "patch"),
         (board.has_free_camera, "screen", "faint", "frame"),
         (board.fog is not None, "in sight", "grid", "patch"),
@@ -256,6 +272,17 @@ def _walls(walkable: np.ndarray, playable: Box) -> np.ndarray:
     walls = np.zeros_like(walkable)
     walls[top:bottom, left:right] = ~walkable[top:bottom, left:right]
     return walls
+
+
+def _raised(frames: Frames) -> list[tuple[int, int, str]]:
+    heights = frames.heights[frames.walkable].astype(float)
+    if not len(heights) or heights.min() == heights.max():
+        return []
+    shares = (frames.heights - heights.min()) / np.ptp(heights) * frames.walkable
+    return [
+        (x, y, mix(COLOURS["ground"], COLOURS["high_ground"], shares[y, x]))
+        for y, x in np.argwhere(shares > 0).tolist()
+    ]
 
 
 def _round_the_units(everyone: np.ndarray, whole: Box) -> Box:
@@ -290,7 +317,7 @@ def _figure(
     turns, health = looks[place].turns, share(row[UNIT.health], row[UNIT.health_max])
     built, goal = row[UNIT.build_progress], (row[UNIT.order_x], row[UNIT.order_y])
     # As in the game, a full bar is left out, or the bars would hide a crowd.
-    shows_health = side != NEUTRAL and built >= 1 and (health < 1 or row[UNIT.shield_max] > 0)
+    shows_health = built >= 1 and (health < 1 or (side != NEUTRAL and row[UNIT.shield_max] > 0))
     return Figure(
         identity=int(row[IDENTITY]),
         look=place,
@@ -303,7 +330,9 @@ def _figure(
         energy=share(row[UNIT.energy], row[ENERGY_MAX]),
         progress=share(built if built < 1 else row[UNIT.order_progress], 1) or -1,
         selected=bool(row[UNIT.selected]),
-        carrying=bool(row[CARRYING]) and looks[place].name in _WORKERS,
+        carrying=bool(row[BUFFED]) and looks[place].name in _WORKERS,
+        glowing=bool(row[BUFFED]) and looks[place].name not in _WORKERS,
+        cargo=int(min(max(row[CARGO], 0), _MOST_CARGO)),
         flying=bool(row[FLYING]),
         goal=None if goal == (x, y) else goal,
     )

@@ -15,10 +15,9 @@ from sc2a2c.config.settings import Config
 from sc2a2c.envs.interface import Action, Observation
 from sc2a2c.envs.sc2.frames import LISTED
 from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, EnvSpec
-from sc2a2c.envs.team import ACTION_NAMES
 from sc2a2c.errors import UserError
 from sc2a2c.playing.translation import rescale_points
-from sc2a2c.replays.file import Replay
+from sc2a2c.replays.file import SORTS, Replay
 from sc2a2c.replays.simulation import layers_again
 from sc2a2c.replays.team_analysis import judge_team
 
@@ -72,7 +71,7 @@ def _judge_units(
     log_probs, values, shares = judge_team(replay, policy)
     return values, {
         "log_probs": log_probs,
-        "function_names": ACTION_NAMES,
+        "function_names": SORTS,
         "function_probs": shares,
         "heat": np.zeros((len(values), 1, 1)),
         "heat_on_minimap": np.zeros(len(values), np.bool_),

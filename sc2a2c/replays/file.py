@@ -17,9 +17,13 @@ from sc2a2c.envs.smac.draws import RACES
 from sc2a2c.envs.smac.options import LONGEST_MOVE
 from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, PLAYER
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
-from sc2a2c.envs.team import ACTION_NAMES, FIRST_TARGET, NO_OP
+from sc2a2c.envs.team import ABILITY_NAMES, ACTION_NAMES, FIRST_TARGET, NO_OP
 from sc2a2c.errors import UserError
-from sc2a2c.storage.migrations import REPLAY_VERSION, upgrade_replay_of_version_1
+from sc2a2c.storage.migrations import (
+    REPLAY_VERSION,
+    upgrade_replay_of_version_1,
+    upgrade_replay_of_version_2,
+)
 
 SUFFIX = ".sc2a2c"
 SIGNATURE = b"sc2a2c replay\n"
@@ -32,9 +36,14 @@ _LARGEST = 1e7  # of any number of the game's
 _TYPES = {
     "actions": "<i4", "rewards": "<f4", "clock": "<f4", "screen": "<i2", "minimap": "<i2",
     "ground": "<f4", "unit_counts": "<i4", "units": "<f4", "player": "<i4", "available": "?",
-    "camera": "<f4", "visibility": "u1", "walkable": "?", "identities": "<i4",
+    "camera": "<f4", "visibility": "u1", "walkable": "?", "identities": "<i4", "heights": "u1",
 }  # fmt: skip
-_FIRST_VERSIONS = {"walkable": 2, "identities": 3}  # of the arrays that the first format lacked
+_FIRST_VERSIONS = {
+    "walkable": 2,
+    "identities": 3,
+    "heights": 3,
+}  # of the arrays that the first format lacked
+SORTS = (*ACTION_NAMES, "ability")  # of a unit's actions
 _FUNCTION_NAMES = list(FUNCTION_IDS)
 _DRAWN_NAMES = [KIND_NAMES[kind] for kinds in RACES.values() for kind in kinds]
 
@@ -45,7 +54,7 @@ class Header:
     env: str
     simulated: bool
     agent: str
-    score: int
+    score: float
     resolution: int
     step_loops: int
     seed: int  # for `sim`, the episode's own; for `sc2`, the evaluation's
@@ -56,7 +65,9 @@ class Header:
     balance: str = DEFAULT_BALANCE
     scenario: str = ""  # the whole TOML, where the map is a scenario
     control: str = "functions"
-    # By units: the length of a move, and on SMACv2's maps each unit's type and place.
+    # By units: the first action after the targets, if there is one; the length of a move; and on
+    # SMACv2's maps each unit's type and place.
+    first_ability: int = 0
     move_amount: float = 2.0
     line_up: list = dataclasses.field(default_factory=list)
 
@@ -82,8 +93,13 @@ class Replay:
         """At each step: the function that was called, or what each living unit did."""
         if not self.header.by_units:
             return [[_FUNCTION_NAMES[function]] for function in self.actions[:, 0].tolist()]
-        steps = self.actions.clip(max=FIRST_TARGET).tolist()
-        return [[ACTION_NAMES[action] for action in step if action != NO_OP] for step in steps]
+        steps = self.sorts_of(self.actions).tolist()
+        return [[SORTS[sort] for sort in step if sort != NO_OP] for step in steps]
+
+    def sorts_of(self, actions: np.ndarray) -> np.ndarray:
+        """By units: their places in `SORTS`."""
+        first = self.header.first_ability
+        return actions.clip(max=FIRST_TARGET) + ((actions >= first) & (first > 0))
 
     def to_bytes(self) -> bytes:
         parts = vars(self) | self.frames._asdict()
@@ -168,6 +184,8 @@ def _parse(body: bytes) -> Replay:
             arrays[name], offset = values.reshape(shapes[name], order="F"), offset + values.nbytes
         if version == 1:
             upgrade_replay_of_version_1(arrays, _LARGEST_MAP)
+        if version < 3:
+            upgrade_replay_of_version_2(arrays)
     except (ValueError, KeyError, TypeError, OverflowError, IndexError):
         raise ValueError("it has been edited: its header does not fit its contents") from None
     frames = Frames(*(arrays.pop(name) for name in Frames._fields))
@@ -179,15 +197,18 @@ def _parse(body: bytes) -> Replay:
 
 def _find_header_fault(header: Header) -> str:
     for field in dataclasses.fields(header):
-        if type(getattr(header, field.name)) is not field.type:
+        kind = type(getattr(header, field.name))
+        if kind is not field.type and (field.name, kind) != ("score", int):
             return field.name
     checks = {
         "env": header.env in ("sim", "sc2") and (header.simulated or header.env == "sc2"),
         "resolution": RESOLUTIONS[0] <= header.resolution <= RESOLUTIONS[1],
         "step_loops": 1 <= header.step_loops <= 256,
         "balance": header.balance in BALANCES,
+        "score": abs(header.score) < 2**32,
         "seed": 0 <= header.seed < 2**64,
         "control": header.control == "functions" or (header.by_units and header.env == "sim"),
+        "first_ability": header.first_ability == 0 or FIRST_TARGET < header.first_ability < 2**15,
         "move_amount": 0 <= header.move_amount <= LONGEST_MOVE,
         "line_up": len(header.line_up) <= MAX_UNITS and all(map(_is_recruit, header.line_up)),
     }
@@ -232,9 +253,15 @@ def _find_array_fault(replay: Replay) -> str:
         "unit_counts": 0 <= frames.unit_counts.min() <= frames.unit_counts.max() <= _MOST_UNITS,
         "actions": _are_choices(replay) if header.by_units else _are_calls(replay.actions, size),
         "available": frames.available[:, 0].all(),
-        "score": header.score == round(replay.rewards.sum(dtype=float)) or not header.simulated,
+        "heights": frames.heights.shape == frames.walkable.shape,
+        "score": _adds_up(replay.rewards, header.score) or not header.simulated,
     }
     return next((name for name, holds in checks.items() if not holds), "")
+
+
+def _adds_up(rewards: np.ndarray, score: float) -> bool:
+    """As nearly as their single precision lets them."""
+    return bool(abs(rewards.sum(dtype=float) - score) <= 1e-6 * (1 + abs(rewards).sum(dtype=float)))
 
 
 def _are_choices(replay: Replay) -> bool:
@@ -242,7 +269,10 @@ def _are_choices(replay: Replay) -> bool:
     if identities.ndim != 2 or len(identities) != steps or not 0 < allies < identities.shape[1]:
         return False
     fits_line_up = len(replay.header.line_up) in (0, identities.shape[1])
-    return fits_line_up and 0 <= actions.min() <= actions.max() < FIRST_TARGET + identities.shape[1]
+    most = (
+        FIRST_TARGET + identities.shape[1] + len(ABILITY_NAMES) * (replay.header.first_ability > 0)
+    )
+    return fits_line_up and 0 <= actions.min() <= actions.max() < most
 
 
 def _are_calls(actions: np.ndarray, resolution: int) -> bool:

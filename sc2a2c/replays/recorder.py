@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from sc2a2c.config.game import GameSettings
-from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
+from sc2a2c.envs.interface import Action, Observation, Step, VecEnv, plain_score
 from sc2a2c.envs.sc2.env import RealEnv
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.jit import SOURCE_HASH
@@ -17,7 +17,7 @@ from sc2a2c.replays.team import TeamRecorder
 
 class _Log:
     def __init__(self, seed: int) -> None:
-        self.seed, self.score, self.size = seed, 0, 0
+        self.seed, self.score, self.size = seed, 0.0, 0
         self.seen: list[tuple[np.ndarray, ...]] = []  # the clock, the screen and the minimap
         self.played: list[tuple[np.ndarray, float]] = []  # the action and the reward
 
@@ -50,7 +50,7 @@ class Recorder:
         for game, log in self._running.items():
             log.played.append((done[game], float(step.reward[game])))
             if scored[game]:
-                log.score, self._finished[game] = int(step.score[game]), log
+                log.score, self._finished[game] = plain_score(step.score[game]), log
         self._note(step.observation, step.done)
         return step
 
@@ -116,8 +116,10 @@ class Recorder:
         units, frames_to_come = int(observation.unit_count[game]), 0
         if isinstance(env, SimEnv):
             world, scenario = env.worlds[game], env.map.scenario
-            units = int(world["living"].sum() - world["fog"] * world["enemies"]["count"])
-            if scenario and not scenario.has_goal:  # nothing ends it early, or takes units away
+            may_hide = world["fog"] or world["has_high_ground"]
+            units = int(world["living"].sum() - may_hide * world["enemies"]["count"])
+            # Nothing ends it early, or takes units away.
+            if scenario and not (scenario.has_targets or scenario.can_be_won):
                 frames_to_come = int(world["time_limit"] - world["loop"]) // self.spec.step_loops
         size = least_frame_bytes(units, self.spec.resolution) + layers
         log.size += size

@@ -25,7 +25,7 @@ def record_frames(header: Header, actions: np.ndarray) -> tuple[Frames, np.ndarr
     frame_recorder = SimFrameRecorder(game)
     for _ in _play(game, header, actions):
         frame_recorder.add_frame()
-        scores.append(int(game.world["score"]))
+        scores.append(game.score)
     return frame_recorder.finish(), np.diff(scores)
 
 
@@ -60,7 +60,7 @@ def check(replay: Replay) -> Check | None:
         frames, rewards, *_ = record(header, replay.actions)
     except (UnknownNameError, ScenarioError):  # this version has no such map
         return Check(0, rules_changed(header))
-    paid_alike = [True, *(rewards == replay.rewards)]
+    paid_alike = [True, *(np.float32(rewards) == np.float32(replay.rewards))]
     pairs = zip(frames.unit_lists(), replay.frames.unit_lists(), paid_alike, strict=True)
     differing = (i for i, (now, then, paid) in enumerate(pairs) if not (paid and _same(now, then)))
     return Check(next(differing, None), rules_changed(header))
@@ -73,7 +73,11 @@ def _same(now: np.ndarray, then: np.ndarray) -> bool:
 
 def _new_game(header: Header) -> Game:
     size = header.resolution
-    game_map = parse_scenario(header.scenario, header.map) if header.scenario else header.map
+    game_map = (
+        parse_scenario(header.scenario, header.map, is_stored=True)
+        if header.scenario
+        else header.map
+    )
     return Game(game_map, header.seed, size, size, header.randomize, balance=header.balance)
 
 

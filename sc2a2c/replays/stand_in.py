@@ -51,7 +51,7 @@ def _film(playback: Playback, loops: int) -> Replay:
     frames = FrameRecorder(start, _RESOLUTION)
     match.player.report_to(interface)
     step_loops = max(_STEP_LOOPS, -(-loops // MAX_STEPS))
-    scores: list[int] = []
+    scores: list[float] = []
     actions = []
     while not scores or playback.advance_within_episode(step_loops):
         writer.write(message := api.ResponseObservation())

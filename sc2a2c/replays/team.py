@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sc2a2c.envs.balance import DEFAULT_BALANCE
-from sc2a2c.envs.interface import Action, Observation, Step
+from sc2a2c.envs.interface import Action, Observation, Step, plain_score
 from sc2a2c.envs.sc2.frames import Frames
 from sc2a2c.envs.scenario import ScenarioError, parse_scenario
 from sc2a2c.envs.server.game import Game
@@ -17,6 +17,7 @@ from sc2a2c.envs.smac.battles import Battles
 from sc2a2c.envs.smac.draws import Draw, Recruit, race_of
 from sc2a2c.envs.smac.env import TeamEnv
 from sc2a2c.envs.smac.maps import Fight
+from sc2a2c.envs.team import FIRST_TARGET
 from sc2a2c.replays.file import Header, Replay
 from sc2a2c.replays.frame_recorder import SimFrameRecorder
 
@@ -30,6 +31,9 @@ class EpisodeLog:
         self._battles = battles
         self._seed = int(battles.worlds["episode_seed"][game])
         self._line_up = battles.line_ups[game]
+        rules = battles.books.rules[0]
+        gazes = rules["first_target"] - FIRST_TARGET
+        self._first_ability = int(rules["first_ability"] - gazes) * battles.fight.has_abilities
         self.deeds: list[np.ndarray] = []  # each [A]
 
     def replay(
@@ -57,6 +61,7 @@ class EpisodeLog:
             balance=balance,
             scenario=fight.scenario.text,
             control="units",
+            first_ability=self._first_ability,
             move_amount=float(options.move_amount),
             line_up=[[KIND_NAMES[kind], float(x), float(y)] for kind, x, y in self._line_up],
         )
@@ -64,7 +69,7 @@ class EpisodeLog:
         frames, rewards, identities = record_team(header, actions)
         no_layers = np.zeros((len(actions), 0, _RESOLUTION, _RESOLUTION), np.int16)
         clock = np.arange(len(actions)) / self._battles.episode_limit
-        header = dataclasses.replace(header, score=int(rewards.sum()))
+        header = dataclasses.replace(header, score=plain_score(rewards.sum()))
         return Replay(header, actions, rewards, clock, no_layers, no_layers, frames, identities)
 
 
@@ -112,7 +117,9 @@ def fight_of(header: Header, allies: int) -> Fight:
     if header.line_up:
         race = race_of(KIND_NAMES.index(header.line_up[0][0]))
         return Fight.drawn(Draw(race, allies, len(header.line_up) - allies))
-    if (fight := Fight.of(parse_scenario(header.scenario, header.map))).allies != allies:
+    if (
+        fight := Fight.of(parse_scenario(header.scenario, header.map, is_stored=True))
+    ).allies != allies:
         raise ScenarioError(
             f"the replay has actions for {allies} units, and its map {fight.allies}"
         )
@@ -147,7 +154,7 @@ def record_team(header: Header, actions: np.ndarray) -> tuple[Frames, np.ndarray
             recorder = SimFrameRecorder(game)
         game.become(battles.worlds[0])
         recorder.add_frame()
-        scores.append(int(battles.results["score"][0]))
+        scores.append(float(battles.results["score"][0]))
         tags = battles.worlds["units"]["tag"][0, battles.members["slot"][0]]
         identities.append(recorder.identities_of(np.where(battles.members["alive"][0], tags, 0)))
     assert recorder

@@ -6,14 +6,14 @@ import torch
 from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.envs.interface import allocate_observation
 from sc2a2c.envs.smac.env import write_observation
-from sc2a2c.envs.team import ACTION_NAMES, STOP
-from sc2a2c.replays.file import Replay
+from sc2a2c.envs.team import STOP
+from sc2a2c.replays.file import SORTS, Replay
 from sc2a2c.replays.team import play_again
 
 
 @torch.no_grad()
 def judge_team(replay: Replay, policy: Policy) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """`[T]` log-probabilities, `[T]` values, and the living units' mean `[T, ACTION_NAMES]`."""
+    """`[T]` log-probabilities, `[T]` values, and the living units' mean `[T, SORTS]`."""
     seen, state = allocate_observation(policy.network.spec, 1), policy.initial_state(1)
     log_probs, values, shares = [], [], []
     for step, (actions, battles) in enumerate(
@@ -29,5 +29,7 @@ def judge_team(replay: Replay, policy: Policy) -> tuple[np.ndarray, np.ndarray, 
         with np.errstate(divide="ignore"):
             log_probs.append(np.log(taken).sum())
         values.append(output.value.item())
-        shares.append(np.add.reduceat(probs.mean(0), range(len(ACTION_NAMES))))
+        shares.append(
+            np.bincount(replay.sorts_of(np.arange(probs.shape[1])), probs.mean(0), len(SORTS))
+        )
     return np.array(log_probs), np.array(values), np.array(shares)

@@ -11,6 +11,7 @@ from sc2a2c.envs.smac.draws import RACES, Draw
 from sc2a2c.envs.smac.maps import Fight, find_fight
 from sc2a2c.envs.smac.options import SMACV2
 from sc2a2c.factories.environments import announce_compilation
+from sc2a2c.smac.own_maps import own_maps
 
 MapName = str | os.PathLike[str]
 _MOST_GAMES = 65_536
@@ -33,7 +34,7 @@ def open_battles(
     elif config:
         raise ValueError(f"a capability_config is for 10gen_{', 10gen_'.join(RACES)}, not {name}")
     else:
-        (fight := find_fight(name)).check_is_a_battle()
+        (fight := find_fight(own_maps().get(name, name))).check_is_a_battle()
         usual = fight.usual_options
     with announcing_compilation(announce_compilation):
         battles = Battles(fight, count, usual.changed_by(given))

@@ -5,18 +5,10 @@ import importlib.machinery
 from types import ModuleType
 from typing import Any
 
-from sc2a2c.envs.sim.units.kinds import KIND_NAMES
-from sc2a2c.envs.smac.draws import RACES, Draw, race_of
+from sc2a2c.envs.smac.draws import RACES, Draw
 from sc2a2c.envs.smac.maps import SMAC_MAPS, Fight, find_fight
 from sc2a2c.smac import StarCraft2Env, StarCraftCapabilityEnvWrapper
-
-# smac's `map_type`, by the allies' types.
-_MAP_TYPES = {
-    "Marine": "marines", "Marauder Marine Medivac": "MMM", "Stalker Zealot": "stalkers_and_zealots",
-    "Stalker": "stalkers", "Colossus Stalker Zealot": "colossi_stalkers_zealots",
-    "Zealot": "zealots", "Hydralisk": "hydralisks", "Baneling Zergling": "bane",
-    "Colossus": "colossus",
-}  # fmt: skip
+from sc2a2c.smac.own_maps import map_params, own_maps
 
 
 class MultiAgentEnv:
@@ -33,22 +25,13 @@ class MultiAgentEnv:
 
 def get_map_params(map_name: str) -> dict[str, Any]:
     race = map_name.removeprefix("10gen_")
-    fight = Fight.drawn(Draw(race, 10, 10)) if race in RACES else find_fight(map_name)
-    ours, theirs = (race_of(kinds[0])[0].upper() for kinds in (fight.ally_kinds, fight.enemy_kinds))
-    types = " ".join(KIND_NAMES[kind] for kind in fight.ally_kinds)
-    return {
-        "n_agents": fight.allies,
-        "n_enemies": fight.enemies,
-        "limit": fight.episode_limit(),
-        "a_race": ours,
-        "b_race": theirs,
-        "unit_type_bits": fight.type_bits,
-        "map_type": f"{fight.draw.race}_gen" if fight.draw else _MAP_TYPES.get(types, ""),
-    }
+    if race in RACES:
+        return map_params(Fight.drawn(Draw(race, 10, 10)))
+    return map_params(find_fight(own_maps().get(map_name, map_name)))
 
 
 def get_smac_map_registry() -> dict[str, dict[str, Any]]:
-    return {name: get_map_params(name) for name in SMAC_MAPS}
+    return {name: get_map_params(name) for name in (*SMAC_MAPS, *own_maps())}
 
 
 _CLASSES = MultiAgentEnv, StarCraft2Env, StarCraftCapabilityEnvWrapper

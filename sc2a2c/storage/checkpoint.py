@@ -43,7 +43,7 @@ class Counters:
     episodes: int = 0
     restarts: int = 0
     seconds: float = 0.0
-    recent_scores: list[int] = dataclasses.field(default_factory=list)
+    recent_scores: list[float] = dataclasses.field(default_factory=list)
     recent_wins: list[bool] = dataclasses.field(default_factory=list)
     # Where the last row of metrics fell due, and the episodes since.
     logged_steps: int = 0

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sc2a2c.envs.sc2.frames import COLUMNS
+from sc2a2c.envs.sc2.frames import CARGO
 from sc2a2c.envs.spec import BASIC_UNIT_FEATURES, UNIT
 from sc2a2c.errors import UserError
 
@@ -83,5 +83,11 @@ def upgrade_replay_of_version_1(arrays: dict[str, np.ndarray], largest_map: int)
     added = [len(BASIC_UNIT_FEATURES)] * (len(UNIT) - len(BASIC_UNIT_FEATURES))
     units = np.insert(arrays["units"], added, 0, axis=1)
     width, height = np.nan_to_num(arrays["ground"][4:]).clip(0, largest_map).astype(int)
-    arrays["units"] = np.pad(units, ((0, 0), (0, COLUMNS - units.shape[1])))
+    arrays["units"] = np.pad(units, ((0, 0), (0, CARGO - units.shape[1])))
     arrays["walkable"] = np.ones((height, width), np.bool_)
+
+
+def upgrade_replay_of_version_2(arrays: dict[str, np.ndarray]) -> None:
+    """It knew no bunkers or high ground."""
+    arrays["units"] = np.pad(arrays["units"], ((0, 0), (0, 1)))
+    arrays["heights"] = np.zeros(arrays["walkable"].shape, np.uint8)

@@ -9,7 +9,7 @@ from sc2a2c.agents.policy.policy import Policy, PolicyAgent
 from sc2a2c.config.game import GameSettings
 from sc2a2c.config.settings import Config
 from sc2a2c.envs.sim.maps import find_map
-from sc2a2c.envs.sim.units.kinds import SECOND
+from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.evaluation.baselines import play_baselines
 from sc2a2c.evaluation.play import play_episodes
 from sc2a2c.factories.environments import can_be_won, episodes_within, open_env
@@ -103,7 +103,7 @@ def validation_episodes(config: Config) -> int:
     return episodes_within(validation_steps(config), config.game, config.interface.step_loops)
 
 
-def validation_scores(config: Config, policy: Policy) -> list[int]:
+def validation_scores(config: Config, policy: Policy) -> list[float]:
     """By units a win outweighs any score, which hitting regrown shields can raise without end."""
     seed, count = validation_seed(config.run.seed), validation_episodes(config)
     by_units = config.game.by_units

@@ -8,12 +8,14 @@ from __future__ import annotations
 import functools
 import importlib.machinery
 import importlib.util
+import json
 import os
 import sys
 from pathlib import Path
 from typing import Any
 
 _HERE = Path(__file__).parent
+_SMAC_REGISTRY = "smac.env.starcraft2.maps.smac_maps"
 
 
 def _run(spec: Any) -> Any:
@@ -43,6 +45,21 @@ def _launch_the_stand_in() -> None:
     run_configs.get = get
 
 
+def _let_pysc2_play_replays() -> None:
+    """In pysc2 4.0.0 a package hides this function's module. The stand-in has one version."""
+    replay: Any = sys.modules["pysc2.lib.replay"]
+    replay.get_replay_version = lambda data: None
+
+
+def _register_own_maps(module: str) -> None:
+    """As smac's own last lines do for its maps."""
+    maps: Any = sys.modules[module]
+    for name, own in json.loads(os.environ.get("SC2A2C_SMAC_MAPS", "{}")).items():
+        if name not in maps.map_param_registry:
+            setattr(maps, name, type(name, (maps.SMACMap,), {"filename": name}))
+        maps.map_param_registry[name] = own["params"]
+
+
 class _FixOnImport:
     def __init__(self) -> None:
         self._fixes = {
@@ -50,6 +67,8 @@ class _FixOnImport:
             "pysc2.lib.colors": lambda: _compat().fix_palette(),
             "pysc2.maps": lambda: _compat().accept_scenario_files(),
             "pysc2.run_configs": _launch_the_stand_in,
+            "pysc2.lib.replay": _let_pysc2_play_replays,
+            _SMAC_REGISTRY: lambda: _register_own_maps(_SMAC_REGISTRY),
         }
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> Any:

@@ -2,15 +2,22 @@
 
 import math
 
-from sc2a2c.envs.sim.combat.damage import hit
-from sc2a2c.envs.sim.combat.targeting import foes_of, in_range, reach, scan_for_target
+from sc2a2c.envs.sim.combat.splash import strike
+from sc2a2c.envs.sim.combat.targeting import (
+    foes_of,
+    has_clear_shot,
+    in_range,
+    reach,
+    scan_for_target,
+)
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import clamp, distance_to, distance_to_edge, gap
 from sc2a2c.envs.sim.movement.walking import turn_toward, walk_to_unit
 from sc2a2c.envs.sim.rng import uniform
 from sc2a2c.envs.sim.state import MAX_MISSILES, NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import AIR, KINDS, SECOND
+from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.sim.units.population import kill
+from sc2a2c.envs.sim.units.traits import AIR, SECOND
 
 _COOLDOWN_JITTER = (-1.0, 2.0)
 _FIRING_ARC = math.cos(math.radians(11.25))
@@ -29,6 +36,10 @@ def fight(world: World, unit: Unit) -> None:
         if unit.standstill <= 0 and unit.top_speed > 0:
             walk_to_unit(world, unit, target, max(0.0, reach(world, unit) - 0.05))
         return
+    if unit.is_artillery and not has_clear_shot(world, unit, target):
+        if unit.top_speed > 0:  # until it sees for itself
+            walk_to_unit(world, unit, target, 0.0)
+        return
     unit.planted, unit.engaged = True, target.slot
     is_facing = turn_toward(unit, target.x, target.y) >= _FIRING_ARC or data.turret
     if is_facing and unit.cooldown <= 0 and target.health > 0:
@@ -45,7 +56,8 @@ def fire_turret(world: World, unit: Unit) -> None:
 
 @rule
 def _start_attack(world: World, unit: Unit) -> None:
-    unit.windup, unit.hits_left = KINDS[unit.kind].damage_point, KINDS[unit.kind].hits
+    data = KINDS[unit.kind]
+    unit.windup, unit.hits_left = data.damage_point / unit.haste, data.hits
     if unit.windup == 0:
         _release_attack(world, unit)
 
@@ -67,7 +79,7 @@ def _release_attack(world: World, unit: Unit) -> None:
     distance = gap(unit, target)
     if unit.hits_left == data.hits:  # only now, so that a cancelled wind-up costs nothing
         period = data.melee_period if distance <= _MELEE_GAP else data.period
-        unit.cooldown += period + uniform(world, *_COOLDOWN_JITTER)
+        unit.cooldown += period / unit.haste + uniform(world, *_COOLDOWN_JITTER)
         unit.standstill = data.backswing + 1
     unit.hits_left -= 1
     unit.windup = data.hit_interval if unit.hits_left > 0 else 0.0
@@ -80,7 +92,7 @@ def _release_attack(world: World, unit: Unit) -> None:
     elif data.missile_speed > 0 and distance > _MELEE_GAP:
         _launch(world, unit, target, _LAUNCH_DELAY)
     else:
-        hit(world, target, unit.kind, unit.slot)
+        strike(world, target, unit.weapon, unit.slot)
 
 
 @rule
@@ -106,10 +118,10 @@ def _sweep(world: World, unit: Unit, target: Unit) -> None:
 def _launch(world: World, unit: Unit, target: Unit, delay: float) -> None:
     """After the `delay`, a missile flies to its target, and a beam does its damage."""
     if world.missile_count == MAX_MISSILES:
-        hit(world, target, unit.kind, unit.slot)
+        strike(world, target, unit.weapon, unit.slot)
         return
     missile = world.missiles[world.missile_count]
-    missile.target, missile.shooter, missile.shooter_kind = target.slot, unit.slot, unit.kind
+    missile.target, missile.shooter, missile.weapon = target.slot, unit.slot, unit.weapon
     missile.x, missile.y, missile.delay = unit.x, unit.y, delay
     world.missile_count += 1
 
@@ -120,7 +132,7 @@ def fly_missiles(world: World) -> None:
         missile = world.missiles[index]
         if missile.target != NOBODY:
             target = world.units[missile.target]
-            speed = KINDS[missile.shooter_kind].missile_speed
+            speed = KINDS[missile.weapon.kind].missile_speed
             distance = distance_to(target, missile.x, missile.y)
             missile.delay -= 1
             if missile.delay >= 0:
@@ -129,6 +141,6 @@ def fly_missiles(world: World) -> None:
                 missile.x += (target.x - missile.x) * speed / distance
                 missile.y += (target.y - missile.y) * speed / distance
                 continue
-            hit(world, target, missile.shooter_kind, missile.shooter)
+            strike(world, target, missile.weapon, missile.shooter)
         world.missile_count -= 1
         world.missiles[index] = world.missiles[world.missile_count]

@@ -6,7 +6,8 @@ from sc2a2c.envs.sim.movement.geometry import FAR, gap
 from sc2a2c.envs.sim.movement.neighbours import side_of, units_near
 from sc2a2c.envs.sim.movement.walking import walk_to_unit
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import BIOLOGICAL, KINDS
+from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.traits import BIOLOGICAL
 
 _ENERGY_A_POINT = 0.33
 _ENERGY_TO_START = 5.0
@@ -17,6 +18,7 @@ _DISTANCE_WEIGHT = 1e-4  # so that distance only breaks a tie between two fracti
 def can_heal(healer: Unit, patient: Unit) -> bool:
     body = KINDS[patient.kind]
     is_flesh = body.attributes & BIOLOGICAL != 0 and not body.building
+    is_flesh &= patient.carrier == NOBODY
     return is_flesh and patient.side == healer.side and 0 < patient.health < patient.max_health
 
 
@@ -27,7 +29,7 @@ def find_patient(world: World, healer: Unit) -> None:
         healer.target = NOBODY
     if healer.target != NOBODY or healer.energy < _ENERGY_TO_START or not scans_now(world, healer):
         return
-    radius, best = KINDS[healer.kind].scan_range, FAR
+    radius, best = healer.scan_range, FAR
     friends = units_near(world, side_of(healer), healer.x, healer.y, healer.radius + radius)
     for index in range(friends.count):
         friend = world.units[friends.slots[index]]

@@ -1,18 +1,22 @@
 """Which enemy a unit takes on by itself: one that it notices, one that hits it, or a friend's."""
 
 from sc2a2c.envs.sim import guesses as guess
-from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.geometry import FAR, distance_to, gap
 from sc2a2c.envs.sim.movement.neighbours import other_side_of, side_of, units_near
+from sc2a2c.envs.sim.observation.sight import is_seen
 from sc2a2c.envs.sim.rng import uniform
-from sc2a2c.envs.sim.state import ATTACK, ATTACK_MOVE, IDLE, NOBODY, Roster, Unit, World
-from sc2a2c.envs.sim.units.kinds import AIR, KINDS, SECOND
+from sc2a2c.envs.sim.state import ATTACK, ATTACK_MOVE, IDLE, MOVE, NOBODY, Roster, Unit, World
+from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.orders import give_order
+from sc2a2c.envs.sim.units.traits import AIR, SECOND
 from sc2a2c.envs.spec import ENEMY
 
 _HELP_RADIUS = 4.0
 _HELP_PERIOD = int(2 * SECOND)
 _CALLS_A_PERIOD = 2  # each against another attacker
 _MEMORY = int(3 * SECOND)  # of an attacker
+_FLIGHT = 3.0  # from an attacker that cannot be seen
 # Added to the distance of a target that matters less. Each outweighs those before it.
 _OUT_OF_RANGE, _NO_THREAT, _UNARMED_BUILDING = 100.0, 200.0, 400.0
 
@@ -24,18 +28,30 @@ def foes_of(world: World, unit: Unit) -> Roster:
 
 @rule
 def can_hit(unit: Unit, target: Unit) -> bool:
-    weapon = KINDS[unit.kind]
-    return weapon.damage > 0 and (target.layer != AIR or weapon.hits_air)
+    return unit.weapon.damage > 0 and (target.layer != AIR or KINDS[unit.kind].hits_air)
+
+
+@rule
+def can_target(unit: Unit, target: Unit) -> bool:
+    return can_hit(unit, target) and (not target.concealed or target.side == unit.side)
 
 
 @rule
 def reach(world: World, unit: Unit) -> float:
-    return KINDS[unit.kind].weapon_range + world.guesses[guess.RANGE_EXTRA]
+    return unit.weapon_range + world.guesses[guess.RANGE_EXTRA]
 
 
 @rule
 def in_range(world: World, unit: Unit, slot: int) -> bool:
-    return gap(unit, world.units[slot]) <= reach(world, unit)
+    is_near = gap(unit, world.units[slot]) <= reach(world, unit)
+    return is_near and (not unit.is_artillery or has_clear_shot(world, unit, world.units[slot]))
+
+
+@rare_rule
+def has_clear_shot(world: World, artillery: Unit, target: Unit) -> bool:
+    least = KINDS[artillery.kind].least_range
+    is_too_near = least > 0 and gap(artillery, target) < least
+    return not is_too_near and is_seen(world, artillery.side, target.x, target.y)
 
 
 @rule
@@ -59,7 +75,7 @@ def acquire_target(world: World, unit: Unit) -> None:
         unit.target = NOBODY
     if unit.attacker != NOBODY and world.loop < unit.provoked_at + _MEMORY:
         _consider(world, unit, world.units[unit.attacker])
-    scan_for_target(world, unit, KINDS[unit.kind].scan_range + world.guesses[guess.RANGE_EXTRA])
+    scan_for_target(world, unit, unit.scan_range + world.guesses[guess.RANGE_EXTRA])
 
 
 @rule
@@ -80,7 +96,7 @@ def scan_for_target(world: World, unit: Unit, radius: float) -> None:
 
 @rule
 def _is_fair_game(unit: Unit, other: Unit) -> bool:
-    return other.health > 0 and not other.hidden and can_hit(unit, other)
+    return other.health > 0 and not other.hidden and can_target(unit, other)
 
 
 @rule
@@ -109,8 +125,8 @@ def _rank(world: World, unit: Unit, other: Unit) -> float:
 def _disregard(unit: Unit, other: Unit) -> float:
     """A passive unit threatens only the unit that it is attacking, unless it is a healer."""
     data = KINDS[other.kind]
-    if data.building and data.damage == 0:
-        return _UNARMED_BUILDING
+    if data.damage == 0 and data.heal_rate == 0 and data.cargo_room == 0:
+        return _UNARMED_BUILDING if data.building else _NO_THREAT
     is_threat = not other.passive or other.target == unit.slot or data.heal_rate > 0
     return 0.0 if is_threat else _NO_THREAT
 
@@ -118,6 +134,8 @@ def _disregard(unit: Unit, other: Unit) -> float:
 @rule
 def respond_to_hit(world: World, victim: Unit, attacker: Unit) -> None:
     """The victim turns on its attacker, and may call its neighbours to do so too."""
+    if attacker.concealed:
+        _flee(world, victim, attacker)
     _provoke(world, victim, attacker)
     if not _calls_for_help(world, victim, attacker):
         return
@@ -127,6 +145,14 @@ def respond_to_hit(world: World, victim: Unit, attacker: Unit) -> None:
         friend = world.units[friends.slots[index]]
         if gap(friend, victim) <= radius:
             _provoke(world, friend, attacker)
+
+
+@rare_rule
+def _flee(world: World, unit: Unit, attacker: Unit) -> None:
+    if unit.order_count == 0 and unit.target == NOBODY and unit.top_speed > 0 and not unit.passive:
+        scale = _FLIGHT / max(distance_to(unit, attacker.x, attacker.y), 1e-6)
+        x, y = unit.x + (unit.x - attacker.x) * scale, unit.y + (unit.y - attacker.y) * scale
+        give_order(world, unit, MOVE, NOBODY, x, y, False)
 
 
 @rule

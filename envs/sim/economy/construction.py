@@ -4,14 +4,21 @@ import math
 
 from sc2a2c.envs.sim import guesses as guess
 from sc2a2c.envs.sim.interface import results
-from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.geometry import nearest_face
 from sc2a2c.envs.sim.movement.terrain import is_wall
 from sc2a2c.envs.sim.movement.walking import ARRIVED, STUCK, walk, walk_to_unit
 from sc2a2c.envs.sim.state import BUILD, CONSTRUCT, GATHER, NOBODY, Unit, World
 from sc2a2c.envs.sim.units.kinds import GEYSER, KINDS, MINERAL_FIELD, REFINERY
-from sc2a2c.envs.sim.units.orders import cost_of, fail_order, finish_order, give_order
-from sc2a2c.envs.sim.units.population import has_room, kill, spawn, take_census
+from sc2a2c.envs.sim.units.orders import (
+    fail_order,
+    finish_order,
+    give_order,
+    pay_for,
+    refund,
+    work_of_a_loop,
+)
+from sc2a2c.envs.sim.units.population import count_as_made, has_room, jostle_everyone, kill, spawn
 from sc2a2c.envs.spec import OWN
 
 _RESOURCE_MARGIN = 3  # cells between a command centre and any resource
@@ -26,7 +33,7 @@ def snap(kind: int, x: float, y: float) -> tuple[float, float]:
     return math.floor(x - across + 0.5) + across, math.floor(y - up + 0.5) + up
 
 
-@rule
+@rare_rule
 def check_site(world: World, kind: int, x: float, y: float) -> int:
     """The result of placing a building at a snapped point. Only its centre need be on the map."""
     area, overhang = world.playable, world.guesses[guess.BUILD_OVERHANG]
@@ -75,16 +82,16 @@ def order_building(world: World, worker: Unit, kind: int, x: float, y: float, qu
     if not give_order(world, worker, BUILD, NOBODY, x, y, queued):
         return results.QUEUE_IS_FULL
     worker.orders[worker.order_count - 1].product = kind
-    world.minerals -= cost_of(world, kind)
+    pay_for(world, kind)
     return results.SUCCESS
 
 
-@rule
+@rare_rule
 def go_and_build(world: World, worker: Unit) -> None:
     order = worker.orders[0]
     geyser = world.cells[int(order.y), int(order.x)] if order.product == REFINERY else NOBODY
     outside = nearest_face(order.product, worker.x - order.x, worker.y - order.y)[0]
-    remaining = outside - KINDS[worker.kind].radius - world.guesses[guess.WORK_GAP]
+    remaining = outside - worker.radius - world.guesses[guess.WORK_GAP]
     outcome = walk(world, worker, order.x, order.y, geyser, remaining)
     if outcome == STUCK:
         fail_order(world, worker, results.CANNOT_REACH)
@@ -95,17 +102,9 @@ def go_and_build(world: World, worker: Unit) -> None:
         site.finished, site.resource, site.worker = False, geyser, worker.slot
         site.health *= _STARTING_HEALTH
         order.kind, order.target = CONSTRUCT, site.slot
-        clear_the_site(world)
+        jostle_everyone(world)
     else:
         fail_order(world, worker, results.SITE_IS_BLOCKED)
-
-
-@rule
-def clear_the_site(world: World) -> None:
-    """After a footprint has appeared, any unit that stands on it must leave."""
-    take_census(world)
-    for index in range(world.mobile_units.count):
-        world.units[world.mobile_units.slots[index]].jostled = True
 
 
 @rule
@@ -121,13 +120,13 @@ def construct(world: World, worker: Unit) -> None:
     if site.health <= 0:
         return
     data = KINDS[site.kind]
-    site.progress += 1
+    site.progress += work_of_a_loop(world)
     growth = data.health * (1 - _STARTING_HEALTH) / data.build_loops
-    site.health = min(data.health, site.health + growth)
+    site.health = min(data.health, site.health + growth * work_of_a_loop(world))
     if site.progress >= data.build_loops:
         site.finished, site.progress, site.health = True, 0, max(1, round(site.health))
         world.census_due = True
-        world.produced[site.kind] += 1
+        count_as_made(world, site.kind)
         finish_order(world, worker)
         if site.kind == REFINERY and worker.order_count == 0:
             give_order(world, worker, GATHER, site.slot, site.x, site.y, False)
@@ -135,5 +134,5 @@ def construct(world: World, worker: Unit) -> None:
 
 @rule
 def cancel_construction(world: World, site: Unit) -> None:
-    world.minerals += int(cost_of(world, site.kind) * _CANCEL_REFUND)
+    refund(world, site.kind, _CANCEL_REFUND)
     kill(world, site, site.kind)

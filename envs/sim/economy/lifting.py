@@ -1,24 +1,20 @@
 """Buildings that lift off, fly, and land again."""
 
 from sc2a2c.envs.sim import guesses as guess
-from sc2a2c.envs.sim.economy.construction import check_site, clear_the_site, snap
+from sc2a2c.envs.sim.economy.construction import check_site, snap
 from sc2a2c.envs.sim.interface import results
-from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.walking import ON_THE_WAY, walk_to_point
 from sc2a2c.envs.sim.state import LAND, NOBODY, Unit, World
+from sc2a2c.envs.sim.units.equipment import change_form
 from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.sim.units.orders import clear_orders, fail_order, give_order
+from sc2a2c.envs.sim.units.population import jostle_everyone
 
 
 @rule
-def change_form(world: World, building: Unit) -> None:
-    """Lift off, or touch down. The building then takes no command for a moment."""
-    world.living[building.kind] -= 1
-    building.kind = KINDS[building.kind].other_form
-    world.living[building.kind] += 1
-    building.layer, building.top_speed = KINDS[building.kind].layer, KINDS[building.kind].speed
-    building.busy_until = world.loop + int(world.guesses[guess.LIFT_LOOPS])
-    world.census_due = world.layout_changed = True
+def lift_or_land(world: World, building: Unit) -> None:
+    change_form(world, building, int(world.guesses[guess.LIFT_LOOPS]))
 
 
 @rule
@@ -32,7 +28,7 @@ def order_landing(world: World, building: Unit, x: float, y: float, queued: bool
     return results.SUCCESS if is_given else results.QUEUE_IS_FULL
 
 
-@rule
+@rare_rule
 def go_and_land(world: World, building: Unit) -> None:
     x, y = building.orders[0].x, building.orders[0].y
     if walk_to_point(world, building, x, y) == ON_THE_WAY:
@@ -42,5 +38,5 @@ def go_and_land(world: World, building: Unit) -> None:
         return
     clear_orders(world, building)
     building.x, building.y = x, y
-    change_form(world, building)
-    clear_the_site(world)
+    lift_or_land(world, building)
+    jostle_everyone(world)

@@ -17,9 +17,10 @@ from sc2a2c.envs.sim.state import (
     Unit,
     World,
 )
-from sc2a2c.envs.sim.units.kinds import KINDS, MINERAL_FIELD, REFINERY, SECOND
+from sc2a2c.envs.sim.units.kinds import KINDS, MINERAL_FIELD, REFINERY
 from sc2a2c.envs.sim.units.orders import finish_order, release_work
 from sc2a2c.envs.sim.units.population import kill
+from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.spec import OWN
 
 FIELD_MINERALS, GEYSER_GAS = 1800, 2250
@@ -133,6 +134,7 @@ def _deliver(world: World, worker: Unit) -> None:
     elif outcome == ARRIVED:
         if worker.carrying == GAS:
             world.gas += worker.load
+            world.collected_gas += worker.load
         else:
             world.minerals += worker.load
         world.collected += worker.load

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sc2a2c.envs.sim.combat.damage import bury_the_dead
-from sc2a2c.envs.sim.economy.production import dequeue
+from sc2a2c.envs.sim.economy.production import cancel_training
 from sc2a2c.envs.sim.interface import cards, results, selection
 from sc2a2c.envs.sim.interface.commands import issue
 from sc2a2c.envs.sim.jit import rule
@@ -13,6 +13,7 @@ from sc2a2c.envs.sim.observation.view import (
     unit_at_pixel,
 )
 from sc2a2c.envs.sim.state import NOBODY, World
+from sc2a2c.envs.sim.units.bunkers import leave_bunker, nth_passenger
 from sc2a2c.envs.sim.units.population import take_census
 from sc2a2c.envs.spec import ARGUMENT, index_to_point
 
@@ -46,7 +47,12 @@ def perform(world: World, command: int, arguments: np.ndarray) -> None:
     elif command == cards.BUILD_QUEUE:
         building = world.units[selection.nth_selected(world, 0)]
         if cards.card_of(world, building) & cards.CANCEL_LAST:
-            dequeue(world, building, arguments[ARGUMENT.build_queue_id])
+            cancel_training(world, building, arguments[ARGUMENT.build_queue_id])
+    elif command == cards.UNLOAD:
+        bunker = world.units[selection.nth_selected(world, 0)]
+        slot = nth_passenger(world, bunker, arguments[ARGUMENT.unload_id])
+        if slot != NOBODY:
+            leave_bunker(world, world.units[slot])
     elif command != cards.NO_OP:
         world.result = issue(world, command, target, x, y, arguments[ARGUMENT.queued] == 1)
     bury_the_dead(world)

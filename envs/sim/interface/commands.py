@@ -2,11 +2,11 @@
 
 from sc2a2c.envs.sim import guesses as guess
 from sc2a2c.envs.sim.combat.healing import can_heal
-from sc2a2c.envs.sim.combat.targeting import can_hit
+from sc2a2c.envs.sim.combat.targeting import can_target
 from sc2a2c.envs.sim.economy.construction import cancel_construction, order_building
-from sc2a2c.envs.sim.economy.lifting import change_form, order_landing
+from sc2a2c.envs.sim.economy.lifting import lift_or_land, order_landing
 from sc2a2c.envs.sim.economy.mining import is_harvestable
-from sc2a2c.envs.sim.economy.production import dequeue, enqueue
+from sc2a2c.envs.sim.economy.production import cancel_training, enqueue
 from sc2a2c.envs.sim.interface import cards, results
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import FAR, distance_to, into_playable
@@ -15,6 +15,7 @@ from sc2a2c.envs.sim.state import (
     ATTACK_MOVE,
     BUILD,
     CONSTRUCT,
+    ENTER,
     FOLLOW,
     GATHER,
     HEAL,
@@ -24,10 +25,13 @@ from sc2a2c.envs.sim.state import (
     NOBODY,
     PATROL,
     RETURN,
+    USE_ABILITY,
     Unit,
     World,
 )
-from sc2a2c.envs.sim.units.kinds import AIR, BEACON, GEYSER, KINDS, REFINERY
+from sc2a2c.envs.sim.units.abilities import can_use_ability, use_ability
+from sc2a2c.envs.sim.units.bunkers import can_enter, is_inside, unload_all
+from sc2a2c.envs.sim.units.kinds import GEYSER, KINDS, REFINERY
 from sc2a2c.envs.sim.units.orders import (
     clear_orders,
     finish_order,
@@ -36,11 +40,14 @@ from sc2a2c.envs.sim.units.orders import (
     write_order,
 )
 from sc2a2c.envs.sim.units.population import take_census
-from sc2a2c.envs.spec import ENEMY, OWN
+from sc2a2c.envs.sim.units.traits import AIR
+from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN
 
-_FOR_ONE_UNIT = cards.BUILDS | cards.TRAIN_MARINE | cards.CANCEL_LAST | cards.LAND
+_FOR_ONE_UNIT = cards.BUILDS | cards.TRAINS_ARMY | cards.CANCEL_LAST | cards.LAND
+_FOR_ONE_UNIT |= cards.FORCE_FIELD | cards.LOAD
 _RALLIES = cards.RALLY_WORKERS | cards.RALLY_UNITS
 _AT_ONCE = cards.STOP | cards.TRAIN_SCV | cards.CANCEL | cards.HALT | cards.LIFT | _RALLIES
+_AT_ONCE |= cards.STIM | cards.UNLOAD_ALL
 _BUSY = 1000.0  # outweighs any distance
 
 
@@ -50,7 +57,7 @@ def issue(world: World, command: int, target: int, x: float, y: float, queued: b
 
     Returns the result, which is a success if any of them took the command.
     """
-    if target != NOBODY and world.units[target].kind == BEACON:
+    if target != NOBODY and KINDS[world.units[target].kind].scenery:
         target = NOBODY
     if command & _FOR_ONE_UNIT:
         chosen = _fittest(world, command, x, y)
@@ -60,8 +67,8 @@ def issue(world: World, command: int, target: int, x: float, y: float, queued: b
     x, y = into_playable(world, x, y, 0.0)
     centre_x, centre_y, keep = _formation(world, command, x, y)
     outcome = results.NOT_SUPPORTED
-    for index in range(world.own.count):
-        unit = world.units[world.own.slots[index]]
+    for slot in range(world.slots_used):
+        unit = world.units[slot]
         if not _takes(world, unit, command):
             continue
         place_x, place_y = x + (unit.x - centre_x) * keep, y + (unit.y - centre_y) * keep
@@ -81,12 +88,15 @@ def command_unit(
     world: World, unit: Unit, command: int, target: int, x: float, y: float, queued: bool
 ) -> int:
     """One unit's part in a command that a whole group can take. Returns the result."""
+    if KINDS[unit.kind].cargo_room > 0 and command & (cards.ATTACK | cards.STIM):
+        _tell_passengers(world, unit, command, target)
+        return results.SUCCESS
     if command & _AT_ONCE:
         return _act_at_once(world, unit, command, target, x, y, queued)
     order = _order_for(world, unit, command, target)
-    if order == IDLE or (unit.top_speed == 0 and order != ATTACK):
+    if order == IDLE or (unit.top_speed == 0 and order != ATTACK and order != USE_ABILITY):
         return _refusal(world, command, target)
-    if order == MOVE or order == ATTACK_MOVE or order == PATROL:
+    if order == MOVE or order == ATTACK_MOVE or order == PATROL or order == USE_ABILITY:
         target = NOBODY
     elif order == HOLD or order == RETURN:
         target, x, y = NOBODY, unit.x, unit.y
@@ -94,6 +104,18 @@ def command_unit(
         x, y = world.units[target].x, world.units[target].y
     is_given = give_order(world, unit, order, target, x, y, queued)
     return results.SUCCESS if is_given else results.QUEUE_IS_FULL
+
+
+@rule
+def _tell_passengers(world: World, bunker: Unit, command: int, target: int) -> None:
+    for slot in range(world.slots_used):
+        unit = world.units[slot]
+        if not is_inside(unit, bunker):
+            continue
+        if command == cards.STIM and can_use_ability(world, unit):
+            use_ability(world, unit, 0.0, 0.0)
+        elif target != NOBODY and world.units[target].side + unit.side == OWN + ENEMY:
+            unit.target, unit.windup = target, unit.windup * (unit.target == target)
 
 
 @rule
@@ -105,6 +127,8 @@ def _order_for(world: World, unit: Unit, command: int, target: int) -> int:
         return RETURN
     if command == cards.PATROL:
         return PATROL
+    if command & cards.ABILITIES:
+        return USE_ABILITY
     if target == NOBODY:
         if command == cards.ATTACK:
             return ATTACK_MOVE
@@ -114,10 +138,14 @@ def _order_for(world: World, unit: Unit, command: int, target: int) -> int:
         return IDLE
     if data.heal_rate > 0 and command & (cards.HEAL | cards.SMART) and can_heal(unit, other):
         return HEAL
-    if command == cards.ATTACK or (command == cards.SMART and other.side == ENEMY):
+    if command == cards.SMART and can_enter(world, unit, other):
+        return ENTER
+    is_foe = other.side + unit.side == OWN + ENEMY
+    is_obstacle = other.side == NEUTRAL and KINDS[other.kind].building
+    if command == cards.ATTACK or (command == cards.SMART and (is_foe or is_obstacle)):
         if data.damage == 0:
             return ATTACK_MOVE  # a healer goes along with the army
-        return ATTACK if can_hit(unit, other) and not KINDS[other.kind].invulnerable else IDLE
+        return ATTACK if can_target(unit, other) and not KINDS[other.kind].invulnerable else IDLE
     if data.worker and (command == cards.GATHER or command == cards.SMART):
         if is_harvestable(other):
             return GATHER
@@ -144,8 +172,8 @@ def _formation(world: World, command: int, x: float, y: float) -> tuple[float, f
     """The group's centre, and the share of its offset from it that each unit keeps."""
     left, right, bottom, top = FAR, -FAR, FAR, -FAR
     total_x, total_y, count = 0.0, 0.0, 0
-    for index in range(world.own.count):
-        unit = world.units[world.own.slots[index]]
+    for slot in range(world.slots_used):
+        unit = world.units[slot]
         if _takes(world, unit, command):
             left, right = min(left, unit.x), max(right, unit.x)
             bottom, top = min(bottom, unit.y), max(top, unit.y)
@@ -164,13 +192,17 @@ def _act_at_once(
 ) -> int:
     """Returns the result."""
     if command == cards.TRAIN_SCV:
-        return enqueue(world, unit)
+        return enqueue(world, unit, cards.product_of(command))
     if command == cards.STOP and not queued:
         clear_orders(world, unit)
         settle_here(unit)
         unit.target, unit.windup, unit.ordered_at = NOBODY, 0.0, world.loop
     elif command == cards.LIFT:
-        change_form(world, unit)
+        lift_or_land(world, unit)
+    elif command == cards.STIM:
+        use_ability(world, unit, x, y)
+    elif command == cards.UNLOAD_ALL:
+        unload_all(world, unit)
     elif command == cards.CANCEL:
         cancel_construction(world, unit)
     elif command == cards.HALT:
@@ -198,17 +230,17 @@ def _set_rally(
 
 @rule
 def _fittest(world: World, command: int, x: float, y: float) -> int:
-    """The nearest free builder, the shortest queue to add to, or the longest to cancel from."""
+    """The nearest free unit, the shortest queue to add to, or the longest to cancel from."""
     best, least = NOBODY, FAR
-    for index in range(world.own.count):
-        unit = world.units[world.own.slots[index]]
+    for slot in range(world.slots_used):
+        unit = world.units[slot]
         if not _takes(world, unit, command):
             continue
-        if command & (cards.BUILDS | cards.LAND):
+        if not command & (cards.TRAINS_ARMY | cards.CANCEL_LAST):
             busy = unit.orders[0].kind == BUILD or unit.orders[0].kind == CONSTRUCT or unit.hidden
             burden = distance_to(unit, x, y) + _BUSY * busy
         else:
-            burden = unit.queue_length if command == cards.TRAIN_MARINE else -unit.queue_length
+            burden = unit.queue_length if command & cards.TRAINS_ARMY else -unit.queue_length
         if burden < least:
             best, least = unit.slot, burden
     return best
@@ -219,16 +251,32 @@ def _command_one(
     world: World, unit: Unit, command: int, target: int, x: float, y: float, queued: bool
 ) -> int:
     """Returns the result."""
-    if command == cards.TRAIN_MARINE:
-        return enqueue(world, unit)
+    if command & cards.TRAINS_ARMY:
+        return enqueue(world, unit, cards.product_of(command))
+    if command == cards.FORCE_FIELD:
+        return command_unit(world, unit, command, NOBODY, x, y, queued)
+    if command == cards.LOAD:
+        return _call_in(world, unit, target, queued)
     if command == cards.CANCEL_LAST:
-        dequeue(world, unit, unit.queue_length - 1)
+        cancel_training(world, unit, unit.queue_length - 1)
         return results.SUCCESS
     if command == cards.LAND:
         return order_landing(world, unit, x, y, queued)
     if command != cards.BUILD_REFINERY:
-        return order_building(world, unit, cards.building_of(command), x, y, queued)
+        return order_building(world, unit, cards.product_of(command), x, y, queued)
     if target == NOBODY or world.units[target].kind != GEYSER:
         return results.NEEDS_GEYSER
     geyser = world.units[target]
     return order_building(world, unit, REFINERY, geyser.x, geyser.y, queued)
+
+
+@rule
+def _call_in(world: World, bunker: Unit, target: int, queued: bool) -> int:
+    """Returns the result."""
+    if target == NOBODY:
+        return results.CANNOT_LOAD
+    unit = world.units[target]
+    if can_enter(world, unit, bunker):
+        return command_unit(world, unit, cards.SMART, bunker.slot, bunker.x, bunker.y, queued)
+    would_fit = unit.side == bunker.side and KINDS[unit.kind].cargo_size > 0
+    return results.NO_ROOM_INSIDE if would_fit else results.CANNOT_LOAD

@@ -71,12 +71,18 @@ def select_army(world: World, add: bool) -> None:
     _begin_selection(world, add)
     for slot in range(world.slots_used):
         unit = world.units[slot]
-        unit.selected |= unit.alive and unit.side == OWN and KINDS[unit.kind].army
+        unit.selected |= unit.alive and unit.side == OWN and is_army(unit)
+
+
+@rule
+def is_army(unit: Unit) -> bool:
+    return KINDS[unit.kind].army and not unit.hidden
 
 
 @rule
 def is_idle_worker(unit: Unit) -> bool:
-    return unit.alive and unit.side == OWN and KINDS[unit.kind].worker and unit.order_count == 0
+    is_idle = unit.order_count == 0 and not unit.hidden
+    return unit.alive and unit.side == OWN and KINDS[unit.kind].worker and is_idle
 
 
 @rule
@@ -112,7 +118,7 @@ def _recall(world: World, bit: int) -> None:
     found = False
     for index in range(world.own.count):
         unit = world.units[world.own.slots[index]]
-        if unit.groups & bit:
+        if unit.groups & bit and unit.carrier == NOBODY:
             if not found:
                 _begin_selection(world, False)
             found = unit.selected = True

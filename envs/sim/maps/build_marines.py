@@ -1,4 +1,4 @@
-from sc2a2c.envs.scenario.schema import Score
+from sc2a2c.envs.scenario.schema import Points, Score
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.maps.base import PLAYABLE, add_base, add_mineral_line
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
@@ -29,7 +29,7 @@ MAP = MiniGame(
     "Mine, build depots and barracks, and train marines: +1 each.",
     start,
     update,
-    score=Score(trained=((MARINE, 1),)),
+    score=Score(trained=Points(named=((MARINE, 1),))),
     seconds=900,
     playable=PLAYABLE,
     stripped_cards=True,

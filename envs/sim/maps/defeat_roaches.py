@@ -1,4 +1,4 @@
-from sc2a2c.envs.scenario.schema import Score
+from sc2a2c.envs.scenario.schema import Points, Score
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
 from sc2a2c.envs.sim.maps.waves import FIRST_MARINES, line_up
@@ -36,6 +36,6 @@ MAP = MiniGame(
     "Nine marines against waves of roaches: +10 a kill, -1 a loss.",
     start,
     update,
-    score=Score(kill=_POINTS, loss=-1),
+    score=Score(kill=Points(_POINTS), loss=Points(-1)),
     enemies=True,
 )

@@ -1,6 +1,6 @@
 import math
 
-from sc2a2c.envs.scenario.schema import Score
+from sc2a2c.envs.scenario.schema import Points, Score
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
 from sc2a2c.envs.sim.movement.geometry import length
@@ -70,7 +70,7 @@ MAP = MiniGame(
     "Three marines hunt zerglings in fog: +1 a kill, -1 a loss.",
     start,
     update,
-    score=Score(kill=1, loss=-1),
+    score=Score(kill=Points(1), loss=Points(-1)),
     seconds=180,
     playable=(10, 54, 12, 44),
     fog=True,

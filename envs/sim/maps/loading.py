@@ -2,17 +2,26 @@
 
 from typing import Any
 
+import numpy as np
+
+from sc2a2c.envs.interface import SCORE_DECIMALS
 from sc2a2c.envs.scenario import Scenario
-from sc2a2c.envs.scenario.layout import label_regions
-from sc2a2c.envs.scenario.schema import Box, Score
+from sc2a2c.envs.scenario.playability import home_of, keeps_home
+from sc2a2c.envs.scenario.schema import Box, Points
+from sc2a2c.envs.scenario.terrain import label_regions
+from sc2a2c.envs.sim.interface import cards
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
-from sc2a2c.envs.sim.state import BORDER, CHARGE, HUNT, SPREAD, WAIT
-from sc2a2c.envs.sim.units.kinds import SECOND, WALL_MARGIN
-from sc2a2c.envs.spec import SCREEN_WIDTH
+from sc2a2c.envs.sim.state import BORDER, CHARGE, HIGH, HUNT, SPREAD, WAIT
+from sc2a2c.envs.sim.units.traits import SECOND, WALL_MARGIN
+from sc2a2c.envs.spec import ENEMY, OWN, SCREEN_WIDTH
 
 _CAMERA_SOUTH = 3.0  # of the playable area's centre
 _REVEALED = (22, 44, 20, 36)  # on every mini-game without fog, whatever its playable area
+_COPIED = (
+    "kind", "side", "packed", "passive", "vital", "is_marker", "reinforces", "grow", "life",
+    "damage", "weapon_range", "armour", "shield", "radius",
+)  # fmt: skip
 _TACTICS: dict[Any, int] = {None: WAIT, "nearest": HUNT, "spread": SPREAD}
 
 
@@ -24,36 +33,63 @@ def load_map(worlds: Any, game: MiniGame) -> None:
     worlds["revealed"] = game.playable if game.fog or game.scenario else _REVEALED
     if game.scenario is None:
         worlds["map_index"], worlds["camera_south"] = MAPS.index(game), _CAMERA_SOUTH
+        worlds["withheld"] = ~cards.OF_THE_MINI_GAMES
         return
     width, height = game.scenario.size
     worlds["map_index"], worlds["free_camera"] = len(MAPS), game.scenario.free_camera
     worlds["camera_south"] = min(max((SCREEN_WIDTH - height) / 2, 0), _CAMERA_SOUTH)
     worlds["sight_origin"], worlds["edge_margin"] = BORDER, WALL_MARGIN
-    regions = label_regions(game.scenario.walkable)
-    worlds["regions"][:, BORDER : BORDER + height, BORDER : BORDER + width] = regions
+    worlds["withheld"] = 0 if game.scenario.offers_bunkers else cards.BUILD_BUNKER
+    regions, rows = label_regions(game.scenario.walkable), slice(BORDER, BORDER + height)
+    worlds["regions"][:, rows, BORDER : BORDER + width] = regions
     worlds["has_walls"] = not regions.all()
-    _load_script(worlds["script"], game.scenario)
+    if (levels := game.scenario.levels).any():
+        worlds["levels"][:, rows, BORDER : BORDER + width] = levels
+        worlds["has_high_ground"] = game.scenario.has_high_ground
+        worlds["high_cells"][:, rows] = _as_bits(levels == HIGH)
+    _load_aims(worlds["script"], game.scenario)
+    _load_groups(worlds["script"], game.scenario)
 
 
-def _load_script(scripts: Any, scenario: Scenario) -> None:
-    for name in ("respawns", "has_goal", "minerals", "gas"):
+def _load_aims(scripts: Any, scenario: Scenario) -> None:
+    for name in ("when_cleared", "minerals", "gas"):
         scripts[name] = getattr(scenario, name)
-    for name in Score._fields[:-1]:
-        scripts[name] = getattr(scenario.score, name)
-    for kind, points in scenario.score.trained:
-        scripts["trained"][:, kind] = points
-    scripts["group_count"] = len(scenario.groups)
+    for name, weight in scenario.score._asdict().items():
+        scripts[name] = weight.by_kind if isinstance(weight, Points) else weight
+    scripts["score_scale"] = 1 if scenario.score.is_whole else 10**SCORE_DECIMALS
+    goal = scenario.goal
+    scripts["wins_by_surviving"], scripts["winning_score"] = goal.survive, goal.score or np.inf
+    if goal.reach:
+        scripts["wins_by_reaching"], scripts["box_to_reach"] = True, _in_the_world(goal.reach)
+
+
+def _load_groups(scripts: Any, scenario: Scenario) -> None:
+    home, has_vital = home_of(scenario), any(g.vital and g.side == ENEMY for g in scenario.groups)
+    scripts["home"][:, BORDER : BORDER + len(home)] = _as_bits(home)
+    scripts["group_count"], scripts["has_vital_enemies"] = len(scenario.groups), has_vital
+    for side in (OWN, ENEMY):
+        scripts["levels"][:, side] = scenario.research(side)
     for index, group in enumerate(scenario.groups):
         record = scripts["groups"][:, index]
-        for name in ("kind", "side", "packed", "passive", "life"):
+        for name in _COPIED:
             record[name] = getattr(group, name)
         record["count"], record["speed"] = group.number, group.speed / SECOND
+        record["after"], record["every"] = round(group.after * SECOND), round(group.every * SECOND)
+        is_spared = has_vital and group.side == ENEMY and not group.vital
+        record["is_target"] = group.is_to_be_cleared and not is_spared
+        record["respawns"] = group.is_to_be_cleared
+        record["keeps_home"] = keeps_home(scenario, group, home)
         record["area"], record["tactic"] = (
             _in_the_world(group.area),
             _TACTICS.get(group.attack, CHARGE),
         )
         if isinstance(group.attack, tuple):
             record["goal"] = _in_the_world(group.attack)
+
+
+def _as_bits(cells: np.ndarray) -> np.ndarray:
+    """`[y, x]` bool -> `[y]` int64."""
+    return (cells.astype(np.int64) << np.arange(cells.shape[1])).sum(1)
 
 
 def _in_the_world(box: Box) -> tuple[float, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.scenario.schema import Score
-from sc2a2c.envs.sim.state import MAP_SIZE, World
+from sc2a2c.envs.sim.state import LOW, MAP_SIZE, World
 
 MapRule = Callable[[World], None]
 _NO_PARTS = Score()
@@ -36,7 +36,15 @@ class MiniGame:
     @property
     def walkable(self) -> np.ndarray:
         """`[y, x]` bool, over the whole map, with the bottom row first."""
+        return self._over_the_map(self.scenario.walkable if self.scenario else np.True_)
+
+    @property
+    def levels(self) -> np.ndarray:
+        """`[y, x]`, likewise."""
+        return self._over_the_map(self.scenario.levels if self.scenario else np.int64(LOW))
+
+    def _over_the_map(self, playable: np.ndarray | np.generic) -> np.ndarray:
         left, right, bottom, top = map(round, self.playable)
-        cells = np.zeros((self.size, self.size), np.bool_)
-        cells[bottom:top, left:right] = self.scenario.walkable if self.scenario else True
+        cells = np.zeros((self.size, self.size), playable.dtype)
+        cells[bottom:top, left:right] = playable
         return cells

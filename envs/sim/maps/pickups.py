@@ -5,8 +5,9 @@ from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import distance_to
 from sc2a2c.envs.sim.rng import uniform
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import AIR, SHARD
+from sc2a2c.envs.sim.units.kinds import SHARD
 from sc2a2c.envs.sim.units.population import remove
+from sc2a2c.envs.sim.units.traits import AIR
 
 BEACON_REACH = 1.25
 BEACON_APART, SHARD_APART = 5.0, 2.0  # a new one is at least this far from the agent's units

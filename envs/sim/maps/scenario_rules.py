@@ -2,155 +2,29 @@
 
 import math
 
-from sc2a2c.envs.sim import guesses as guess
-from sc2a2c.envs.sim.combat.targeting import can_hit, foes_of
-from sc2a2c.envs.sim.economy.mining import FIELD_MINERALS, GEYSER_GAS
-from sc2a2c.envs.sim.jit import rule
-from sc2a2c.envs.sim.maps import pickups
-from sc2a2c.envs.sim.movement.geometry import FAR, distance_to
-from sc2a2c.envs.sim.observation.view import HALF_SCREEN, move_camera
-from sc2a2c.envs.sim.rng import point_in
-from sc2a2c.envs.sim.state import (
-    ATTACK,
-    ATTACK_MOVE,
-    CHARGE,
-    HUNT,
-    NOBODY,
-    SPREAD,
-    WALL,
-    Unit,
-    World,
-)
-from sc2a2c.envs.sim.units.kinds import (
-    BEACON,
-    GEYSER,
-    KIND_COUNT,
-    KINDS,
-    MINERAL_FIELD,
-    REFINERY,
-    SECOND,
-    SHARD,
-)
-from sc2a2c.envs.sim.units.orders import give_order
-from sc2a2c.envs.sim.units.placement import pack, scatter
-from sc2a2c.envs.sim.units.population import has_room, spawn, take_census
-from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN
+import numpy as np
 
-_HUNT_PERIOD = int(SECOND / 2)
-_MAX_SCORE = 2e9  # it is kept in 32 bits
+from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.maps import arrivals, pickups, tactics
+from sc2a2c.envs.sim.observation.view import HALF_SCREEN, move_camera
+from sc2a2c.envs.sim.state import NOBODY, PLAY_ON, RESPAWN, WIN, World
+from sc2a2c.envs.sim.units.kinds import BEACON, SHARD
+from sc2a2c.envs.sim.units.placement import scatter
+from sc2a2c.envs.sim.units.population import take_census
+from sc2a2c.envs.sim.units.traits import SECOND
+from sc2a2c.envs.spec import ENEMY, OWN
+
+_TACTICS_PERIOD = int(SECOND / 2)
+_MAX_SCORE = 2e9  # the protocol has 32 bits for it
 
 
 @rule
 def start(world: World) -> None:
     world.minerals, world.gas = world.script.minerals, world.script.gas
-    line_up(world, True)
+    arrivals.schedule_first_arrivals(world)
+    arrivals.bring_arrivals(world)
     if world.own.count > 0:
         _show_the_agents_units(world)
-
-
-@rule
-def line_up(world: World, everyone: bool) -> None:
-    """Create every group, or only what there is to clear. The others stand round the buildings."""
-    script, first_serial = world.script, world.spawned + 1
-    for stage in range(4):
-        for index in range(script.group_count):
-            group, data = script.groups[index], KINDS[script.groups[index].kind]
-            is_placed_exactly = group.packed and group.count == 1
-            its_stage = 1 - is_placed_exactly if data.half_width > 0 else 2 + (data.speed == 0)
-            if its_stage == stage and (everyone or group.side == ENEMY or group.kind == SHARD):
-                for member in range(group.count):
-                    _add_unit(world, index, member)
-    _give_first_orders(world, first_serial)
-
-
-@rule
-def _add_unit(world: World, index: int, member: int) -> None:
-    take_census(world)
-    group, geyser = world.script.groups[index], NOBODY
-    x, y = group.area.left, group.area.bottom
-    below = world.cells[int(y), int(x)]
-    if (
-        group.kind == REFINERY
-        and group.packed
-        and below != NOBODY
-        and world.units[below].kind == GEYSER
-    ):
-        geyser, x, y = below, world.units[below].x, world.units[below].y
-    elif group.packed:
-        x, y = pack(world, group.kind, x, y, member)
-    else:
-        x, y = scatter(world, group.kind, group.area, WALL, _apart(group.kind))
-    if math.isnan(x) or not has_room(world):
-        return
-    if group.kind == REFINERY and geyser == NOBODY:
-        geyser = spawn(world, GEYSER, NEUTRAL, x, y).slot
-        world.units[geyser].contents = GEYSER_GAS
-        if not has_room(world):
-            return
-    unit = spawn(world, group.kind, group.side, x, y)
-    unit.origin, unit.passive, unit.hunts = index, group.passive, group.tactic == HUNT
-    unit.health = unit.max_health = group.life
-    unit.top_speed, unit.resource = group.speed, geyser
-    unit.selected = group.side == OWN and group.speed > 0
-    unit.contents = FIELD_MINERALS * (unit.kind == MINERAL_FIELD) + GEYSER_GAS * (
-        unit.kind == GEYSER
-    )
-    if unit.kind == SHARD:
-        pickups.lay_shard(world, unit)
-
-
-@rule
-def _apart(kind: int) -> float:
-    return pickups.BEACON_APART * (kind == BEACON) + pickups.SHARD_APART * (kind == SHARD)
-
-
-@rule
-def _give_first_orders(world: World, first_serial: int) -> None:
-    take_census(world)
-    script, turn = world.script, 0
-    for index in range(script.group_count):
-        group = script.groups[index]
-        if group.tactic != CHARGE and group.tactic != SPREAD:
-            continue
-        x, y = point_in(world, group.goal)
-        centre_x, centre_y, keep = _formation(world, index, first_serial)
-        for member in range(world.mobile_units.count):
-            unit = world.units[world.mobile_units.slots[member]]
-            if unit.origin != index or unit.serial < first_serial:
-                continue
-            foes = foes_of(world, unit)
-            if group.tactic == CHARGE:
-                goal_x, goal_y = x + (unit.x - centre_x) * keep, y + (unit.y - centre_y) * keep
-                give_order(world, unit, ATTACK_MOVE, NOBODY, goal_x, goal_y, False)
-            elif foes.count > 0:
-                _send_against(world, unit, world.units[foes.slots[turn % foes.count]])
-                turn += 1
-
-
-@rule
-def _formation(world: World, index: int, first_serial: int) -> tuple[float, float, float]:
-    """Groups of one side that charge the same point keep their shape, if they start together."""
-    script, group = world.script, world.script.groups[index]
-    left, right, bottom, top = FAR, -FAR, FAR, -FAR
-    total_x, total_y, count = 0.0, 0.0, 0
-    for member in range(world.mobile_units.count):
-        unit = world.units[world.mobile_units.slots[member]]
-        if unit.serial < first_serial or unit.side != group.side:
-            continue
-        its = script.groups[unit.origin]
-        same_goal = its.goal.left == group.goal.left and its.goal.bottom == group.goal.bottom
-        if its.tactic == CHARGE and same_goal:
-            left, right = min(left, unit.x), max(right, unit.x)
-            bottom, top = min(bottom, unit.y), max(top, unit.y)
-            total_x, total_y, count = total_x + unit.x, total_y + unit.y, count + 1
-    is_narrow = max(right - left, top - bottom) <= world.guesses[guess.FORMATION_WIDTH]
-    return total_x / count, total_y / count, world.guesses[guess.FORMATION_KEEP] * is_narrow
-
-
-@rule
-def _send_against(world: World, unit: Unit, foe: Unit) -> None:
-    kind, target = (ATTACK, foe.slot) if can_hit(unit, foe) else (ATTACK_MOVE, NOBODY)
-    give_order(world, unit, kind, target, foe.x, foe.y, False)
 
 
 @rule
@@ -171,17 +45,46 @@ def update(world: World) -> None:
         pickups.collect_shards(world)
     if world.living[BEACON] > 0:
         _reach_beacons(world)
-    if world.loop % _HUNT_PERIOD == 0:
-        _hunt(world)
-    world.defeated = world.own.count == 0
-    is_cleared = world.script.has_goal and world.enemies.count + world.living[SHARD] == 0
-    if is_cleared and not world.defeated and not world.endless:
-        if world.script.respawns:
-            world.waves_cleared += 1
-            line_up(world, False)
-        else:
-            world.waves_cleared, world.won = 1, True
-    world.score = round(min(max(_points(world), -_MAX_SCORE), _MAX_SCORE))
+    if world.loop % _TACTICS_PERIOD == 0:
+        tactics.hunt(world)
+        tactics.use_enemy_abilities(world)
+    world.defeated = world.own.count == 0 or world.tallies[OWN].vital_deaths > 0
+    world.score = _score(world)
+    if not (world.defeated or world.endless):
+        _judge(world)
+    if world.loop >= world.next_arrival and not (world.won or world.defeated):
+        arrivals.bring_arrivals(world)
+
+
+@rule
+def _judge(world: World) -> None:
+    script = world.script
+    enemies = world.vital_enemies if script.has_vital_enemies else world.enemies.count
+    if world.wave_is_on and enemies + world.living[SHARD] == 0:
+        is_cleared = not arrivals.are_targets_to_come(world)
+        world.wave_is_on, world.won = False, is_cleared and script.when_cleared == WIN
+        world.wins += is_cleared and script.when_cleared != PLAY_ON
+        world.score = _score(world)
+        arrivals.schedule_next_wave(world, is_cleared and script.when_cleared == RESPAWN)
+    has_survived = script.wins_by_surviving and world.loop >= world.time_limit
+    has_arrived = script.wins_by_reaching and _is_in_the_box(world)
+    if not world.won and (has_survived or has_arrived or world.score >= script.winning_score):
+        world.won, world.wins = True, world.wins + 1
+        world.score = _score(world)
+
+
+@rule
+def _is_in_the_box(world: World) -> bool:
+    box = world.script.box_to_reach
+    for index in range(world.own.count):
+        unit = world.units[world.own.slots[index]]
+        if (
+            unit.top_speed > 0
+            and box.left <= unit.x <= box.right
+            and box.bottom <= unit.y <= box.top
+        ):
+            return True
+    return False
 
 
 @rule
@@ -192,7 +95,7 @@ def _reach_beacons(world: World) -> None:
         if not (beacon.alive and beacon.kind == BEACON and beacon.origin != NOBODY):
             continue
         found_by = pickups.finder(world, beacon, pickups.BEACON_REACH)
-        if found_by == NOBODY:
+        if found_by == NOBODY or world.script.groups[beacon.origin].is_marker:
             continue
         world.pickups += 1
         group, unit = world.script.groups[beacon.origin], world.units[found_by]
@@ -200,33 +103,17 @@ def _reach_beacons(world: World) -> None:
             world.playable if group.packed else group.area,
             world.regions[int(unit.y), int(unit.x)],
         )
-        x, y = scatter(world, BEACON, box, region, pickups.BEACON_APART)
+        x, y = scatter(world, BEACON, beacon.radius, box, region, pickups.BEACON_APART)
         if not math.isnan(x):
             beacon.x, beacon.y = x, y
 
 
 @rule
-def _hunt(world: World) -> None:
-    for index in range(world.mobile_units.count):
-        unit = world.units[world.mobile_units.slots[index]]
-        if not unit.hunts or unit.order_count > 0 or unit.target != NOBODY:
-            continue
-        foes, prey, nearest = foes_of(world, unit), NOBODY, FAR
-        for member in range(foes.count):
-            foe = world.units[foes.slots[member]]
-            distance = distance_to(unit, foe.x, foe.y)
-            if distance < nearest and (can_hit(unit, foe) or KINDS[unit.kind].damage == 0):
-                prey, nearest = foe.slot, distance
-        if prey != NOBODY:
-            _send_against(world, unit, world.units[prey])
-
-
-@rule
-def _points(world: World) -> float:
+def _score(world: World) -> float:
     script, theirs = world.script, world.tallies[ENEMY]
-    points = script.kill * theirs.deaths + script.loss * world.tallies[OWN].deaths
-    points += script.damage * (theirs.life_lost + theirs.shield_lost)
-    points += script.win * world.waves_cleared + script.pickup * world.pickups
-    for kind in range(KIND_COUNT):
-        points += script.trained[kind] * world.produced[kind]
-    return points + script.collected * world.collected
+    points = world.unit_points + script.damage * (theirs.life_lost + theirs.shield_lost)
+    points += script.win * world.wins + script.pickup * world.pickups
+    points += script.collected * world.collected + script.second * world.loop / SECOND
+    return (
+        np.rint(min(max(points, -_MAX_SCORE), _MAX_SCORE) * script.score_scale) / script.score_scale
+    )

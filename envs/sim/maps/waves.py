@@ -35,7 +35,7 @@ def line_up(world: World, recruits: int) -> tuple[float, float]:
     # A new unit takes the first free slot, so this never meets a marine twice.
     for slot in range(world.slots_used):
         survivor = world.units[slot]
-        if survivor.alive:
+        if survivor.alive and survivor.kind == MARINE and survivor.side == OWN:
             health = survivor.health
             remove(world, survivor)
             marine = spawn(world, MARINE, OWN, x, y + _place_in_column(place))

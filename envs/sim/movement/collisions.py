@@ -2,16 +2,16 @@
 
 import math
 
-from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.contact import separate_units
 from sc2a2c.envs.sim.movement.geometry import (
     distance_to_edge,
     into_playable,
     nearest_face,
 )
-from sc2a2c.envs.sim.movement.terrain import shift, touches_wall
+from sc2a2c.envs.sim.movement.terrain import is_wall, shift, touches_wall, wall_between
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import AIR, GROUND, WALL_MARGIN
+from sc2a2c.envs.sim.units.traits import AIR, GROUND, WALL_MARGIN
 
 _TOLERANCE = 0.01
 _MOST_RINGS = 40
@@ -47,21 +47,24 @@ def _leave_footprints(world: World, unit: Unit) -> None:
         unit.x, unit.y = find_space(world, unit.x, unit.y, radius, -math.pi / 2, radius)
 
 
-@rule
+@rare_rule
 def find_space(
     world: World, x: float, y: float, ring: float, angle: float, radius: float
 ) -> tuple[float, float]:
     """A free place for a disc: round a ring both ways from an angle, then on wider rings.
 
-    On a full map, the first place that is clear of buildings.
+    It is not behind a wall. On a full map, it is the first place that is clear of buildings.
     """
     fallback_x, fallback_y, has_fallback = x, y, False
+    minds_walls = world.has_walls and not is_wall(world, x, y)
     for _ in range(_MOST_RINGS):
         turn = 2 * math.asin(min(1.0, radius / ring))
         for index in range(int(2 * math.pi / turn)):
             bearing = angle + turn * ((index + 1) // 2) * (1 if index % 2 else -1)
             place_x, place_y = x + ring * math.cos(bearing), y + ring * math.sin(bearing)
             if not is_open_ground(world, place_x, place_y, radius):
+                continue
+            if minds_walls and wall_between(world, x, y, place_x, place_y, 0.0):
                 continue
             if _is_vacant(world, place_x, place_y, radius):
                 return place_x, place_y
@@ -71,7 +74,7 @@ def find_space(
     return fallback_x, fallback_y
 
 
-@rule
+@rare_rule
 def is_open_ground(world: World, x: float, y: float, radius: float) -> bool:
     if into_playable(world, x, y, 0.0) != (x, y) or touches_wall(world, x, y, WALL_MARGIN):
         return False

@@ -73,7 +73,7 @@ def _find_contacts(world: World) -> int:
     """Lists the pairs that touch, or nearly so, of which at least one has moved."""
     for index in range(world.mobile_units.count):
         unit = world.units[world.mobile_units.slots[index]]
-        unit.displaced, unit.jostled = unit.jostled, False
+        unit.displaced, unit.jostled = unit.jostled & (unit.top_speed > 0), False
     count = 0
     for index in range(world.turns.count):
         unit = world.units[world.turns.slots[index]]
@@ -100,8 +100,10 @@ def _push_apart(world: World, unit: Unit, other: Unit) -> bool:
         angle = uniform(world, 0.0, 2 * math.pi)
         dx, dy = math.cos(angle), math.sin(angle)
     push = unit.radius + other.radius - SQUEEZE - distance
-    theirs = push * _share_yielded(world, unit, other, dx, dy)
-    _nudge(other, dx * theirs, dy * theirs)
+    theirs = 0.0
+    if other.top_speed > 0:
+        theirs = push * _share_yielded(world, unit, other, dx, dy)
+        _nudge(other, dx * theirs, dy * theirs)
     _nudge(unit, dx * (theirs - push), dy * (theirs - push))
     _note_bump(unit, other)
     _note_bump(other, unit)

@@ -34,7 +34,7 @@ def index_units(world: World) -> None:
         if unit.side == OWN or unit.side == ENEMY:
             index.members[word, side_of(unit)] |= bit
             index.widest = max(index.widest, unit.radius)
-        if unit.top_speed > 0 and not KINDS[unit.kind].building:
+        if (unit.top_speed > 0 and not KINDS[unit.kind].building) or KINDS[unit.kind].anchored:
             index.members[word, MOBILE_UNITS] |= bit
             index.widest_mobile = max(index.widest_mobile, unit.radius)
 

@@ -1,10 +1,10 @@
 """Finds the way round buildings and walls, on the grid of build cells."""
 
-from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.geometry import FAR, crosses, distance_to, distance_to_edge, length
 from sc2a2c.envs.sim.movement.terrain import minds_walls, wall_between
 from sc2a2c.envs.sim.state import CELL_COUNT, GRID, NOBODY, WALL, Search, Unit, World
-from sc2a2c.envs.sim.units.kinds import AIR, WALL_MARGIN
+from sc2a2c.envs.sim.units.traits import AIR, WALL_MARGIN
 
 _UNREACHED = 30000
 _STRAIGHT, _SLANTED = 5, 7
@@ -49,7 +49,8 @@ def _has_reached_waypoint(unit: Unit) -> bool:
 
 @rule
 def _line_is_clear(world: World, unit: Unit, x: float, y: float, goal: int) -> bool:
-    if minds_walls(world, unit) and wall_between(world, unit, x, y, WALL_MARGIN - _GRAZE):
+    berth = WALL_MARGIN - _GRAZE
+    if minds_walls(world, unit) and wall_between(world, unit.x, unit.y, x, y, berth):
         return False
     margin = unit.radius - _GRAZE
     for index in range(world.structures.count):
@@ -74,7 +75,7 @@ def _is_open(world: World, unit: Unit, column: int, row: int) -> bool:
     return world.cells[row, column] == NOBODY
 
 
-@rule
+@rare_rule
 def _plan_detour(world: World, unit: Unit, goal: int) -> None:
     """Head for the farthest cell in plain view on the way to the best cell that can be reached."""
     parent = world.search.parent

@@ -6,7 +6,8 @@ from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import clamp, into_playable, length
 from sc2a2c.envs.sim.movement.neighbours import track
 from sc2a2c.envs.sim.state import NOBODY, WALL, Unit, World
-from sc2a2c.envs.sim.units.kinds import GROUND, KINDS, WALL_MARGIN
+from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.traits import GROUND, WALL_MARGIN
 
 _SAMPLE_SPACING = 0.25
 
@@ -42,12 +43,14 @@ def touches_wall(world: World, x: float, y: float, margin: float) -> bool:
 
 
 @rule
-def wall_between(world: World, unit: Unit, x: float, y: float, margin: float) -> bool:
-    """Whether the line from a unit to a point comes within `margin` of a wall."""
-    samples = int(length(x - unit.x, y - unit.y) / _SAMPLE_SPACING) + 1
-    dx, dy = (x - unit.x) / samples, (y - unit.y) / samples
+def wall_between(
+    world: World, from_x: float, from_y: float, x: float, y: float, margin: float
+) -> bool:
+    """Whether the line between two points comes within `margin` of a wall."""
+    samples = int(length(x - from_x, y - from_y) / _SAMPLE_SPACING) + 1
+    dx, dy = (x - from_x) / samples, (y - from_y) / samples
     for sample in range(1, samples + 1):
-        if touches_wall(world, unit.x + dx * sample, unit.y + dy * sample, margin):
+        if touches_wall(world, from_x + dx * sample, from_y + dy * sample, margin):
             return True
     return False
 

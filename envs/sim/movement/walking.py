@@ -9,7 +9,8 @@ from sc2a2c.envs.sim.movement.pathing import next_waypoint
 from sc2a2c.envs.sim.movement.steering import steer
 from sc2a2c.envs.sim.movement.terrain import shift, within_reach
 from sc2a2c.envs.sim.state import ATTACK_MOVE, NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import AIR, KINDS, TURN_PER_LOOP
+from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.traits import AIR, TURN_PER_LOOP
 
 ON_THE_WAY, ARRIVED, STUCK = range(3)
 

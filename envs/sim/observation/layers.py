@@ -8,25 +8,29 @@ from sc2a2c.envs.sim.interface.cards import shows_selection
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.observation import view
 from sc2a2c.envs.sim.observation.display import pixel_centre, to_pixels
-from sc2a2c.envs.sim.state import GAS, MINERALS, NOBODY, WALL, Unit, World
-from sc2a2c.envs.sim.units.kinds import DRAW_RANKS, KINDS
+from sc2a2c.envs.sim.state import GAS, MINERALS, NOBODY, WALL, Projection, Unit, World
+from sc2a2c.envs.sim.units.kinds import KINDS, MARAUDER
+from sc2a2c.envs.sim.units.traits import DRAW_RANKS
 from sc2a2c.envs.spec import ENEMY, OWN, Layer
 
 DRAWN_LAYERS = (
     "player_id", "player_relative", "unit_type", "selected", "unit_hit_points",
     "unit_hit_points_ratio", "unit_shields", "unit_shields_ratio", "unit_energy",
     "unit_energy_ratio", "buffs", "active", "build_progress", "unit_density",
-    "unit_density_aa", "visibility_map", "pathable", "buildable", "camera",
+    "unit_density_aa", "visibility_map", "pathable", "buildable", "camera", "height_map",
 )  # fmt: skip
 (
     _PLAYER_ID, _PLAYER_RELATIVE, _UNIT_TYPE, _SELECTED, _HIT_POINTS,
     _HIT_POINTS_RATIO, _SHIELDS, _SHIELDS_RATIO, _ENERGY,
     _ENERGY_RATIO, _BUFFS, _ACTIVE, _BUILD_PROGRESS, _DENSITY,
-    _DENSITY_AA, _VISIBILITY, _PATHABLE, _BUILDABLE, _CAMERA,
+    _DENSITY_AA, _VISIBILITY, _PATHABLE, _BUILDABLE, _CAMERA, _HEIGHT,
     _BLANK,
 ) = range(len(DRAWN_LAYERS) + 1)  # fmt: skip
 
-MINERALS_BUFF, GAS_BUFF = 271, 273
+_MINERALS_BUFF, _GAS_BUFF, _BARRIER_BUFF = 271, 273, 102
+_STIM_BUFF, _MARAUDER_STIM_BUFF = 27, 24
+LEVEL_HEIGHTS = np.array([0.0, 0.75, 1.5, 2.0])  # by level, above the low ground
+GROUND_HEIGHT = 8.0
 _STORED_X, _STORED_Y = (11, 54), (9, 44)  # what the minimap shows as pathable
 _SUBPIXELS = 4
 
@@ -50,6 +54,8 @@ def draw_screen(world: World, code: int, plane: np.ndarray) -> None:
                 x, y = pixel_centre(world.screen, column, row)
                 is_built_on = code == _PATHABLE and _is_built_on(world, x, y)
                 plane[row, column] = not is_built_on and _is_ground(world, x, y, False)
+    elif code == _HEIGHT:
+        _draw_heights(world, world.screen, plane)
     elif code == _DENSITY_AA:
         for slot in range(world.slots_used):
             if view.is_on_screen(world, world.units[slot]):
@@ -75,11 +81,29 @@ def draw_minimap(world: World, code: int, plane: np.ndarray, cheats: bool) -> No
                 plane[row, column] = 1
     elif code == _VISIBILITY:
         view.draw_visibility(world, minimap, plane)
+    elif code == _HEIGHT:
+        _draw_heights(world, minimap, plane)
     elif code == _PATHABLE or code == _BUILDABLE:
         for row in range(minimap.rows):
             for column in range(minimap.columns):
                 x, y = pixel_centre(minimap, column, row)
                 plane[row, column] = _is_ground(world, x, y, True)
+
+
+@rule
+def height_byte(level: int) -> int:
+    """The game packs heights from -16 to 16 into a byte."""
+    return int((GROUND_HEIGHT + LEVEL_HEIGHTS[level] + 16) * 255 / 32 + 0.5)
+
+
+@rule
+def _draw_heights(world: World, grid: Projection, plane: np.ndarray) -> None:
+    """A level map leaves the layer at 0, which is what its trained agents have seen."""
+    for row in range(grid.rows if world.has_high_ground else 0):
+        for column in range(grid.columns):
+            x, y = pixel_centre(grid, column, row)
+            if _is_on_map(world, x, y):
+                plane[row, column] = height_byte(world.levels[int(y), int(x)])
 
 
 @rule
@@ -141,16 +165,26 @@ def _value(unit: Unit, code: int) -> int:
     if code == _SHIELDS or code == _ENERGY:
         return int(unit.shield if code == _SHIELDS else unit.energy)
     if code == _SHIELDS_RATIO:
-        return int(255.0 * unit.shield / max(1.0, data.shield))
+        return int(255.0 * unit.shield / max(1.0, unit.max_shield))
     if code == _ENERGY_RATIO:
         return int(255.0 * unit.energy / max(1.0, data.max_energy))
     if code == _BUFFS:
-        return MINERALS_BUFF if unit.carrying == MINERALS else GAS_BUFF * (unit.carrying == GAS)
+        return buff_of(unit)
     if code == _ACTIVE:
         return int(unit.order_count + unit.queue_length > 0)
     if code == _BUILD_PROGRESS:
         return 0 if unit.finished else 255 * unit.progress // data.build_loops
     return 1
+
+
+@rule
+def buff_of(unit: Unit) -> int:
+    """The game's id, or 0."""
+    if unit.haste > 1:
+        return _MARAUDER_STIM_BUFF if unit.kind == MARAUDER else _STIM_BUFF
+    if unit.barrier > 0:
+        return _BARRIER_BUFF
+    return _MINERALS_BUFF if unit.carrying == MINERALS else _GAS_BUFF * (unit.carrying == GAS)
 
 
 @rule

@@ -7,6 +7,7 @@ import numpy as np
 from sc2a2c.envs.sim.economy.mining import harvesters
 from sc2a2c.envs.sim.interface.cards import shows_selection
 from sc2a2c.envs.sim.jit import kernel, rule
+from sc2a2c.envs.sim.observation.layers import GROUND_HEIGHT, LEVEL_HEIGHTS, buff_of
 from sc2a2c.envs.sim.observation.unit_list import (
     build_progress,
     describe_order,
@@ -15,9 +16,13 @@ from sc2a2c.envs.sim.observation.unit_list import (
 )
 from sc2a2c.envs.sim.observation.view import is_on_screen, is_visible
 from sc2a2c.envs.sim.records import Bits, Flag, Real, Whole
-from sc2a2c.envs.sim.state import IDLE, NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import AIR, KINDS
+from sc2a2c.envs.sim.state import IDLE, NEVER, NOBODY, Unit, World
+from sc2a2c.envs.sim.units.bunkers import cargo_of
+from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.traits import AIR
 from sc2a2c.envs.spec import OWN
+
+_ALTITUDE = 3.75
 
 
 class RawUnit:
@@ -35,12 +40,13 @@ class RawUnit:
     selected: Flag
     on_screen: Flag
     groups: Whole
-    carrying: Whole
+    buff: Whole  # the game's id, or 0
+    buff_left: Whole  # loops
     contents: Whole
     order_count: Whole
     slot: Whole
     kind: Whole
-    passive: Flag
+    is_ally: Flag  # on a SMAC map, it goes by a type id of its own
     flying: Flag
     shield: Real
     shield_max: Real
@@ -54,6 +60,13 @@ class RawUnit:
     has_rally: Flag
     rally_x: Real
     rally_y: Real
+    z: Real
+    cargo: Whole
+    cargo_room: Whole
+    powered: Flag
+    weapon_level: Whole
+    armour_level: Whole
+    shield_level: Whole
 
 
 class RawOrder:
@@ -93,7 +106,7 @@ def list_units(
 def _copy_unit(world: World, unit: Unit, raw: RawUnit) -> None:
     data = KINDS[unit.kind]
     raw.tag, raw.type_id, raw.side = unit.tag, data.type_id, unit.side
-    raw.x, raw.y, raw.radius = unit.x, unit.y, data.radius
+    raw.x, raw.y, raw.radius = unit.x, unit.y, unit.radius
     raw.facing = np.arctan2(unit.facing_y, unit.facing_x) % (2 * math.pi)
     raw.health, raw.health_max, raw.build_progress = (
         unit.health,
@@ -103,21 +116,28 @@ def _copy_unit(world: World, unit: Unit, raw: RawUnit) -> None:
     raw.cooldown = max(0.0, unit.cooldown) if unit.side == OWN else 0.0
     raw.selected = unit.selected and shows_selection(world)
     raw.on_screen = is_on_screen(world, unit)
-    raw.groups, raw.carrying, raw.contents = unit.groups, unit.carrying, unit.contents
+    raw.groups, raw.contents = unit.groups, unit.contents
+    raw.buff, raw.buff_left = buff_of(unit), max(0, unit.effect_until - world.loop)
     raw.order_count = reported_orders(unit)
-    raw.slot, raw.kind, raw.passive, raw.flying = (
-        unit.slot,
-        unit.kind,
-        unit.passive,
-        unit.layer == AIR,
-    )
-    raw.shield, raw.shield_max = unit.shield, data.shield
+    raw.slot, raw.kind, raw.flying = unit.slot, unit.kind, unit.layer == AIR
+    raw.is_ally = unit.side == OWN and (unit.passive or unit.origin != NOBODY)
+    raw.shield, raw.shield_max = unit.shield, unit.max_shield
     raw.energy, raw.energy_max = unit.energy, data.max_energy
     raw.assigned_harvesters, raw.ideal_harvesters = harvesters(world, unit)
     raw.queue_length = unit.queue_length
     raw.engaged_tag = _tag(world, unit.target) if unit.side == OWN else 0
     raw.has_rally, raw.rally_tag = unit.rally.kind != IDLE, _tag(world, unit.rally.target)
     raw.rally_x, raw.rally_y = unit.rally.x, unit.rally.y
+    ground = GROUND_HEIGHT + LEVEL_HEIGHTS[world.levels[int(unit.y), int(unit.x)]]
+    raw.z, raw.powered = (
+        ground + _ALTITUDE * raw.flying,
+        data.needs_power and unit.busy_until < NEVER,
+    )
+    raw.cargo_room = data.cargo_room * (unit.side == OWN)
+    raw.cargo = cargo_of(world, unit) * (unit.side == OWN)
+    levels = world.script.levels[unit.side]
+    raw.weapon_level, raw.armour_level = levels[data.weapon_line], levels[data.armour_line]
+    raw.shield_level = levels[data.shield_line]
 
 
 @rule

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sc2a2c.envs.sim.economy.mining import nearest_command_center
-from sc2a2c.envs.sim.interface.cards import shows_selection
+from sc2a2c.envs.sim.interface.cards import ABILITY_FUNCTIONS, FUNCTION_THAT_MAKES, shows_selection
 from sc2a2c.envs.sim.interface.selection import is_idle_worker
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.observation.view import is_on_screen, is_visible, to_screen
@@ -14,6 +14,7 @@ from sc2a2c.envs.sim.state import (
     ATTACK_MOVE,
     BUILD,
     CONSTRUCT,
+    ENTER,
     FOLLOW,
     GATHER,
     HEAL,
@@ -25,20 +26,12 @@ from sc2a2c.envs.sim.state import (
     PATROL,
     RETURN,
     RETURNING,
+    USE_ABILITY,
     Unit,
     World,
 )
-from sc2a2c.envs.sim.units.kinds import (
-    BARRACKS,
-    COMMAND_CENTER,
-    KIND_COUNT,
-    KINDS,
-    MARINE,
-    REFINERY,
-    SCV,
-    SUPPLY_DEPOT,
-)
-from sc2a2c.envs.sim.units.population import product_of
+from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KINDS
+from sc2a2c.envs.sim.units.traits import ABILITY_COUNT
 from sc2a2c.envs.spec import OWN, PLAYER, UNIT
 from sc2a2c.envs.tables import FUNCTION_IDS
 
@@ -52,6 +45,7 @@ _FUNCTION_OF_ORDER = _function_table(
     {
         MOVE: "Move_screen",
         FOLLOW: "Move_screen",
+        ENTER: "Move_screen",
         ATTACK_MOVE: "Attack_screen",
         ATTACK: "Attack_screen",
         PATROL: "Patrol_screen",
@@ -62,17 +56,8 @@ _FUNCTION_OF_ORDER = _function_table(
         HEAL: "Effect_Heal_screen",
     },
 )
-_FUNCTION_THAT_MAKES = _function_table(
-    KIND_COUNT,
-    {
-        MARINE: "Train_Marine_quick",
-        SCV: "Train_SCV_quick",
-        COMMAND_CENTER: "Build_CommandCenter_screen",
-        SUPPLY_DEPOT: "Build_SupplyDepot_screen",
-        BARRACKS: "Build_Barracks_screen",
-        REFINERY: "Build_Refinery_screen",
-    },
-)
+_FUNCTION_THAT_MAKES = _function_table(KIND_COUNT, FUNCTION_THAT_MAKES)
+_FUNCTION_OF_ABILITY = _function_table(ABILITY_COUNT, dict(enumerate(ABILITY_FUNCTIONS)))
 
 
 @rule
@@ -114,7 +99,7 @@ def _write_unit(world: World, unit: Unit, row: np.ndarray) -> None:
     row[UNIT.unit_type] = data.type_id
     row[UNIT.alliance] = unit.side
     row[UNIT.x], row[UNIT.y] = to_screen(world, unit.x, unit.y)
-    row[UNIT.radius] = data.radius
+    row[UNIT.radius] = unit.radius
     row[UNIT.health] = unit.health
     row[UNIT.health_max] = unit.max_health
     row[UNIT.selected] = unit.selected and shows_selection(world)
@@ -125,7 +110,11 @@ def _write_unit(world: World, unit: Unit, row: np.ndarray) -> None:
     row[UNIT.order_function] = function
     row[UNIT.order_x], row[UNIT.order_y] = to_screen(world, x, y)
     row[UNIT.order_progress] = training_progress(unit)
-    row[UNIT.shield], row[UNIT.shield_max], row[UNIT.energy] = unit.shield, data.shield, unit.energy
+    row[UNIT.shield], row[UNIT.shield_max], row[UNIT.energy] = (
+        unit.shield,
+        unit.max_shield,
+        unit.energy,
+    )
 
 
 @rule
@@ -135,7 +124,7 @@ def build_progress(unit: Unit) -> float:
 
 @rule
 def training_progress(unit: Unit) -> float:
-    return unit.progress / KINDS[product_of(unit)].build_loops if unit.training else 0.0
+    return unit.progress / KINDS[unit.queue[0]].build_loops if unit.training else 0.0
 
 
 @rule
@@ -147,13 +136,15 @@ def reported_orders(unit: Unit) -> int:
 def describe_order(world: World, unit: Unit, index: int) -> tuple[int, int, float, float]:
     """Its pysc2 function, its target if that is in sight, and its point, or else the unit's."""
     if unit.queue_length > 0:
-        return _FUNCTION_THAT_MAKES[product_of(unit)], NOBODY, unit.x, unit.y
+        return _FUNCTION_THAT_MAKES[unit.queue[index]], NOBODY, unit.x, unit.y
     if index >= reported_orders(unit):
         return 0, NOBODY, unit.x, unit.y
     order = unit.orders[index]
     function, target = _FUNCTION_OF_ORDER[order.kind], order.target
     if order.kind == BUILD:
         function = _FUNCTION_THAT_MAKES[order.product]
+    elif order.kind == USE_ABILITY:
+        function = _FUNCTION_OF_ABILITY[KINDS[unit.kind].ability]
     elif order.kind == CONSTRUCT:
         function = _FUNCTION_THAT_MAKES[world.units[target].kind]
     elif order.kind == GATHER and index == 0 and unit.phase == RETURNING:

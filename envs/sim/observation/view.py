@@ -7,13 +7,13 @@ import numpy as np
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.geometry import clamp
 from sc2a2c.envs.sim.observation.display import pixel_centre, to_pixels
+from sc2a2c.envs.sim.observation.sight import sees_high_ground, sight_of
 from sc2a2c.envs.sim.state import NOBODY, Projection, Unit, World
 from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.spec import ENEMY, SCREEN_WIDTH
 
 HALF_SCREEN = SCREEN_WIDTH / 2
 _CAMERA_INSET_X, _CAMERA_INSET_Y = 7.0, 4.0  # its centre stops this far inside the playable area
-_SIGHT_EXTRA = 0.5  # cells, as measured for a marine
 _ROW_BITS = 64
 
 
@@ -35,24 +35,35 @@ def move_camera(world: World, x: float, y: float) -> None:
 
 @rule
 def update_sight(world: World) -> None:
-    if not world.fog:
-        box = world.revealed
-        for row in range(int(box.bottom), int(box.top) if world.loop == 0 else 0):
-            _reveal(world, row, int(box.left), int(box.right) - 1)
+    if not world.fog or world.cheats.show_map:
+        _reveal_the_map(world)
         return
     world.in_sight.fill(0)
     for index in range(world.own.count):
         unit = world.units[world.own.slots[index]]
-        column, centre, sight = int(unit.x), int(unit.y), KINDS[unit.kind].sight + _SIGHT_EXTRA
+        column, centre, sight = int(unit.x), int(unit.y), sight_of(unit)
+        sees_high = not world.has_high_ground or sees_high_ground(world, unit)
         for row in range(max(0, centre - int(sight)), min(world.map_size, centre + int(sight) + 1)):
             span = int(math.sqrt(sight**2 - (row - centre) ** 2))
-            _reveal(world, row, column - span, column + span)
+            _reveal(world, row, column - span, column + span, sees_high)
 
 
 @rule
-def _reveal(world: World, row: int, first: int, last: int) -> None:
+def _reveal_the_map(world: World) -> None:
+    if not (world.loop == 0 or world.has_high_ground or world.cheats.show_map):
+        return
+    box, sees_high = world.revealed, world.cheats.show_map
+    for index in range(world.own.count if world.has_high_ground else 0):
+        sees_high |= sees_high_ground(world, world.units[world.own.slots[index]])
+    for row in range(int(box.bottom), int(box.top)):
+        world.in_sight[row] = 0
+        _reveal(world, row, int(box.left), int(box.right) - 1, sees_high)
+
+
+@rule
+def _reveal(world: World, row: int, first: int, last: int, sees_high: bool) -> None:
     first, last = max(0, first - world.sight_origin), min(_ROW_BITS - 1, last - world.sight_origin)
-    bits = (-1 << first) & ~(-2 << last)
+    bits = (-1 << first) & ~(-2 << last) & (-1 if sees_high else ~world.high_cells[row])
     world.in_sight[row] |= bits
     world.explored[row] |= bits
 
@@ -86,7 +97,9 @@ def draw_visibility(world: World, view: Projection, plane: np.ndarray) -> None:
 def is_visible(world: World, unit: Unit) -> bool:
     if not unit.alive or unit.hidden:
         return False
-    return not world.fog or unit.side != ENEMY or visibility(world, unit.x, unit.y) == 2
+    if unit.side != ENEMY or world.cheats.show_map:
+        return True
+    return not unit.concealed and (not world.fog or visibility(world, unit.x, unit.y) == 2)
 
 
 @rule

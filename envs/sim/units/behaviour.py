@@ -4,7 +4,7 @@ from sc2a2c.envs.sim import guesses as guess
 from sc2a2c.envs.sim.combat.attacks import fight, fire_turret, fly_missiles, wind_up
 from sc2a2c.envs.sim.combat.damage import bury_the_dead, regenerate
 from sc2a2c.envs.sim.combat.healing import find_patient, heal
-from sc2a2c.envs.sim.combat.targeting import acquire_target, can_hit, in_range, scans_now
+from sc2a2c.envs.sim.combat.targeting import acquire_target, can_target, in_range, scans_now
 from sc2a2c.envs.sim.economy.construction import construct, go_and_build
 from sc2a2c.envs.sim.economy.lifting import go_and_land
 from sc2a2c.envs.sim.economy.mining import gather, start_return
@@ -14,11 +14,13 @@ from sc2a2c.envs.sim.movement.collisions import resolve_collisions
 from sc2a2c.envs.sim.movement.geometry import distance_to
 from sc2a2c.envs.sim.movement.neighbours import track
 from sc2a2c.envs.sim.movement.walking import ON_THE_WAY, STUCK, halt, walk_to_point, walk_to_unit
+from sc2a2c.envs.sim.observation.sight import update_concealment
 from sc2a2c.envs.sim.state import (
     ATTACK,
     ATTACK_MOVE,
     BUILD,
     CONSTRUCT,
+    ENTER,
     FOLLOW,
     GATHER,
     HEAL,
@@ -28,10 +30,13 @@ from sc2a2c.envs.sim.state import (
     MOVE,
     NOBODY,
     PATROL,
+    USE_ABILITY,
     Unit,
     World,
 )
-from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.abilities import end_force_fields, go_and_use_ability
+from sc2a2c.envs.sim.units.bunkers import go_and_enter
+from sc2a2c.envs.sim.units.kinds import FORCE_FIELD, KINDS
 from sc2a2c.envs.sim.units.listing import shuffle_listing
 from sc2a2c.envs.sim.units.orders import finish_order, give_order, settle_here
 from sc2a2c.envs.sim.units.population import take_census
@@ -44,13 +49,14 @@ _SHORTEST_PATROL = 1.0
 def run_loop(world: World) -> None:
     take_census(world)
     shuffle_listing(world)
+    update_concealment(world)
     for index in range(world.mobile_units.count):
         unit = world.units[world.mobile_units.slots[index]]
         unit.from_x, unit.from_y = unit.x, unit.y
         track(world, unit)  # a map's rules may have put it there
     for index in range(world.turns.count):
         unit = world.units[world.turns.slots[index]]
-        can_act = unit.top_speed > 0 or KINDS[unit.kind].damage > 0
+        can_act = unit.top_speed > 0 or unit.weapon.damage > 0 or unit.recovers
         if can_act and unit.health > 0 and unit.busy_until <= world.loop:
             _take_turn(world, unit)
     for index in range(world.structures.count):
@@ -59,6 +65,8 @@ def run_loop(world: World) -> None:
             produce(world, building)
     fly_missiles(world)
     resolve_collisions(world)
+    if world.living[FORCE_FIELD] > 0:
+        end_force_fields(world)
     bury_the_dead(world)
     world.loop += 1
 
@@ -66,7 +74,8 @@ def run_loop(world: World) -> None:
 @rule
 def _take_turn(world: World, unit: Unit) -> None:
     order = unit.orders[0].kind
-    regenerate(world, unit)
+    if unit.recovers:
+        regenerate(world, unit)
     # A cooldown runs on below 0 through a wind-up, and so counts from the start of the attack.
     unit.cooldown = unit.cooldown - 1 if unit.cooldown > 0 or unit.windup > 0 else 0.0
     unit.standstill = max(0.0, unit.standstill - 1)
@@ -97,10 +106,10 @@ def _obey(world: World, unit: Unit) -> None:
         _follow(world, unit, world.units[order.target])
     elif order.kind == ATTACK:
         unit.target = order.target
-        if can_hit(unit, world.units[order.target]):
+        if can_target(unit, world.units[order.target]):
             fight(world, unit)
         else:
-            finish_order(world, unit)  # its target has lifted off
+            finish_order(world, unit)  # its target has lifted off, or is concealed
     elif order.kind == HEAL:
         if not heal(world, unit, world.units[order.target]):
             finish_order(world, unit)
@@ -112,6 +121,10 @@ def _obey(world: World, unit: Unit) -> None:
         go_and_build(world, unit)
     elif order.kind == CONSTRUCT:
         construct(world, unit)
+    elif order.kind == USE_ABILITY:
+        go_and_use_ability(world, unit)
+    elif order.kind == ENTER:
+        go_and_enter(world, unit, world.units[order.target])
     else:
         start_return(world, unit)
 
@@ -129,7 +142,8 @@ def _stay_alert(world: World, unit: Unit) -> None:
     """Orders during which a unit picks its own targets."""
     order = unit.orders[0]
     heals = KINDS[unit.kind].heal_rate > 0
-    if unit.passive or (unit.homing and world.guesses[guess.HOME_ALERTNESS] < 0.5):
+    is_passive = unit.passive and not unit.hidden  # in a bunker it fires at will
+    if is_passive or (unit.homing and world.guesses[guess.HOME_ALERTNESS] < 0.5):
         unit.target = NOBODY
     elif heals:
         find_patient(world, unit)
@@ -140,9 +154,10 @@ def _stay_alert(world: World, unit: Unit) -> None:
         if unit.target != NOBODY and not in_range(world, unit, unit.target):
             unit.target = NOBODY
     if unit.target == NOBODY:
-        if unit.standstill <= 0 and (order.kind == ATTACK_MOVE or order.kind == PATROL):
+        can_walk = unit.standstill <= 0 and unit.top_speed > 0
+        if can_walk and (order.kind == ATTACK_MOVE or order.kind == PATROL):
             _walk_leg(world, unit)
-        elif unit.standstill <= 0 and unit.strayed:
+        elif can_walk and unit.strayed:
             _walk_home(world, unit)
     elif heals:
         if not heal(world, unit, world.units[unit.target]):

@@ -8,77 +8,23 @@ from typing import cast
 
 import numpy as np
 
-from sc2a2c.envs.sim.records import Flag, Real, Small, dtype_of
-
-SECOND = 16.0  # loops
-TURN_PER_LOOP = np.radians(62.5)
-MAX_SUPPLY = 200
-NO_KIND = -1
-DRAW_RANKS = 6
-# How near a small unit's centre comes to a wall. None needs more than a half, so all fit a lane.
-WALL_MARGIN = 0.3125
-
-# Attributes, a bit each.
-LIGHT, ARMOURED, BIOLOGICAL, MECHANICAL, MASSIVE = (1 << bit for bit in range(5))
-# Units collide only within a layer. A tall unit steps over cliffs, and anti-air weapons reach it.
-GROUND, TALL, AIR, PICKUP = range(4)
-
-
-class Kind:
-    type_id: Small
-    health: Real
-    armour: Real
-    regeneration: Real
-    shield: Real
-    energy: Real  # at birth
-    max_energy: Real
-    attributes: Small
-    invulnerable: Flag
-    layer: Small
-    radius: Real
-    wall_margin: Real
-    minimap_radius: Real
-    draw_rank: Small  # the higher covers the lower
-    sight: Real
-    speed: Real
-    acceleration: Real  # 0 for instant
-
-    army: Flag  # `select_army` takes it
-    worker: Flag  # it gathers and builds
-    building: Flag
-    takes_resources: Flag
-
-    damage: Real  # of each hit; 0 for no weapon
-    bonus: Real
-    bonus_against: Small  # attributes
-    building_damage: Real  # in place of the rest, if not 0
-    hits: Small
-    hit_interval: Real
-    hits_air: Flag
-    weapon_range: Real
-    range_slop: Real  # extra range for an attack that has started
-    scan_range: Real
-    period: Real
-    melee_period: Real  # in place of `period` against a target that it touches
-    damage_point: Real
-    backswing: Real
-    missile_speed: Real  # 0 for instant
-    turret: Flag  # it need not turn to fire, and picks targets whenever it halts
-    beam_length: Real  # each hit sweeps a line this long across the target
-    blast_radius: Real  # it attacks by bursting, and bursts however it dies
-    heal_rate: Real  # it heals friends within `weapon_range`
-
-    half_width: Real  # of the footprint; 0 for what has none
-    half_height: Real
-    corner_cut: Real
-    cost: Small
-    gas_cost: Small
-    supply: Real
-    build_loops: Small
-    supply_given: Small
-    product: Small  # the kind that it trains
-    other_form: Small  # the kind that it becomes by lifting off or landing
-
+from sc2a2c.envs.sim.records import dtype_of
+from sc2a2c.envs.sim.units import traits, upgrades
+from sc2a2c.envs.sim.units.traits import (
+    AIR,
+    ARMOURED,
+    BIOLOGICAL,
+    LIGHT,
+    MASSIVE,
+    MECHANICAL,
+    NO_KIND,
+    PICKUP,
+    PSIONIC,
+    SECOND,
+    TALL,
+    WALL_MARGIN,
+    Kind,
+)
 
 _Row = dict[str, float]
 _ROWS: dict[str, _Row] = {}
@@ -86,7 +32,8 @@ _ROWS: dict[str, _Row] = {}
 
 def _kind(name: str, type_id: int, health: int, *parts: Mapping[str, float], **more: float) -> int:
     """`name` is pysc2's."""
-    row = {"type_id": type_id, "health": health, "product": NO_KIND, "other_form": NO_KIND}
+    row = {"type_id": type_id, "health": health}
+    row |= dict.fromkeys(("maker", "requires", "other_form"), NO_KIND)
     _ROWS[name] = row | {key: value for part in (*parts, more) for key, value in part.items()}
     return len(_ROWS) - 1
 
@@ -97,8 +44,8 @@ def _body(radius: float, minimap_radius: float, draw_rank: int = 0) -> _Row:
 
 
 def _mobile(speed: float, radius: float, sight: int, attributes: int, armour: int = 0) -> _Row:
-    traits = {"sight": sight, "attributes": attributes, "armour": armour, "army": True}
-    return _body(radius, radius, 2) | {"speed": speed / SECOND, **traits}
+    rest = {"sight": sight, "attributes": attributes, "armour": armour, "army": True}
+    return _body(radius, radius, 2) | {"speed": speed / SECOND, **rest}
 
 
 def _flying(acceleration: float) -> _Row:
@@ -113,6 +60,7 @@ def _weapon(
     point: float = 0.167,
     backswing: float = 0.5,
     missile: float = 0.0,
+    step: int = 1,
 ) -> _Row:
     times = {
         "period": period,
@@ -122,11 +70,24 @@ def _weapon(
     }
     ranges = {"weapon_range": reach, "scan_range": max(5, reach + 0.5), "range_slop": 1}
     loops = {name: seconds * SECOND for name, seconds in times.items()}
-    return {"damage": damage, "hits": 1, "missile_speed": missile / SECOND, **ranges, **loops}
+    shot = {"damage": damage, "damage_step": step, "hits": 1, "missile_speed": missile / SECOND}
+    return {**shot, **ranges, **loops}
 
 
-def _bonus(damage: int, against: int) -> _Row:
-    return {"bonus": damage, "bonus_against": against}
+def _bonus(damage: int, against: int, step: int = 1) -> _Row:
+    return {"bonus": damage, "bonus_against": against, "bonus_step": step}
+
+
+def _splash(full: float, half: float, quarter: float) -> _Row:
+    return {"full_splash": full, "half_splash": half, "quarter_splash": quarter}
+
+
+def _lines(weapons: int, armour: int) -> _Row:
+    return {"weapon_line": weapons, "armour_line": armour}
+
+
+def _stim(life: int) -> _Row:
+    return {"ability": traits.STIM, "research": upgrades.STIMPACK, "life_cost": life}
 
 
 def _price(minerals: int, gas: int = 0, supply: float = 0, loops: int = 0) -> _Row:
@@ -137,33 +98,46 @@ def _footprint(width: int, height: int, corner_cut: float) -> _Row:
     return {"half_width": width / 2, "half_height": height / 2, "corner_cut": corner_cut}
 
 
+_INFANTRY = _lines(upgrades.INFANTRY_WEAPONS, upgrades.INFANTRY_ARMOUR) | {"cargo_size": 1}
+_VEHICLE = _lines(upgrades.VEHICLE_WEAPONS, upgrades.VEHICLE_ARMOUR)
+_SHIELDED = {"shield_line": upgrades.PROTOSS_SHIELDS}
+_PROTOSS = _lines(upgrades.PROTOSS_WEAPONS, upgrades.PROTOSS_ARMOUR) | _SHIELDED
 _ZERG = {"regeneration": 0.2734 / SECOND}
+_ZERG_MELEE = _lines(upgrades.MELEE_ATTACKS, upgrades.GROUND_CARAPACE) | _ZERG
+_ZERG_MISSILE = _lines(upgrades.MISSILE_ATTACKS, upgrades.GROUND_CARAPACE) | _ZERG
+_ZERG_FLYER = _lines(upgrades.FLYER_ATTACKS, upgrades.FLYER_CARAPACE) | _ZERG
 _BUILDING = {"building": True, "armour": 1, "sight": 9, "attributes": ARMOURED | MECHANICAL}
 _LIFTED = _BUILDING | _flying(1.3125) | {"speed": 0.9375 / SECOND}
 _INERT = {"invulnerable": True}
+_ROCKS = {"building": True, "armour": 3, "attributes": ARMOURED}
 _COMMAND_CENTER = _body(2.75, 2.5, 1) | _price(400, loops=1600) | {"supply_given": 15}
 _BARRACKS = _body(1.8125, 1.75, 1) | _price(150, loops=1040)
+_FACTORY = _body(1.625, 1.625, 1) | _price(150, 100, loops=960)
+_TANK = _mobile(2.25, 0.875, 11, ARMOURED | MECHANICAL, 1) | _price(150, 125, 3, 720) | _VEHICLE
+_TANK |= {"minimap_radius": 1, "wall_margin": 0.5}
 
 # fmt: off
 MARINE = _kind(
     "Marine", 48, 45, _mobile(2.25, 0.375, 9, LIGHT | BIOLOGICAL), _price(50, 0, 1, 400),
-    _weapon(6, 5, 0.8608, point=0.05, backswing=0.75), hits_air=True)
+    _weapon(6, 5, 0.8608, point=0.05, backswing=0.75), _INFANTRY, _stim(10), hits_air=True)
 SCV = _kind(
-    "SCV", 45, 45, _mobile(2.8125, 0.375, 8, LIGHT | BIOLOGICAL | MECHANICAL), _weapon(5, 0.1, 1.5),
-    _price(50, 0, 1, 272), acceleration=2.5 / SECOND**2, army=False, worker=True)
+    "SCV", 45, 45, _mobile(2.8125, 0.375, 8, LIGHT | BIOLOGICAL | MECHANICAL), _INFANTRY,
+    _weapon(5, 0.1, 1.5, step=0), _price(50, 0, 1, 272), acceleration=2.5 / SECOND**2, army=False,
+    worker=True)
 ZERGLING = _kind(
-    "Zergling", 105, 35, _mobile(2.9531, 0.375, 8, LIGHT | BIOLOGICAL), _ZERG, _price(25, 0, 0.5),
-    _weapon(5, 0.1, 0.696))
+    "Zergling", 105, 35, _mobile(2.9531, 0.375, 8, LIGHT | BIOLOGICAL), _ZERG_MELEE,
+    _price(25, 0, 0.5), _weapon(5, 0.1, 0.696))
 BANELING = _kind(
-    "Baneling", 9, 30, _mobile(2.5, 0.375, 8, BIOLOGICAL), _ZERG, _price(50, 25, 0.5),
-    _weapon(20, 0.25, 1, point=0), _bonus(15, LIGHT), building_damage=80, blast_radius=2.2)
+    "Baneling", 9, 30, _mobile(2.5, 0.375, 8, BIOLOGICAL), _ZERG_MELEE, _price(50, 25, 0.5),
+    _weapon(20, 0.25, 1, point=0, step=2), _bonus(15, LIGHT, 2), building_damage=80,
+    building_step=5, blast_radius=2.2)
 ROACH = _kind(
-    "Roach", 110, 145, _mobile(2.25, 0.5, 9, ARMOURED | BIOLOGICAL, 1), _ZERG, _price(75, 25, 2),
-    _weapon(16, 4, 2.0, missile=18.75))
+    "Roach", 110, 145, _mobile(2.25, 0.5, 9, ARMOURED | BIOLOGICAL, 1), _ZERG_MISSILE,
+    _price(75, 25, 2), _weapon(16, 4, 2.0, missile=18.75, step=2))
 COMMAND_CENTER = _kind(
     "CommandCenter", 18, 1500, _COMMAND_CENTER, _BUILDING, _footprint(5, 5, 1.5), sight=11,
-    takes_resources=True, product=SCV)
-BARRACKS = _kind("Barracks", 21, 1000, _BARRACKS, _BUILDING, _footprint(3, 3, 0.5), product=MARINE)
+    takes_resources=True)
+BARRACKS = _kind("Barracks", 21, 1000, _BARRACKS, _BUILDING, _footprint(3, 3, 0.5))
 SUPPLY_DEPOT = _kind(
     "SupplyDepot", 19, 400, _body(1.25, 1.25, 1), _BUILDING, _footprint(2, 2, 0.5),
     _price(100, loops=480), supply_given=8)
@@ -172,36 +146,105 @@ REFINERY = _kind(
     _price(75, loops=480))
 MINERAL_FIELD = _kind("MineralField", 341, 10000, _body(1.125, 0.75), _INERT, _footprint(2, 1, 0))
 GEYSER = _kind("VespeneGeyser", 342, 10000, _body(1.5, 1.5), _INERT, _footprint(3, 3, 0.5))
-BEACON = _kind("Beacon", 317, 25, _body(1.875, 1.875, 4), _INERT, layer=PICKUP)
+BEACON = _kind("Beacon", 317, 25, _body(1.875, 1.875, 4), _INERT, layer=PICKUP, scenery=True)
 SHARD = _kind("MineralShard", 1680, 10, _body(0.5, 0.375), _INERT, layer=PICKUP)
 FLYING_COMMAND_CENTER = _kind("CommandCenterFlying", 36, 1500, _COMMAND_CENTER, _LIFTED, sight=11)
 FLYING_BARRACKS = _kind("BarracksFlying", 46, 1000, _BARRACKS, _LIFTED)
 STALKER = _kind(
     "Stalker", 74, 80, _mobile(2.9531, 0.625, 10, ARMOURED | MECHANICAL, 1), _price(125, 50, 2),
-    _weapon(13, 6, 1.87, missile=18.75), _bonus(5, ARMOURED), shield=80, hits_air=True,
-    wall_margin=0.4375)
+    _weapon(13, 6, 1.87, missile=18.75), _bonus(5, ARMOURED), _PROTOSS, shield=80, hits_air=True,
+    wall_margin=0.4375, ability=traits.BLINK, research=upgrades.BLINK_TECH)
 ZEALOT = _kind(
     "Zealot", 73, 100, _mobile(2.25, 0.5, 9, LIGHT | BIOLOGICAL, 1), _price(100, 0, 2),
-    _weapon(8, 0.1, 1.2, point=0), shield=50, hits=2, hit_interval=4)
+    _weapon(8, 0.1, 1.2, point=0), _PROTOSS, shield=50, hits=2, hit_interval=4)
 COLOSSUS = _kind(
-    "Colossus", 4, 200, _mobile(2.25, 1, 10, ARMOURED | MECHANICAL | MASSIVE, 1),
+    "Colossus", 4, 200, _mobile(2.25, 1, 10, ARMOURED | MECHANICAL | MASSIVE, 1), _PROTOSS,
     _price(300, 200, 6), _weapon(10, 7, 1.5), _bonus(5, LIGHT), shield=150, layer=TALL, draw_rank=3,
     hits=2, beam_length=2.5, range_slop=0, turret=True, wall_margin=0.5)
 MARAUDER = _kind(
-    "Marauder", 51, 125, _mobile(2.25, 0.5625, 10, ARMOURED | BIOLOGICAL, 1), _price(100, 25, 2),
-    _weapon(10, 6, 1.5, point=0, backswing=0, missile=20), _bonus(10, ARMOURED))
+    "Marauder", 51, 125, _mobile(2.25, 0.5625, 10, ARMOURED | BIOLOGICAL, 1), _INFANTRY, _stim(20),
+    _price(100, 25, 2, 480), _weapon(10, 6, 1.5, point=0, backswing=0, missile=20),
+    _bonus(10, ARMOURED), cargo_size=2)
 MEDIVAC = _kind(
-    "Medivac", 54, 150, _mobile(2.5, 0.75, 11, ARMOURED | MECHANICAL, 1), _flying(2.25),
+    "Medivac", 54, 150, _mobile(2.5, 0.75, 11, ARMOURED | MECHANICAL, 1), _flying(2.25), _VEHICLE,
     _price(100, 100, 2), energy=50, max_energy=200, heal_rate=9 / SECOND, weapon_range=4,
     scan_range=6)
 HYDRALISK = _kind(
-    "Hydralisk", 107, 90, _mobile(2.25, 0.625, 9, LIGHT | BIOLOGICAL), _ZERG, _price(100, 50, 2),
-    _weapon(12, 5, 0.825, point=0.208, missile=40), melee_period=0.75 * SECOND, hits_air=True)
+    "Hydralisk", 107, 90, _mobile(2.25, 0.625, 9, LIGHT | BIOLOGICAL), _ZERG_MISSILE,
+    _price(100, 50, 2), _weapon(12, 5, 0.825, point=0.208, missile=40), melee_period=0.75 * SECOND,
+    hits_air=True)
 SPINE_CRAWLER = _kind(  # its missile starts at 12 and gains 140 a second: 28 is the mean over 7
     "SpineCrawler", 98, 300, _body(1.125, 0.875, 1), _BUILDING, _footprint(2, 2, 0.5), _ZERG,
     _price(150), _weapon(25, 7, 1.85, point=0.333, missile=28), _bonus(5, ARMOURED), armour=2,
     sight=11, attributes=ARMOURED | BIOLOGICAL, scan_range=7, range_slop=0, turret=True)
+REAPER = _kind(
+    "Reaper", 49, 60, _mobile(3.75, 0.375, 9, LIGHT | BIOLOGICAL), _price(50, 50, 1, 720),
+    _weapon(4, 5, 1.1, point=0, backswing=0.75), _INFANTRY, hits=2, hit_interval=2,
+    regeneration=2 / SECOND, regeneration_delay=10 * SECOND)
+HELLION = _kind(
+    "Hellion", 53, 90, _mobile(4.25, 0.625, 10, LIGHT | MECHANICAL), _price(100, 0, 2, 480),
+    _weapon(8, 5, 2.5, point=0.25, backswing=0.75), _bonus(6, LIGHT), _VEHICLE, flame_length=6.5,
+    wall_margin=0.5)
+SIEGE_TANK = _kind(
+    "SiegeTank", 33, 175, _TANK, _weapon(15, 7, 1.04, step=2), _bonus(10, ARMOURED),
+    ability=traits.SIEGE, morph_loops=65)
+SIEGED_TANK = _kind(
+    "SiegeTankSieged", 32, 175, _TANK, _weapon(40, 13, 3, step=4), _bonus(30, ARMOURED),
+    _splash(0.4687, 0.7812, 1.25), hurts_friends=True, least_range=2, turret=True, speed=0,
+    anchored=True, ability=traits.UNSIEGE, morph_loops=57)
+BUNKER = _kind(
+    "Bunker", 24, 400, _body(1.25, 1.75, 1), _BUILDING, _footprint(3, 3, 0.5),
+    _price(100, loops=640), sight=10, cargo_room=4)
+FACTORY = _kind("Factory", 27, 1250, _FACTORY, _BUILDING, _footprint(3, 3, 0.5))
+FLYING_FACTORY = _kind("FactoryFlying", 43, 1250, _FACTORY, _LIFTED)
+SENTRY = _kind(
+    "Sentry", 77, 40, _mobile(2.25, 0.5, 10, LIGHT | MECHANICAL | PSIONIC, 1), _price(50, 100, 2),
+    _weapon(6, 5, 1), _PROTOSS, shield=40, energy=50, max_energy=200, hits_air=True,
+    minimap_radius=0.375, ability=traits.FORCE_FIELD)
+IMMORTAL = _kind(
+    "Immortal", 83, 200, _mobile(2.25, 0.75, 9, ARMOURED | MECHANICAL, 1), _price(275, 100, 4),
+    _weapon(20, 6, 1.45, step=2), _bonus(30, ARMOURED, 3), _PROTOSS, shield=100, barrier=100,
+    minimap_radius=0.625, wall_margin=0.5)
+ARCHON = _kind(
+    "Archon", 141, 10, _mobile(2.8125, 1, 9, PSIONIC | MASSIVE), _price(175, 275, 4), _PROTOSS,
+    _weapon(25, 3, 1.754, step=3), _bonus(10, BIOLOGICAL), _splash(0.25, 0.5, 1), shield=350,
+    hits_air=True, minimap_radius=0.75, wall_margin=0.5)
+PYLON = _kind(
+    "Pylon", 60, 200, _body(1, 1, 1), _BUILDING, _footprint(2, 2, 0.5), _price(100), _SHIELDED,
+    shield=200, attributes=ARMOURED, supply_given=8, power_radius=6.5)
+PHOTON_CANNON = _kind(
+    "PhotonCannon", 66, 150, _body(1, 0.75, 1), _BUILDING, _footprint(2, 2, 0.5), _price(150),
+    _weapon(20, 7, 1.25, missile=18), _SHIELDED, shield=150, attributes=ARMOURED, sight=11,
+    hits_air=True, scan_range=7, range_slop=0, turret=True, needs_power=True)
+OVERLORD = _kind(
+    "Overlord", 106, 200, _mobile(0.6445, 1, 11, ARMOURED | BIOLOGICAL), _flying(1.0625),
+    _ZERG_FLYER, _price(100), supply_given=8, army=False)
+MUTALISK = _kind(
+    "Mutalisk", 108, 120, _mobile(4, 0.5, 11, LIGHT | BIOLOGICAL), _flying(3.5), _ZERG_FLYER,
+    _price(100, 100, 2), _weapon(9, 3, 1.5246, point=0, missile=18.75), regeneration=1 / SECOND,
+    hits_air=True, range_slop=2, bounces=2)
+ULTRALISK = _kind(
+    "Ultralisk", 109, 500, _mobile(2.9531, 1, 9, ARMOURED | BIOLOGICAL | MASSIVE, 2), _ZERG_MELEE,
+    _price(300, 200, 6), _weapon(35, 1, 0.86, point=0.3332, step=3), cleave_radius=2,
+    wall_margin=0.5)
+ROCKS = _kind("DestructibleRockEx14x4", 638, 2000, _body(2, 2, 1), _ROCKS, _footprint(4, 4, 0.5))
+BIG_ROCKS = _kind("DestructibleRockEx16x6", 639, 2000, _body(3, 3, 1), _ROCKS, _footprint(6, 6, 1))
+FORCE_FIELD = _kind("ForceField", 135, 200, _body(1.5, 1.5), _INERT, anchored=True, scenery=True)
 # fmt: on
+
+_PRODUCTS = {
+    COMMAND_CENTER: [SCV],
+    BARRACKS: [MARINE, MARAUDER, REAPER],
+    FACTORY: [HELLION, SIEGE_TANK],
+    SCV: [COMMAND_CENTER, SUPPLY_DEPOT, REFINERY, BARRACKS, BUNKER, FACTORY],
+}
+_REQUIREMENTS = {BARRACKS: SUPPLY_DEPOT, BUNKER: BARRACKS, FACTORY: BARRACKS}
+_FORMS = (
+    [COMMAND_CENTER, FLYING_COMMAND_CENTER],
+    [BARRACKS, FLYING_BARRACKS],
+    [FACTORY, FLYING_FACTORY],
+    [SIEGE_TANK, SIEGED_TANK],
+)
 
 KIND_NAMES = tuple(_ROWS)
 KIND_COUNT = len(_ROWS)
@@ -212,9 +255,17 @@ def _as_records() -> list[Kind]:
     for kind, row in enumerate(_ROWS.values()):
         for name, value in row.items():
             records[name][kind] = value
-    for forms in ([COMMAND_CENTER, FLYING_COMMAND_CENTER], [BARRACKS, FLYING_BARRACKS]):
+    for maker, products in _PRODUCTS.items():
+        records["maker"][products], records["trains"][maker] = maker, records["building"][maker]
+    records["requires"][list(_REQUIREMENTS)] = list(_REQUIREMENTS.values())
+    for forms in _FORMS:
         records["other_form"][forms] = forms[::-1]
     return cast(list[Kind], records)
 
 
 KINDS = _as_records()
+PRODUCTS = tuple(kind for products in _PRODUCTS.values() for kind in products)
+
+
+def forms_of(kind: int) -> set[int]:
+    return {kind, int(KINDS[kind].other_form)} - {NO_KIND}

@@ -1,6 +1,6 @@
 """A unit's queue of orders. With an empty queue, `orders[0]` is IDLE."""
 
-from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.geometry import gap
 from sc2a2c.envs.sim.state import (
     APPROACHING,
@@ -18,11 +18,37 @@ from sc2a2c.envs.sim.state import (
 )
 from sc2a2c.envs.sim.units.kinds import COMMAND_CENTER, KINDS
 
+_FAST_BUILD = 10
+
 
 @rule
 def cost_of(world: World, kind: int) -> int:
     """In minerals, under the world's balance version."""
     return world.balance.command_center_cost if kind == COMMAND_CENTER else KINDS[kind].cost
+
+
+@rule
+def can_afford(world: World, kind: int) -> bool:
+    has_enough = world.minerals >= cost_of(world, kind) and world.gas >= KINDS[kind].gas_cost
+    return has_enough or world.cheats.free
+
+
+@rule
+def pay_for(world: World, kind: int) -> None:
+    refund(world, kind, -1.0)
+
+
+@rule
+def refund(world: World, kind: int, share: float) -> None:
+    if not world.cheats.free:
+        world.minerals += int(cost_of(world, kind) * share)
+        world.gas += int(KINDS[kind].gas_cost * share)
+
+
+@rule
+def work_of_a_loop(world: World) -> int:
+    """In loops of training or construction."""
+    return _FAST_BUILD if world.cheats.fast_build else 1
 
 
 @rule
@@ -45,11 +71,11 @@ def settle_here(unit: Unit) -> None:
     unit.strayed = unit.homing = False
 
 
-@rule
+@rare_rule
 def drop_order(world: World, unit: Unit, index: int) -> None:
     """Take an order out of the queue, refunding a building that was never started."""
     if unit.orders[index].kind == BUILD:
-        world.minerals += cost_of(world, unit.orders[index].product)
+        refund(world, unit.orders[index].product, 1.0)
     if index == 0:
         release_work(world, unit)
         unit.phase = APPROACHING
@@ -111,7 +137,7 @@ def _keeps_target(world: World, unit: Unit, kind: int, target: int) -> bool:
     """Repeating an attack does not interrupt it."""
     if kind == ATTACK_MOVE and unit.target != NOBODY:
         aimed_at = world.units[unit.target]
-        return aimed_at.side != unit.side and gap(unit, aimed_at) <= KINDS[unit.kind].scan_range
+        return aimed_at.side != unit.side and gap(unit, aimed_at) <= unit.scan_range
     return kind == ATTACK and target == unit.target
 
 

@@ -5,17 +5,19 @@ import math
 import numpy as np
 
 from sc2a2c.envs.sim.economy.construction import is_clear, snap
-from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.collisions import is_open_ground
 from sc2a2c.envs.sim.movement.contact import SQUEEZE
 from sc2a2c.envs.sim.movement.geometry import distance_to, into_playable
 from sc2a2c.envs.sim.rng import point_in
 from sc2a2c.envs.sim.state import GRID, WALL, Box, World
-from sc2a2c.envs.sim.units.kinds import GROUND, KINDS, PICKUP
+from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.traits import GROUND, PICKUP
 
 _OVERLAP = 0.07  # allowed between new neighbours
 _LATTICE_RADIUS = 24
 _TRIES = 200
+ANY_REGION, HOME = WALL, -1
 
 
 def _lattice() -> np.ndarray:
@@ -32,8 +34,10 @@ def _lattice() -> np.ndarray:
 _LATTICE = _lattice()
 
 
-@rule
-def pack(world: World, kind: int, x: float, y: float, taken: int) -> tuple[float, float]:
+@rare_rule
+def pack(
+    world: World, kind: int, radius: float, x: float, y: float, taken: int
+) -> tuple[float, float]:
     """The first free place round a point, on ground that is joined to the point's.
 
     The first `taken` places are known not to be free.
@@ -41,24 +45,26 @@ def pack(world: World, kind: int, x: float, y: float, taken: int) -> tuple[float
     data = KINDS[kind]
     x, y = into_playable(world, x, y, 0.0)
     region = world.regions[int(y), int(x)]
-    pitch = 2 * (data.half_width if data.half_width > 0 else data.radius)
+    pitch = 2 * (data.half_width if data.half_width > 0 else radius)
     for index in range(taken, len(_LATTICE)):
         step = pitch - SQUEEZE * (index <= 4 and data.half_width == 0)
         near_x, near_y = _snapped(
             kind, x + _LATTICE[index, 0] * step, y + _LATTICE[index, 1] * step
         )
         if _can_stand(world, kind, near_x, near_y, region) and _is_vacant(
-            world, kind, near_x, near_y
+            world, kind, radius, near_x, near_y
         ):
             return near_x, near_y
     return _anywhere(world, kind, x, y, region)
 
 
-@rule
-def scatter(world: World, kind: int, box: Box, region: int, apart: float) -> tuple[float, float]:
+@rare_rule
+def scatter(
+    world: World, kind: int, radius: float, box: Box, region: int, apart: float
+) -> tuple[float, float]:
     """A free place at random in a box, and `apart` from the agent's units if there is one such.
 
-    It is in the given region, or in any if that is WALL.
+    It is in the given region, which may also be ANY_REGION or HOME.
     """
     best_x, best_y, best = box.left, box.bottom, 0
     for _ in range(_TRIES):
@@ -67,7 +73,7 @@ def scatter(world: World, kind: int, box: Box, region: int, apart: float) -> tup
         x, y = _snapped(kind, x, y)
         if not _can_stand(world, kind, x, y, region):
             continue
-        merit = 1 + _is_vacant(world, kind, x, y) + 2 * _is_apart(world, x, y, apart)
+        merit = 1 + _is_vacant(world, kind, radius, x, y) + 2 * _is_apart(world, x, y, apart)
         if merit > best:
             best_x, best_y, best = x, y, merit
         if merit == 4:
@@ -77,7 +83,7 @@ def scatter(world: World, kind: int, box: Box, region: int, apart: float) -> tup
     return _anywhere(world, kind, (box.left + box.right) / 2, (box.bottom + box.top) / 2, region)
 
 
-@rule
+@rare_rule
 def _anywhere(world: World, kind: int, x: float, y: float, region: int) -> tuple[float, float]:
     """The last resort: the nearest cell on which it can stand, however crowded; or else NaN."""
     best_x, best_y, nearest = math.nan, math.nan, math.inf
@@ -95,13 +101,13 @@ def _snapped(kind: int, x: float, y: float) -> tuple[float, float]:
     return snap(kind, x, y) if KINDS[kind].half_width > 0 else (x, y)
 
 
-@rule
+@rare_rule
 def _can_stand(world: World, kind: int, x: float, y: float, region: int) -> bool:
     data = KINDS[kind]
     if into_playable(world, x, y, 0.0) != (x, y):
         return False
     minds_walls = data.layer == GROUND or data.layer == PICKUP
-    if minds_walls and region != WALL and world.regions[int(y), int(x)] != region:
+    if minds_walls and not _is_in_region(world, int(x), int(y), region):
         return False
     if data.half_width > 0:
         return is_clear(world, kind, x, y)
@@ -109,12 +115,19 @@ def _can_stand(world: World, kind: int, x: float, y: float, region: int) -> bool
 
 
 @rule
-def _is_vacant(world: World, kind: int, x: float, y: float) -> bool:
+def _is_in_region(world: World, column: int, row: int, region: int) -> bool:
+    if region == HOME:
+        return world.script.home[row] >> column - world.sight_origin & 1 != 0
+    return region == ANY_REGION or world.regions[row, column] == region
+
+
+@rule
+def _is_vacant(world: World, kind: int, radius: float, x: float, y: float) -> bool:
     data = KINDS[kind]
     for slot in range(world.slots_used):
         other = world.units[slot]
         is_rival = other.alive and other.layer == data.layer and KINDS[other.kind].half_width == 0
-        if is_rival and distance_to(other, x, y) < data.radius + other.radius - _OVERLAP:
+        if is_rival and distance_to(other, x, y) < radius + other.radius - _OVERLAP:
             return False
     return True
 

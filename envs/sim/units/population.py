@@ -1,27 +1,23 @@
 """Units come and go here, and the census keeps the lists and totals that other rules read."""
 
 from sc2a2c.envs.sim import guesses as guess
-from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.geometry import FAR, distance_to, into_playable, is_structure
 from sc2a2c.envs.sim.movement.neighbours import index_units
 from sc2a2c.envs.sim.rng import scramble
-from sc2a2c.envs.sim.state import APPROACHING, IDLE, NOBODY, NOTHING, Roster, Unit, World
-from sc2a2c.envs.sim.units.kinds import (
-    COMMAND_CENTER,
-    FLYING_COMMAND_CENTER,
-    GEYSER,
-    KINDS,
-    MAX_SUPPLY,
-    SUPPLY_DEPOT,
-)
+from sc2a2c.envs.sim.state import APPROACHING, IDLE, NEVER, NOBODY, NOTHING, Roster, Unit, World
+from sc2a2c.envs.sim.units.bunkers import unload_all
+from sc2a2c.envs.sim.units.equipment import equip
+from sc2a2c.envs.sim.units.kinds import COMMAND_CENTER, FLYING_COMMAND_CENTER, GEYSER, KINDS
 from sc2a2c.envs.sim.units.listing import add_to_listing, drop_from_listing
-from sc2a2c.envs.sim.units.orders import clear_orders, forget, settle_here, write_order
+from sc2a2c.envs.sim.units.orders import clear_orders, forget, refund, settle_here, write_order
+from sc2a2c.envs.sim.units.traits import MAX_SUPPLY, NO_KIND
 from sc2a2c.envs.spec import ENEMY, MAX_UNITS, OWN
 
 _LONG_AGO = -(2**20)  # loops
 
 
-@rule
+@rare_rule
 def spawn(world: World, kind: int, side: int, x: float, y: float) -> Unit:
     """Create a finished unit in the first free slot. `has_room` must hold."""
     slot = 0
@@ -36,6 +32,7 @@ def spawn(world: World, kind: int, side: int, x: float, y: float) -> Unit:
     unit.x, unit.y = (x, y) if has_footprint else into_playable(world, x, y, 0.0)
     unit.scan_in = scramble(world, slot) % int(world.guesses[guess.SCAN_PERIOD])
     _set_up(unit)
+    equip(world, unit)
     add_to_listing(world, slot)
     world.living[kind] += 1
     world.census_due = True
@@ -48,18 +45,19 @@ def _set_up(unit: Unit) -> None:
     unit.alive = unit.finished = unit.jostled = True
     unit.selected = unit.hidden = unit.ghost = unit.walking = unit.planted = False
     unit.training = unit.route.planned = False
-    unit.passive = unit.hunts = unit.has_burst = False
+    unit.passive = unit.hunts = unit.has_burst = unit.vital = unit.concealed = False
+    unit.was_powered = False
+    unit.haste, unit.barrier = 1.0, 0.0
     data = KINDS[unit.kind]
-    unit.layer, unit.radius, unit.top_speed = data.layer, data.radius, data.speed
     unit.health = unit.max_health = data.health
     unit.shield, unit.energy = data.shield, data.energy
     unit.last_hit = unit.last_healed = unit.ordered_at = _LONG_AGO
-    unit.busy_until = unit.hits_left = 0
+    unit.busy_until = unit.hits_left = unit.effect_until = unit.ability_ready_at = 0
     settle_here(unit)
     unit.facing_x, unit.facing_y = 0.0, -1.0
     unit.speed = unit.cooldown = unit.windup = unit.standstill = unit.timer = 0.0
     unit.target = unit.engaged = unit.attacker = unit.resource = unit.worker = NOBODY
-    unit.origin = NOBODY
+    unit.origin = unit.carrier = NOBODY
     unit.groups = unit.calls_renewed_at = unit.load = unit.contents = unit.progress = 0
     unit.queue_length = unit.order_count = 0
     unit.from_x, unit.from_y = unit.x, unit.y
@@ -74,16 +72,27 @@ def has_room(world: World) -> bool:
 
 
 @rule
-def product_of(building: Unit) -> int:
-    return KINDS[building.kind].product
+def count_as_made(world: World, kind: int) -> None:
+    world.produced[kind] += 1
+    world.unit_points += world.script.trained[kind]
 
 
-@rule
+@rare_rule
+def jostle_everyone(world: World) -> None:
+    """After an obstacle has appeared, any unit that stands in it must leave."""
+    take_census(world)
+    for index in range(world.mobile_units.count):
+        world.units[world.mobile_units.slots[index]].jostled = True
+
+
+@rare_rule
 def remove(world: World, unit: Unit) -> None:
     """Take a unit off the map, refunding what it had yet to build or train."""
     clear_orders(world, unit)
-    if unit.queue_length > 0:
-        world.minerals += unit.queue_length * KINDS[product_of(unit)].cost
+    for index in range(unit.queue_length):
+        refund(world, unit.queue[index], 1.0)
+    if KINDS[unit.kind].cargo_room > 0:
+        unload_all(world, unit)
     unit.alive = unit.selected = False
     drop_from_listing(world, unit.slot)
     world.living[unit.kind] -= 1
@@ -119,28 +128,35 @@ def distance_to_nearest(world: World, kind: int, x: float, y: float) -> float:
 
 @rule
 def take_census(world: World) -> None:
-    if not world.census_due:
-        return
-    world.census_due = world.has_depot = False
+    if world.census_due:
+        _count_everyone(world)
+
+
+@rare_rule
+def _count_everyone(world: World) -> None:
+    world.census_due = False
     world.mobile_units.count = world.structures.count = world.own.count = world.enemies.count = 0
     world.supply_cap = world.army_count = world.worker_count = 0
+    world.finished_kinds = world.vital_enemies = 0
     world.army_supply = world.worker_supply = 0.0
     for slot in range(world.slots_used):
         unit = world.units[slot]
         if not unit.alive:
             continue
-        if unit.top_speed > 0:
+        if unit.top_speed > 0 or KINDS[unit.kind].anchored:
             _enrol(world.mobile_units, slot)
         if is_structure(unit):
             _enrol(world.structures, slot)
         if unit.side == ENEMY:
             _enrol(world.enemies, slot)
+            world.vital_enemies += unit.vital
         elif unit.side == OWN:
             _enrol(world.own, slot)
             _count_supply(world, unit)
     index_units(world)
     if world.layout_changed:
         _mark_cells(world)
+        _supply_power(world)
 
 
 @rule
@@ -152,7 +168,7 @@ def _enrol(roster: Roster, slot: int) -> None:
 @rule
 def _count_supply(world: World, unit: Unit) -> None:
     data = KINDS[unit.kind]
-    eater = KINDS[product_of(unit)] if unit.training else data
+    eater = KINDS[unit.queue[0]] if unit.training else data
     world.army_supply += eater.supply * eater.army
     world.worker_supply += eater.supply * eater.worker
     world.army_count += data.army
@@ -161,7 +177,9 @@ def _count_supply(world: World, unit: Unit) -> None:
         is_base = unit.kind == COMMAND_CENTER or unit.kind == FLYING_COMMAND_CENTER
         given = world.balance.command_center_supply if is_base else data.supply_given
         world.supply_cap = min(MAX_SUPPLY, world.supply_cap + given)
-        world.has_depot |= unit.kind == SUPPLY_DEPOT
+        world.finished_kinds |= 1 << unit.kind
+        if data.other_form != NO_KIND:
+            world.finished_kinds |= 1 << data.other_form
 
 
 @rule
@@ -176,3 +194,17 @@ def _mark_cells(world: World) -> None:
             for column in range(int(unit.x - data.half_width), int(unit.x + data.half_width)):
                 if unit.kind != GEYSER or world.cells[row, column] == NOBODY:
                     world.cells[row, column] = unit.slot
+
+
+@rule
+def _supply_power(world: World) -> None:
+    """A building that has never had a pylon needs none, as on most custom maps."""
+    for index in range(world.structures.count):
+        unit, has_pylon = world.units[world.structures.slots[index]], False
+        for other in range(world.structures.count if KINDS[unit.kind].needs_power else 0):
+            pylon = world.units[world.structures.slots[other]]
+            is_near = distance_to(pylon, unit.x, unit.y) < KINDS[pylon.kind].power_radius
+            has_pylon |= is_near and pylon.side == unit.side
+        unit.was_powered |= has_pylon
+        if unit.was_powered:
+            unit.busy_until = 0 if has_pylon else NEVER

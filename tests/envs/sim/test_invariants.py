@@ -8,7 +8,7 @@ from sc2a2c.envs.sim import state
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.guesses import BUILD_OVERHANG
 from sc2a2c.envs.sim.maps import MAPS
-from sc2a2c.envs.sim.units import kinds
+from sc2a2c.envs.sim.units import kinds, traits
 from sc2a2c.envs.spec import MAX_UNITS, OWN, PLAYER
 from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
 
@@ -34,7 +34,7 @@ def check_bodies(world):
     assert ((area["left"] - beyond <= units["x"]) & (units["x"] <= area["right"] + beyond)).all()
     assert ((area["bottom"] - beyond <= units["y"]) & (units["y"] <= area["top"] + beyond)).all()
 
-    mobile_units = units[(DATA.speed[units["kind"]] > 0) & (units["layer"] != kinds.AIR)]
+    mobile_units = units[(DATA.speed[units["kind"]] > 0) & (units["layer"] != traits.AIR)]
     for structure in units[DATA.half_width[units["kind"]] > 0]:
         data = DATA[structure["kind"]]
         across = abs(mobile_units["x"] - structure["x"]) - data.half_width

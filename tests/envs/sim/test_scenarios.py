@@ -9,14 +9,8 @@ from sc2a2c.envs.scenario.schema import ScenarioError
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.sandbox import Sandbox
 from sc2a2c.envs.sim.state import BORDER
-from sc2a2c.envs.sim.units.kinds import (
-    GROUND,
-    KIND_NAMES,
-    KINDS,
-    MARINE,
-    SHARD,
-    ZERGLING,
-)
+from sc2a2c.envs.sim.units.kinds import KIND_NAMES, KINDS, MARINE, SHARD, ZERGLING
+from sc2a2c.envs.sim.units.traits import GROUND
 from sc2a2c.envs.spec import ENEMY, OWN
 from sc2a2c.envs.tables import make_spec
 
