@@ -1,5 +1,7 @@
 """Makes sure that a scenario plays the game that it says. Arrays are `[y, x]` bool."""
 
+import functools
+import math
 import random
 
 import numpy as np
@@ -11,6 +13,7 @@ from sc2a2c.envs.scenario.schema import Box, Group, Scenario, ScenarioError
 from sc2a2c.envs.scenario.terrain import label_regions
 from sc2a2c.envs.sim.state import MAX_GROUPS
 from sc2a2c.envs.sim.units.kinds import KINDS, forms_of
+from sc2a2c.envs.sim.units.lattice import LATTICE
 from sc2a2c.envs.sim.units.traits import AIR, BLINK, GROUND, PICKUP, TALL
 from sc2a2c.envs.spec import OWN
 
@@ -64,9 +67,9 @@ def check_playability(scenario: Scenario) -> None:
         _check_timing(scenario, group)
         _check_place(scenario, group, home)
     _check_goal(scenario)
-    if any(g.data.half_width and not layout.is_placed_exactly(g) for g in scenario.groups):
-        for trial in range(_TRIALS):
-            _place_buildings(scenario, home, random.Random(trial))
+    is_random = any(group.data.half_width and not group.packed for group in scenario.groups)
+    for trial in range(_TRIALS if is_random else 1):
+        _place_buildings(scenario, home, random.Random(trial))
 
 
 def _walks(group: Group) -> bool:
@@ -131,7 +134,7 @@ def _check_goal(scenario: Scenario) -> None:
 
 
 def _place_buildings(scenario: Scenario, home: np.ndarray, chance: random.Random) -> None:
-    """As the simulator might. Raises if one is left without a site."""
+    """As the simulator might. Raises if one is left without a site, or a unit without ground."""
     free, regions = scenario.walkable, label_regions(scenario.walkable)
     buildings = [group for group in scenario.groups if group.data.half_width]
     for group in sorted(buildings, key=lambda group: not layout.is_placed_exactly(group)):
@@ -139,11 +142,9 @@ def _place_buildings(scenario: Scenario, home: np.ndarray, chance: random.Random
             free[layout.footprint_of(group)] = False
             continue
         width, height = int(2 * group.data.half_width), int(2 * group.data.half_height)
-        allowed = touched_by(group.area, scenario.size)
+        allowed = _box_of(scenario, group, home)
         if group.packed:
             allowed = regions == regions[allowed]
-        elif keeps_home(scenario, group, home):
-            allowed &= home
         for placed in range(group.number):
             sites = _sites(free, allowed, width, height)
             if not len(sites):
@@ -152,8 +153,27 @@ def _place_buildings(scenario: Scenario, home: np.ndarray, chance: random.Random
                     f"{place_of(group)} may have only {placed} free sites of {width} by {height}"
                     f" cells, and count is {group.number}",
                 )
-            row, column = sites[0] if group.packed else chance.choice(sites)
+            row, column = _packed_site(group, sites) if group.packed else chance.choice(sites)
             free[row : row + height, column : column + width] = False
+    for group in scenario.groups:
+        is_boxed = group.data.layer in (GROUND, PICKUP) and not (group.packed or group in buildings)
+        if is_boxed and not (free & _box_of(scenario, group, home)).any():
+            raise refusal(group, f"buildings may cover all of {place_of(group)}")
+
+
+def _packed_site(group: Group, sites: list[list[int]]) -> list[int]:
+    """The first on the simulator's lattice, or else the nearest."""
+    first = [cells.start for cells in layout.footprint_of(group)]
+    known = set(map(tuple, sites))
+    lattice = (first + LATTICE[:, ::-1] * np.int64(2 * group.data.half_width)).tolist()
+    corner = group.area[1] - group.data.half_height, group.area[0] - group.data.half_width
+    nearest = min(sites, key=functools.partial(math.dist, corner))
+    return next((site for site in lattice if tuple(site) in known), nearest)
+
+
+def _box_of(scenario: Scenario, group: Group, home: np.ndarray) -> np.ndarray:
+    box = touched_by(group.area, scenario.size)
+    return box & home if keeps_home(scenario, group, home) else box
 
 
 def _sites(free: np.ndarray, allowed: np.ndarray, width: int, height: int) -> list[list[int]]:

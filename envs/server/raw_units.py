@@ -61,7 +61,7 @@ def encode_units(
         ally_type = ally_types[unit.kind] * unit.is_ally
         at = _whole(out, at, _UNIT[0].unit_type, ally_type if ally_type else unit.type_id)
         at = _describe(out, at, unit)
-        at = _point(out, at, _UNIT[0].pos, unit.x - left, unit.y - bottom, unit.z)
+        at = _point(out, at, _UNIT[0].pos, unit.x - left, unit.y - bottom, 1.0 * unit.z)
         if unit.has_rally and unit.side == OWN:
             at = _rally(out, at, unit, left, bottom)
         for order in range(first_order, first_order + unit.order_count):

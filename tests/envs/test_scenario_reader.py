@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sc2a2c.envs.scenario import SHIPPED, read_scenario, shipped_scenario
+from sc2a2c.envs.scenario.entries import TYPES
 from sc2a2c.envs.scenario.reader import parse_scenario
-from sc2a2c.envs.scenario.schema import ScenarioError, Score
+from sc2a2c.envs.scenario.schema import Points, ScenarioError, Score
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES, MARINE, ZERGLING
 from sc2a2c.envs.spec import ENEMY, OWN
 
@@ -26,7 +27,7 @@ def test_a_file_gives_what_it_declares():
         (OWN, MARINE, 5, (4, 8, 4, 8), None),
         (ENEMY, ZERGLING, 8, (16, 2, 20, 14), (4, 8, 4, 8)),
     ]
-    assert scenario.score == Score(kill=5, loss=-1, win=20)
+    assert scenario.score == Score(kill=Points(5), loss=Points(-1), win=20)
 
 
 def test_the_top_row_of_terrain_comes_first():
@@ -40,8 +41,10 @@ def test_the_top_row_of_terrain_comes_first():
         codecs.BOM_UTF8 + AMBUSH.replace("\n", "\r\n").encode(),
         AMBUSH.replace("\n", "\r\n").encode("utf-16"),
         AMBUSH.upper().encode(),
+        AMBUSH.replace("\n", "\r").encode(),
+        AMBUSH.replace("Marine", "marines").replace("Zergling", "Zerg lings").encode(),
     ],
-    ids=["notepad", "powershell", "capitals"],
+    ids=["notepad", "powershell", "capitals", "old mac", "plurals"],
 )
 def test_ordinary_variations_read_the_same(tmp_path, saved):
     (path := tmp_path / "mon éssai.TOML").write_bytes(saved)
@@ -66,11 +69,61 @@ def test_ordinary_variations_read_the_same(tmp_path, saved):
         ("win = 20", "trained = { Roach = 1 }", "trained or built"),
         ("seconds = 60", "format_version = 2", "upgrade sc2a2c"),
         ("seconds = 60", "seconds =", "line 2"),
+        ("count = 8", "after = 60", "not before the time limit"),
+        ("count = 8", "grow = 2", "comes only once"),
+        ("count = 8", "every = 0", "every must be a number from 1"),
+        ("count = 8", "reinforcement = true", "is for own units"),
+        ("count = 5", "reinforcement = true", "needs waves"),
+        ("count = 5", "after = 5", "no own unit at the start"),
+        ('"Marine"', '"Medivac"\ndamage = 5', "types that have a weapon"),
+        ('"Zergling"', '"ForceField"', "unknown type"),
+        ("[score]", "[goal]\n[score]", "give survive = true"),
+        ("[score]", "[goal]\nreach = [0, 0, 6, 16]\n[score]", "may start in the box"),
+        ("[score]", '[upgrades]\nown = ["Stimpak"]\n[score]', "Did you mean 'Stimpack'"),
+        ("kill = 5", "kill = { Zergeling = 5 }", "Did you mean 'Zergling'"),
     ],
 )
 def test_a_mistake_is_named_with_its_entry(old, new, message):
     with pytest.raises(ScenarioError, match=message):
         parse_scenario(AMBUSH.replace(old, new), "ambush")
+
+
+@pytest.mark.parametrize("gap", [" ", "\t"])
+def test_blanks_between_single_cells_are_ignored_and_any_other_is_refused(gap):
+    def with_rows(rows, **keys):
+        text = WALLED.replace(
+            '["....", ".##.", ".##.", "...."]', '"""\n{}\n"""'.format("\n".join(rows))
+        )
+        return parse_scenario(text + "at = [0.5, 0.5]", "walled", **keys)
+
+    rows = ("....", ".##.", ".##.", "....")
+    assert with_rows(map(gap.join, rows)).terrain == with_rows([gap.join(rows)]).terrain == rows
+    with pytest.raises(ScenarioError, match="terrain row 1 has a blank inside it"):
+        with_rows([f"....{gap}...."] * 4)
+    assert with_rows([f"....{gap}...."] * 4, is_stored=True).size == (4, 8)
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ('type = "Barracks"\nside = "enemy"\nwithin = [0, 0, 8, 5]', "0 free sites of 3 by 3"),
+        ('type = "MineralShard"\nat = [4, 4]', "no own unit can walk to"),
+        (
+            'type = "Zergling"\nside = "enemy"\nat = [4, 4]\n[goal]\nreach = [4, 3, 8, 5]',
+            "can get to",
+        ),
+    ],
+)
+def test_a_map_that_could_not_be_played_as_written_is_refused(entry, message):
+    lanes = 'terrain = "........ ........ ######## ........ ........"\n'
+    text = f'{lanes}[[units]]\nside = "own"\ntype = "Marine"\nat = [1, 1]\n[[units]]\n{entry}'
+    with pytest.raises(ScenarioError, match=message):
+        parse_scenario(text, "lanes")
+
+
+@pytest.mark.parametrize("file", sorted(ROOT.glob("examples/*.toml")), ids=lambda file: file.stem)
+def test_each_example_reads(file):
+    assert read_scenario(file).score.weights.any()
 
 
 def test_a_place_in_a_wall_is_refused():
@@ -98,7 +151,8 @@ values = st.recursive(
 )
 PLACES = [("", key) for key in ("seconds", "size", "terrain", "units", "score", "name", "fog")]
 PLACES += [("units", key) for key in ("side", "type", "count", "at", "within", "attack", "speed")]
-PLACES += [("score", "kill"), ("score", "trained")]
+PLACES += [("score", "kill"), ("score", "trained"), ("", "goal"), ("", "upgrades")]
+PLACES += [("units", key) for key in ("after", "every", "vital", "range", "radius")]
 
 
 @pytest.mark.parametrize(("section", "key"), PLACES)
@@ -109,7 +163,7 @@ def test_any_value_is_read_or_refused_with_a_short_message(section, key, value):
     try:
         scenario = parse_scenario(tomli_w.dumps(table), "ambush")
     except ScenarioError as error:
-        assert re.fullmatch("the scenario 'ambush'.{5,500}", str(error), re.DOTALL)
+        assert re.fullmatch("the scenario 'ambush'.{5,700}", str(error), re.DOTALL)
     else:
         width, height = scenario.size
         for left, bottom, right, top in (group.area for group in scenario.groups):
@@ -133,6 +187,6 @@ def test_smacs_maps_have_the_units_that_their_names_count():
 
 def test_the_docs_name_every_type_and_show_the_example():
     page = (ROOT / "docs" / "scenarios.md").read_text("utf-8")
-    assert [name for name in KIND_NAMES if f"`{name}`" not in page] == []
+    assert [name for name in TYPES if f"`{name}`" not in page] == []
     shown = page.split("```toml")[1].split("```")[0]
     assert parse_scenario(shown, "ambush") == parse_scenario(AMBUSH, "ambush")

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from sc2a2c.envs.sim.economy.construction import is_clear, snap
 from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.collisions import is_open_ground
@@ -12,26 +10,12 @@ from sc2a2c.envs.sim.movement.geometry import distance_to, into_playable
 from sc2a2c.envs.sim.rng import point_in
 from sc2a2c.envs.sim.state import GRID, WALL, Box, World
 from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.lattice import LATTICE
 from sc2a2c.envs.sim.units.traits import GROUND, PICKUP
 
 _OVERLAP = 0.07  # allowed between new neighbours
-_LATTICE_RADIUS = 24
 _TRIES = 200
 ANY_REGION, HOME = WALL, -1
-
-
-def _lattice() -> np.ndarray:
-    """`[places, 2]`: the nearest first, and those as near in turns of four from the south."""
-
-    def rank(place: tuple[int, int]) -> tuple[int, float, float]:
-        quarter, angle = divmod(round(math.degrees(math.atan2(place[0], -place[1])) % 360, 6), 90)
-        return place[0] ** 2 + place[1] ** 2, round(angle, 3), quarter
-
-    line = range(-_LATTICE_RADIUS, _LATTICE_RADIUS + 1)
-    return np.array(sorted(((x, y) for x in line for y in line), key=rank), np.int8)
-
-
-_LATTICE = _lattice()
 
 
 @rare_rule
@@ -46,11 +30,9 @@ def pack(
     x, y = into_playable(world, x, y, 0.0)
     region = world.regions[int(y), int(x)]
     pitch = 2 * (data.half_width if data.half_width > 0 else radius)
-    for index in range(taken, len(_LATTICE)):
+    for index in range(taken, len(LATTICE)):
         step = pitch - SQUEEZE * (index <= 4 and data.half_width == 0)
-        near_x, near_y = _snapped(
-            kind, x + _LATTICE[index, 0] * step, y + _LATTICE[index, 1] * step
-        )
+        near_x, near_y = _snapped(kind, x + LATTICE[index, 0] * step, y + LATTICE[index, 1] * step)
         if _can_stand(world, kind, near_x, near_y, region) and _is_vacant(
             world, kind, radius, near_x, near_y
         ):

@@ -60,4 +60,4 @@ class Arena(Sandbox):
 
     def first_hit(self, entry):
         self.run_until(lambda: self.harm(entry) > 0)
-        return self.harm(entry)
+        return round(self.harm(entry))  # a zerg may have healed a little
