@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageSequence
 
 import results
+from example_scores import CONTROLS
 from sc2a2c import evaluate
 from sc2a2c.cli.parsing import describe_option
 from sc2a2c.config.game import MAP_NAMES
@@ -64,6 +65,15 @@ def _headline() -> Table:
         )
         others = (f"{theirs[agent]:,}" for agent in ("best SC2LE agent", "relational agent"))
         table.append([name, ", ".join(ours), shipped[name], *others])
+    return table
+
+
+def _examples() -> Table:
+    table = [["Simulator score (wins)", "Control", "Steps", "Idle", "The script", "Default run"]]
+    for name, control in CONTROLS.items():
+        for run in _runs(name):
+            link, steps = f"[{name}](../examples/{name}.toml)", f"{run['steps'] / 1e6:.1f}M"
+            table.append([link, control, steps, *run["standings"]])
     return table
 
 
@@ -127,6 +137,7 @@ def _generated(name: str) -> str:
         "settings-by-map": _settings_by_map,
         "headline": _headline,
         "default": _default_runs,
+        "examples": _examples,
         "smac_runs": _smac_runs,
         "smac_ablations": _smac_ablations,
         "smac_agreement": _smac_agreement,

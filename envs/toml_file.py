@@ -16,13 +16,13 @@ def read_text(path: Path, what: str) -> str:
             data = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise ValueError(f"cannot read the {what} file {path}: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"{path} is over the limit of {MAX_BYTES // 1024} KiB for a {what}")
-    return decode_text(data, str(path))
+    return decode_text(data, str(path), what)
 
 
-def decode_text(data: bytes, source: str) -> str:
+def decode_text(data: bytes, source: str, what: str) -> str:
     """With any line ends. Raises `ValueError`, naming the `source`."""
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"{source} is over the limit of {MAX_BYTES // 1024} KiB for a {what}")
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
         return io.TextIOWrapper(io.BytesIO(data), "utf-16" if is_utf16 else "utf-8-sig").read()

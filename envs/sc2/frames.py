@@ -35,7 +35,7 @@ class Frames(NamedTuple):
 def _read_walkable(start: Any) -> np.ndarray:
     """Games before 4.9 send a byte a cell, in another order, and get open ground."""
     grid, shape = start.pathing_grid, (start.map_size.y, start.map_size.x)
-    if grid.bits_per_pixel != 1 or (grid.size.y, grid.size.x) != shape:
+    if grid.bits_per_pixel != 1 or grid.size.x != shape[1] or grid.size.y < shape[0]:
         return np.ones(shape, np.bool_)
     cells = np.unpackbits(np.frombuffer(grid.data, np.uint8), count=shape[0] * shape[1])
     return cells.reshape(shape)[::-1].astype(np.bool_)

@@ -150,8 +150,8 @@ def _place_buildings(scenario: Scenario, home: np.ndarray, chance: random.Random
             if not len(sites):
                 raise refusal(
                     group,
-                    f"{place_of(group)} may have only {placed} free sites of {width} by {height}"
-                    f" cells, and count is {group.number}",
+                    f"{place_of(group)} may have {placed} free sites of {width} by {height} cells,"
+                    f" and it needs {group.number}",
                 )
             row, column = _packed_site(group, sites) if group.packed else chance.choice(sites)
             free[row : row + height, column : column + width] = False

@@ -20,7 +20,8 @@ def _new_session() -> Answer:
     from sc2a2c.envs.sc2.install import stand_in_balance
     from sc2a2c.envs.server.session import Session
 
-    return Session(stand_in_balance(Path(_flags().dataDir))).answer
+    folder = Path(_flags().dataDir)
+    return Session(stand_in_balance(folder), folder).answer
 
 
 def _flags() -> argparse.Namespace:

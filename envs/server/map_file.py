@@ -1,7 +1,7 @@
 """The stand-in's maps: a file that names one of ours, or else the text of a scenario."""
 
 import sys
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from sc2a2c.envs.errors import GameError
@@ -10,7 +10,7 @@ from sc2a2c.envs.server.installation import MAP_SIGNATURE, MINI_GAMES_FOLDER, SM
 from sc2a2c.envs.server.recording import Setup
 from sc2a2c.envs.sim.maps import MAPS, find_map
 from sc2a2c.envs.smac.maps import Fight
-from sc2a2c.envs.toml_file import decode_text
+from sc2a2c.envs.toml_file import MAX_BYTES, decode_text
 
 _ROUNDING = (
     "The game's protocol carries only whole scores, so that of {} is rounded. Multiply the weights"
@@ -34,9 +34,22 @@ def is_installed(setup: Setup) -> bool:
     return not setup.scenario or (setup.smac and setup.map in SHIPPED)
 
 
-def read_map(local_map: Any, seed: int) -> Setup:
-    """From a `LocalMap`. Without data, the name in its path says which map is meant."""
-    data, name = local_map.map_data, PureWindowsPath(local_map.map_path).stem
+def _scenario_at(file: Path) -> bytes:
+    """Empty if it is no file of ours."""
+    try:
+        if file.suffix.lower() not in (SUFFIX, ".sc2map") or not file.is_file():
+            return b""
+        with file.open("rb") as opened:
+            data = opened.read(MAX_BYTES + 1)
+    except OSError as cause:
+        raise GameError(f"cannot read the map {file}: {cause.strerror}") from None
+    return b"" if data.startswith(b"MPQ") else data
+
+
+def read_map(local_map: Any, seed: int, maps_folder: Path) -> Setup:
+    """From a `LocalMap`. Without data or a file, the name in its path says which map is meant."""
+    data = local_map.map_data or _scenario_at(maps_folder / local_map.map_path)
+    name = PureWindowsPath(local_map.map_path).stem
     if data.startswith(b"MPQ"):
         raise GameError(
             "it cannot read the game's own map files. It plays only the maps that install-sim"
@@ -44,7 +57,7 @@ def read_map(local_map: Any, seed: int) -> Setup:
         )
     if data and not data.startswith(MAP_SIGNATURE):
         try:
-            text = decode_text(data, f"the map {name}")
+            text = decode_text(data, f"the map {name}", "scenario")
         except ValueError as cause:
             raise GameError(str(cause)) from None
         scenario = parse_scenario(text, name or "scenario")

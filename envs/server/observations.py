@@ -121,7 +121,7 @@ class ObservationWriter:
         if sight != self._sight:
             visibility, self._sight = _cropped(game.visibility(), interface), sight
             _write_plane(self._map_state.visibility, visibility, 8)
-            _write_plane(self._map_state.creep, np.zeros_like(visibility), 1)
+            _write_bit_grid(self._map_state.creep, np.zeros_like(visibility))
         message.map_state.CopyFrom(self._map_state)
 
     def _write_layers(self, message: Any) -> None:
@@ -146,7 +146,7 @@ def write_ground(start: Any, game_map: MiniGame, interface: Interface | None = N
     ground = _cropped(game_map.walkable.astype(np.uint8), interface)
     start.map_size.y, start.map_size.x = ground.shape
     for grid in (start.pathing_grid, start.placement_grid):
-        _write_plane(grid, ground, 1)
+        _write_bit_grid(grid, ground)
     _write_plane(start.terrain_height, _HEIGHT_BYTES[_cropped(game_map.levels, interface)], 8)
 
 
@@ -164,6 +164,12 @@ def _blank_layers(interface: Interface) -> Any:
             bits = 32 if name in _WIDE_LAYERS else 1 if layer.scale == 2 else 8
             _write_plane(getattr(planes, name), np.zeros(shape, np.int16), bits)
     return blank
+
+
+def _write_bit_grid(plane: Any, cells: np.ndarray) -> None:
+    """python-sc2 needs whole bytes, which the game's sizes always give."""
+    spare_rows = -len(cells) % 8 if cells.size % 8 else 0
+    _write_plane(plane, np.pad(cells, ((0, spare_rows), (0, 0))), 1)
 
 
 def _write_plane(plane: Any, values: np.ndarray, bits: int) -> None:

@@ -55,7 +55,9 @@ _OPPOSITE = {api.Victory: api.Defeat, api.Defeat: api.Victory}
 
 
 class Session:
-    def __init__(self, balance: str = DEFAULT_BALANCE) -> None:
+    def __init__(self, balance: str = DEFAULT_BALANCE, folder: Path = Path()) -> None:
+        """`folder` is the install's."""
+        self._maps = folder / "Maps"
         self._status, self._balance = api.launched, balance
         self._playback: Playback | None = None
         self._is_real_time = False
@@ -95,7 +97,7 @@ class Session:
         bots = [player for player in request.player_setup if player.type == api.Computer]
         others = [player.type for player in request.player_setup if player.type != api.Computer]
         seed = request.random_seed if request.HasField("random_seed") else random.getrandbits(32)
-        setup = read_map(request.local_map, seed)
+        setup = read_map(request.local_map, seed, self._maps)
         if others != [api.Participant] or len(bots) > 1:
             raise GameError("it plays one agent, with one bot at most and no observer")
         self._setup = dataclasses.replace(

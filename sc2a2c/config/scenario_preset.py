@@ -63,7 +63,7 @@ def _functions(scenario: Scenario) -> tuple[str, ...]:
         for k in sorted(kinds)
         if scenario.has_ability(OWN, k)
     }
-    wanted["Smart_screen"] = any(kind.cargo_room for kind in own)
+    wanted["Load_screen"] = any(kind.cargo_room for kind in own)
     return (*(name for name, is_wanted in wanted.items() if is_wanted), *economy)
 
 

@@ -111,4 +111,4 @@ def label(env_name: str, simulated: bool) -> str:
 
 
 def announce_compilation() -> None:
-    notify("Compiling the simulator. This takes a minute or two, the first time only.")
+    notify("Compiling the simulator. This takes about a minute, the first time only.")

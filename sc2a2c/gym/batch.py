@@ -131,7 +131,8 @@ class Batch:
     def outcome(self, step: Step) -> Arrays:
         """The entries of `info`, each `[B]`."""
         won = {"is_success": step.won.copy()} if self.sim.map.can_be_won else {}
-        return {"score": step.score.copy(), **won}
+        kind = np.int32 if self.sim.map.score.is_whole else np.float64
+        return {"score": step.score.astype(kind), **won}
 
     def masks(self) -> np.ndarray:
         widths = ((0, 0), (0, self.action_space.nvec[1:].sum()))

@@ -8,6 +8,7 @@ from typing import Any
 from sc2a2c.envs.sc2.protocol import units
 from sc2a2c.envs.scenario import SUFFIX, read_scenario
 from sc2a2c.envs.server.installation import SMAC_FOLDER
+from sc2a2c.envs.sim.state import BORDER
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES, KINDS
 from sc2a2c.envs.smac.maps import Fight
 from sc2a2c.errors import UserError
@@ -69,6 +70,11 @@ def _race_letter(kind: int) -> str:
 
 def _check_smac_knows(fight: Fight, file: Path) -> None:
     """It has its unit types written into its code, and would misreport any others."""
+    if (max(fight.scenario.size) + 2 * BORDER) % 8:
+        raise UserError(
+            f"smac's own code needs the longer side of {file} to be 12, 20, 28 and so on. Change"
+            " its size, or add --fast-smac."
+        )
     params = map_params(fight)
     is_a_known_mix = params["map_type"] and set(fight.enemy_kinds) <= set(fight.ally_kinds)
     has_known_shields = all(

@@ -23,7 +23,7 @@ from sc2a2c.storage.migrations import RUN_VERSION, check_run_version, upgrade_ch
 
 FORMAT = "sc2a2c checkpoint"
 MAX_CHECKPOINT_BYTES = 8 * 2**30
-_CRITIC = "critic."
+_CRITIC, _ABILITIES = "critic.", ".abilities."
 _ESSENTIAL_FUNCTIONS = ("Attack_screen", "Move_screen", "Harvest_Gather_screen")
 _FIRST_SETTINGS = ("map", "env", "network", "functions", "res", "step_loops", "width", "seed")
 _COLLECTOR_PARTS = ("env", "device", "generator", "starts", "state")
@@ -140,6 +140,9 @@ class Checkpoint:
         weights = {k: v for k, v in self.weights.items() if k in own or not k.startswith(_CRITIC)}
         if self.config.run.algo != "qcritic":
             weights |= {k: v for k, v in own.items() if k.startswith(_CRITIC)}
+        # By units, only a map with abilities has a head for them.
+        weights = {k: v for k, v in weights.items() if k in own or _ABILITIES not in k}
+        weights = {k: v for k, v in own.items() if _ABILITIES in k} | weights
         try:
             network.load_state_dict(weights)
         except (RuntimeError, TypeError) as error:

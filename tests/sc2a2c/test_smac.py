@@ -2,6 +2,7 @@
 
 import copy
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -232,3 +233,25 @@ def test_fast_smac_stands_in_for_packages_that_are_not_installed(cli, flags, sta
         "assert list(get_map_params('MMM2').values()) == [10, 12, 180, 'T', 'T', 3, 'MMM']\n"
     )
     assert cli("with-sim", *flags, "--", sys.executable, "-c", program).status == status
+
+
+def test_with_sim_adds_a_file_to_smacs_maps(cli):
+    Path("smac/env/starcraft2/maps").mkdir(parents=True)
+    registry = "map_param_registry = {}\nclass SMACMap: pass\n"
+    Path("smac/env/starcraft2/maps/smac_maps.py").write_text(registry)
+    file = Path(__file__).parents[2] / "examples" / "4m_vs_5m.toml"
+    their_code = (
+        "import os; from smac.env.starcraft2.maps import smac_maps as maps\n"
+        "entry = maps.map_param_registry['4m_vs_5m']\n"
+        "assert list(entry.values()) == [4, 5, 70, 'T', 'T', 0, 'marines']\n"
+        "name = maps.SMACMap.__subclasses__()[0].filename\n"
+        "assert os.path.isfile(f\"{os.environ['SC2PATH']}/Maps/SMAC_Maps/{name}.SC2Map\")\n"
+    )
+    ours = (
+        "from smac.env import StarCraft2Env as Env; assert Env(map_name='4m_vs_5m').n_agents == 4"
+    )
+    for flags, program in (([], their_code), (["--fast-smac"], ours)):
+        command = sys.executable, "-c", program
+        assert cli("with-sim", *flags, "--smac-map", file, "--", *command).status == 0
+    refused = cli("with-sim", "--smac-map", file.with_name("defense_armored.toml"), "--", *command)
+    assert "Add --fast-smac" in refused.err

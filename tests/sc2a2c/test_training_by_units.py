@@ -14,6 +14,7 @@ from sc2a2c.config.preset import resolve
 from sc2a2c.envs.team import FIRST_TARGET
 from sc2a2c.rendering.storyboard import storyboard_of
 from sc2a2c.replays.file import read_replay
+from sc2a2c.replays.simulation import check
 from sc2a2c.smac import StarCraft2Env
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.logger import read_metrics
@@ -96,6 +97,17 @@ def test_a_run_goes_on_from_another_maps_weights_and_draws_a_clip(trained, cli):
     assert cli("train", "--init_from", trained.path, *flags, "--out", "next").status == 0
     before, after = (read_checkpoint(RunFolder(Path(run)).best) for run in (trained, "next"))
     torch.testing.assert_close(before.weights, after.weights)
+
+
+def test_an_agent_goes_to_a_map_with_abilities_and_back(trained):
+    blink = str(ROOT / "examples" / "blink.toml")
+    run = sc2a2c.train(blink, control="units", init_from=trained.path, steps=500, **SMALL)
+    sc2a2c.evaluate(run, episodes=1, greedy=False, replays="replays", render="blink.png")
+    (file,) = Path("replays").iterdir()
+    replay = read_replay(file)
+    assert "ability" in {name for step in replay.action_names for name in step}
+    assert check(replay).diverges_at is None
+    assert sc2a2c.evaluate(run, map="3m", episodes=2).episodes == 2
 
 
 def test_own_rewards_and_networks_work(monkeypatch):

@@ -163,3 +163,19 @@ def test_a_scenario_trains_on_the_stand_in(cli, stand_in):
     flags = "--env", "sc2", "--envs", 1, "--rollout", 16, "--step_loops", 48, "--eval_seconds", 0
     assert cli("train", "--map", "easy.toml", *flags, "--steps", 16, "--out", "a").status == 0
     assert read_metrics(Path("a/metrics.jsonl"))[-1]["sc2/win_rate"] > 0
+
+
+@pytest.mark.parametrize("control", ["functions", "units"])
+def test_a_fractional_score_reaches_the_result_and_the_replay(cli, control):
+    Path("small.toml").write_text(fight(5, 2) + "[score]\nkill = 0.1\nwin = 0.3\n")
+    game = {"map": "small.toml", "control": control}
+    assert sc2a2c.evaluate(agent="scripted", episodes=1, replays="saved", **game).scores == [0.5]
+    report = json.loads(cli("replay", *Path("saved").iterdir(), "--json").out)
+    assert (report["score"], report["check"]["diverges_at"]) == (0.5, None)
+
+
+def test_maps_says_what_comes_and_what_wins(cli):
+    shown = cli("maps", Path(__file__).parents[2] / "examples" / "ramp.toml").out
+    assert "(Zergling) after 8 s, every 12 s, with 2 more each time" in shown
+    assert "at the time limit wins" in shown
+    assert "kill Roach 3, kill other 1" in shown

@@ -48,7 +48,8 @@ class Target(enum.IntEnum):
 
 def target_of(function: str, spec: EnvSpec) -> Target:
     # Weights that were trained without vitals had healing aimed like any other order.
-    if function == "select_point" or (function.startswith("Effect_Heal_") and has_vitals(spec)):
+    heals = function.startswith("Effect_Heal_") and has_vitals(spec)
+    if heals or function in ("select_point", "Load_screen"):
         return Target.OWN_UNIT
     if function.startswith(("Harvest_Gather", "Rally_Workers")):
         return Target.RESOURCE

@@ -27,9 +27,10 @@ at = [10, 4]
 @pytest.mark.parametrize(
     ("request_", "cause"),
     [
-        ({"quick_save": {}}, "does not support the request quick_save"),
+        ({"map_command": {}}, "does not support the request map_command"),
+        ({"quick_load": {}}, "needs a quick_save first"),
         ({"join_game": {}}, "cannot come while in_game"),
-        ({"debug": {"debug": [{"game_state": 6}]}}, "debug command game_state"),
+        ({"debug": {"debug": [{"test_process": {}}]}}, "debug command test_process"),
         ({"debug": {"debug": [{"create_unit": {"unit_type": 57, "owner": 1}}]}}, "type 57"),
         ({"action": {"actions": [{"action_render": {}}]}}, "RGB"),
         ({"query": {"placements": [{"target_pos": {"x": float("nan")}}]}}, "not a point"),
@@ -54,7 +55,7 @@ def test_what_is_not_supported_gets_an_error_and_the_game_goes_on(client, reques
 def test_bad_interfaces_points_and_bytes_are_refused(client):
     assert "512 pixels" in client.join(screen=(513, 64)).error[0]
     assert "units wide" in client.join(width=float("nan")).error[0]
-    assert "RGB" in client.join(render={"resolution": {"x": 64, "y": 64}}).error[0]
+    assert "2048 pixels" in client.join(render={"resolution": {"x": 64, "y": 64}}).error[0]
     client.join(screen=(64, 32))
     assert client.call("select_point", "select", (63, 31)) == error.Success
     assert client.call("select_point", "select", (0, 32)) == error.NotSupported

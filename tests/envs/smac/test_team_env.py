@@ -10,6 +10,7 @@ from sc2a2c.envs.smac.maps import find_fight
 from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.team import FIRST_TARGET, STOP
 from sc2a2c.evaluation.play import play_episodes
+from tests.envs.sim.arena import dummy, own, scenario_of
 
 MARINES = '[[units]]\nside = "own"\ntype = "Marine"\ncount = 4\nat = [4, 8]\npassive = true\n'
 ZERGLING = '[[units]]\nside = "enemy"\ntype = "Zergling"\nat = [14, 8]\nattack = "nearest"\n'
@@ -94,3 +95,61 @@ def test_a_weakened_enemy_settles_where_half_the_games_are_won():
             wins[step.eased[game]].append(step.won[game])
             assert (observation.state[game, 20::3] == 1).all() or step.eased[game]
     assert np.mean(wins[False]) < 0.1 and 0.4 < np.mean(wins[True]) < 0.6
+
+
+def act(env, *actions):
+    names = env.spec.function_names
+    chosen = [[names.index(action) if isinstance(action, str) else action for action in actions]]
+    return env.step(Action(np.array(chosen), np.zeros((1, len(actions), 0))))
+
+
+def offered(env, observation, agent):
+    extra = slice(env.spec.team.first_ability, None)
+    return np.array(env.spec.function_names)[extra][observation.available[0, agent, extra]].tolist()
+
+
+def test_each_unit_is_offered_its_own_ability_and_uses_it():
+    # In SMAC's order, which is alphabetical.
+    team = (
+        own("Bunker", 4.5, 4.5),
+        own("Marine", 7, 4),
+        own("SiegeTank", 4, 12),
+        own("Stalker", 4, 18),
+    )
+    team = [entry | {"passive": True} for entry in team]
+    text = scenario_of(*team, dummy("Roach", 17, 12), upgrades={"own": ["Stimpack", "Blink"]}).text
+    env = opened(text, 1)
+    seen, aimed = env.reset(0), [f"ability_{way}" for way in ("north", "south", "east", "west")]
+    assert [offered(env, seen, agent) for agent in range(4)] == [
+        [],
+        ["ability", "bunker"],
+        ["ability"],
+        aimed,
+    ]
+    assert not seen.available[0, 2, FIRST_TARGET]
+    seen, members = (
+        act(env, STOP, "ability", "ability", "ability_east").observation,
+        env.battles.members[0],
+    )
+    assert [offered(env, seen, agent) for agent in range(4)] == [[], ["bunker"], [], []]
+    assert (members["life"][1], members["x"][3] - 2) == (35, 12)
+    for _ in range(10):
+        seen = act(
+            env, STOP, "bunker" if members["x"][1] > 7 else STOP, FIRST_TARGET, STOP
+        ).observation
+    assert (members["x"][1], members["life"][4]) == (6.5, pytest.approx(145 - 69, abs=1))
+
+
+def test_timed_waves_take_the_free_rows_and_a_goal_ends_the_game():
+    waves = dummy("Zergling", 12, 12, every=2, life=1)
+    text = scenario_of(own("Marine", 8, 12), waves, seconds=9, goal={"survive": True}).text
+    (episode,) = scripted(opened(text, 1), 1)
+    assert (episode.won, episode.score, episode.summary["episode/length"]) == (True, 5 * 5 + 20, 18)
+
+
+def test_units_do_not_see_up_a_cliff():
+    text = scenario_of(
+        own("Marine", 6, 2), dummy("Roach", 10, 2), terrain=["........^^^^"] * 4
+    ).text
+    seen = opened(text, 1).reset(0)
+    assert (seen.available[0, 0, FIRST_TARGET], seen.units[0, 0, 4:9].any()) == (False, False)
