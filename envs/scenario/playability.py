@@ -11,7 +11,7 @@ from sc2a2c.envs.scenario import layout
 from sc2a2c.envs.scenario.layout import place_of, refusal, touched_by
 from sc2a2c.envs.scenario.schema import Box, Group, Scenario, ScenarioError
 from sc2a2c.envs.scenario.terrain import label_regions
-from sc2a2c.envs.sim.state import MAX_GROUPS
+from sc2a2c.envs.sim.state import BORDER, MAX_GROUPS
 from sc2a2c.envs.sim.units.kinds import KINDS, forms_of
 from sc2a2c.envs.sim.units.lattice import LATTICE
 from sc2a2c.envs.sim.units.traits import AIR, BLINK, GROUND, PICKUP, TALL
@@ -135,11 +135,13 @@ def _check_goal(scenario: Scenario) -> None:
 
 def _place_buildings(scenario: Scenario, home: np.ndarray, chance: random.Random) -> None:
     """As the simulator might. Raises if one is left without a site, or a unit without ground."""
-    free, regions = scenario.walkable, label_regions(scenario.walkable)
+    # With the border round it, as a building may stick out of a map that has no walls.
+    free = np.pad(scenario.walkable, BORDER, constant_values=scenario.walkable.all())
+    regions = np.pad(label_regions(scenario.walkable), BORDER)
     buildings = [group for group in scenario.groups if group.data.half_width]
     for group in sorted(buildings, key=lambda group: not layout.is_placed_exactly(group)):
         if layout.is_placed_exactly(group):
-            free[layout.footprint_of(group)] = False
+            free[BORDER:, BORDER:][layout.footprint_of(group)] = False
             continue
         width, height = int(2 * group.data.half_width), int(2 * group.data.half_height)
         allowed = _box_of(scenario, group, home)
@@ -163,17 +165,17 @@ def _place_buildings(scenario: Scenario, home: np.ndarray, chance: random.Random
 
 def _packed_site(group: Group, sites: list[list[int]]) -> list[int]:
     """The first on the simulator's lattice, or else the nearest."""
-    first = [cells.start for cells in layout.footprint_of(group)]
+    first = [cells.start + BORDER for cells in layout.footprint_of(group)]
     known = set(map(tuple, sites))
     lattice = (first + LATTICE[:, ::-1] * np.int64(2 * group.data.half_width)).tolist()
-    corner = group.area[1] - group.data.half_height, group.area[0] - group.data.half_width
+    corner = np.subtract(group.area[1::-1], (group.data.half_height, group.data.half_width)) + BORDER
     nearest = min(sites, key=functools.partial(math.dist, corner))
     return next((site for site in lattice if tuple(site) in known), nearest)
 
 
 def _box_of(scenario: Scenario, group: Group, home: np.ndarray) -> np.ndarray:
     box = touched_by(group.area, scenario.size)
-    return box & home if keeps_home(scenario, group, home) else box
+    return np.pad(box & home if keeps_home(scenario, group, home) else box, BORDER)
 
 
 def _sites(free: np.ndarray, allowed: np.ndarray, width: int, height: int) -> list[list[int]]:

@@ -95,7 +95,7 @@ def test_a_game_with_short_episodes_does_not_crowd_out_the_others():
                 None,
                 np.array([1, 100]),
                 *np.zeros((2, 2), bool),
-                np.zeros((2, 11)),
+                np.zeros((2, 12)),
                 np.zeros(2, bool),
             )
 

@@ -122,7 +122,7 @@ def test_high_ground_shows_in_heights_and_hides_a_target(client):
     join(client, own("Marine", 6, 2), dummy("Roach", 10, 2), terrain=terrain)
     heights = np.frombuffer(client.info.start_raw.terrain_height.data, np.uint8).reshape(20, 20)
     assert heights[13, [7, 8, 10, 11]].tolist() == [191, 197, 203, 207]
-    assert set(np.unique(client.look().feature_screen.height_map)) >= {191, 207}
+    assert set(np.asarray(client.look().feature_screen.height_map).flat) >= {191, 207}
     (marine,) = client.units()
     roach = client.observe(disable_fog=True).observation.raw_data.units
     (roach,) = (unit for unit in roach if unit.unit_type == ROACH)

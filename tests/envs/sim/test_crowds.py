@@ -2,11 +2,11 @@
 
 import collections
 
-import numba
 import numpy as np
 import pytest
 
 from sc2a2c.envs.scenario import parse_scenario
+from sc2a2c.envs.sim.jit import kernel
 from sc2a2c.envs.sim.movement.neighbours import ENEMY_UNITS, MOBILE_UNITS, units_near
 from sc2a2c.envs.sim.sandbox import Sandbox
 from sc2a2c.envs.sim.units.kinds import COLOSSUS, MARINE, MEDIVAC, STALKER, ZEALOT, ZERGLING
@@ -155,7 +155,7 @@ def test_the_index_misses_no_unit_while_a_large_fight_moves_and_thins():
     assert len(living) < 140
 
 
-@numba.njit
+@kernel
 def _find(worlds, which, x, y, reach):
     return units_near(worlds[0], which, x, y, reach).count
 
