@@ -72,6 +72,15 @@ class Step(NamedTuple):
         """Where an episode was played to its end."""
         return self.terminated | self.truncated
 
+    def rows(self, chosen: slice) -> "Step":
+        """A view of some environments."""
+        return Step._make(
+            Observation(*(array[chosen] for array in part))
+            if isinstance(part, tuple)
+            else part[chosen]
+            for part in self
+        )
+
 
 class VecEnv(Protocol):
     """Parallel environments. An episode restarts in the step that ends it."""
@@ -93,6 +102,23 @@ class VecEnv(Protocol):
         """Go on from a snapshot; None, with nothing changed, if it does not fit."""
 
     def close(self) -> None: ...
+
+
+class TwoPlayerEnv(Protocol):
+    """Parallel games of two players. Each call overwrites both players' `steps`."""
+
+    specs: tuple[EnvSpec, EnvSpec]
+    count: int
+    steps: tuple[Step, Step]
+    both: Step  # if the specs are equal: the first player's rows, and then the second's
+
+    def reset(self, seed: int) -> None: ...
+
+    def step(self, first: Action[np.ndarray], second: Action[np.ndarray]) -> None: ...
+
+    def snapshot(self) -> dict[str, Any]: ...
+
+    def restore(self, snapshot: dict[str, Any]) -> bool: ...
 
 
 def check_action(

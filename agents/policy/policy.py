@@ -1,5 +1,6 @@
 """Lets a network act on a back end's arrays."""
 
+import io
 from collections.abc import Callable, Collection
 from typing import ParamSpec, Protocol, TypeVar
 
@@ -31,10 +32,11 @@ class Policy:
         self.space = ActionSpace.of(network.spec, device)
         self.reward_scale = 1.0  # by which normalising multiplied the rewards behind its values
         self.offered: Tensor | None = None  # [F] bool: the others count as unavailable
+        self.withheld: tuple[str, ...] = ()
 
     def withhold(self, functions: Collection[str]) -> None:
         """From now on, treat these functions, and no others, as unavailable. `no_op` stays."""
-        self.offered = None
+        self.offered, self.withheld = None, tuple(sorted(functions))
         if functions:
             names = self.network.spec.function_names
             offered = [index == 0 or name not in functions for index, name in enumerate(names)]
@@ -94,3 +96,14 @@ class PolicyAgent:
         distribution, _, self._state = self._policy(*seen, self._state)
         action = distribution.mode() if self._greedy else distribution.sample(self._generator)
         return to_arrays(action, observation)
+
+    def snapshot(self) -> bytes:
+        """Its random state, and its memory of the episodes."""
+        torch.save((self._generator.get_state(), self._state), buffer := io.BytesIO())
+        return buffer.getvalue()
+
+    def restore(self, snapshot: bytes) -> None:
+        random_state, state = torch.load(io.BytesIO(snapshot), "cpu", weights_only=True)
+        if len(random_state) == len(self._generator.get_state()):  # on the same kind of device
+            self._generator.set_state(random_state)
+        self._state = tuple(part.to(self._policy.device) for part in state)

@@ -168,7 +168,9 @@ def _packed_site(group: Group, sites: list[list[int]]) -> list[int]:
     first = [cells.start + BORDER for cells in layout.footprint_of(group)]
     known = set(map(tuple, sites))
     lattice = (first + LATTICE[:, ::-1] * np.int64(2 * group.data.half_width)).tolist()
-    corner = np.subtract(group.area[1::-1], (group.data.half_height, group.data.half_width)) + BORDER
+    corner = (
+        np.subtract(group.area[1::-1], (group.data.half_height, group.data.half_width)) + BORDER
+    )
     nearest = min(sites, key=functools.partial(math.dist, corner))
     return next((site for site in lattice if tuple(site) in known), nearest)
 

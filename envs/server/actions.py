@@ -9,7 +9,6 @@ from sc2a2c.envs.server.abilities import ABILITY_THAT_MAKES, FUNCTION_OF, KIND_M
 from sc2a2c.envs.server.echo import Echo
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
-from sc2a2c.envs.server.raw_units import PLAYER_ID
 from sc2a2c.envs.sim import control
 from sc2a2c.envs.sim.state import BUILD, NOBODY
 
@@ -54,7 +53,9 @@ class Player:
                 slots = slots or self._game.slots_by_tag()
                 results.append(self._act_raw(message, slots))
             elif message.HasField("action_chat"):
-                self._news.chat.add(player_id=PLAYER_ID, message=message.action_chat.message)
+                self._news.chat.add(
+                    player_id=self._game.player_id, message=message.action_chat.message
+                )
                 results.append(error.Success)
             else:
                 results.append(self._call(message) if message.ByteSize() else error.Success)

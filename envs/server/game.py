@@ -12,7 +12,7 @@ from sc2a2c.envs.interface import Observation, allocate_step, plain_score
 from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.server.kernels import begin_report, nearest_pixel, under_pixel
-from sc2a2c.envs.server.raw_units import encode_units
+from sc2a2c.envs.server.raw_units import ENEMY_ID, PLAYER_ID, encode_units
 from sc2a2c.envs.sim import control, kernels
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.interface import results
@@ -142,7 +142,7 @@ class Game:
         if not self.is_over:
             return api.Undecided
         if self.world["defeated"]:
-            return api.Defeat
+            return api.Tie if self.world["rival"]["defeated"] else api.Defeat
         return api.Victory if self.world["won"] or not self.map.scenario else api.Tie
 
     @property
@@ -295,6 +295,22 @@ class Game:
         finally:
             for name, value in zip(names, before, strict=True):
                 self.world[name] = value
+
+    @contextlib.contextmanager
+    def as_player(self, player_id: int) -> Iterator[None]:
+        """Inside it, everything serves that player. Outside, it serves the first."""
+        if player_id == PLAYER_ID:
+            yield
+            return
+        kernels.change_seats(self.worlds, self._chosen)
+        try:
+            yield
+        finally:
+            kernels.change_seats(self.worlds, self._chosen)
+
+    @property
+    def player_id(self) -> int:
+        return ENEMY_ID if self.world["turned"] else PLAYER_ID
 
     def passengers_of(self, slot: int) -> Any:
         """Their `Unit` records, in the order of the cargo panel."""

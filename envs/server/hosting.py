@@ -7,13 +7,24 @@ from typing import Any
 
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.sc2.protocol import api
-from sc2a2c.envs.scenario import parse_scenario
+from sc2a2c.envs.scenario import Scenario, parse_scenario
+from sc2a2c.envs.scenario.two_players import for_two_players
 from sc2a2c.envs.server import smac
 from sc2a2c.envs.server.actions import Player
 from sc2a2c.envs.server.debugging import Debugger
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
-from sc2a2c.envs.server.recording import ACTION, DEBUG, RESTART, STEP, Event, Recording, Setup
+from sc2a2c.envs.server.raw_units import PLAYER_ID
+from sc2a2c.envs.server.recording import (
+    ACTION,
+    DEBUG,
+    RESTART,
+    RIVAL_ACTION,
+    STEP,
+    Event,
+    Recording,
+    Setup,
+)
 from sc2a2c.envs.sim.jit import SOURCE_HASH
 
 # A match may run for days, so its replay keeps the last two stretches of about this length.
@@ -22,11 +33,20 @@ FILM_PIXELS = 64  # of the screen and the minimap, when a replay is drawn
 _EVENT_BYTES = 12  # beside its request
 
 
+def map_of(setup: Setup) -> str | Scenario:
+    """Raises `GameError` if two players cannot play it."""
+    if not setup.scenario:
+        if setup.has_rival:
+            raise GameError(f"{setup.map} is for one player")
+        return setup.map
+    scenario = parse_scenario(setup.scenario, setup.map, is_stored=True)
+    if setup.has_rival:
+        return for_two_players(scenario, evens_out=not setup.stock_rival)
+    return scenario
+
+
 def _start(setup: Setup) -> Game:
-    which = (
-        parse_scenario(setup.scenario, setup.map, is_stored=True) if setup.scenario else setup.map
-    )
-    game = Game(which, setup.seed, FILM_PIXELS, FILM_PIXELS, balance=setup.balance)
+    game = Game(map_of(setup), setup.seed, FILM_PIXELS, FILM_PIXELS, balance=setup.balance)
     game.world["leaky"] = True
     if setup.smac:
         smac.prepare(game)
@@ -42,28 +62,36 @@ class Match:
         self.setup = setup
         self.game = _start(setup)
         self.ally_types = smac.ally_types(self.game) if setup.smac else {}
-        self.interface = Interface(api.InterfaceOptions.FromString(setup.options), self.game.map)
-        self.player = Player(self.game, self.interface)
-        self._debugger = Debugger(self.game, self.interface, self.ally_types)
+        options = [setup.options, setup.rival_options][: 1 + setup.has_rival]
+        self.interfaces = {
+            player_id: Interface(api.InterfaceOptions.FromString(serialised), self.game.map)
+            for player_id, serialised in enumerate(options, PLAYER_ID)
+        }
+        self.players = {key: Player(self.game, value) for key, value in self.interfaces.items()}
+        self._debugger = Debugger(self.game, self.interfaces[PLAYER_ID], self.ally_types)
         self.outcomes: list[int] = []  # of the episodes before this one
         self.score: float = 0  # after the latest step
 
-    def act(self, request: Any) -> list[int]:
+    def act(self, request: Any, player_id: int) -> list[int]:
         """Takes a `RequestAction`, and returns an `ActionResult` for each of its actions."""
-        return self.player.act(request.actions)
+        with self.game.as_player(player_id):
+            return self.players[player_id].act(request.actions)
 
     def debug(self, request: Any) -> None:
         self._debugger.run(request.debug)
 
     def advance(self, loops: int) -> None:
         self.game.advance(loops)
-        self.player.note_late_failure()
+        for player_id, player in self.players.items():
+            with self.game.as_player(player_id):
+                player.note_late_failure()
         self.score = self.game.score
 
     def restart(self) -> None:
         self.outcomes.append(self.outcome())
         self.game.restart()
-        self.player.forget()
+        for player in self.players.values():
+            player.forget()
 
     def outcome(self) -> int:
         """A checksum of how the episode stands, too coarse to notice a processor's rounding."""
@@ -92,10 +120,12 @@ class LiveMatch(Match):
         if setup.smac and setup.map != smac.FLAT_MAP:
             self._play(1)  # SMAC first sees its units a loop after they were created
 
-    def act(self, request: Any) -> list[int]:
-        results = super().act(request)
+    def act(self, request: Any, player_id: int) -> list[int]:
+        results = super().act(request, player_id)
         if request.ByteSize() > 2 * len(results):  # not just no_op, which is an empty action
-            self._note(ACTION, request.SerializeToString())
+            self._note(
+                ACTION if player_id == PLAYER_ID else RIVAL_ACTION, request.SerializeToString()
+            )
         return results
 
     def debug(self, request: Any) -> None:
@@ -140,7 +170,7 @@ class LiveMatch(Match):
             raise GameError("quick_load needs a quick_save first")
         self.game.load(self._saved[0])
         self._stretches, self.outcomes, self.score = copy.deepcopy(self._saved[1])
-        self.player.forget()
+        self.players[PLAYER_ID].forget()
 
     def recording(self) -> Recording:
         setup = dataclasses.replace(self.setup, carried=self._stretches[0].carried)

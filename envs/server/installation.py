@@ -14,6 +14,7 @@ from sc2a2c.envs.scenario import SHIPPED
 FORMAT_VERSION = 2  # the program of version 1 imports `envs`, which a wheel no longer installs
 MAP_SIGNATURE = b"sc2a2c simulator map, format 1\n"
 MINI_GAMES_FOLDER, SMAC_FOLDER = "mini_games", "SMAC_Maps"
+SMAC_HARD_FOLDER = "SMAC_HARD_maps"
 _ROOT = str(Path(importlib.import_module("sc2a2c").__path__[0]).parent)
 
 
@@ -27,7 +28,8 @@ def install(folder: Path, map_names: Iterable[str], balance: str | None = None) 
     marker = json.dumps({"format_version": FORMAT_VERSION, "balance": balance, "note": note})
     (folder / STAND_IN_MARKER).touch()  # claims the folder; it gets its version once all is there
     executable.parent.mkdir(parents=True, exist_ok=True)
-    for directory, names in ((MINI_GAMES_FOLDER, map_names), (SMAC_FOLDER, SHIPPED)):
+    contents = {MINI_GAMES_FOLDER: map_names, SMAC_FOLDER: SHIPPED, SMAC_HARD_FOLDER: SHIPPED}
+    for directory, names in contents.items():
         (maps := folder / "Maps" / directory).mkdir(parents=True, exist_ok=True)
         for name in names:
             (maps / f"{name}.SC2Map").write_bytes(MAP_SIGNATURE + name.encode())

@@ -6,7 +6,12 @@ from typing import Any
 
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.scenario import SHIPPED, SUFFIX, parse_scenario
-from sc2a2c.envs.server.installation import MAP_SIGNATURE, MINI_GAMES_FOLDER, SMAC_FOLDER
+from sc2a2c.envs.server.installation import (
+    MAP_SIGNATURE,
+    MINI_GAMES_FOLDER,
+    SMAC_FOLDER,
+    SMAC_HARD_FOLDER,
+)
 from sc2a2c.envs.server.recording import Setup
 from sc2a2c.envs.sim.maps import MAPS, find_map
 from sc2a2c.envs.smac.maps import Fight
@@ -69,5 +74,6 @@ def read_map(local_map: Any, seed: int, maps_folder: Path) -> Setup:
         return Setup(scenario.name, seed, scenario.text, smac=is_smacs)
     found = find_map(data.removeprefix(MAP_SIGNATURE).decode(errors="replace") or name)
     if found.scenario:
-        return Setup(found.name, seed, found.scenario.text, smac=True)
+        is_hard = SMAC_HARD_FOLDER in PureWindowsPath(local_map.map_path).parts
+        return Setup(found.name, seed, found.scenario.text, smac=True, stock_rival=is_hard)
     return Setup(found.name, seed)

@@ -60,6 +60,7 @@ class ObservationWriter:
         common = observation.player_common
         for name, value in zip(PLAYER._fields, player, strict=True):
             setattr(common, name, value)
+        common.player_id = game.player_id
         self._write_alerts(observation.alerts)
         if options.score:
             self._score = self._score or ScoreWriter(game)
@@ -112,7 +113,7 @@ class ObservationWriter:
             known = (name for name, (line, level) in UPGRADES.items() if levels[line] >= level)
             message.player.upgrade_ids.extend(upgrades.Upgrades[name] for name in known)
         if interface.options.show_placeholders:
-            write_placeholders(message.units, orders, interface, camera)
+            write_placeholders(message.units, orders, interface, camera, game.player_id)
         listed = set(units["tag"].tolist())
         if gone := self._listed - listed:
             message.event.dead_units.extend(sorted(gone - game.slots_by_tag().keys()))

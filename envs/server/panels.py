@@ -7,7 +7,6 @@ from sc2a2c.envs.sc2.protocol import raw
 from sc2a2c.envs.server.abilities import ABILITY_OF, KIND_MADE_BY
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.interface import Interface
-from sc2a2c.envs.server.raw_units import PLAYER_ID
 from sc2a2c.envs.sim.interface import cards
 from sc2a2c.envs.sim.observation.layers import GROUND_HEIGHT
 from sc2a2c.envs.sim.observation.raw_units import RawOrder, RawUnit
@@ -24,7 +23,9 @@ def _row_type(record: type) -> Any:
 _Unit, _Order = _row_type(RawUnit), _row_type(RawOrder)
 
 
-def write_placeholders(messages: Any, orders: Any, interface: Interface, camera: Any) -> None:
+def write_placeholders(
+    messages: Any, orders: Any, interface: Interface, camera: Any, owner: int
+) -> None:
     """The buildings that have been ordered and not begun. `camera` is in raw coordinates."""
     display = interface.display
     half_width = display.camera_width / 2
@@ -37,7 +38,7 @@ def write_placeholders(messages: Any, orders: Any, interface: Interface, camera:
         messages.add(
             display_type=raw.Placeholder,
             alliance=OWN,
-            owner=PLAYER_ID,
+            owner=owner,
             unit_type=KINDS[kind].type_id,
             pos=point | {"z": GROUND_HEIGHT},
             radius=radius,

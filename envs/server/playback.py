@@ -4,6 +4,7 @@ import collections
 
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.server.hosting import Match
+from sc2a2c.envs.server.raw_units import ENEMY_ID, PLAYER_ID
 from sc2a2c.envs.server.recording import ACTION, DEBUG, REQUESTS, RESTART, STEP, Recording
 from sc2a2c.envs.sim.jit import SOURCE_HASH
 
@@ -39,10 +40,11 @@ class Playback:
                 if now < detail:
                     self._events.appendleft((STEP, detail - now))
                 left -= now
-            elif kind == ACTION:
-                self.match.act(REQUESTS[ACTION].FromString(detail))
+            elif kind == DEBUG:
+                self.match.debug(REQUESTS[kind].FromString(detail))
             else:
-                self.match.debug(REQUESTS[DEBUG].FromString(detail))
+                player_id = PLAYER_ID if kind == ACTION else ENEMY_ID
+                self.match.act(REQUESTS[kind].FromString(detail), player_id)
         return loops - left
 
     def next_episode(self) -> int:

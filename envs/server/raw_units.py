@@ -79,7 +79,7 @@ def _describe(out: np.ndarray, at: int, unit: RawUnit) -> int:
     for number, whole in (
         (field.display_type, _VISIBLE),
         (field.alliance, np.int64(unit.side)),
-        (field.owner, _OWNERS[unit.side]),
+        (field.owner, _OWNERS[unit.first_side]),
         (field.tag, unit.tag),
         (field.cloak, _NOT_CLOAKED),
         (field.is_selected, np.int64(unit.selected)),

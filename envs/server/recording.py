@@ -17,19 +17,20 @@ from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH
 
 SIGNATURE = b"sc2a2c simulator replay, not a StarCraft II one\n"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 MAX_UNPACKED_BYTES = 2**26
 MAX_LOOPS = 2**24
 STEP, RESTART, ACTION, DEBUG = "step", "restart", "action", "debug"
-REQUESTS = {ACTION: api.RequestAction, DEBUG: api.RequestDebug}
+RIVAL_ACTION = "rival_action"
+REQUESTS = {ACTION: api.RequestAction, RIVAL_ACTION: api.RequestAction, DEBUG: api.RequestDebug}
 
-# (STEP, loops), (RESTART, 0), or ACTION or DEBUG with the serialised request.
+# (STEP, loops), (RESTART, 0), or one of REQUESTS with the serialised request.
 Event = tuple[str, Any]
 
 
 @dataclasses.dataclass(frozen=True)
 class Setup:
-    """All that decides a match, but for what the player does."""
+    """All that decides a match, but for what the players do."""
 
     map: str
     seed: int
@@ -40,6 +41,9 @@ class Setup:
     bot_race: int = 0  # none
     bot_difficulty: int = 0
     options: bytes = b""  # the player's `InterfaceOptions`
+    has_rival: bool = False  # a second player commands the enemy
+    rival_options: bytes = b""
+    stock_rival: bool = False  # its units are as the map has them, as on SMAC-Hard's maps
     # If the replay leaves out earlier episodes, what the world has kept of them.
     carried: dict = dataclasses.field(default_factory=dict)
 
@@ -71,8 +75,8 @@ class Recording:
         try:
             fields = json.loads(text)
             version = fields.pop("format_version")
-            if version in (1, FORMAT_VERSION):
-                return cls(**(_read_format_1 if version == 1 else _read_format_2)(fields))
+            if version in range(1, FORMAT_VERSION + 1):
+                return cls(**(_read_format_1 if version == 1 else _read)(fields))
         except (ValueError, RecursionError, LookupError, TypeError, AttributeError, DecodeError):
             raise ValueError("it is damaged") from None
         raise ValueError(f"it has format version {version!r:.20}: upgrade sc2a2c")
@@ -93,11 +97,14 @@ def _unpack(data: bytes) -> bytes:
     return text
 
 
-def _read_format_2(fields: dict[str, Any]) -> dict[str, Any]:
-    options = base64.b64decode(fields["setup"]["options"])
-    api.InterfaceOptions.FromString(options)
+def _read(fields: dict[str, Any]) -> dict[str, Any]:
+    """Format 2 has nothing of a second player."""
+    encoded = {"rival_options": ""} | fields["setup"]
+    options = {name: base64.b64decode(encoded[name]) for name in ("options", "rival_options")}
+    for serialised in options.values():
+        api.InterfaceOptions.FromString(serialised)
     events = [(k, base64.b64decode(v) if k in REQUESTS else v) for k, v in fields["events"]]
-    setup = Setup(**fields["setup"] | {"options": options})
+    setup = Setup(**fields["setup"] | options)
     return _checked(fields | {"setup": setup, "events": events})
 
 
@@ -127,6 +134,7 @@ def _checked(fields: dict[str, Any]) -> dict[str, Any]:
     setup = recording.setup
     for record in (recording, setup):
         _require(all(type(getattr(record, f.name)) is f.type for f in dataclasses.fields(record)))
+    _require(setup.has_rival or all(kind != RIVAL_ACTION for kind, _ in recording.events))
     _require(setup.balance in BALANCES and 0 <= setup.seed < 2**32)
     _require(0 <= setup.bot_race <= 4 and 0 <= setup.bot_difficulty <= api.CheatInsane)
     _require(all(type(value) is int and 0 <= value < 2**64 for value in setup.carried.values()))

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import Any
 
 import numpy as np
@@ -127,16 +127,10 @@ class SimEnv:
 
     def _share_out(self) -> None:
         bounds = np.linspace(0, self.count, self._threads + 1).astype(int)
-        self._shares = [self._share(slice(*pair)) for pair in pairwise(bounds)]
+        self._shares = [
+            (rows, self._result.rows(rows)) for rows in starmap(slice, pairwise(bounds))
+        ]
         self._pool = ThreadPoolExecutor(self._threads) if self._threads > 1 else None
-
-    def _share(self, rows: slice) -> tuple[slice, Step]:
-        """One thread's view of the result."""
-        parts = (
-            Observation(*(array[rows] for array in part)) if isinstance(part, tuple) else part[rows]
-            for part in self._result
-        )
-        return rows, Step._make(parts)
 
     def _step_share(
         self, share: tuple[slice, Step], functions: np.ndarray, arguments: np.ndarray

@@ -9,12 +9,14 @@ from sc2a2c.envs.sim.interface.actions import perform
 from sc2a2c.envs.sim.interface.cards import COMMAND_OF, update_offers
 from sc2a2c.envs.sim.jit import kernel, rule
 from sc2a2c.envs.sim.maps import start_map, update_map
+from sc2a2c.envs.sim.maps.scenario_rules import seat_player
 from sc2a2c.envs.sim.observation.display import Display, use_display
 from sc2a2c.envs.sim.observation.layers import draw_minimap, draw_screen, layer_codes
 from sc2a2c.envs.sim.observation.sight import update_concealment
 from sc2a2c.envs.sim.observation.unit_list import write_player, write_units
 from sc2a2c.envs.sim.observation.view import HALF_SCREEN, update_sight
 from sc2a2c.envs.sim.rng import draw_guesses
+from sc2a2c.envs.sim.sides import swap_sides
 from sc2a2c.envs.sim.state import NOBODY, World
 from sc2a2c.envs.sim.units.behaviour import run_loop
 from sc2a2c.envs.sim.units.population import take_census
@@ -52,8 +54,33 @@ def spec_arrays(spec: EnvSpec, display: Display | None = None) -> SpecArrays:
 def start_episodes(worlds: list[World], chosen: np.ndarray) -> None:
     for index in range(len(worlds)):
         if chosen[index]:
-            _clear(worlds[index])
-            start_map(worlds[index].map_index, worlds[index])
+            _start(worlds[index])
+
+
+@rule
+def _start(world: World) -> None:
+    if world.turned:
+        swap_sides(world)
+    _clear(world)
+    for player in range(1 + world.has_rival):
+        _clear_player(world)
+        if player == 0:
+            start_map(world.map_index, world)
+        else:
+            seat_player(world)
+        settle(world)
+        if world.has_rival:
+            swap_sides(world)
+    if world.has_rival:
+        settle(world)
+
+
+@kernel
+def change_seats(worlds: list[World], chosen: np.ndarray) -> None:
+    """In these games, every kernel serves the other player from now on."""
+    for index in range(len(worlds)):
+        if chosen[index]:
+            swap_sides(worlds[index])
             settle(worlds[index])
 
 
@@ -62,27 +89,31 @@ def _clear(world: World) -> None:
     world.episode_seed = world.random_state
     draw_guesses(world)
     world.episodes += 1
-    world.loop = world.minerals = world.gas = world.collected = world.collected_gas = 0
-    world.score = world.unit_points = 0.0
-    world.pickups = world.wins = world.missile_count = world.slots_used = 0
-    world.listing.count = 0
-    world.defeated = world.won = world.deaths_due = False
-    world.failure.result = 0
+    world.loop = world.pickups = world.missile_count = world.slots_used = 0
+    world.listing.count, world.deaths_due = 0, False
     for side in range(len(world.tallies)):
         tally = world.tallies[side]
         tally.life_lost = tally.shield_lost = tally.life_healed = tally.deaths = 0
         tally.vital_deaths = 0
         tally.lost.fill(0)
-    world.produced.fill(0)
     world.census_due = world.layout_changed = True
+    world.living.fill(0)
+    world.deaths.fill(0)
+    world.kills.fill(0)
+
+
+@rule
+def _clear_player(world: World) -> None:
+    world.minerals = world.gas = world.collected = world.collected_gas = world.wins = 0
+    world.score = world.unit_points = 0.0
+    world.defeated = world.won = False
+    world.failure.result = 0
+    world.produced.fill(0)
     area = world.playable
     world.camera_x = (area.left + area.right) / 2
     world.camera_y = (area.bottom + area.top) / 2 - world.camera_south
     world.last_idle_worker = NOBODY
     world.last_action.fill(-1)
-    world.living.fill(0)
-    world.deaths.fill(0)
-    world.kills.fill(0)
     world.explored.fill(0)
     world.in_sight.fill(0)
 

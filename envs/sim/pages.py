@@ -6,6 +6,8 @@ hands out a page when it is first written, so a small map pays only for the part
 
 import contextlib
 import mmap
+import zlib
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -24,3 +26,17 @@ def overwrite(target: np.ndarray, source: np.ndarray) -> None:
     """Copies the bytes that differ, and so touches no other pages."""
     target, source = target.view(np.uint8), source.view(np.uint8)
     np.copyto(target, source, where=target != source)
+
+
+def packed(arrays: Mapping[str, np.ndarray]) -> dict[str, bytes]:
+    return {name: zlib.compress(_as_bytes(array), 1) for name, array in arrays.items()}
+
+
+def unpack_into(arrays: Mapping[str, np.ndarray], saved: Mapping[str, Any]) -> None:
+    for name, array in arrays.items():
+        raw = zlib.decompressobj().decompress(saved[name], array.nbytes)
+        overwrite(_as_bytes(array), np.frombuffer(raw, np.uint8))
+
+
+def _as_bytes(array: np.ndarray) -> Any:
+    return array.reshape(-1).view(np.uint8)

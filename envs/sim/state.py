@@ -151,6 +151,7 @@ class Unit:
     serial: Whole  # unlike a slot, never given again
     tag: Bits  # for the raw interface: the slot, then the serial, so that tags sort as slots do
     groups: Small  # a bit for each control group
+    selected_by_rival: Flag
     was_selected: Flag  # kept while a raw command borrows the selection
     has_burst: Flag
     vital: Flag
@@ -350,6 +351,28 @@ _Guesses = Annotated[np.ndarray, (np.float32, len(GUESSES))]
 _CellBits = Annotated[np.ndarray, (np.int64, GRID)]  # row y, bit x - `sight_origin`
 
 
+class Rival:
+    """The other player's copy of these fields of `World`: see sides.py."""
+
+    score: Precise
+    unit_points: Precise
+    defeated: Flag
+    won: Flag
+    wins: Whole
+    minerals: Whole
+    gas: Whole
+    collected: Whole
+    collected_gas: Whole
+    camera_x: Real
+    camera_y: Real
+    last_idle_worker: Small
+    failure: Annotated[Failure, dtype_of(Failure)]
+    last_action: Annotated[np.ndarray, (np.int32, 1 + len(ARGUMENT))]
+    in_sight: _CellBits
+    explored: _CellBits
+    produced: _ByKind
+
+
 class World:
     # Fixed by the map and the settings. What each loop reads stands together, for the cache.
     regions: Annotated[np.ndarray, (np.int16, (GRID, GRID))]  # [y, x]: WALL, or what can be reached
@@ -368,6 +391,10 @@ class World:
     edge_margin: Real  # how near the playable area's edge a unit's centre may come
     has_walls: Flag
     has_high_ground: Flag
+    has_rival: Flag  # the enemy is a player too
+    has_two_economies: Flag
+    mirrors_x: Flag  # the players start on opposite sides of the middle, along this axis
+    mirrors_y: Flag
     endless: Flag  # its host decides when an episode ends
     leaky: Flag  # episodes share one match, as in the game: see maps/base.py
     withheld: Bits  # commands that the map does not offer
@@ -385,8 +412,9 @@ class World:
     loop: Whole
     score: Precise
     unit_points: Precise  # a scenario's, for the units that have died or been made
-    defeated: Flag
+    defeated: Flag  # if the rival is too, it is a draw
     won: Flag
+    turned: Flag  # OWN is the second player
     pickups: Whole
     wins: Whole  # a map that respawns has one each time that it is cleared
     wave_is_on: Flag
@@ -439,6 +467,7 @@ class World:
     units: Annotated[list[Unit], (dtype_of(Unit), MAX_UNITS)]
     kills: Annotated[np.ndarray, (np.int16, (KIND_COUNT, KIND_COUNT))]  # [killer, victim]
     arrivals: Annotated[list[Arrival], (dtype_of(Arrival), MAX_GROUPS)]
+    rival: Annotated[Rival, dtype_of(Rival)]
     search: Annotated[Search, dtype_of(Search)]
     contacts: Annotated[np.ndarray, (np.int16, (MAX_CONTACTS, 2))]  # working space: pairs of slots
     obstacle_count: Whole

@@ -1,8 +1,11 @@
 """The actions that follow SMAC's on a map with abilities or bunkers, numbered from 0."""
 
+import numpy as np
+
 from sc2a2c.envs.sim.interface import cards
 from sc2a2c.envs.sim.interface.commands import command_unit
 from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.sides import as_seen
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
 from sc2a2c.envs.sim.units.abilities import BLINK_RANGE, can_use_ability, use_ability
 from sc2a2c.envs.sim.units.bunkers import leave_bunker, nearest_bunker
@@ -32,7 +35,9 @@ def use(world: World, unit: Unit, action: int) -> None:
     if action != BUNKER:
         dx, dy = DIRECTIONS[max(0, action - FIRST_AIMED)]
         distance = BLINK_RANGE if data.ability == BLINK else _FIELD_DISTANCE
-        use_ability(world, unit, unit.x + dx * distance, unit.y + dy * distance)
+        x, y = as_seen(world, np.float64(unit.x), np.float64(unit.y))
+        x, y = as_seen(world, x + dx * distance, y + dy * distance)
+        use_ability(world, unit, x, y)
     elif unit.carrier != NOBODY:
         leave_bunker(world, unit)
     else:

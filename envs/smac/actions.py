@@ -7,6 +7,7 @@ import numpy as np
 from sc2a2c.envs.sim.interface import cards
 from sc2a2c.envs.sim.interface.commands import command_unit
 from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.sides import as_seen
 from sc2a2c.envs.sim.state import NOBODY, WALL, World
 from sc2a2c.envs.smac.abilities import can_use, use
 from sc2a2c.envs.smac.jit import kernel
@@ -38,7 +39,8 @@ def is_on_the_map(world: World, x: int, y: int) -> bool:
 @rule
 def _can_move(world: World, unit: Member, direction: int, rules: Rules) -> bool:
     dx, dy = DIRECTIONS[direction]
-    x, y = int(unit.x + dx * rules.move_amount / 2), int(unit.y + dy * rules.move_amount / 2)
+    ahead = as_seen(world, unit.x + dx * rules.move_amount / 2, unit.y + dy * rules.move_amount / 2)
+    x, y = int(ahead[0]), int(ahead[1])
     return is_on_the_map(world, x, y) and world.regions[y, x] != WALL
 
 
@@ -134,4 +136,5 @@ def _order(world: World, member: Member, members: list[Member], rules: Rules) ->
         dx, dy = DIRECTIONS[member.deed - FIRST_MOVE]
         command, x, y = cards.MOVE, x + dx * rules.move_amount, y + dy * rules.move_amount
     if member.deed != NO_OP:
+        x, y = as_seen(world, x, y)
         command_unit(world, unit, command, target, x, y, False)

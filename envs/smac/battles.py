@@ -41,15 +41,22 @@ class Battles:
         balance: str = DEFAULT_BALANCE,
         randomize: bool = False,
         guesses: Mapping[str, float] | None = None,
+        worlds: Any = None,
     ) -> None:
-        """By default the limit is SMAC's, which is in steps whatever their length."""
+        """By default the limit is SMAC's, which is in steps whatever their length.
+
+        Two players share their `worlds`. Then their `Duel` starts and advances the games.
+        """
         self.fight, self.count = fight, count
         self.options = options = options or fight.usual_options
         self.episode_limit = episode_limit or fight.episode_limit()
-        self.worlds = make_worlds(
-            find_map(fight.scenario), count, balance=balance, randomize=randomize, guesses=guesses
-        )
-        self.worlds["endless"] = fight.scenario.is_plain  # SMAC judges after a whole step
+        if worlds is None:
+            game_map = find_map(fight.scenario)
+            worlds = make_worlds(
+                game_map, count, balance=balance, randomize=randomize, guesses=guesses
+            )
+            worlds["endless"] = fight.scenario.is_plain  # SMAC judges after a whole step
+        self.worlds = worlds
         if fight.draw:
             self.worlds["script"]["groups"]["count"] = 0
         self.books = open_books(fight, options, count, self.episode_limit)
@@ -85,6 +92,10 @@ class Battles:
                 self.line_ups[game] = recruits
                 self._create_teams(world, np.array(recruits, np.float32), self.fight.allies)
             self._advance(world, 1, *self._unread)  # as the game has by the first observation
+        self.enlist(chosen)
+
+    def enlist(self, chosen: np.ndarray) -> None:
+        """Numbers the units of the `chosen[B]` games, which have just started."""
         self._begin(self.worlds, self.books, chosen)
 
     def play(self, given: Any, *, forgiving: bool = False) -> int:
@@ -92,17 +103,27 @@ class Battles:
 
         An action that is not available is refused, unless `forgiving`: then that unit stops.
         """
+        self.choose(given, forgiving=forgiving)
+        return self.play_deeds()
+
+    def choose(self, given: Any, *, forgiving: bool = False) -> None:
+        """Sets each ally's `deed`."""
         chosen, is_heuristic = self._as_actions(given), self.options.heuristic_ai
         if (place := self._choose(self.worlds, self.books, chosen, forgiving or is_heuristic)) >= 0:
             raise IllegalActionError(self._refusal(chosen, *divmod(place, self.fight.allies)))
         if is_heuristic:
             choose_as_heuristic(self.books)
-        return self.play_deeds()
 
     def play_deeds(self) -> int:
         """A step in which each ally does its member's `deed`, available or not."""
-        self._act(self.worlds, self.books)
+        self.give_orders()
         self._advance(self.worlds, self.options.step_mul, *self._unread)
+        return self.judge()
+
+    def give_orders(self) -> None:
+        self._act(self.worlds, self.books)
+
+    def judge(self) -> int:
         return self._judge(self.worlds, self.books)
 
     def observe(self, chosen: np.ndarray | None = None, out: Seen | None = None) -> Seen:

@@ -1,14 +1,13 @@
 """The simulator as a `VecEnv` in which each unit has its own action. A is allies."""
 
 import dataclasses
-import zlib
 from typing import Any
 
 import numpy as np
 
 from sc2a2c.envs.balance import DEFAULT_BALANCE
 from sc2a2c.envs.interface import Action, Observation, Step, allocate_step, check_action
-from sc2a2c.envs.sim.pages import overwrite
+from sc2a2c.envs.sim.pages import packed, unpack_into
 from sc2a2c.envs.sim.staggered import due_to_break_off
 from sc2a2c.envs.sim.summary import summarise
 from sc2a2c.envs.smac.battles import Battles
@@ -85,15 +84,12 @@ class TeamEnv:
         return out
 
     def snapshot(self) -> dict[str, Any]:
-        arrays = {name: zlib.compress(_as_bytes(array), 1) for name, array in self._state().items()}
-        return {"rules": self._identity, "steps": self._steps, **arrays}
+        return {"rules": self._identity, "steps": self._steps, **packed(self._state())}
 
     def restore(self, snapshot: dict[str, Any]) -> Observation[np.ndarray] | None:
         if snapshot.get("rules") != self._identity:
             return None
-        for name, array in self._state().items():
-            raw = zlib.decompressobj().decompress(snapshot[name], array.nbytes)
-            overwrite(_as_bytes(array), np.frombuffer(raw, np.uint8))
+        unpack_into(self._state(), snapshot)
         self._steps = snapshot["steps"]
         return self._observe()
 
@@ -124,7 +120,3 @@ class TeamEnv:
 
 
 _COPIED = ("score", "won", "timed_out")
-
-
-def _as_bytes(array: np.ndarray) -> Any:
-    return array.reshape(-1).view(np.uint8)

@@ -49,6 +49,10 @@ class Fight:
         own, enemies = ([g for g in scenario.groups if g.side == side] for side in (OWN, ENEMY))
         pickups = [group for group in scenario.groups if group.data.layer == PICKUP]
         _check_playable(scenario, own)
+        if scenario.has_rival:  # one set of arrays fits both sides
+            _check_playable(scenario, enemies)
+            size, both = max(_rows_for(own), _rows_for(enemies)), _kinds_of(own + enemies)
+            return cls(scenario, size, size, 0, both, both)
         ally_kinds, enemy_kinds = _kinds_of(own), _kinds_of(enemies) + _kinds_of(pickups)
         if ally_kinds == enemy_kinds == (kinds.STALKER, kinds.ZEALOT):
             enemy_kinds = enemy_kinds[::-1]  # as smac has it, on these maps alone
@@ -88,19 +92,32 @@ class Fight:
         if self.draw:
             return (any(KINDS[kind].shield > 0 for kind in self.ally_kinds),) * 2
         shielded = {group.side for group in self.scenario.groups if group.shield > 0}
-        return OWN in shielded, ENEMY in shielded
+        return (
+            (bool(shielded),) * 2
+            if self.scenario.has_rival
+            else (OWN in shielded, ENEMY in shielded)
+        )
 
     @property
     def has_abilities(self) -> bool:
         scenario, own = self.scenario, self.ally_kinds
-        return any(scenario.has_ability(OWN, kind) or KINDS[kind].cargo_room for kind in own)
+        return any(
+            scenario.has_ability(side, kind) or KINDS[kind].cargo_room
+            for side in self._players
+            for kind in own
+        )
+
+    @property
+    def _players(self) -> tuple[int, ...]:
+        return (OWN, ENEMY) if self.scenario.has_rival else (OWN,)
 
     def ranges_of(self, kind: int, options: Options) -> tuple[float, float]:
         """How far an ally sees and may aim, between centres. SMAC's are too short for artillery."""
         data = KINDS[kind]
         if options.use_unit_ranges:
             return float(data.sight), max(float(data.weapon_range), options.min_attack_range)
-        own = [g.weapon_range for g in self.scenario.groups if (g.side, g.kind) == (OWN, kind)]
+        groups = (group for group in self.scenario.groups if group.side in self._players)
+        own = [group.weapon_range for group in groups if group.kind == kind]
         if (longest := max(own, default=float(data.weapon_range))) <= _LONGEST_IN_SMAC:
             return _SIGHT, _REACH
         return longest + 3, longest + 2

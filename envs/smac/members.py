@@ -4,6 +4,7 @@ import numpy as np
 
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.kernels import settle
+from sc2a2c.envs.sim.sides import as_seen
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
 from sc2a2c.envs.sim.units import kinds
 from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KIND_NAMES, KINDS
@@ -30,7 +31,7 @@ def create_teams(worlds: list[World], line_up: np.ndarray, allies: int) -> None:
     for index in range(len(line_up)):
         kind, is_ally = int(line_up[index, 0]), index < allies
         place = np.float64(line_up[index, 1]), np.float64(line_up[index, 2])
-        x, y = pack(world, kind, KINDS[kind].radius, place[0], place[1], 0)
+        x, y = pack(world, kind, KINDS[kind].radius, place[0], place[1], 0, False)
         unit = spawn(world, kind, OWN if is_ally else ENEMY, x, y)
         unit.passive, unit.hunts = is_ally, not is_ally
         if is_ally:
@@ -56,7 +57,8 @@ def begin_battles(worlds: list[World], books: Books, chosen: np.ndarray) -> None
         if battle.best_return == 0:
             battle.best_return = rules.reward_win
             for enemy in members[rules.allies : rules.allies + rules.enemies]:
-                battle.best_return += enemy.max_life + enemy.max_shield + rules.reward_death_value
+                worth = enemy.max_life + enemy.max_shield + rules.reward_death_value
+                battle.best_return += worth * enemy.alive
 
 
 @rule
@@ -68,8 +70,8 @@ def _number_allies(world: World, rules: Rules, members: list[Member]) -> None:
             unit = world.units[world.own.slots[index]]
             for other in range(world.own.count):
                 place += _key(world.units[world.own.slots[other]]) < _key(unit)
-            _enlist(members[place], unit, rules)
-        else:  # it found no room
+            _enlist(world, members[place], unit, rules)
+        else:  # it found no room, or the other player has more units
             members[index].alive = False
 
 
@@ -87,12 +89,12 @@ def number_new_targets(world: World, battle: Battle, rules: Rules, members: list
     for index in range(world.listing.count):
         unit = world.units[world.listing.slots[index]]
         is_target = unit.side == ENEMY or KINDS[unit.kind].layer == PICKUP
-        if is_target and unit.serial > known and not _find_a_place(unit, rules, members):
+        if is_target and unit.serial > known and not _find_a_place(world, unit, rules, members):
             battle.spawned = min(battle.spawned, unit.serial - 1)
 
 
 @rule
-def _find_a_place(unit: Unit, rules: Rules, members: list[Member]) -> bool:
+def _find_a_place(world: World, unit: Unit, rules: Rules, members: list[Member]) -> bool:
     split, free = rules.allies + rules.enemies, NOBODY
     first, end = (rules.allies + 0, split) if unit.side == ENEMY else (split, len(members))
     for place in range(end - 1, first - 1, -1):
@@ -101,7 +103,7 @@ def _find_a_place(unit: Unit, rules: Rules, members: list[Member]) -> bool:
         elif members[place].serial == unit.serial:
             return True
     if free != NOBODY:
-        _enlist(members[free], unit, rules)
+        _enlist(world, members[free], unit, rules)
     return free != NOBODY
 
 
@@ -113,7 +115,7 @@ def _note_kind(member: Member, unit: Unit, rules: Rules) -> None:
 
 
 @rule
-def _enlist(member: Member, unit: Unit, rules: Rules) -> None:
+def _enlist(world: World, member: Member, unit: Unit, rules: Rules) -> None:
     data = KINDS[unit.kind]
     _note_kind(member, unit, rules)
     member.slot, member.serial = unit.slot, unit.serial
@@ -121,7 +123,7 @@ def _enlist(member: Member, unit: Unit, rules: Rules) -> None:
     member.max_life, member.max_shield = unit.max_health, unit.max_shield
     member.last_action = member.quarry = member.spotter = NOBODY
     member.alive, member.gaze = True, 0.0
-    _copy(member, unit)
+    _copy(world, member, unit)
 
 
 @kernel
@@ -139,12 +141,13 @@ def update_members(world: World, members: list[Member], rules: Rules) -> None:
         if member.alive and member.kind != unit.kind:
             _note_kind(member, unit, rules)
         if member.alive:
-            _copy(member, unit)
+            _copy(world, member, unit)
 
 
 @rule
-def _copy(member: Member, unit: Unit) -> None:
-    member.x, member.y, member.life, member.shield = unit.x, unit.y, unit.health, unit.shield
+def _copy(world: World, member: Member, unit: Unit) -> None:
+    member.x, member.y = as_seen(world, np.float64(unit.x), np.float64(unit.y))
+    member.life, member.shield = unit.health, unit.shield
     member.concealed = unit.concealed and unit.side == ENEMY
     if member.heals:
         member.readiness = unit.energy / KINDS[unit.kind].max_energy

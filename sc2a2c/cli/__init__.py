@@ -16,6 +16,7 @@ from sc2a2c.errors import UserError
 _COMMANDS = {
     "train": ("train", "Train an agent on a map."),
     "eval": ("evaluate", "Score a run, a checkpoint or a built-in agent."),
+    "play": ("play", "Play a map with the mouse, against the built-in enemy or an agent."),
     "replay": ("replay", "Report on a replay, check it, or draw it."),
     "sweep": ("sweep", "Train on a grid of settings, and compare the runs."),
     "compare": ("compare", "Compare runs, with the seeds of the same settings grouped."),

@@ -14,8 +14,8 @@ _USAGE = "eval RUN_OR_CHECKPOINT | --agent idle|random|scripted|pretrained --map
 
 
 def _defaults(given: Mapping[str, Any]) -> dict[str, str]:
-    names = "map", "control", "balance", "race", "opponent", "difficulty"
-    return dict.fromkeys(names, "the checkpoint's")
+    names = "map", "control", "balance", "race", "difficulty"
+    return dict.fromkeys(names, "the checkpoint's") | {"opponent": "the checkpoint's bot, or auto"}
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -31,7 +31,14 @@ def run(arguments: Sequence[str]) -> int:
         print(f"  95% interval  {result.ci95[0]:.2f} to {result.ci95[1]:.2f}")
         print(f"  std           {result.std:.2f}")
         print(f"  range         {result.min} to {result.max}")
-    if result.win_rate is not None:
+    if record := result.record:
+        sides = "on each side in turn" if record.swapped_sides else "which has the enemy's side"
+        print(f"  against       {record.opponent}, {sides}")
+        for name, (low, high) in record.ci95.items():
+            count = getattr(record, name)
+            share = f"{count / result.episodes:.0%} (95% interval {low:.0%} to {high:.0%})"
+            print(f"  {name:14}{count}, {share}")
+    elif result.win_rate is not None:
         print(f"  win rate      {result.win_rate:.0%}")
     for title, prefix in (("an episode", "episode/"), ("score from", "score/")):
         parts = {t.removeprefix(prefix): v for t, v in result.summary.items() if prefix in t}

@@ -74,6 +74,8 @@ def run(arguments: Sequence[str]) -> int:
         raise UserError(f"a {SUFFIX} file holds one episode: leave out --episode")
 
     replay = read_replay(paths[0])
+    if agent and replay.header.opponent:
+        raise UserError("--agent judges an agent's game against the built-in enemy: leave it out")
     with announcing_compilation(announce_compilation):
         checked = check(replay)
     analysis = _analyse(replay, agent, flags.network, checked) if agent else None
@@ -115,6 +117,7 @@ def _report(replay: Replay, checked: Check | None, analysis: "Analysis | None") 
     calls = collections.Counter(name for names in replay.action_names for name in names)
     report |= {
         "played_by": header.agent,
+        "opponent": header.opponent,
         "control": header.control,
         "balance": header.balance,
         "rules_changed": rules_changed(header),
@@ -140,6 +143,8 @@ def _as_text(report: dict[str, Any], checked: Check | None) -> str:
         f"  score    {report['score']}, in {steps:,} steps",
         f"  actions  {mix}",
     ]
+    if report["opponent"]:
+        lines.insert(1, f"  against  {printable(report['opponent'])}")
     if report["rules_changed"]:
         lines.append(
             "  rules    the simulator's rules have changed since it was recorded; the score and"

@@ -17,6 +17,7 @@ from sc2a2c.envs.scenario import (
     read_scenario,
     shipped_scenario,
 )
+from sc2a2c.envs.scenario.two_players import for_two_players
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.envs.smac.maps import FLAT_MAP, SMAC_MAPS, SMACV2_MAPS, Fight, find_fight
 from sc2a2c.errors import UserError
@@ -24,6 +25,8 @@ from sc2a2c.option import option
 
 MAP_NAMES = tuple(game.name for game in MAPS)
 NO_MAP = f"say which map, with --map: a scenario's {SUFFIX} file, or one of {', '.join(MAP_NAMES)}."
+SELF, SCRIPTED = "self", "scripted"
+_NO_RIVALS = ("", "auto", *RACES)
 _parsed = functools.lru_cache(maxsize=16)(functools.partial(parse_scenario, is_stored=True))
 
 
@@ -49,8 +52,9 @@ class GameSettings:
         choices=BALANCES)
     race: str = option("terran", "The agent's race on a melee map.", choices=RACES)
     opponent: str = option(
-        "auto", "The race of the game's bot. auto is a random one on pysc2's melee maps, and no"
-        " bot elsewhere.", choices=("auto", *RACES))
+        "auto", "Who commands the enemy. On the simulator: self, scripted, a run or a checkpoint."
+        f" With `--env sc2`: the race of the game's bot, one of {', '.join(RACES)}. auto is the"
+        " map's own enemy, or a bot of a random race on pysc2's melee maps.")
     difficulty: str = option("very_easy", "That bot's difficulty.", choices=DIFFICULTIES)
     game_timeout: float = option(
         60.0, "The seconds to wait for a real game's answer before replacing it.",
@@ -65,8 +69,7 @@ class GameSettings:
                 f"the simulator does not have {self.map}: add --env sc2, or choose a scenario or"
                 f" one of {', '.join(MAP_NAMES)}"
             )
-        if self.env == "sim" and self.opponent != "auto":
-            raise UserError("the simulator has no opponent: add --env sc2 and a melee map")
+        self._settle_opponent()
         if self.env == "sc2" and self.randomize:
             raise UserError("randomize is for the simulator's guessed constants: use --env sim")
 
@@ -100,7 +103,34 @@ class GameSettings:
     @property
     def fight(self) -> Fight:
         """The map as units play it."""
+        if self.has_rival:
+            return Fight.of(self.duel)
         return find_fight(self.map if self.map in SMACV2_MAPS else self.game_map)
+
+    @property
+    def has_rival(self) -> bool:
+        """Whether another agent commands the enemy."""
+        return is_a_rival(self.opponent)
+
+    @property
+    def duel(self) -> Scenario:
+        """The map as two players play it."""
+        if self.map in SMACV2_MAPS:
+            raise UserError(
+                f"{self.map} is for one player: it draws teams, and places that favour the"
+                " built-in enemy, for each episode"
+            )
+        if not self.scenario:
+            raise UserError(
+                f"{self.map_name} is for one player: a mini-game's own script runs its enemy. Leave"
+                " out --opponent, or choose one of SMAC's maps or a scenario."
+            )
+        return for_two_players(self.scenario)
+
+    @property
+    def alone(self) -> "GameSettings":
+        """The map as it is written, on the simulator, with its built-in enemy."""
+        return dataclasses.replace(self, env="sim", randomize=False, opponent="auto")
 
     @property
     def scenario_digest(self) -> str:
@@ -123,6 +153,24 @@ class GameSettings:
         object.__setattr__(self, "map", name)
         object.__setattr__(self, "scenario_text", text)
 
+    def _settle_opponent(self) -> None:
+        if (name := self.opponent.strip().lower()) in (*_NO_RIVALS, SELF, SCRIPTED):
+            object.__setattr__(self, "opponent", name or "auto")
+        if self.env == "sc2":
+            if self.has_rival:
+                raise UserError(
+                    f"with --env sc2 the opponent is the race of the game's bot, one of"
+                    f" {', '.join(RACES)}, and not {self.opponent!r}. Agents play each other on the"
+                    " simulator."
+                )
+        elif self.opponent in RACES:
+            raise UserError(
+                "the simulator has no bot of a race: add --env sc2 and a melee map, or make the"
+                " opponent self, scripted or a run"
+            )
+        elif self.has_rival and self.map:
+            _ = self.fight if self.by_units else self.duel  # either refuses what it cannot play
+
     def _settle_control(self) -> None:
         if self.control == "auto":
             object.__setattr__(self, "control", "units" if self.is_smacs_map else "functions")
@@ -139,6 +187,10 @@ class GameSettings:
                 " is a map for pysc2's functions. It needs --control functions, and an agent that"
                 " was trained so."
             )
+
+
+def is_a_rival(opponent: str) -> bool:
+    return opponent.strip().lower() not in _NO_RIVALS
 
 
 def map_of(settings: Mapping[str, Any]) -> GameSettings:

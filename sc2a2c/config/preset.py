@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from importlib import resources
 from typing import Any
 
-from sc2a2c.config.game import NO_MAP, GameSettings, map_of
+from sc2a2c.config.game import NO_MAP, GameSettings, is_a_rival, map_of
 from sc2a2c.config.options import read_options
 from sc2a2c.config.scenario_preset import explores, is_an_economy, settings_for
 from sc2a2c.config.settings import CONVOLUTIONAL, Config, ModelSettings, RunSettings
@@ -13,7 +13,7 @@ from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.errors import UserError
 
 # With the map, they choose the defaults.
-TRAITS = ("preset", "algo", "network", "pointer", "recurrent", "control", "env")
+TRAITS = ("preset", "algo", "network", "pointer", "recurrent", "control", "env", "opponent")
 
 
 def resolve(*layers: Mapping[str, Any]) -> Config:
@@ -65,6 +65,7 @@ def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
         tables, about_map, pointer = ["per_unit"], [], ModelSettings.pointer
     algo = chosen.get("algo", _applying(own, tables + about_map).get("algo", RunSettings.algo))
     tables += [algo, *about_map, chosen.get("env", GameSettings.env)]
+    tables += ["rival"] * is_a_rival(chosen.get("opponent", "auto"))
 
     values = read_options(Config, _applying(shared, tables) | _applying(own, tables), preset)
     if preset == "tuned" and game.scenario:
@@ -76,7 +77,8 @@ def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
 
 def tuned_functions(game: GameSettings, **traits: str) -> tuple[str, ...]:
     """The few that a map has a use for."""
-    given = vars(game) | {"preset": "tuned", "env": "sc2"}  # that back end has every map
+    # That back end has every map.
+    given = vars(game) | {"preset": "tuned", "env": "sc2", "opponent": "auto"}
     return defaults_for(given | traits)["functions"]
 
 

@@ -202,6 +202,8 @@ class Config:
     def _check_control(self) -> None:
         if self.experience.weaken_enemy and not (self.game.by_units and self.game.env == "sim"):
             raise UserError("weaken_enemy needs --control units and the simulator: turn it off")
+        if self.game.has_rival and (self.experience.weaken_enemy or self.experience.stagger):
+            raise UserError("with an opponent, turn weaken_enemy and stagger off")
         values = self.values if self.game.by_units else _WITHOUT_FUNCTIONS
         if given := [name for name, usual in _WITHOUT_FUNCTIONS.items() if values[name] != usual]:
             raise UserError(

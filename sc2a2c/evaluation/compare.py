@@ -1,6 +1,7 @@
 """Scores groups of runs against each other."""
 
 import dataclasses
+import itertools
 import math
 import statistics
 from collections.abc import Mapping, Sequence
@@ -15,6 +16,7 @@ from sc2a2c.errors import UserError
 from sc2a2c.evaluation.evaluate import evaluate
 from sc2a2c.evaluation.figure import check_figure_name, draw_curves
 from sc2a2c.evaluation.grouping import Seeds, group_by_settings
+from sc2a2c.evaluation.matches import elo_ratings
 from sc2a2c.evaluation.report import Group, to_csv
 from sc2a2c.evaluation.runs import SavedRun, read_runs
 from sc2a2c.option import option
@@ -36,6 +38,9 @@ class CompareOptions:
         math.nan, "Report the steps and the time that the curves take to reach this score.",
         within=(-10**9, 10**9))
     metric: str = option("", "The tag for the curves and the threshold; by default the score.")
+    matches: int = option(
+        0, "Games that every two runs play against each other, for an Elo rating.",
+        within=(0, 10**5))
 # fmt: on
 
 
@@ -61,6 +66,7 @@ def compare_runs(
     players = _match_networks(runs, factories) if options.episodes else {}
     if players:
         notify(f"Evaluating {len(players)} run{'s' * (len(players) > 1)}.")
+    ratings = _rate(runs, options.matches, factories) if options.matches else {}
     results = {}
     for run in runs:
         try:
@@ -74,6 +80,9 @@ def compare_runs(
         _summarise(seeds, results, seeds.runs[0].path in players, metric, options.threshold)
         for seeds in all_seeds
     ]
+    if ratings:
+        means = (statistics.fmean(ratings[run] for run in group.runs) for group in groups)
+        groups = [dataclasses.replace(g, rating=r) for g, r in zip(groups, means, strict=True)]
     if csv:
         write_output(csv, to_csv(groups).encode())
     for figure in figures:
@@ -115,6 +124,33 @@ def _match_networks(
         for path, model in models.items()
         if model.network != "custom" or own[model.network_class]
     }
+
+
+def _rate(
+    runs: Sequence[SavedRun], games: int, factories: Mapping[str, NetworkFactory]
+) -> dict[str, float]:
+    """By path. Each of a pair is the first player in half of their games."""
+    players = _match_networks(runs, factories)
+    same_map = all(run.config.game.has_the_map_of(runs[0].config.game) for run in runs)
+    if len(runs) < 2 or len(players) < len(runs) or not same_map:
+        raise UserError(
+            "--matches needs two or more runs of one map that can play on the simulator"
+        )
+    notify(f"Playing {math.comb(len(runs), 2) * games:,} games between them.")
+    points = np.zeros((len(runs), len(runs)))
+    for (i, first), (j, second) in itertools.permutations(enumerate(runs), 2):
+        if episodes := (games + (i < j)) // 2:
+            given = {
+                "opponent": str(second.path.absolute()),
+                "episodes": episodes,
+                "seed": int(i > j),
+            }
+            own = players[first.path]
+            record = evaluate(first.path, given, own, rivals_network=players[second.path]).record
+            assert record
+            points[i, j] += record.wins + record.draws / 2
+            points[j, i] += record.losses + record.draws / 2
+    return dict(zip((str(run.path) for run in runs), elo_ratings(points).tolist(), strict=True))
 
 
 def _choose_metric(runs: Sequence[SavedRun], typed: str) -> str:

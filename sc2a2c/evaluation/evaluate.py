@@ -1,9 +1,9 @@
 """Scores an agent, on seeds that training never uses."""
 
+import contextlib
 import dataclasses
 import statistics
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,14 @@ import torch
 from scipy.special import stdtrit
 
 from sc2a2c.agents.experience.episodes import mean_summary
+from sc2a2c.agents.experience.opponent import OpponentEnv
 from sc2a2c.agents.policy.policy import Agent, PolicyAgent
-from sc2a2c.config.game import NO_MAP, GameSettings
+from sc2a2c.config.game import NO_MAP, SCRIPTED, SELF, GameSettings
 from sc2a2c.config.options import pick, user_path
 from sc2a2c.config.settings import DEVICES, RESOLUTIONS, SEEDS, THREADS
 from sc2a2c.config.user_code import NetworkFactory, network_factory
+from sc2a2c.envs.interface import VecEnv
+from sc2a2c.envs.scenario.two_players import has_even_armies
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.baselines import (
@@ -24,6 +27,8 @@ from sc2a2c.evaluation.baselines import (
     baseline_agent,
     play_baselines,
 )
+from sc2a2c.evaluation.matches import DRAW, LOSS, WIN, Record
+from sc2a2c.evaluation.opponents import open_match, opponent_of, read_opponent
 from sc2a2c.evaluation.play import play_episodes
 from sc2a2c.evaluation.published import published_scores
 from sc2a2c.evaluation.verdict import Standing, verdict
@@ -33,8 +38,10 @@ from sc2a2c.option import option
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.rendering.output import check_picture_path, render_replay
 from sc2a2c.replays.analysis import analyse
+from sc2a2c.replays.file import short_name
 from sc2a2c.replays.folder import ReplayFolder
 from sc2a2c.replays.recorder import AnyRecorder, recorder_for
+from sc2a2c.storage.checkpoint import Checkpoint
 from sc2a2c.storage.run_folder import find_checkpoint
 from sc2a2c.storage.trained import Trained, read_trained
 from sc2a2c.system.console import notify
@@ -101,6 +108,7 @@ class Evaluation:
     # Only for a trained agent on the simulator: how simple agents do, and what that says of it.
     baselines: dict[str, Standing] = dataclasses.field(default_factory=dict)
     verdict: str = ""
+    record: Record | None = None  # against an opponent
 
 
 def evaluate(
@@ -109,6 +117,7 @@ def evaluate(
     own: NetworkFactory | None = None,
     *,
     with_baselines: bool = True,
+    rivals_network: NetworkFactory | None = None,
 ) -> Evaluation:
     """Scores a run, a checkpoint or a built-in agent. `given` is checked `EvalFlags`."""
     options = pick(EvalOptions, given)
@@ -142,24 +151,50 @@ def evaluate(
         for warning in environments.game_warnings(trained_for):
             notify(warning)
     folder = ReplayFolder(user_path(options.replays), game) if options.replays else None
-    records, threads = bool(folder or options.render), torch.get_num_threads()
-    with environments.open_env(game, spec, count, threads=threads, record=records) as env:
-        if records:
-            recorder = recorder_for(env, game, _short_name(name), kept=count if folder else 1)
-            keep = partial(_keep, recorder, folder, options.render, trained)
-            episodes = play_episodes(recorder, agent, options.episodes, seed, keep)
-        else:
-            episodes = play_episodes(env, agent, options.episodes, seed)
+    records, results = bool(folder or options.render), list[str]()
+    swaps_sides = game.has_rival and has_even_armies(game.duel)
+    opened: contextlib.AbstractContextManager[VecEnv]
+    if game.has_rival:
+        checkpoint = _opponents_checkpoint(game, trained, options.agent)
+        opponent = opponent_of(game, checkpoint, rivals_network or own)
+        opened = open_match(game, spec, opponent, count, seed, swaps_sides=swaps_sides)
+    else:
+        threads = torch.get_num_threads()
+        opened = environments.open_env(game, spec, count, threads=threads, record=records)
+    with opened as env:
+        kept = count if folder else 1
+        recorder = recorder_for(env, game, short_name(name), kept) if records else None
+
+        def on_episode(index: int, episode: int) -> None:
+            if isinstance(env, OpponentEnv):
+                won, lost = (step.won[index] for step in env.duel.steps)
+                results.append(WIN if won else LOSS if lost else DRAW)
+            if recorder:
+                _keep(recorder, folder, options.render, trained, index, episode)
+
+        episodes = play_episodes(recorder or env, agent, options.episodes, seed, on_episode)
     summary = summarise([episode.score for episode in episodes])
     summary["published"] = {} if game.scenario else published_scores(game.map)
     if environments.can_be_won(game):
         summary["win_rate"] = statistics.fmean(episode.won for episode in episodes)
     summary["summary"] = mean_summary(episodes)
-    if with_baselines and trained and game.env == "sim":
+    if game.has_rival:
+        summary["record"] = Record.of(game.opponent, swaps_sides, results)
+    elif with_baselines and trained and game.env == "sim":
         summary["baselines"] = baselines = dict(play_baselines(game, options.episodes, seed))
         summary["verdict"] = verdict(Standing.of(episodes, game), baselines)
     shown = game.map_name if game.scenario else game.map
     return Evaluation(shown, game.env, env.simulated, name, options.seed, **summary)
+
+
+def _opponents_checkpoint(
+    game: GameSettings, trained: Trained | None, built_in: str
+) -> Checkpoint | None:
+    if game.opponent != SELF:
+        return read_opponent(game)
+    if not trained and built_in != SCRIPTED:
+        raise UserError(f"the {built_in} agent cannot be an opponent: try --opponent scripted")
+    return trained.checkpoint if trained else None
 
 
 def _keep(
@@ -175,7 +210,7 @@ def _keep(
         folder.save(recorder, game, episode)
     if render and episode == 0:
         replay, analysis = recorder.replay(game), None
-        if trained:
+        if trained and not replay.header.opponent:
             config = trained.checkpoint.config
             analysis = analyse(replay, trained.policy, config, replay.header.env == "sim")
         render_replay(replay, user_path(render), analysis)
@@ -210,18 +245,11 @@ def _game_for(trained: Trained, given: Mapping[str, Any]) -> GameSettings:
         raise UserError(f"--res {given['res']} does not fit {trained.path}, which has {size}")
     own = checkpoint.config.game
     names = _MATCH_SETTINGS if given.get("map", own.map) == own.map else ()
+    if own.has_rival:  # which it needed only for training
+        own = own.alone
     checkpoint.check_control(given.get("control", "auto"))
     kept = {name: getattr(own, name) for name in ("balance", *names)}
     game = pick(GameSettings, {**kept, **given, "control": own.control})
     checkpoint.check_can_play(game)
     trained.move_to(game)
     return game
-
-
-def _short_name(agent: str) -> str:
-    """A replay is for sharing, so it holds the run's name and not its whole path."""
-    return (
-        "/".join(Path(agent).parts[-3:])
-        if Path(agent).parent.name == "checkpoints"
-        else Path(agent).name
-    )

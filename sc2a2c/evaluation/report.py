@@ -35,6 +35,7 @@ class Group:
     reached: int | None = None  # how many of its runs reached the threshold
     steps_to_threshold: float | None = None  # the median; None unless most runs reached it
     seconds_to_threshold: float | None = None
+    rating: float | None = None  # Elo's, from matches; the mean over all the runs is 0
 
 
 def to_table(groups: Sequence[Group]) -> str:
@@ -85,6 +86,7 @@ def _cells(group: Group) -> dict[str, str]:
         "Mean": f"{group.mean:.2f}",
         "95% interval": "{:.2f} to {:.2f}".format(*group.ci95),
         "Wins": "" if group.win_rate is None else f"{group.win_rate:.0%}",
+        "Rating": "" if group.rating is None else f"{group.rating:+.0f}",
         "Steps": f"{group.steps:,.0f}",
         "Time": _clock(group.seconds),
     }

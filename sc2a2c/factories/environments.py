@@ -4,6 +4,7 @@ import contextlib
 from typing import Any
 
 from sc2a2c.config.game import MAP_NAMES, GameSettings
+from sc2a2c.envs.duel.duel import Duel
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.interface import VecEnv
 from sc2a2c.envs.jit import announcing_compilation
@@ -57,6 +58,16 @@ def open_env(
     return contextlib.closing(env)
 
 
+def open_duel(
+    game: GameSettings, specs: tuple[EnvSpec, EnvSpec], count: int, *, swaps_sides: bool = False
+) -> Duel:
+    rules: dict[str, Any] = {"randomize": game.randomize, "balance": game.balance}
+    with announcing_compilation(announce_compilation):
+        duel = Duel(game.duel, specs, count, swaps_sides=swaps_sides, **rules)
+        duel.reset(0)
+    return duel
+
+
 def match_for(game: GameSettings) -> Match | SmacMatch:
     """Raises `GameError` if the game or the map is missing."""
     if game.by_units:
@@ -94,7 +105,7 @@ def game_warnings(balance: str | None) -> list[str]:
 
 def can_be_won(game: GameSettings) -> bool:
     """Only the game knows the rules of a map that the simulator lacks, so it may report a win."""
-    return not game.is_simulated_map or find_map(game.game_map).can_be_won
+    return game.has_rival or not game.is_simulated_map or find_map(game.game_map).can_be_won
 
 
 def episodes_within(steps: int, game: GameSettings, step_loops: int) -> int:

@@ -17,3 +17,8 @@ def validation_seed(seed: int) -> int:
 
 def evaluation_seed(seed: int) -> int:
     return 2 * seed + 1
+
+
+def opponents_seed(seed: int) -> int:
+    """With the agent's own, a copy of it would make the same choices."""
+    return training_seed(seed, rank=_NO_RANK + 1)

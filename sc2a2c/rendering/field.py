@@ -169,8 +169,11 @@ class Field:
             self._line(draw, tuple(tail), tuple(head), "shot", 0.05)
         for start, end in scene.blinks:
             self._line(draw, start, end, "shield", 0.2 * (1 - fraction))
+        radius = (0.45 - 0.25 * fraction) * self._pen
         if scene.click:
-            self._ring(draw, scene.click, (0.45 - 0.25 * fraction) * self._pen, "click", 0.06)
+            self._ring(draw, scene.click, radius, "click", 0.06)
+        if scene.rival_click:
+            self._ring(draw, scene.rival_click, radius, "rival_click", 0.06)
 
     def _mask(self, opacity: np.ndarray, corner: Point, width: float) -> Image.Image:
         """`opacity[y, x]` of a square of the world, at the finished picture's size."""

@@ -2,7 +2,6 @@
 
 import collections
 import math
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,10 +21,11 @@ from sc2a2c.envs.spec import (
     index_to_point,
 )
 from sc2a2c.envs.tables import FUNCTION_IDS
-from sc2a2c.envs.team import DIRECTIONS, FIRST_MOVE, FIRST_TARGET, NO_OP
+from sc2a2c.envs.team import FIRST_TARGET, NO_OP
 from sc2a2c.rendering.looks import Look, Point, is_large, key, look_of, mix
 from sc2a2c.rendering.shots import infer_blinks, infer_shots
 from sc2a2c.rendering.style import COLOURS
+from sc2a2c.replays.choices import Choice, choices_of
 from sc2a2c.replays.file import Replay
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
@@ -64,15 +64,6 @@ class Figure(NamedTuple):
     goal: Point | None
 
 
-class Choice(NamedTuple):
-    """What one unit was told. Without a target or a direction, that was to stop."""
-
-    identity: int
-    target: int  # an identity; negative for none
-    across: int
-    down: int
-
-
 class Scene(NamedTuple):
     """A frame, and what happens between it and the next."""
 
@@ -86,6 +77,7 @@ class Scene(NamedTuple):
     action: str = ""
     click: Point | None = None
     choices: tuple[Choice, ...] = ()
+    rival_click: Point | None = None
 
 
 class Storyboard(NamedTuple):
@@ -111,6 +103,7 @@ def storyboard_of(replay: Replay) -> Storyboard:
     board = storyboard_of_frames(replay.frames, header.map, source, header.step_loops)
     scores = [plain_score(round(total, 2)) for total in np.cumsum([0.0, *replay.rewards]).tolist()]
     board.scenes[:] = [s._replace(score=n) for s, n in zip(board.scenes, scores, strict=False)]
+    _add_the_rivals(board.scenes, replay)
     if header.by_units:
         return _with_choices(board, replay)
     for step, (function, *arguments) in enumerate(replay.actions.tolist()):
@@ -132,21 +125,17 @@ def _with_choices(board: Storyboard, replay: Replay) -> Storyboard:
         healers = {f.identity for f in scene.figures if board.looks[f.look].name == "Medivac"}
         is_plain = replay.sorts_of(replay.actions[step]) <= FIRST_TARGET  # an ability shows itself
         actions = np.where(is_plain, replay.actions[step], NO_OP).tolist()
-        choices = _choices(actions, replay.identities[step].tolist(), healers)
+        choices = choices_of(actions, replay.identities[step].tolist(), healers)
         action = ", ".join(f"{count} {name}" for name, count in counts)
-        board.scenes[step] = scene._replace(action=action, choices=tuple(choices))
+        board.scenes[step] = scene._replace(action=action, choices=(*choices, *scene.choices))
     return board._replace(has_free_camera=False, needs_minimap=False)
 
 
-def _choices(actions: list[int], identities: list[int], healers: set[int]) -> Iterator[Choice]:
-    for identity, action in zip(identities, actions, strict=False):
-        if action >= FIRST_TARGET:
-            targets = identities if identity in healers else identities[len(actions) :]
-            for target in targets[action - FIRST_TARGET :][:1]:
-                yield Choice(identity, target, 0, 0)
-        elif action != NO_OP:
-            across, up = DIRECTIONS[action - FIRST_MOVE] if action >= FIRST_MOVE else (0, 0)
-            yield Choice(identity, -1, across, -up)
+def _add_the_rivals(scenes: list[Scene], replay: Replay) -> None:
+    for step, *choice in replay.rival_choices.tolist():
+        scenes[step] = scenes[step]._replace(choices=(*scenes[step].choices, Choice(*choice)))
+    for step, x, y in replay.rival_clicks.tolist():
+        scenes[int(step)] = scenes[int(step)]._replace(rival_click=(x, y))
 
 
 def storyboard_of_frames(frames: Frames, title: str, source: str, step_loops: int) -> Storyboard:
@@ -230,6 +219,7 @@ def marks_of(board: Storyboard, has_heat: bool) -> list[Look]:
     shown = (
         (any(f.selected for f in figures), "selected", "selected", "ring"),
         (any(scene.click for scene in board.scenes), "click", "click", "ring"),
+        (any(s.rival_click for s in board.scenes), "opponent's click", "rival_click", "ring"),
         (any(c.target >= 0 for c in choices), "target", "target", "bar"),
         (any(c.across or c.down for c in choices), "move", "click", "arrow"),
         (any(c.target < 0 and c.across == c.down for c in choices), "stop", "click", "ring"),

@@ -37,12 +37,12 @@ _TYPES = {
     "actions": "<i4", "rewards": "<f4", "clock": "<f4", "screen": "<i2", "minimap": "<i2",
     "ground": "<f4", "unit_counts": "<i4", "units": "<f4", "player": "<i4", "available": "?",
     "camera": "<f4", "visibility": "u1", "walkable": "?", "identities": "<i4", "heights": "u1",
+    "rival_choices": "<i4", "rival_clicks": "<f4",
 }  # fmt: skip
-_FIRST_VERSIONS = {
-    "walkable": 2,
-    "identities": 3,
-    "heights": 3,
-}  # of the arrays that the first format lacked
+# Of the arrays that the first format lacked.
+_FIRST_VERSIONS = {"walkable": 2} | dict.fromkeys(
+    ("identities", "heights", "rival_choices", "rival_clicks"), 3
+)
 SORTS = (*ACTION_NAMES, "ability")  # of a unit's actions
 _FUNCTION_NAMES = list(FUNCTION_IDS)
 _DRAWN_NAMES = [KIND_NAMES[kind] for kinds in RACES.values() for kind in kinds]
@@ -70,6 +70,7 @@ class Header:
     first_ability: int = 0
     move_amount: float = 2.0
     line_up: list = dataclasses.field(default_factory=list)
+    opponent: str = ""  # in a match or a person's game, which the simulator cannot play again
 
     @property
     def by_units(self) -> bool:
@@ -87,6 +88,9 @@ class Replay:
     frames: Frames  # T + 1 frames
     # By units, [T, U]: which unit of the frames each ally and each target is, or else -1.
     identities: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 0), np.int32))
+    # What the opponent did: rows of a step and a `Choice`, and of a step and a point of the map.
+    rival_choices: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 5)))
+    rival_clicks: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 3)))
 
     @property
     def action_names(self) -> list[list[str]]:
@@ -110,6 +114,12 @@ class Replay:
         body = b"".join([line.encode(), b"\n", *(array.tobytes("F") for array in arrays.values())])
         check_size(len(self.rewards), len(body))
         return SIGNATURE + zlib.compress(body)
+
+
+def short_name(agent: str) -> str:
+    """A replay is for sharing, so it holds the run's name and not its whole path."""
+    path = Path(agent)
+    return "/".join(path.parts[-3:]) if path.parent.name == "checkpoints" else path.name
 
 
 def least_frame_bytes(units: int, resolution: int) -> int:
@@ -254,6 +264,8 @@ def _find_array_fault(replay: Replay) -> str:
         "actions": _are_choices(replay) if header.by_units else _are_calls(replay.actions, size),
         "available": frames.available[:, 0].all(),
         "heights": frames.heights.shape == frames.walkable.shape,
+        "rival_choices": _are_of_steps(replay.rival_choices, 5, steps),
+        "rival_clicks": _are_of_steps(replay.rival_clicks, 3, steps),
         "score": _adds_up(replay.rewards, header.score) or not header.simulated,
     }
     return next((name for name, holds in checks.items() if not holds), "")
@@ -262,6 +274,12 @@ def _find_array_fault(replay: Replay) -> str:
 def _adds_up(rewards: np.ndarray, score: float) -> bool:
     """As nearly as their single precision lets them."""
     return bool(abs(rewards.sum(dtype=float) - score) <= 1e-6 * (1 + abs(rewards).sum(dtype=float)))
+
+
+def _are_of_steps(rows: np.ndarray, columns: int, steps: int) -> bool:
+    if rows.shape[1:] != (columns,) or not (abs(rows) < _LARGEST).all():
+        return False
+    return bool(((rows[:, 0] >= 0) & (rows[:, 0] < steps)).all())
 
 
 def _are_choices(replay: Replay) -> bool:

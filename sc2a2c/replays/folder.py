@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sc2a2c.config.game import GameSettings
 from sc2a2c.errors import UserError
-from sc2a2c.replays.file import SUFFIX
+from sc2a2c.replays.file import SUFFIX, Replay
 from sc2a2c.replays.recorder import AnyRecorder
 from sc2a2c.system.files import write_output
 
@@ -22,9 +22,16 @@ class ReplayFolder:
         self._first = 1 + max((int(m[1]) for n in names if (m := pattern.match(n))), default=0)
 
     def save(self, recorder: AnyRecorder, game: int, episode: int) -> None:
-        name = f"{self._map}-{self._first + episode:04d}"
+        name = self._name(episode)
         if games_own := recorder.games_own_replay(game):
             write_output(
                 self._path / f"{name}{'-simulator' * recorder.simulated}.SC2Replay", games_own
             )
-        write_output(self._path / f"{name}{SUFFIX}", recorder.replay(game).to_bytes())
+        self.write(recorder.replay(game), episode)
+
+    def write(self, replay: Replay, episode: int = 0) -> Path:
+        write_output(path := self._path / f"{self._name(episode)}{SUFFIX}", replay.to_bytes())
+        return path
+
+    def _name(self, episode: int) -> str:
+        return f"{self._map}-{self._first + episode:04d}"

@@ -4,13 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from sc2a2c.agents.experience.opponent import OpponentEnv
 from sc2a2c.config.game import GameSettings
 from sc2a2c.envs.interface import Action, Observation, Step, VecEnv, plain_score
 from sc2a2c.envs.sc2.env import RealEnv
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.jit import SOURCE_HASH
 from sc2a2c.envs.smac.env import TeamEnv
-from sc2a2c.replays.file import Header, Replay, check_size, least_frame_bytes
+from sc2a2c.replays.file import Header, Replay, check_size, least_frame_bytes, short_name
+from sc2a2c.replays.match import MatchRecorder
 from sc2a2c.replays.simulation import record_frames
 from sc2a2c.replays.team import TeamRecorder
 
@@ -126,10 +128,12 @@ class Recorder:
         check_size(len(log.played) + frames_to_come, log.size + frames_to_come * size)
 
 
-AnyRecorder = Recorder | TeamRecorder
+AnyRecorder = Recorder | TeamRecorder | MatchRecorder
 
 
 def recorder_for(env: VecEnv, settings: GameSettings, agent: str, kept: int = 0) -> AnyRecorder:
+    if isinstance(env, OpponentEnv):
+        return MatchRecorder(env, agent, short_name(settings.opponent))
     if isinstance(env, TeamEnv):
         return TeamRecorder(env, agent, balance=settings.balance, randomize=settings.randomize)
     return Recorder(env, settings, agent, kept)

@@ -51,9 +51,9 @@ def rules_changed(header: Header) -> bool:
 
 
 def check(replay: Replay) -> Check | None:
-    """None for an episode of the real game."""
+    """None for an episode of the real game, a match or a person's game."""
     header = replay.header
-    if header.env != "sim":
+    if header.env != "sim" or header.opponent:
         return None
     try:
         record = record_team if header.by_units else record_frames

@@ -11,6 +11,7 @@ from sc2a2c.envs.server.hosting import FILM_PIXELS
 from sc2a2c.envs.server.interface import Interface, square_options
 from sc2a2c.envs.server.observations import ObservationWriter, write_ground
 from sc2a2c.envs.server.playback import Playback, episode_lengths, verify
+from sc2a2c.envs.server.raw_units import PLAYER_ID
 from sc2a2c.envs.server.recording import Recording
 from sc2a2c.envs.spec import ARGUMENT
 from sc2a2c.errors import UserError
@@ -49,13 +50,13 @@ def _film(playback: Playback, loops: int) -> Replay:
     calls = CallReader(interface.display[0:2], interface.display[2:4])
     write_ground(start := raw.StartRaw(), game.map)
     frames = FrameRecorder(start, _RESOLUTION)
-    match.player.report_to(interface)
+    match.players[PLAYER_ID].report_to(interface)
     step_loops = max(_STEP_LOOPS, -(-loops // MAX_STEPS))
     scores: list[float] = []
     actions = []
     while not scores or playback.advance_within_episode(step_loops):
         writer.write(message := api.ResponseObservation())
-        match.player.report(message)
+        match.players[PLAYER_ID].report(message)
         if scores and match.setup.smac and not message.observation.raw_data.units:
             break  # SMAC has killed every unit, to reset
         frames.add(message.observation)

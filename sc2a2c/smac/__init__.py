@@ -13,8 +13,9 @@ __all__ = [
 ]  # fmt: skip
 
 
-def parallel_env(map_name: str = "8m", **keywords: Any) -> Any:
+def parallel_env(map_name: str = "8m", *, both_teams: bool = False, **keywords: Any) -> Any:
     """A PettingZoo `ParallelEnv`, which needs the `pettingzoo` extra."""
+    from sc2a2c.smac.both_teams import BothTeamsEnv
     from sc2a2c.smac.parallel import SmacParallelEnv
 
-    return SmacParallelEnv(map_name, **keywords)
+    return (BothTeamsEnv if both_teams else SmacParallelEnv)(map_name, **keywords)

@@ -30,16 +30,12 @@ class SmacParallelEnv(ParallelEnv):
     def __init__(self, map_name: MapName, render_mode: str | None = None, **keywords: Any) -> None:
         keywords["continuing_episode"] = True  # so that a time-out is reported
         self.env = env = StarCraft2Env(map_name, **keywords)
-        self.render_mode, self.possible_agents = render_mode, _names(env.fight)
+        self.render_mode, self.possible_agents = render_mode, agent_names(env.fight)
         self.agents: list[str] = []
-        self.state_space = _box(env.get_state_size())
+        self.state_space = box(env.get_state_size())
         self.action_spaces = {name: spaces.Discrete(env.n_actions) for name in self.possible_agents}
-        self.observation_spaces = {
-            name: spaces.Dict(
-                observation=_box(env.get_obs_size()), action_mask=spaces.MultiBinary(env.n_actions)
-            )
-            for name in self.possible_agents
-        }
+        sizes = env.get_obs_size(), env.n_actions
+        self.observation_spaces = {name: masked_space(*sizes) for name in self.possible_agents}
 
     def observation_space(self, agent: str) -> spaces.Dict:
         return self.observation_spaces[agent]
@@ -96,15 +92,19 @@ class SmacParallelEnv(ParallelEnv):
         }
 
 
-def _names(fight: Fight) -> list[str]:
+def agent_names(fight: Fight, side: int = OWN) -> list[str]:
     """Such as `marine_0`. On SMACv2's maps an agent's type changes, so each is a `unit`."""
     counts: collections.Counter[str] = collections.Counter()
     for group in fight.scenario.groups:
-        counts[KIND_NAMES[group.kind].lower()] += group.number * (group.side == OWN)
+        counts[KIND_NAMES[group.kind].lower()] += group.number * (group.side == side)
     teams = [("unit", fight.allies)] if fight.draw else sorted(counts.items())
     return [f"{name}_{number}" for name, count in teams for number in range(count)]
 
 
-def _box(size: int) -> spaces.Box:
+def box(size: int) -> spaces.Box:
     """Under `fully_observable` an offset exceeds 1, and so can a cooldown."""
     return spaces.Box(-np.inf, np.inf, (size,), np.float32)
+
+
+def masked_space(size: int, actions: int) -> spaces.Dict:
+    return spaces.Dict(observation=box(size), action_mask=spaces.MultiBinary(actions))

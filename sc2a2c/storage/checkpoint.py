@@ -87,6 +87,7 @@ class Checkpoint:
     collectors: list[dict[str, Any]]  # for each worker: its episodes in progress and random state
     adaptation: dict[str, torch.Tensor]  # of the function dropout and the reward normaliser
     provenance: Provenance
+    pool: dict[str, Any] = dataclasses.field(default_factory=dict)  # of self-play
 
     def to_bytes(self) -> memoryview:
         buffer = io.BytesIO()
@@ -185,6 +186,7 @@ def read_checkpoint(path: Path) -> Checkpoint:
             collectors=[_convert_games(collector, _unpack) for collector in saved["collectors"]],
             adaptation=saved["adaptation"],
             provenance=Provenance(**saved["provenance"]),
+            pool=saved.get("pool", {}),
         )
         tensors = checkpoint.weights | checkpoint.target | checkpoint.adaptation
         not_finite = [name for name, tensor in tensors.items() if not tensor.isfinite().all()]

@@ -25,6 +25,7 @@ class RunFolder:
         self.config = path / "config.toml"
         self.metrics = path / "metrics.jsonl"
         self.launch = path / ".launch"  # names the torchrun that may restart into this folder
+        self.opponent = path / "opponent.pt"  # a copy, as the original may change or go
         self.best = path / _CHECKPOINTS / "best.pt"
 
     @contextlib.contextmanager

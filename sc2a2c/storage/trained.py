@@ -42,7 +42,12 @@ class Trained:
 
 
 def read_trained(source: Path, device: str = "auto", own: NetworkFactory | None = None) -> Trained:
-    checkpoint = read_checkpoint(path := find_checkpoint(source))
+    return trained_from(path := find_checkpoint(source), read_checkpoint(path), device, own)
+
+
+def trained_from(
+    path: Path, checkpoint: Checkpoint, device: str, own: NetworkFactory | None
+) -> Trained:
     network = make_network(checkpoint.config, checkpoint.spec, own)
     checkpoint.load_into(network)
     policy = Policy(network, device_for(checkpoint.config.replace(device=device)))

@@ -11,8 +11,8 @@ from sc2a2c.agents.distributed import ALONE, Workers
 from sc2a2c.config.preset import merge
 from sc2a2c.config.settings import CONVOLUTIONAL, Config
 from sc2a2c.config.user_code import NO_CODE, UserCode
-from sc2a2c.factories.environments import label, open_env
-from sc2a2c.factories.learning import make_objective, plays_whole_episodes
+from sc2a2c.evaluation.opponents import opponent_of
+from sc2a2c.factories.environments import label
 from sc2a2c.factories.networks import device_for, make_network, make_policy, spec_of
 from sc2a2c.networks.base import Network
 from sc2a2c.storage.checkpoint import Counters, Provenance
@@ -21,6 +21,7 @@ from sc2a2c.system.console import notify
 from sc2a2c.system.devices import use_threads
 from sc2a2c.training import torchrun
 from sc2a2c.training.checks import check_config
+from sc2a2c.training.environment import open_training_env
 from sc2a2c.training.loop import run_loop
 from sc2a2c.training.monitor import Monitor
 from sc2a2c.training.plan import Plan, Settings, claim_folder, make_plan
@@ -55,7 +56,8 @@ def train(
         if workers.size > 1 or (count := count_workers(config, device)) == 1:
             return _train(plan, code, device, network, workers)
         use_threads(1)
-        with open_env(config.game, network.spec, 1):
+        one_env = plan._replace(config=config.replace(envs=1))
+        with open_training_env(one_env, code, make_policy(network, device, "float32"), ALONE):
             pass  # so that the simulator is compiled once
         theirs = dataclasses.replace(code, callback=bool if code.callback else None)  # never called
         with started(count, partial(_follow, plan, theirs)) as workers:
@@ -76,6 +78,8 @@ def _prepare(plan: Plan, code: UserCode, workers: Workers) -> tuple[torch.device
     config, device = plan.config, device_for(plan.config)
     warnings = check_config(config, code, device, workers.size)
     network = _first_network(plan, code)
+    if plan.opponent:
+        opponent_of(config.game, plan.opponent, code.network).check_step(network.spec.step_loops)
     for warning in warnings if workers.leads else ():
         notify(warning)
     return device, network
@@ -98,21 +102,15 @@ def _follow(plan: Plan, code: UserCode, workers: Workers) -> None:
 def _train(
     plan: Plan, code: UserCode, device: torch.device, network: Network, workers: Workers
 ) -> Outcome:
-    config, experience = plan.config, plan.config.experience
-    whole_episodes = plays_whole_episodes(experience, make_objective(config, code.algo))
-    count, stagger = workers.share_of(experience.envs), experience.stagger and not whole_episodes
-    threads = 1 if workers.size > 1 and device.type == "cpu" else config.hardware.threads
+    config = plan.config
     with contextlib.ExitStack() as stack:
         run, saved = on_leader(workers, lambda: claim_folder(plan, network, stack))
         if saved:
             saved.load_into(network)
         elif code.network:  # which may have drawn its weights without the run's seed
             network.load_state_dict(workers.broadcast(network.state_dict()))
-        aids = {"stagger": stagger, "weaken_enemy": experience.weaken_enemy}
-        env = stack.enter_context(
-            open_env(config.game, network.spec, count, threads=threads, **aids)
-        )
         policy = make_policy(network, device, config.hardware.precision)
+        env = stack.enter_context(open_training_env(plan, code, policy, workers))
         state = TrainingState(config, env, policy, workers, code, saved, plan.first)
         if workers.leads:
             notify(f"Training {_describe(state)}, in {run.path}")
@@ -130,6 +128,7 @@ def _describe(state: TrainingState) -> str:
     where += f", {size} workers" * (size > 1)
     recipe = [f"the {config.run.preset} preset", config.run.algo_class or config.run.algo]
     recipe += ["an action for each unit"] * config.game.by_units
+    recipe += [f"the opponent {config.game.opponent}"] * config.game.has_rival
     if "all" not in (functions := config.interface.functions):
         recipe.append(f"only {len(functions)} of pysc2's functions")
     if first_weights := state.provenance.init_from:

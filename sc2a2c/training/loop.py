@@ -25,4 +25,8 @@ def run_loop(state: TrainingState, monitor: Monitor) -> None:
         # Compute the loss, and step the optimiser.
         update = learner.update(batch, schedule)
 
+        # Rate the policy against its past selves, and now and then add it to them.
+        if state.self_play:
+            state.self_play.learn(state.present_self, workers)
+
         monitor.report(rollout, update)

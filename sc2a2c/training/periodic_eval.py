@@ -1,12 +1,10 @@
 """Evaluates a run while it trains, on the simulator, with a clip and a heat map."""
 
-import dataclasses
 import statistics
 import time
 from typing import NamedTuple
 
 from sc2a2c.agents.policy.policy import Policy, PolicyAgent
-from sc2a2c.config.game import GameSettings
 from sc2a2c.config.settings import Config
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.units.traits import SECOND
@@ -64,7 +62,7 @@ class PeriodicEvaluator:
 
     def evaluate(self, policy: Policy, seconds: float) -> PeriodicEvaluation:
         """Plays the same episodes each time."""
-        game, began = _as_written(self._config.game), time.monotonic()
+        game, began = self._config.game.alone, time.monotonic()
         count, seed = self._settings.eval_episodes, validation_seed(self._config.run.seed)
         with open_env(game, policy.network.spec, count) as env:
             recorder = recorder_for(env, game, "") if self._pictures_are_due(seconds) else None
@@ -107,12 +105,8 @@ def validation_scores(config: Config, policy: Policy) -> list[float]:
     """By units a win outweighs any score, which hitting regrown shields can raise without end."""
     seed, count = validation_seed(config.run.seed), validation_episodes(config)
     by_units = config.game.by_units
-    with open_env(_as_written(config.game), policy.network.spec, count) as env:
+    with open_env(config.game.alone, policy.network.spec, count) as env:
         episodes = play_episodes(
             env, PolicyAgent(policy, count, seed, greedy=by_units), count, seed
         )
     return [episode.score + _WORTH_OF_A_WIN * episode.won * by_units for episode in episodes]
-
-
-def _as_written(game: GameSettings) -> GameSettings:
-    return dataclasses.replace(game, env="sim", randomize=False, opponent="auto")

@@ -1,16 +1,18 @@
 """Settles a run's folder and its settings before anything is written, and then claims it."""
 
 import contextlib
+import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sc2a2c.config.game import GameSettings, map_of
+from sc2a2c.config.game import SELF, GameSettings, is_a_rival, map_of
 from sc2a2c.config.preset import merge, resolve
 from sc2a2c.config.settings import Config
 from sc2a2c.envs.scenario import ScenarioError
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
+from sc2a2c.evaluation.opponents import read_opponent
 from sc2a2c.networks.base import Network
 from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
 from sc2a2c.storage.config_file import read_config_file, to_toml
@@ -45,6 +47,7 @@ class Plan(NamedTuple):
     continues: bool  # the folder holds a run already
     first: Checkpoint | None  # of --init_from
     trained: EnvSpec | None  # of the weights that training starts from
+    opponent: Checkpoint | None  # a trained one
 
 
 def make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Path | None) -> Plan:
@@ -67,7 +70,16 @@ def make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Pat
         trained = saved.spec if (saved := RunFolder(out).peek()) else trained
     else:
         config = _new_config(settings, first)
-    return Plan(config, out, resume, continues, first, trained)
+    opponent = _trained_opponent(config.game, RunFolder(out) if out and continues else None)
+    return Plan(config, out, resume, continues, first, trained, opponent)
+
+
+def _trained_opponent(game: GameSettings, resumed: RunFolder | None) -> Checkpoint | None:
+    if not game.has_rival or game.opponent == SELF:
+        return None
+    if resumed and resumed.opponent.exists():
+        return read_checkpoint(resumed.opponent)
+    return read_opponent(game)
 
 
 def claim_folder(
@@ -89,6 +101,9 @@ def claim_folder(
     if launch_id := torchrun.launch_id():
         write_atomically(run.launch, launch_id.encode())
     write_atomically(run.config, to_toml(plan.config).encode())
+    if plan.opponent and not run.opponent.exists():
+        copy = dataclasses.replace(plan.opponent, optimizer={}, collectors=[], pool={})
+        write_atomically(run.opponent, copy.to_bytes())
     return run, saved
 
 
@@ -173,7 +188,8 @@ def _refuse_another_start(saved: Checkpoint, plan: Plan, run: RunFolder) -> None
 
 
 def _refuse_changes(before: Mapping[str, Any], after: Mapping[str, Any], run: RunFolder) -> None:
-    for name in _FIXED_IN_A_RUN:
+    has_rival = any(is_a_rival(values.get("opponent", "auto")) for values in (before, after))
+    for name in _FIXED_IN_A_RUN + ("opponent",) * has_rival:
         if after.get(name, before[name]) != before[name]:
             raise UserError(
                 f"{name} = {after[name]!r} does not fit the run in {run.path}, which has"

@@ -88,6 +88,8 @@ class Reporter:
         metrics = describe(update, rollout, state.spec)
         if state.normaliser:
             metrics["rl/reward_scale"] = state.normaliser.scale
+        if state.self_play:
+            metrics["self_play/rating"] = state.self_play.pool.rating
         if dropout := state.dropout:
             names, kept = state.spec.function_names, dropout.probabilities.tolist()
             metrics |= {f"dealt/{names[f]}": kept[f] for f in dropout.offered.nonzero()[0] if f}

@@ -40,10 +40,14 @@ class Saver:
         self._saved_seconds = checkpoint.counters.seconds
 
     def _is_best(self, steps_before: int, finished: bool) -> bool:
-        """The latest stands until the first comparison, and on the game, which is too slow."""
+        """The latest stands until the first comparison, and on the game, which is too slow.
+
+        It also stands with an opponent, as the built-in enemy is not what it has learned to beat.
+        """
         config, counters = self._state.config, self._state.counters
         least, usual = validation_steps(config), config.reporting.checkpoint_steps
-        if config.game.env != "sim" or (counters.steps < least and not counters.has_gone_on):
+        is_early = counters.steps < least and not counters.has_gone_on
+        if config.game.env != "sim" or config.game.has_rival or is_early:
             return True
         gap = usual * math.ceil(least / usual)  # or comparing could outlast training
         if not finished and counters.steps // gap == steps_before // gap:

@@ -2,6 +2,7 @@
 
 import copy
 import dataclasses
+from pathlib import Path
 
 import torch
 
@@ -9,15 +10,17 @@ from sc2a2c.agents.algorithms.base import Schedule
 from sc2a2c.agents.distributed import Workers
 from sc2a2c.agents.experience.shaping import ShapedEnv
 from sc2a2c.agents.exploration.function_dropout import DropoutEnv
+from sc2a2c.agents.exploration.self_play import SelfPlayEnv
 from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.config.settings import Config
 from sc2a2c.config.user_code import UserCode
 from sc2a2c.envs.interface import VecEnv
+from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.errors import UserError
 from sc2a2c.factories.learning import make_collector, make_dropout, make_learner, make_normaliser
 from sc2a2c.factories.seeds import training_seed
 from sc2a2c.storage.checkpoint import Checkpoint, Counters
-from sc2a2c.storage.trained import ready_to_play
+from sc2a2c.storage.trained import Trained, ready_to_play
 from sc2a2c.system.console import notify
 from sc2a2c.training.provenance import new_provenance, resumed_provenance
 from sc2a2c.training.schedule import schedule_at
@@ -48,6 +51,8 @@ class TrainingState:
         self.dropout = make_dropout(config, env.spec, learned)
         self.normaliser = make_normaliser(config, learned)
 
+        self.self_play = env if isinstance(env, SelfPlayEnv) else None
+        self._own_network = code.network
         env = ShapedEnv(env, code.reward) if code.reward else env
         self.dropout_env = DropoutEnv(env, self.dropout) if self.dropout else None
         seed = training_seed(config.run.seed, self.counters.steps, workers.rank)
@@ -59,9 +64,17 @@ class TrainingState:
     def schedule(self) -> Schedule:
         return schedule_at(self.config.schedule, self.counters)
 
-    def player(self) -> Policy:
-        """The policy as `eval` would play it now."""
+    def present_self(self) -> Policy:
+        """The policy without the functions that it has not learned."""
         return ready_to_play(copy.copy(self.learner.policy), self._without_episodes())
+
+    def player(self) -> Policy:
+        """The policy as `eval` would play it now, against the built-in enemy."""
+        game, policy = self.config.game, self.present_self()
+        if game.has_rival and game.by_units:  # whose arrays have room for both armies
+            trained = Trained(Path(), self._without_episodes(), policy, self._own_network)
+            return trained.policy_for(team_spec(game.alone.fight, self.spec.step_loops))
+        return policy
 
     def checkpoint(self, workers: Workers) -> Checkpoint:
         """With the episodes in progress of these workers, all of which must ask for it."""
@@ -83,6 +96,7 @@ class TrainingState:
             collectors=[],
             adaptation={name: torch.tensor(array) for name, array in arrays.items()},
             provenance=self.provenance,
+            pool=self.self_play.pool.state_dict() if self.self_play else {},
         )
 
     def _restore(self, saved: Checkpoint) -> None:
@@ -90,6 +104,8 @@ class TrainingState:
         has_episodes = rank < len(collectors) and collectors[rank]["env"]  # the game's have none
         try:
             self.learner.restore(saved.optimizer, saved.target)
+            if self.self_play:
+                self.self_play.pool.load_state_dict(saved.pool)
             fits = not has_episodes or self.collector.load_state_dict(collectors[rank])
         except (KeyError, ValueError, RuntimeError) as error:
             raise UserError(

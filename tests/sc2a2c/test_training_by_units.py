@@ -101,7 +101,7 @@ def test_a_run_goes_on_from_another_maps_weights_and_draws_a_clip(trained, cli):
 
 def test_an_agent_goes_to_a_map_with_abilities_and_back(trained):
     blink = str(ROOT / "examples" / "blink.toml")
-    run = sc2a2c.train(blink, control="units", init_from=trained.path, steps=500, **SMALL)
+    run = sc2a2c.train(blink, control="units", init_from=trained.path, steps=500, envs=8, **QUICK)
     sc2a2c.evaluate(run, episodes=1, greedy=False, replays="replays", render="blink.png")
     (file,) = Path("replays").iterdir()
     replay = read_replay(file)

@@ -9,7 +9,7 @@ from sc2a2c.envs.sim.units.equipment import equip
 from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.sim.units.population import kill, remove
 from sc2a2c.envs.sim.units.traits import AIR, SECOND
-from sc2a2c.envs.spec import ENEMY, OWN
+from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN
 
 _LEAST_DAMAGE = 0.5
 _SHIELD_DELAY, _SHIELD_RATE = 10 * SECOND, 2 / SECOND
@@ -104,6 +104,8 @@ def _count_death(world: World, unit: Unit) -> None:
     tally.vital_deaths += unit.vital
     world.unit_points += script.kill[unit.kind] * (unit.side == ENEMY)
     world.unit_points += script.loss[unit.kind] * (unit.side == OWN)
+    if world.has_rival and unit.side != NEUTRAL:
+        world.rival.unit_points += (script.kill if unit.side == OWN else script.loss)[unit.kind]
 
 
 @rule

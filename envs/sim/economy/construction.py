@@ -134,5 +134,5 @@ def construct(world: World, worker: Unit) -> None:
 
 @rule
 def cancel_construction(world: World, site: Unit) -> None:
-    refund(world, site.kind, _CANCEL_REFUND)
+    refund(world, site.side, site.kind, _CANCEL_REFUND)
     kill(world, site, site.kind)

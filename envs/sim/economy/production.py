@@ -30,7 +30,7 @@ def enqueue(world: World, building: Unit, kind: int) -> int:
 @rule
 def cancel_training(world: World, building: Unit, index: int) -> None:
     if index < building.queue_length:
-        refund(world, building.queue[index], 1.0)
+        refund(world, building.side, building.queue[index], 1.0)
         _dequeue(world, building, index)
 
 

@@ -12,7 +12,7 @@ from sc2a2c.envs.sim.units.kinds import BEACON, GEYSER, KINDS, MINERAL_FIELD, RE
 from sc2a2c.envs.sim.units.placement import ANY_REGION, HOME, pack, scatter
 from sc2a2c.envs.sim.units.population import has_room, jostle_everyone, spawn, take_census
 from sc2a2c.envs.sim.units.traits import SECOND
-from sc2a2c.envs.spec import NEUTRAL, OWN
+from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN
 
 _RETRY_LOOPS = int(SECOND)  # for units that have found no room
 _MOST_OWED = 10**6
@@ -125,7 +125,8 @@ def _place(world: World, group: Group, member: int, geyser: int) -> tuple[float,
     if group.is_marker:
         return group.area.left, group.area.bottom
     if group.packed:
-        return pack(world, group.kind, group.radius, group.area.left, group.area.bottom, member)
+        x, y = group.area.left, group.area.bottom
+        return pack(world, group.kind, group.radius, x, y, member, group.side == ENEMY)
     apart = pickups.BEACON_APART * (group.kind == BEACON) + pickups.SHARD_APART * (
         group.kind == SHARD
     )

@@ -9,6 +9,7 @@ from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.scenario.playability import home_of, keeps_home
 from sc2a2c.envs.scenario.schema import Box, Points
 from sc2a2c.envs.scenario.terrain import label_regions
+from sc2a2c.envs.scenario.two_players import has_an_economy, mirror_axes
 from sc2a2c.envs.sim.interface import cards
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
@@ -47,6 +48,9 @@ def load_map(worlds: Any, game: MiniGame) -> None:
         worlds["levels"][:, rows, BORDER : BORDER + width] = levels
         worlds["has_high_ground"] = game.scenario.has_high_ground
         worlds["high_cells"][:, rows] = _as_bits(levels == HIGH)
+    if game.scenario.has_rival:
+        worlds["has_rival"], worlds["has_two_economies"] = True, has_an_economy(game.scenario)
+        worlds["mirrors_x"], worlds["mirrors_y"] = mirror_axes(game.scenario)
     _load_aims(worlds["script"], game.scenario)
     _load_groups(worlds["script"], game.scenario)
 

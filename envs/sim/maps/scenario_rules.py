@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.maps import arrivals, pickups, tactics
 from sc2a2c.envs.sim.observation.view import HALF_SCREEN, move_camera
-from sc2a2c.envs.sim.state import NOBODY, PLAY_ON, RESPAWN, WIN, World
-from sc2a2c.envs.sim.units.kinds import BEACON, SHARD
+from sc2a2c.envs.sim.state import NOBODY, PLAY_ON, RESPAWN, WIN, Tally, World
+from sc2a2c.envs.sim.units.kinds import BEACON, KINDS, SHARD
 from sc2a2c.envs.sim.units.placement import scatter
 from sc2a2c.envs.sim.units.population import take_census
 from sc2a2c.envs.sim.units.traits import SECOND
@@ -20,11 +20,18 @@ _MAX_SCORE = 2e9  # the protocol has 32 bits for it
 
 @rule
 def start(world: World) -> None:
-    world.minerals, world.gas = world.script.minerals, world.script.gas
     arrivals.schedule_first_arrivals(world)
     arrivals.bring_arrivals(world)
-    if world.own.count > 0:
-        _show_the_agents_units(world)
+    seat_player(world)
+
+
+@rare_rule
+def seat_player(world: World) -> None:
+    world.minerals, world.gas = world.script.minerals, world.script.gas
+    for index in range(world.own.count):
+        unit = world.units[world.own.slots[index]]
+        unit.selected = unit.top_speed > 0 or KINDS[unit.kind].army
+    _show_the_agents_units(world)
 
 
 @rule
@@ -41,6 +48,9 @@ def _show_the_agents_units(world: World) -> None:
 @rule
 def update(world: World) -> None:
     take_census(world)
+    if world.has_rival:
+        _judge_match(world)
+        return
     if world.living[SHARD] > 0:
         pickups.collect_shards(world)
     if world.living[BEACON] > 0:
@@ -71,6 +81,29 @@ def _judge(world: World) -> None:
     if not world.won and (has_survived or has_arrived or world.score >= script.winning_score):
         world.won, world.wins = True, world.wins + 1
         world.score = _score(world)
+
+
+@rare_rule
+def _judge_match(world: World) -> None:
+    """If both players get there in the same loop, neither has won."""
+    rival, goal = world.rival, world.script.winning_score
+    if not world.endless:
+        world.defeated = _is_beaten(world, OWN) or _rivals_score(world) >= goal
+        rival.defeated = _is_beaten(world, ENEMY) or _score(world) >= goal
+        world.won = rival.defeated and not world.defeated
+        rival.won = world.defeated and not rival.defeated
+        world.wins, rival.wins = world.won, rival.won
+    world.score, rival.score = _score(world), _rivals_score(world)
+
+
+@rule
+def _is_beaten(world: World, side: int) -> bool:
+    """As in SMAC, so is a side that has only healers."""
+    units = world.own if side == OWN else world.enemies
+    for index in range(units.count):
+        if KINDS[world.units[units.slots[index]].kind].heal_rate == 0:
+            return world.tallies[side].vital_deaths > 0
+    return True
 
 
 @rule
@@ -110,10 +143,21 @@ def _reach_beacons(world: World) -> None:
 
 @rule
 def _score(world: World) -> float:
-    script, theirs = world.script, world.tallies[ENEMY]
-    points = world.unit_points + script.damage * (theirs.life_lost + theirs.shield_lost)
-    points += script.win * world.wins + script.pickup * world.pickups
-    points += script.collected * world.collected + script.second * world.loop / SECOND
+    return _points(world, world.unit_points, world.tallies[ENEMY], world.wins, world.collected)
+
+
+@rule
+def _rivals_score(world: World) -> float:
+    rival = world.rival
+    return _points(world, rival.unit_points, world.tallies[OWN], rival.wins, rival.collected)
+
+
+@rule
+def _points(world: World, for_units: float, foes: Tally, wins: int, collected: int) -> float:
+    script = world.script
+    points = for_units + script.damage * (foes.life_lost + foes.shield_lost)
+    points += script.win * wins + script.pickup * world.pickups
+    points += script.collected * collected + script.second * world.loop / SECOND
     return (
         np.rint(min(max(points, -_MAX_SCORE), _MAX_SCORE) * script.score_scale) / script.score_scale
     )

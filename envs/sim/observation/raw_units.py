@@ -16,6 +16,7 @@ from sc2a2c.envs.sim.observation.unit_list import (
 )
 from sc2a2c.envs.sim.observation.view import is_on_screen, is_visible
 from sc2a2c.envs.sim.records import Bits, Flag, Real, Whole
+from sc2a2c.envs.sim.sides import other_side
 from sc2a2c.envs.sim.state import IDLE, NEVER, NOBODY, Unit, World
 from sc2a2c.envs.sim.units.bunkers import cargo_of
 from sc2a2c.envs.sim.units.kinds import KINDS
@@ -46,6 +47,7 @@ class RawUnit:
     order_count: Whole
     slot: Whole
     kind: Whole
+    first_side: Whole  # its side as the first player has it
     is_ally: Flag  # on a SMAC map, it goes by a type id of its own
     flying: Flag
     shield: Real
@@ -120,7 +122,8 @@ def _copy_unit(world: World, unit: Unit, raw: RawUnit) -> None:
     raw.buff, raw.buff_left = buff_of(unit), max(0, unit.effect_until - world.loop)
     raw.order_count = reported_orders(unit)
     raw.slot, raw.kind, raw.flying = unit.slot, unit.kind, unit.layer == AIR
-    raw.is_ally = unit.side == OWN and (unit.passive or unit.origin != NOBODY)
+    raw.first_side = other_side(unit.side) if world.turned else unit.side
+    raw.is_ally = raw.first_side == OWN and (unit.passive or unit.origin != NOBODY)
     raw.shield, raw.shield_max = unit.shield, unit.max_shield
     raw.energy, raw.energy_max = unit.energy, data.max_energy
     raw.assigned_harvesters, raw.ideal_harvesters = harvesters(world, unit)

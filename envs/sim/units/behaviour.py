@@ -15,6 +15,8 @@ from sc2a2c.envs.sim.movement.geometry import distance_to
 from sc2a2c.envs.sim.movement.neighbours import track
 from sc2a2c.envs.sim.movement.walking import ON_THE_WAY, STUCK, halt, walk_to_point, walk_to_unit
 from sc2a2c.envs.sim.observation.sight import update_concealment
+from sc2a2c.envs.sim.rng import scramble
+from sc2a2c.envs.sim.sides import swap_sides
 from sc2a2c.envs.sim.state import (
     ATTACK,
     ATTACK_MOVE,
@@ -40,9 +42,11 @@ from sc2a2c.envs.sim.units.kinds import FORCE_FIELD, KINDS
 from sc2a2c.envs.sim.units.listing import shuffle_listing
 from sc2a2c.envs.sim.units.orders import finish_order, give_order, settle_here
 from sc2a2c.envs.sim.units.population import take_census
+from sc2a2c.envs.spec import MAX_UNITS, OWN
 
 _LEASH = 21.0
 _SHORTEST_PATROL = 1.0
+_COIN = MAX_UNITS  # a key that no slot has
 
 
 @rule
@@ -54,21 +58,35 @@ def run_loop(world: World) -> None:
         unit = world.units[world.mobile_units.slots[index]]
         unit.from_x, unit.from_y = unit.x, unit.y
         track(world, unit)  # a map's rules may have put it there
-    for index in range(world.turns.count):
-        unit = world.units[world.turns.slots[index]]
-        can_act = unit.top_speed > 0 or unit.weapon.damage > 0 or unit.recovers
-        if can_act and unit.health > 0 and unit.busy_until <= world.loop:
-            _take_turn(world, unit)
-    for index in range(world.structures.count):
-        building = world.units[world.structures.slots[index]]
-        if building.queue_length > 0:
-            produce(world, building)
+    # Only the side OWN can work, so two economies take turns. A coin picks the first.
+    by_sides = world.has_two_economies
+    rival_begins = by_sides and scramble(world, _COIN) & 1 == 1
+    for _ in range(1 + by_sides):
+        if rival_begins:
+            swap_sides(world)
+        _take_turns(world, by_sides)
+        if by_sides and not rival_begins:
+            swap_sides(world)
     fly_missiles(world)
     resolve_collisions(world)
     if world.living[FORCE_FIELD] > 0:
         end_force_fields(world)
     bury_the_dead(world)
     world.loop += 1
+
+
+@rule
+def _take_turns(world: World, only_own: bool) -> None:
+    for index in range(world.turns.count):
+        unit = world.units[world.turns.slots[index]]
+        can_act = unit.top_speed > 0 or unit.weapon.damage > 0 or unit.recovers
+        is_due = unit.busy_until <= world.loop and (unit.side == OWN or not only_own)
+        if can_act and unit.health > 0 and is_due:
+            _take_turn(world, unit)
+    for index in range(world.structures.count):
+        building = world.units[world.structures.slots[index]]
+        if building.queue_length > 0 and building.side == OWN:
+            produce(world, building)
 
 
 @rule

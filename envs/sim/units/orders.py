@@ -17,6 +17,7 @@ from sc2a2c.envs.sim.state import (
     World,
 )
 from sc2a2c.envs.sim.units.kinds import COMMAND_CENTER, KINDS
+from sc2a2c.envs.spec import OWN
 
 _FAST_BUILD = 10
 
@@ -35,14 +36,21 @@ def can_afford(world: World, kind: int) -> bool:
 
 @rule
 def pay_for(world: World, kind: int) -> None:
-    refund(world, kind, -1.0)
+    refund(world, OWN, kind, -1.0)
 
 
 @rule
-def refund(world: World, kind: int, share: float) -> None:
-    if not world.cheats.free:
-        world.minerals += int(cost_of(world, kind) * share)
-        world.gas += int(KINDS[kind].gas_cost * share)
+def refund(world: World, side: int, kind: int, share: float) -> None:
+    if world.cheats.free:
+        return
+    minerals, gas = int(cost_of(world, kind) * share), int(KINDS[kind].gas_cost * share)
+    if side == OWN:
+        world.minerals, world.gas = world.minerals + minerals, world.gas + gas
+    else:
+        world.rival.minerals, world.rival.gas = (
+            world.rival.minerals + minerals,
+            world.rival.gas + gas,
+        )
 
 
 @rule
@@ -75,7 +83,7 @@ def settle_here(unit: Unit) -> None:
 def drop_order(world: World, unit: Unit, index: int) -> None:
     """Take an order out of the queue, refunding a building that was never started."""
     if unit.orders[index].kind == BUILD:
-        refund(world, unit.orders[index].product, 1.0)
+        refund(world, unit.side, unit.orders[index].product, 1.0)
     if index == 0:
         release_work(world, unit)
         unit.phase = APPROACHING

@@ -20,19 +20,21 @@ ANY_REGION, HOME = WALL, -1
 
 @rare_rule
 def pack(
-    world: World, kind: int, radius: float, x: float, y: float, taken: int
+    world: World, kind: int, radius: float, x: float, y: float, taken: int, mirrored: bool
 ) -> tuple[float, float]:
     """The first free place round a point, on ground that is joined to the point's.
 
-    The first `taken` places are known not to be free.
+    The first `taken` places are known not to be free. A second player's pattern is `mirrored`.
     """
     data = KINDS[kind]
     x, y = into_playable(world, x, y, 0.0)
     region = world.regions[int(y), int(x)]
     pitch = 2 * (data.half_width if data.half_width > 0 else radius)
+    across, up = 1 - 2 * (mirrored and world.mirrors_x), 1 - 2 * (mirrored and world.mirrors_y)
     for index in range(taken, len(LATTICE)):
         step = pitch - SQUEEZE * (index <= 4 and data.half_width == 0)
-        near_x, near_y = _snapped(kind, x + LATTICE[index, 0] * step, y + LATTICE[index, 1] * step)
+        column, row = LATTICE[index, 0] * across, LATTICE[index, 1] * up
+        near_x, near_y = _snapped(kind, x + column * step, y + row * step)
         if _can_stand(world, kind, near_x, near_y, region) and _is_vacant(
             world, kind, radius, near_x, near_y
         ):

@@ -46,7 +46,7 @@ def _set_up(unit: Unit) -> None:
     unit.selected = unit.hidden = unit.ghost = unit.walking = unit.planted = False
     unit.training = unit.route.planned = False
     unit.passive = unit.hunts = unit.has_burst = unit.vital = unit.concealed = False
-    unit.was_powered = False
+    unit.was_powered = unit.selected_by_rival = False
     unit.haste, unit.barrier = 1.0, 0.0
     data = KINDS[unit.kind]
     unit.health = unit.max_health = data.health
@@ -90,7 +90,7 @@ def remove(world: World, unit: Unit) -> None:
     """Take a unit off the map, refunding what it had yet to build or train."""
     clear_orders(world, unit)
     for index in range(unit.queue_length):
-        refund(world, unit.queue[index], 1.0)
+        refund(world, unit.side, unit.queue[index], 1.0)
     if KINDS[unit.kind].cargo_room > 0:
         unload_all(world, unit)
     unit.alive = unit.selected = False

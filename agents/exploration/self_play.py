@@ -1,0 +1,114 @@
+"""Plays the policy against itself and a pool of its past selves, and rates it against those.
+
+Against its present self alone, a policy can go round in circles and forget what once beat it.
+"""
+
+import copy
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from sc2a2c.agents.distributed import Workers
+from sc2a2c.agents.experience.opponent import OpponentEnv
+from sc2a2c.agents.policy.policy import Policy, PolicyAgent
+from sc2a2c.envs.interface import Action, Observation, Step, TwoPlayerEnv
+
+_POOL_SIZE = 8
+_ELO_SCALE = 400.0  # a lead that wins ten games for each that it loses
+_POINTS_A_GAME = 4.0
+
+
+def games_for(rows: int) -> int:
+    """So many games give that many rows of experience, a quarter of them against the pool."""
+    return rows - 3 * rows // 8
+
+
+class Pool:
+    """Past selves with their Elo ratings, one of which plays each round. Workers' are alike."""
+
+    def __init__(self, policy: Policy, round_updates: int, seed: int) -> None:
+        self.opponent = copy.copy(policy)
+        self.opponent.network = copy.deepcopy(policy.network).requires_grad_(False)
+        self._round_updates, self._seed = round_updates, seed
+        self.rating, self._updates, self._chosen = 0.0, 0, 0
+        self._members = [_member(policy, self.rating)]
+
+    def rate(self, results: np.ndarray) -> None:
+        """By games against this round's opponent: 1 for a win, 0.5 for a draw and 0 for a loss."""
+        if len(results):
+            lead = self.rating - self._members[self._chosen]["rating"]
+            surprise = float(results.mean()) - 1 / (1 + 10 ** (-lead / _ELO_SCALE))
+            self.rating += min(_POINTS_A_GAME * len(results), _ELO_SCALE) * surprise
+
+    def count_update(self, present: Callable[[], Policy]) -> bool:
+        """True if a new round begins. Members leave at random, so the older ones are fewer."""
+        self._updates += 1
+        if self._updates % self._round_updates:
+            return False
+        random = np.random.default_rng([self._seed, self._updates])
+        if len(self._members) == _POOL_SIZE:
+            del self._members[random.integers(_POOL_SIZE)]
+        self._members.append(_member(present(), self.rating))
+        self._bring_on(int(random.integers(len(self._members))))
+        return True
+
+    def state_dict(self) -> dict[str, Any]:
+        counts = {"updates": self._updates, "chosen": self._chosen}
+        return {"members": list(self._members), "rating": self.rating, **counts}
+
+    def load_state_dict(self, saved: dict[str, Any]) -> None:
+        self._members, self.rating = list(saved["members"]), saved["rating"]
+        self._updates = saved["updates"]
+        self._bring_on(saved["chosen"])
+
+    def _bring_on(self, chosen: int) -> None:
+        self._chosen, member = chosen, self._members[chosen]
+        self.opponent.network.load_state_dict(member["weights"])
+        self.opponent.withhold(member["withheld"])
+
+
+def _member(policy: Policy, rating: float) -> dict[str, Any]:
+    weights = {
+        name: part.to("cpu", copy=True) for name, part in policy.network.state_dict().items()
+    }
+    return {"weights": weights, "withheld": list(policy.withheld), "rating": rating}
+
+
+class SelfPlayEnv(OpponentEnv):
+    """The learner has both sides of most games, and faces the pool's opponent in the others."""
+
+    def __init__(self, duel: TwoPlayerEnv, rows: int, pool: Pool, seed: int) -> None:
+        shared = rows - duel.count
+        super().__init__(duel, PolicyAgent(pool.opponent, duel.count - shared, seed), shared)
+        self.pool, self._against_pool = pool, duel.steps[0].rows(slice(shared, None))
+        self._is_rated = np.ones(duel.count - shared, np.bool_)  # it has had one opponent only
+        self._results: list[float] = []
+
+    def reset(self, seed: int) -> Observation[np.ndarray]:
+        self._is_rated[:] = True
+        return super().reset(seed)
+
+    def step(self, action: Action[np.ndarray]) -> Step:
+        step, ours = super().step(action), self._against_pool
+        if (ended := ours.scored).any():
+            self._results += ((1.0 + ours.won - self.theirs.won) / 2)[
+                ended & self._is_rated
+            ].tolist()
+            self._is_rated |= ended
+        return step
+
+    def learn(self, present: Callable[[], Policy], workers: Workers) -> None:
+        """Call it after each update."""
+        self.pool.rate(np.concatenate(workers.gather(self._results)))
+        self._results = []
+        if self.pool.count_update(present):
+            self._is_rated[:] = self._starts
+
+    def snapshot(self) -> dict[str, Any]:
+        return super().snapshot() | {"is_rated": self._is_rated.tobytes()}
+
+    def restore(self, snapshot: dict[str, Any]) -> Observation[np.ndarray] | None:
+        if (observation := super().restore(snapshot)) is not None:
+            self._is_rated[:] = np.frombuffer(snapshot["is_rated"], np.bool_)
+        return observation

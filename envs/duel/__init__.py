@@ -1,0 +1,1 @@
+"""Games of two players on the simulator."""

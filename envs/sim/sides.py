@@ -1,0 +1,83 @@
+"""Two players. Every rule serves the side OWN, so the second player's turn swaps the sides."""
+
+import numpy as np
+
+from sc2a2c.envs.sim.jit import rare_rule, rule
+from sc2a2c.envs.sim.state import Failure, World
+from sc2a2c.envs.sim.units.population import take_census
+from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN
+
+_NO_SIDE = 0
+
+
+@rare_rule
+def swap_sides(world: World) -> None:
+    world.turned = not world.turned
+    for slot in range(world.slots_used):
+        unit = world.units[slot]
+        unit.side = unit.weapon.side = other_side(unit.side)
+        unit.selected, unit.selected_by_rival = unit.selected_by_rival, unit.selected
+    for index in range(world.missile_count):
+        weapon = world.missiles[index].weapon
+        weapon.side = other_side(weapon.side)
+    for to, source in ((_NO_SIDE, OWN), (OWN, ENEMY), (ENEMY, _NO_SIDE)):
+        world.tallies[to] = world.tallies[source]
+    _swap_values(world.script.levels[OWN], world.script.levels[ENEMY])
+    _swap_players(world)
+    world.census_due = True
+    take_census(world)
+
+
+@rule
+def as_seen(world: World, x: float, y: float) -> tuple[float, float]:
+    """A point as a player's units see it, and back. The second's see a mirror image of the map.
+
+    So both start on the same side of it, and what one side has learned serves the other.
+    """
+    area = world.playable
+    if world.turned and world.mirrors_x:
+        x = area.left + area.right - x
+    if world.turned and world.mirrors_y:
+        y = area.bottom + area.top - y
+    return x, y
+
+
+@rule
+def other_side(side: int) -> int:
+    return side if side == NEUTRAL else OWN + ENEMY - side
+
+
+@rule
+def _swap_players(world: World) -> None:
+    rival = world.rival
+    world.score, rival.score = rival.score, world.score
+    world.unit_points, rival.unit_points = rival.unit_points, world.unit_points
+    world.defeated, rival.defeated = rival.defeated, world.defeated
+    world.won, rival.won = rival.won, world.won
+    world.wins, rival.wins = rival.wins, world.wins
+    world.minerals, rival.minerals = rival.minerals, world.minerals
+    world.gas, rival.gas = rival.gas, world.gas
+    world.collected, rival.collected = rival.collected, world.collected
+    world.collected_gas, rival.collected_gas = rival.collected_gas, world.collected_gas
+    world.camera_x, rival.camera_x = rival.camera_x, world.camera_x
+    world.camera_y, rival.camera_y = rival.camera_y, world.camera_y
+    world.last_idle_worker, rival.last_idle_worker = rival.last_idle_worker, world.last_idle_worker
+    _swap_failures(world.failure, rival.failure)
+    _swap_values(world.last_action, rival.last_action)
+    _swap_values(world.in_sight, rival.in_sight)
+    _swap_values(world.explored, rival.explored)
+    _swap_values(world.produced, rival.produced)
+
+
+@rule
+def _swap_failures(ours: Failure, theirs: Failure) -> None:
+    ours.result, theirs.result = theirs.result, ours.result
+    ours.tag, theirs.tag = theirs.tag, ours.tag
+    ours.order.kind, theirs.order.kind = theirs.order.kind, ours.order.kind
+    ours.order.product, theirs.order.product = theirs.order.product, ours.order.product
+
+
+@rule
+def _swap_values(ours: np.ndarray, theirs: np.ndarray) -> None:
+    for index in range(len(ours)):
+        ours[index], theirs[index] = theirs[index], ours[index]

@@ -1,0 +1,47 @@
+"""Wins, draws and losses, and the ratings that follow from them."""
+
+import collections
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+from scipy import optimize, special, stats
+
+RESULTS = WIN, DRAW, LOSS = "wins", "draws", "losses"
+_ELO_A_LOGIT = 400 / math.log(10)
+
+
+@dataclasses.dataclass(frozen=True)
+class Record:
+    opponent: str
+    swapped_sides: bool  # in every other game
+    wins: int
+    draws: int
+    losses: int
+    ci95: dict[str, tuple[float, float]]  # Wilson's interval for the share of each
+
+    @classmethod
+    def of(cls, opponent: str, swapped_sides: bool, results: Sequence[str]) -> Self:
+        counts, intervals = collections.Counter(results), {}
+        for result in RESULTS:
+            low, high = stats.binomtest(counts[result], len(results)).proportion_ci(method="wilson")
+            intervals[result] = float(low), float(high)
+        return cls(opponent, swapped_sides, counts[WIN], counts[DRAW], counts[LOSS], intervals)
+
+
+def elo_ratings(points: np.ndarray) -> np.ndarray:
+    """`points[i, j]`, player i's wins over j plus half their draws -> `[players]`, of mean 0.
+
+    It fits Bradley and Terry's model. One more draw for each pair keeps every rating finite.
+    """
+    points = points + 0.5 * (points + points.T > 0)
+
+    def surprise(logits: np.ndarray) -> tuple[float, np.ndarray]:
+        leads = logits[:, None] - logits
+        upsets = points * special.expit(-leads)
+        return -(points * special.log_expit(leads)).sum(), upsets.sum(0) - upsets.sum(1)
+
+    logits = optimize.minimize(surprise, np.zeros(len(points)), jac=True).x
+    return (logits - logits.mean()) * _ELO_A_LOGIT

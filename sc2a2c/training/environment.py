@@ -1,0 +1,40 @@
+"""Opens one worker's share of a run's environments, with their opponent if they have one."""
+
+import contextlib
+import math
+
+from sc2a2c.agents.distributed import Workers
+from sc2a2c.agents.exploration.self_play import Pool, SelfPlayEnv, games_for
+from sc2a2c.agents.policy.policy import Policy
+from sc2a2c.config.game import SELF
+from sc2a2c.config.user_code import UserCode
+from sc2a2c.envs.interface import VecEnv
+from sc2a2c.envs.sim.units.traits import SECOND
+from sc2a2c.evaluation.opponents import open_match, opponent_of
+from sc2a2c.factories.environments import open_duel, open_env
+from sc2a2c.factories.learning import make_objective, plays_whole_episodes
+from sc2a2c.factories.seeds import opponents_seed, training_seed
+from sc2a2c.training.plan import Plan
+
+_EPISODES_IN_A_ROUND = 2  # of the longest, so that at least one has a single opponent
+
+
+def open_training_env(
+    plan: Plan, code: UserCode, policy: Policy, workers: Workers
+) -> contextlib.AbstractContextManager[VecEnv]:
+    config, spec = plan.config, policy.network.spec
+    game, experience = config.game, config.experience
+    whole_episodes = plays_whole_episodes(experience, make_objective(config, code.algo))
+    count = workers.share_of(experience.envs)
+    seed = training_seed(config.run.seed, rank=workers.rank)
+    if game.opponent == SELF:
+        longest = game.duel.seconds * SECOND / spec.step_loops
+        updates = 1 if whole_episodes else math.ceil(longest / experience.rollout)
+        pool = Pool(policy, _EPISODES_IN_A_ROUND * updates, config.run.seed)
+        duel = open_duel(game, (spec, spec), games_for(count), swaps_sides=True)
+        return contextlib.closing(SelfPlayEnv(duel, count, pool, opponents_seed(seed)))
+    if game.has_rival:
+        return open_match(game, spec, opponent_of(game, plan.opponent, code.network), count, seed)
+    threads = 1 if workers.size > 1 and policy.device.type == "cpu" else config.hardware.threads
+    stagger, weaken_enemy = experience.stagger and not whole_episodes, experience.weaken_enemy
+    return open_env(game, spec, count, threads=threads, stagger=stagger, weaken_enemy=weaken_enemy)
