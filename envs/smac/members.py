@@ -69,15 +69,16 @@ def _number_allies(world: World, rules: Rules, members: list[Member]) -> None:
         if index < world.own.count:
             unit = world.units[world.own.slots[index]]
             for other in range(world.own.count):
-                place += _key(world.units[world.own.slots[other]]) < _key(unit)
+                place += _key(world, world.units[world.own.slots[other]]) < _key(world, unit)
             _enlist(world, members[place], unit, rules)
         else:  # it found no room, or the other player has more units
             members[index].alive = False
 
 
 @rule
-def _key(unit: Unit) -> tuple[int, float, float, int]:
-    return _ALPHABETICAL[unit.kind], unit.x, unit.y, unit.slot
+def _key(world: World, unit: Unit) -> tuple[int, float, float, int]:
+    x, y = as_seen(world, np.float64(unit.x), np.float64(unit.y))
+    return _ALPHABETICAL[unit.kind], x, y, unit.slot
 
 
 @rule

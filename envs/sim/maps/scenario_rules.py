@@ -6,7 +6,9 @@ import numpy as np
 
 from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.maps import arrivals, pickups, tactics
+from sc2a2c.envs.sim.movement.terrain import shift
 from sc2a2c.envs.sim.observation.view import HALF_SCREEN, move_camera
+from sc2a2c.envs.sim.rng import uniform
 from sc2a2c.envs.sim.state import NOBODY, PLAY_ON, RESPAWN, WIN, Tally, World
 from sc2a2c.envs.sim.units.kinds import BEACON, KINDS, SHARD
 from sc2a2c.envs.sim.units.placement import scatter
@@ -15,6 +17,8 @@ from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.spec import ENEMY, OWN
 
 _TACTICS_PERIOD = int(SECOND / 2)
+# In armies that face each other exactly, rounding would break every tie for the same side.
+_SHUFFLE = 0.03
 _MAX_SCORE = 2e9  # the protocol has 32 bits for it
 
 
@@ -31,6 +35,9 @@ def seat_player(world: World) -> None:
     for index in range(world.own.count):
         unit = world.units[world.own.slots[index]]
         unit.selected = unit.top_speed > 0 or KINDS[unit.kind].army
+        if world.has_rival and unit.top_speed > 0:
+            dx, dy = uniform(world, -_SHUFFLE, _SHUFFLE), uniform(world, -_SHUFFLE, _SHUFFLE)
+            shift(world, unit, dx, dy)
     _show_the_agents_units(world)
 
 

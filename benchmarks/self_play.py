@@ -1,0 +1,81 @@
+"""Two players: whether the sides are even, and what self-play gains over the built-in enemy."""
+
+import argparse
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+
+from results import print_table
+from sc2a2c.config.game import GameSettings
+from sc2a2c.evaluation.opponents import open_match, opponent_of, read_opponent
+from sc2a2c.evaluation.play import play_episodes
+from sc2a2c.storage.logger import read_metrics
+from sc2a2c.system.devices import use_threads
+from user_commands import evaluate, train
+
+_TRAINED, _EVEN = ("2s3z", "8m"), ("8m", "2s3z", "MMM")
+_MINUTES, _GAMES, _PARALLEL, _QUARTERS = 5, 2000, 250, 4
+
+
+def _train_both(name: str, seed: int, folder: Path) -> list[Path]:
+    """Side by side, on a core each."""
+    flags = f"--map={name}", f"--seed={seed}", f"--minutes={_MINUTES}", "--threads=1"
+    runs = {opponent: folder / f"{name}-{opponent}-{seed}" for opponent in ("self", "auto")}
+    missing = [opponent for opponent, run in runs.items() if not run.exists()]
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda key: train(runs[key], *flags, f"--opponent={key}"), missing))
+    return list(runs.values())
+
+
+def _ratings(run: Path) -> str:
+    """The mean over each quarter of the run."""
+    rows = read_metrics(run / "metrics.jsonl")
+    ratings = [row["self_play/rating"] for row in rows if "self_play/rating" in row]
+    return ", ".join(f"{part.mean():.0f}" for part in np.array_split(ratings, _QUARTERS))
+
+
+def measure_gain(name: str, seed: int, folder: Path) -> list[object]:
+    ours, theirs = _train_both(name, seed, folder)
+    record = evaluate(ours, seed, _GAMES // 2, f"--opponent={theirs}")["record"]
+    shares = [record[result] / (_GAMES // 2) for result in ("wins", "draws", "losses")]
+    shares += [evaluate(run, seed, _GAMES // 2)["win_rate"] for run in (ours, theirs)]
+    return [name, seed, *(f"{share:.1%}" for share in shares), _ratings(ours)]
+
+
+def first_sides_share(name: str, policy: str) -> str:
+    """The sides are never swapped."""
+    game = GameSettings(map=name, opponent=policy)
+    player, winners = opponent_of(game, read_opponent(game)), []
+    with open_match(game, player.spec, player, _PARALLEL, seed=1) as env:
+
+        def note(index: int, _: int) -> None:
+            winners.append([step.won[index] for step in env.duel.steps])
+
+        play_episodes(env, player.make_agent(_PARALLEL, 1), _GAMES, 1, note)
+    first, second = np.sum(winners, 0)
+    return f"{first / (first + second):.1%} of {first + second:,}"
+
+
+def measure_sides(folder: Path, seed: int) -> Iterator[list[str]]:
+    for name in _EVEN:
+        policies = ["scripted", *(str(folder / f"{own}-self-{seed}") for own in _TRAINED)]
+        yield [name, *(first_sides_share(name, policy) for policy in policies)]
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("--keep", type=Path, help="a folder to keep the runs in, and to reuse")
+    flags = parser.parse_args()
+    use_threads(1)
+    with tempfile.TemporaryDirectory() as scratch:
+        kept = (flags.keep or Path(scratch)).resolve()
+        against = "Self-play against the built-in enemy", "The other against it"
+        header = "Map (simulator)", "Seed", "Wins", "Draws", "Losses", *against, "Rating by quarter"
+        rows = (measure_gain(name, seed, kept) for name in _TRAINED for seed in flags.seeds)
+        print_table(header, rows, "self_play")
+        policies = "The script", *(f"Self-play on {name}" for name in _TRAINED)
+        print_table(("Map (simulator)", *policies), measure_sides(kept, flags.seeds[0]), "sides")
