@@ -84,6 +84,8 @@ class SelfPlayEnv(OpponentEnv):
         self.pool, self._against_pool = pool, duel.steps[0].rows(slice(shared, None))
         self._is_rated = np.ones(duel.count - shared, np.bool_)  # it has had one opponent only
         self._results: list[float] = []
+        # As many on each side of the map, or the stronger army would move the rating.
+        self._counts = np.arange(len(self._is_rated)) < max(1, len(self._is_rated) // 2 * 2)
 
     def reset(self, seed: int) -> Observation[np.ndarray]:
         self._is_rated[:] = True
@@ -92,9 +94,8 @@ class SelfPlayEnv(OpponentEnv):
     def step(self, action: Action[np.ndarray]) -> Step:
         step, ours = super().step(action), self._against_pool
         if (ended := ours.scored).any():
-            self._results += ((1.0 + ours.won - self.theirs.won) / 2)[
-                ended & self._is_rated
-            ].tolist()
+            points = (1.0 + ours.won - self.theirs.won) / 2
+            self._results += points[ended & self._is_rated & self._counts].tolist()
             self._is_rated |= ended
         return step
 

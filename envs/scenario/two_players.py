@@ -10,7 +10,7 @@ from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.smac.copies import ALLY_LIFE, ALLY_SPEED
 from sc2a2c.envs.spec import ENEMY, OWN
 
-_NEARLY = 2.0  # SMAC's armies stand up to this far from each other's mirror image
+_NEARLY = 3.0  # SMAC's armies stand up to this far from each other's mirror image
 
 
 def for_two_players(scenario: Scenario, *, evens_out: bool = True) -> Scenario:

@@ -5,6 +5,7 @@ import io
 import os
 import socket
 import threading
+import time
 from typing import Any
 
 from sc2a2c.envs.errors import GameError
@@ -14,6 +15,7 @@ from sc2a2c.envs.server.transport import Answer, serve
 from sc2a2c.envs.spec import SCREEN_WIDTH
 
 _PIXELS = {"x": 84, "y": 84}
+_SECONDS_TO_LOOK = 3
 OPTIONS = api.InterfaceOptions(
     raw=True,
     raw_affects_selection=True,
@@ -42,6 +44,14 @@ def show(answer: Answer) -> None:
     from pysc2.lib import renderer_human
 
     class Window(renderer_human.RendererHuman):
+        has_begun = False
+
+        def get_actions(self, run_config: Any, controller: Any) -> Any:
+            if not self.has_begun:  # a fight may last only a few seconds
+                time.sleep(_SECONDS_TO_LOOK)
+                self.has_begun = True
+            return super().get_actions(run_config, controller)
+
         def save_replay(self, run_config: Any, controller: Any) -> None:
             """The caller saves one at the end."""
 

@@ -25,7 +25,7 @@ from sc2a2c.system.devices import use_threads
 
 _CONTROLS = (
     "Drag to select, and right-click to move or attack. ? lists the keys, Page Down slows the game,"
-    " and Escape ends it."
+    " and F4 ends it."
 )
 _PASSIVE = "On this map a unit fires only at an enemy that you right-click, as an agent's does."
 _RESULTS = {api.Victory: "You won.", api.Defeat: "You lost.", api.Tie: "Nobody won."}

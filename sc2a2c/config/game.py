@@ -26,7 +26,7 @@ from sc2a2c.option import option
 MAP_NAMES = tuple(game.name for game in MAPS)
 NO_MAP = f"say which map, with --map: a scenario's {SUFFIX} file, or one of {', '.join(MAP_NAMES)}."
 SELF, SCRIPTED = "self", "scripted"
-_NO_RIVALS = ("", "auto", *RACES)
+_NO_RIVALS = ("auto", *RACES)
 _parsed = functools.lru_cache(maxsize=16)(functools.partial(parse_scenario, is_stored=True))
 
 
@@ -154,8 +154,7 @@ class GameSettings:
         object.__setattr__(self, "scenario_text", text)
 
     def _settle_opponent(self) -> None:
-        if (name := self.opponent.strip().lower()) in (*_NO_RIVALS, SELF, SCRIPTED):
-            object.__setattr__(self, "opponent", name or "auto")
+        object.__setattr__(self, "opponent", spelling_of(self.opponent))
         if self.env == "sc2":
             if self.has_rival:
                 raise UserError(
@@ -189,8 +188,13 @@ class GameSettings:
             )
 
 
+def spelling_of(opponent: str) -> str:
+    name = opponent.strip().lower() or "auto"
+    return name if name in (*_NO_RIVALS, SELF, SCRIPTED) else opponent.rstrip("/\\")
+
+
 def is_a_rival(opponent: str) -> bool:
-    return opponent.strip().lower() not in _NO_RIVALS
+    return spelling_of(opponent) not in _NO_RIVALS
 
 
 def map_of(settings: Mapping[str, Any]) -> GameSettings:

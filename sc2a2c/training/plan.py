@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sc2a2c.config.game import SELF, GameSettings, is_a_rival, map_of
+from sc2a2c.config.game import SELF, GameSettings, is_a_rival, map_of, spelling_of
 from sc2a2c.config.preset import merge, resolve
 from sc2a2c.config.settings import Config
 from sc2a2c.envs.scenario import ScenarioError
@@ -188,7 +188,8 @@ def _refuse_another_start(saved: Checkpoint, plan: Plan, run: RunFolder) -> None
 
 
 def _refuse_changes(before: Mapping[str, Any], after: Mapping[str, Any], run: RunFolder) -> None:
-    has_rival = any(is_a_rival(values.get("opponent", "auto")) for values in (before, after))
+    after = {**after, "opponent": spelling_of(after.get("opponent", before["opponent"]))}
+    has_rival = is_a_rival(before["opponent"]) or is_a_rival(after["opponent"])
     for name in _FIXED_IN_A_RUN + ("opponent",) * has_rival:
         if after.get(name, before[name]) != before[name]:
             raise UserError(
