@@ -71,7 +71,7 @@ def train(
     named = {"map": map and os.fspath(map), "network": network, "algo": algo, "reward": reward}
     with _as_a_library():
         plain, code = take_user_code({k: v for k, v in named.items() if v is not None})
-        given = read_options(Config, settings | plain)
+        given = read_options(Config, _with_paths_as_text(settings) | plain)
         layers = [read_config_file(file) if (file := _path(config)) else {}, given]
         code = dataclasses.replace(code, callback=callback)
         outcome = launch.train(layers, _path(out), resume, _path(init_from), code)
@@ -90,9 +90,8 @@ def evaluate(
 
     `network` is needed for a run that trained a network of your own.
     """
-    plain = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
     with _as_a_library():
-        checked = read_options(EvalFlags, plain)
+        checked = read_options(EvalFlags, _with_paths_as_text(options))
         return evaluation.evaluate(_path(source), checked, _factory(network))
 
 
@@ -136,7 +135,13 @@ def load(
         if map:
             trained.checkpoint.check_can_play(game := map_of(checked | {"control": own.control}))
             trained.move_to(game)
+        elif own.has_rival:
+            trained.move_to(own.alone)
     return Agent(trained, checked["seed"], own.by_units if greedy is None else greedy)
+
+
+def _with_paths_as_text(options: dict[str, Any]) -> dict[str, Any]:
+    return {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in options.items()}
 
 
 def _factory(network: str | NetworkFactory | None) -> NetworkFactory | None:

@@ -72,6 +72,8 @@ def _report_score(outcome: "Outcome", code: UserCode) -> None:
     print(f"{ending} at {counters.steps:,} steps, after {time} of training.", flush=True)
     if result := conclude(outcome, code.network):
         print(*as_lines(result), sep="\n")
+        if outcome.config.game.has_rival:
+            print("Those are against the built-in enemy. For a match, give eval an --opponent.")
         scores = result.scores
     elif counters.score is None:
         print("Too few episodes have ended for a score.")

@@ -36,6 +36,7 @@ class HumanMatch(LiveMatch):
             self._seen = allocate_observation(opponent.spec, 1)
             with self.game.as_player(ENEMY_ID):
                 self._seat.start(np.ones(1, np.bool_))
+        self.game.display = self.interfaces[PLAYER_ID].display
         self.film = Film(self.game, self._step_loops, None, self._seat)
         self._begin_step()
 
@@ -54,6 +55,7 @@ class HumanMatch(LiveMatch):
 
     def _begin_step(self) -> None:
         self.film.add_frame()
+        self.game.world["last_action"] = -1
         if self._seat and not self.game.is_over:
             is_first = np.array([self.game.loop == 0])
             with self.game.as_player(ENEMY_ID):

@@ -19,6 +19,7 @@ from sc2a2c.envs.sim.staggered import StaggeredEnv
 from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.smac.env import TeamEnv
 from sc2a2c.envs.spec import EnvSpec
+from sc2a2c.errors import UserError
 from sc2a2c.system.console import notify
 from sc2a2c.system.cores import local_size, usable_cores
 
@@ -40,6 +41,8 @@ def open_env(
 
     The other options are the simulator's. `threads` is 0 for this process's share of the cores.
     """
+    if game.has_rival:
+        raise UserError("only train, eval and play take an agent as the opponent")
     env: VecEnv
     if game.env == "sc2":
         match = match_for(game)

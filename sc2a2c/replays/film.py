@@ -15,11 +15,9 @@ from sc2a2c.replays.choices import choices_of
 from sc2a2c.replays.file import Header, Replay
 from sc2a2c.replays.frame_recorder import SimFrameRecorder
 
-_NO_CALL = [0] + [-1] * len(ARGUMENT)
-
 
 class Film:
-    """A player without a seat is a person or the built-in enemy, and shows only by its orders."""
+    """The built-in enemy has no seat. Nor has a person, of whom it keeps a step's last call."""
 
     def __init__(self, game: Game, step_loops: int, own: Seat | None, rival: Seat | None) -> None:
         self._game, self._step_loops, self._own, self._rival = game, step_loops, own, rival
@@ -90,10 +88,11 @@ class Film:
         world = self._game.world
         if isinstance(self._own, UnitSeat):
             return self._deeds(self._own, bool(world["turned"]))
-        if isinstance(self._own, FunctionSeat):
-            function, *arguments = world["last_action"].tolist()
-            return [self._own.spec.function_ids[function], *arguments]
-        return _NO_CALL
+        function, *arguments = world["last_action"].tolist()
+        return [
+            self._own.spec.function_ids[function] if self._own else max(function, 0),
+            *arguments,
+        ]
 
     def _note_the_rivals_action(self) -> None:
         seat, world = self._rival, self._game.world

@@ -17,7 +17,7 @@ from sc2a2c.envs.team import FIRST_MOVE, FIRST_TARGET, STOP
 from sc2a2c.evaluation.matches import Record, elo_ratings
 from sc2a2c.rendering.storyboard import storyboard_of
 from sc2a2c.replays.file import read_replay
-from sc2a2c.smac import parallel_env
+from sc2a2c.smac import StarCraft2Env, parallel_env
 from sc2a2c.storage.logger import read_metrics
 from sc2a2c.storage.run_folder import RunFolder
 
@@ -79,6 +79,15 @@ def test_a_resumed_run_is_an_unbroken_one(brawl, novice, settings):
     if settings["opponent"] == "self":
         assert len(resumed.pool["members"]) == 8
         assert resumed.pool["rating"] == unbroken.pool["rating"] != 0
+
+
+def test_a_run_is_an_opponent_from_python_and_plays_smac_afterwards(champion):
+    run = sc2a2c.train("5m_vs_6m", opponent=champion, steps=128, **SMALL)
+    env = StarCraft2Env("5m_vs_6m")
+    agent = sc2a2c.load(run)
+    env.reset()
+    assert len(agent.as_smac(env).act(env.get_obs(), env.get_avail_actions())) == 5
+    assert agent.spec.team.observation_size == env.get_obs_size()
 
 
 def test_with_unequal_armies_it_is_still_judged_against_the_built_in_enemy():
@@ -189,7 +198,10 @@ def test_the_blue_team_earns_smacs_twenty_for_a_win():
 
 
 def stand_still(answer):
-    """In place of a person."""
+    """In place of a person, who selects the army and does no more."""
+    select = {"actions": [{"action_ui": {"select_army": {"selection_add": False}}}]}
+    answer(api.Request(step={"count": 1}).SerializeToString())
+    answer(api.Request(action=select).SerializeToString())
     while (
         api.Response.FromString(answer(api.Request(step={"count": 5}).SerializeToString())).status
         == api.in_game
@@ -205,6 +217,7 @@ def test_a_persons_game_ends_with_the_scores_and_a_replay(cli, monkeypatch, oppo
     assert out.startswith("You lost.") and "you           0\n" in out and "scripted" in out
     board = storyboard_of(read_replay(Path("replays/3m-0001.sc2a2c")))
     assert any(scene.choices for scene in board.scenes) == (opponent != "auto")
+    assert [scene.action for scene in board.scenes[:2]] == ["select_army", "no_op"]
     assert len(board.scenes[-1].figures) == 3
 
 
