@@ -112,7 +112,7 @@ def accept_scenario_files() -> None:
     get_by_name = maps.get
 
     class ScenarioFile(maps.lib.Map):
-        players, score_index, step_mul, game_steps_per_episode = 2, 0, 8, 0
+        players, score_index, step_mul, game_steps_per_episode = 1, 0, 8, 0
 
         def __init__(self, file: Path) -> None:
             self._file = file

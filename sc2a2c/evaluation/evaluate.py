@@ -28,7 +28,7 @@ from sc2a2c.evaluation.baselines import (
     play_baselines,
 )
 from sc2a2c.evaluation.matches import DRAW, LOSS, WIN, Record
-from sc2a2c.evaluation.opponents import open_match, opponent_of, read_opponent
+from sc2a2c.evaluation.opponents import Opponent, open_match, opponent_of, read_opponent
 from sc2a2c.evaluation.play import play_episodes
 from sc2a2c.evaluation.published import published_scores
 from sc2a2c.evaluation.verdict import Standing, verdict
@@ -41,7 +41,6 @@ from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.file import short_name
 from sc2a2c.replays.folder import ReplayFolder
 from sc2a2c.replays.recorder import AnyRecorder, recorder_for
-from sc2a2c.storage.checkpoint import Checkpoint
 from sc2a2c.storage.run_folder import find_checkpoint
 from sc2a2c.storage.trained import Trained, read_trained
 from sc2a2c.system.console import notify
@@ -152,16 +151,8 @@ def evaluate(
             notify(warning)
     folder = ReplayFolder(user_path(options.replays), game) if options.replays else None
     records, results = bool(folder or options.render), list[str]()
-    swaps_sides = game.has_rival and has_even_armies(game.duel)
-    opened: contextlib.AbstractContextManager[VecEnv]
-    if game.has_rival:
-        checkpoint = _opponents_checkpoint(game, trained, options.agent)
-        opponent = opponent_of(game, checkpoint, rivals_network or own)
-        opened = open_match(game, spec, opponent, count, seed, swaps_sides=swaps_sides)
-    else:
-        threads = torch.get_num_threads()
-        opened = environments.open_env(game, spec, count, threads=threads, record=records)
-    with opened as env:
+    rival = _opponent(game, trained, options.agent, rivals_network or own)
+    with _open(game, spec, rival, count, seed, records) as env:
         kept = count if folder else 1
         recorder = recorder_for(env, game, short_name(name), kept) if records else None
 
@@ -179,7 +170,7 @@ def evaluate(
         summary["win_rate"] = statistics.fmean(episode.won for episode in episodes)
     summary["summary"] = mean_summary(episodes)
     if game.has_rival:
-        summary["record"] = Record.of(game.opponent, swaps_sides, results)
+        summary["record"] = Record.of(game.opponent, has_even_armies(game.duel), results)
     elif with_baselines and trained and game.env == "sim":
         summary["baselines"] = baselines = dict(play_baselines(game, options.episodes, seed))
         summary["verdict"] = verdict(Standing.of(episodes, game), baselines)
@@ -187,14 +178,22 @@ def evaluate(
     return Evaluation(shown, game.env, env.simulated, name, options.seed, **summary)
 
 
-def _opponents_checkpoint(
-    game: GameSettings, trained: Trained | None, built_in: str
-) -> Checkpoint | None:
+def _opponent(
+    game: GameSettings, trained: Trained | None, built_in: str, own: NetworkFactory | None
+) -> Opponent | None:
     if game.opponent != SELF:
-        return read_opponent(game)
+        return opponent_of(game, read_opponent(game), own) if game.has_rival else None
     if not trained and built_in != SCRIPTED:
         raise UserError(f"the {built_in} agent cannot be an opponent: try --opponent scripted")
-    return trained.checkpoint if trained else None
+    return opponent_of(game, trained.checkpoint if trained else None, own)
+
+
+def _open(
+    game: GameSettings, spec: EnvSpec, rival: Opponent | None, count: int, seed: int, records: bool
+) -> contextlib.AbstractContextManager[VecEnv]:
+    if rival:
+        return open_match(game, spec, rival, count, seed, swaps_sides=has_even_armies(game.duel))
+    return environments.open_env(game, spec, count, threads=torch.get_num_threads(), record=records)
 
 
 def _keep(

@@ -186,7 +186,7 @@ def test_random_play_goes_on_alike_from_a_snapshot_and_rewards_add_up():
     paid = dataclasses.replace(TWO_BASES, score=TWO_BASES.score._replace(damage=1, collected=1))
     duels = [Duel(paid, (PIXELS, PIXELS), 4, swaps_sides=True) for _ in range(2)]
     duels[0].reset(3)
-    agent, totals = RandomAgent(PIXELS, 0), 0
+    agent, totals, scored = RandomAgent(PIXELS, 0), 0, False
     for turn in range(200):
         if turn == 100:
             assert duels[1].restore(duels[0].snapshot())
@@ -194,8 +194,10 @@ def test_random_play_goes_on_alike_from_a_snapshot_and_rewards_add_up():
         for duel in duels[: 1 + (turn >= 100)]:
             duel.step(*actions)
         totals = totals + duels[0].both.reward
+        assert totals.tolist() == duels[0].both.score.tolist()
+        scored, totals = scored or totals.any(), totals * ~duels[0].both.done
     assert duels[0].worlds.tobytes() == duels[1].worlds.tobytes()
-    assert totals.tolist() == duels[0].both.score.tolist() and totals.any()
+    assert scored
 
 
 @pytest.mark.parametrize(

@@ -41,10 +41,11 @@ if __name__ == "__main__":
 RGB_PROGRAM = """
 from pysc2.env import sc2_env
 interface = sc2_env.parse_agent_interface_format(rgb_screen=64, rgb_minimap=64)
-sc2_env.SC2Env(
+with sc2_env.SC2Env(
     map_name="MoveToBeacon", players=[sc2_env.Agent(sc2_env.Race.terran)],
     agent_interface_format=interface, visualize=True,
-)
+) as env:
+    print(env.reset()[0].observation.rgb_screen.shape)
 """
 SCENARIO = (
     'seconds = 9\nsize = [9, 9]\n[[units]]\nside = "own"\ntype = "Zealot"\ncount = 2\nat = [4, 4]'
@@ -123,9 +124,9 @@ def test_pysc2s_agent_command_plays_with_its_viewer_and_its_replay_is_drawn(tmp_
 
 
 @pytest.mark.slow
-def test_rgb_is_refused_without_a_hang(tmp_path):
+def test_pysc2_gets_rgb_pictures_and_its_viewer_shows_them(tmp_path):
     result = with_sim(tmp_path, "--", "python", "-c", RGB_PROGRAM, SDL_VIDEODRIVER="dummy")
-    assert (result.returncode, "draws no RGB" in result.stderr) == (1, True)
+    assert (result.returncode, "(64, 64, 3)" in result.stdout) == (0, True), result.stderr
 
 
 @pytest.mark.parametrize(

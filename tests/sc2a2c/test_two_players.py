@@ -232,11 +232,14 @@ def test_without_a_display_play_says_so(cli, monkeypatch):
 @pytest.mark.slow
 def test_pysc2s_two_agent_env_runs_unedited(cli, brawl):
     program = """
+from pysc2 import maps
 from pysc2.env import sc2_env
 from pysc2.lib import actions
 players = [sc2_env.Agent(sc2_env.Race.terran)] * 2
 looks = sc2_env.parse_agent_interface_format(32, 32)
-with sc2_env.SC2Env(map_name="brawl.toml", players=players, agent_interface_format=looks) as env:
+brawl = maps.get("brawl.toml")
+brawl.players = 2
+with sc2_env.SC2Env(map_name=brawl, players=players, agent_interface_format=looks) as env:
     for episode in range(2):
         steps = env.reset()
         assert [step.observation.player.army_count for step in steps] == [2, 2]

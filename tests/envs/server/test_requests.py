@@ -38,7 +38,7 @@ at = [10, 4]
         ({"create_game": {"local_map": {"map_data": b"secnds = 1"}}}, "seconds"),
         ({"create_game": {"local_map": {"map_path": "Simple64.SC2Map"}}}, "unknown map"),
         (
-            {"create_game": {"local_map": {"map_path": "8m"}, "player_setup": [{"type": 1}] * 2}},
+            {"create_game": {"local_map": {"map_path": "8m"}, "player_setup": [{"type": 1}] * 3}},
             "one agent",
         ),
         ({"start_replay": {"replay_data": b"MPQ\x1b"}}, "not a replay of the sc2a2c simulator"),
