@@ -47,6 +47,7 @@ def brawl():
     return "brawl.toml"
 
 
+@pytest.mark.slow
 def test_self_play_rises_in_rating_and_learns_to_beat_others(champion):
     rows = read_metrics(champion / "metrics.jsonl")
     assert rows[-1]["self_play/rating"] > rows[0]["self_play/rating"] + 100
@@ -81,6 +82,7 @@ def test_a_resumed_run_is_an_unbroken_one(brawl, novice, settings):
         assert resumed.pool["rating"] == unbroken.pool["rating"] != 0
 
 
+@pytest.mark.slow
 def test_a_run_is_an_opponent_from_python_and_plays_smac_afterwards(champion):
     run = sc2a2c.train("5m_vs_6m", opponent=champion, steps=128, **SMALL)
     env = StarCraft2Env("5m_vs_6m")
@@ -121,11 +123,13 @@ def test_workers_share_one_pool_and_two_economies_train():
         (["--map", EXAMPLES / "two_bases.toml", "--opponent", "champion"], "is an economy"),
     ],
 )
+@pytest.mark.slow
 def test_what_cannot_be_played_is_refused_before_a_folder_is_made(cli, champion, flags, reason):
     result = cli("train", *(champion if flag == "champion" else flag for flag in flags))
     assert result.status == 1 and reason in result.err and not Path("runs").exists()
 
 
+@pytest.mark.slow
 def test_a_replay_shows_both_agents_choices_on_either_side(cli, champion):
     flags = "--opponent", "scripted", "--episodes", 2, "--replays", "kept", "--render", "game.html"
     result = json.loads(cli("eval", champion, *flags, "--json").out)
@@ -148,6 +152,7 @@ def test_a_replay_shows_both_agents_choices_on_either_side(cli, champion):
     assert "leave it out" in cli("replay", file, "--agent", champion).err
 
 
+@pytest.mark.slow
 def test_the_two_controls_meet_and_a_replay_shows_the_opponents_clicks(cli, champion, novice):
     out = cli("eval", champion, "--opponent", novice, "--episodes", 4, "--replays", "kept").out
     assert "on each side in turn" in out and "losses        0, 0% (95% interval 0% to 49%)" in out
@@ -158,6 +163,7 @@ def test_the_two_controls_meet_and_a_replay_shows_the_opponents_clicks(cli, cham
     assert any(scene.click and scene.choices for scene in board.scenes)
 
 
+@pytest.mark.slow
 def test_compare_rates_runs_by_their_matches(cli, champion, novice):
     strong, weak = sorted(
         sc2a2c.compare(champion, novice, matches=11, episodes=2), key=lambda g: -g.mean
