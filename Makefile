@@ -2,9 +2,12 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 INSTALLED := .venv/.installed
+ANY_PYTHON := $(if $(wildcard $(INSTALLED)),$(BIN)/python,$(PYTHON))
+WHEELS := $(wildcard wheels/*.whl)
+DEVICE ?= cuda
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test test-slow test-all gpu-check lint install
+.PHONY: demo test test-slow test-all gpu-check gpu-wheels lint install
 
 demo: $(INSTALLED)
 	$(BIN)/python run.py train --map MoveToBeacon --steps 300k --out $(DEMO)
@@ -19,8 +22,18 @@ test-slow: $(INSTALLED)
 test-all: $(INSTALLED)
 	$(PYTEST)
 
-gpu-check: $(INSTALLED)
-	$(BIN)/python benchmarks/gpu_check.py
+# It needs no network: it takes torch and the other large packages from the Python at hand.
+gpu-check: $(if $(WHEELS),wheels/site)
+	PYTHONPATH="$(CURDIR):$(CURDIR)/wheels/site:$$PYTHONPATH" \
+		$(ANY_PYTHON) benchmarks/gpu_check.py --device $(DEVICE)
+
+# The packages that a machine for deep learning tends to lack. Each runs on any Python.
+gpu-wheels:
+	BUILD_EXTENSION=no $(PYTHON) -m pip wheel -q --no-deps -c constraints.txt -w wheels --no-binary websockets \
+		pysc2 s2clientprotocol mpyq portpicker tomli-w websocket-client websockets
+
+wheels/site: $(WHEELS)
+	$(ANY_PYTHON) -m pip install -q --no-index --no-deps --upgrade --target $@ $(WHEELS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

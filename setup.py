@@ -46,7 +46,7 @@ setup(
         "sc2a2c": ["py.typed"],
         "sc2a2c.config": ["presets/*.toml"],
         "sc2a2c.envs.scenario": ["smac/*.toml"],
-        "sc2a2c.pretrained": ["*.pt"],
+        "sc2a2c.pretrained": ["*.pt", "unet/*.pt"],
         "sc2a2c.rendering": ["page.*"],
     },
     entry_points={"console_scripts": ["sc2a2c = sc2a2c.cli:main"]},
@@ -56,7 +56,7 @@ setup(
         "distlib>=0.3.8; sys_platform == 'win32'",  # writes the stand-in's .exe
         "filelock>=3.13",
         "mpyq>=0.2.5",
-        "numba>=0.68,<0.69",  # envs/jit.py extends its compiler
+        "numba>=0.67,<0.69",  # envs/jit.py extends its compiler
         "numpy>=2",
         "pillow>=10.4",
         "protobuf>=6.31.1,<8",
@@ -67,7 +67,7 @@ setup(
         "scipy>=1.13",
         "tensorboard>=2.22",
         "tomli-w>=1",
-        "torch>=2.13",
+        "torch>=2.11",
         "websockets>=14",
     ],
     extras_require={

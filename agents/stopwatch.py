@@ -7,6 +7,9 @@ ACTIVITIES = ("environments", "features", "acting", "learning", "waiting", "repo
 
 class Stopwatch:
     def __init__(self) -> None:
+        self.restart()
+
+    def restart(self) -> None:
         self.seconds = dict.fromkeys(ACTIVITIES, 0.0)
         self._last = time.perf_counter()
 

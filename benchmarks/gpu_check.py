@@ -1,4 +1,4 @@
-"""Checks a GPU: runs its tests, times it beside the CPU, and trains two networks on it briefly."""
+"""Checks a GPU within ten minutes: runs its tests, and trains two networks on it and on the CPU."""
 
 import argparse
 import subprocess
@@ -8,26 +8,39 @@ from collections.abc import Iterator
 
 import torch
 
-import speed
 from results import print_table
 from whole_runs import ROOT, train
 
-_TESTS = ROOT / "tests" / "agents" / "test_devices.py"
-_LEARNERS = {
-    "units": ("--minutes=0.2",),
-    "fullyconv": ("--preset=tuned", "--minutes=0.8", "--res=16", "--envs=64"),
-}
+_TESTS = sys.executable, "-m", "pytest", "-q", "-m", "not slow", "tests/agents/test_devices.py"
+_MOST_SECONDS_OF_TESTS = 300
+_A_RUN = "--map=MoveToBeacon", "--minutes=0.6", "--eval_seconds=0", "--checkpoint_steps=1B"
+_NETWORKS = {"unet": (), "fullyconv": ("--preset=tuned", "--res=16", "--threads=0")}
+_GAMES_ON_A_GPU = 256
+
+
+def tests_pass() -> bool:
+    """The tests compile a simulator that checks bounds, so the usual one is compiled meanwhile."""
+    with subprocess.Popen(_TESTS, cwd=ROOT) as tests:
+        began = time.perf_counter()
+        train(ROOT, "--map=MoveToBeacon", "--network=unet", "--steps=1", "--eval_seconds=0")
+        try:
+            return tests.wait(_MOST_SECONDS_OF_TESTS - (time.perf_counter() - began)) == 0
+        except subprocess.TimeoutExpired:
+            tests.kill()
+            return False
 
 
 def learning_rows(device: str) -> Iterator[tuple[str, ...]]:
-    for network, flags in _LEARNERS.items():
-        run = train(
-            ROOT, "--map=MoveToBeacon", f"--network={network}", f"--device={device}", *flags
-        )
-        curve = [row["sc2/episode_score"] for row in run.rows if "sc2/episode_score" in row]
-        scores, last = f"{curve[0]:.1f} to {curve[-1]:.1f}" if curve else "none yet", run.rows[-1]
-        work = f"{last['seconds']:.0f}", f"{last['steps']:,}", f"{run.steps_per_second:,.0f}"
-        yield f"`{network}`", *work, scores
+    name = torch.cuda.get_device_name() if device == "cuda" else "CPU, in a GPU's place"
+    places = {"CPU": ("--device=cpu",), name: (f"--device={device}", f"--envs={_GAMES_ON_A_GPU}")}
+    for network, flags in _NETWORKS.items():
+        rates = []
+        for place, its_flags in places.items():
+            run = train(ROOT, *_A_RUN, f"--network={network}", "--log_steps=1k", *flags, *its_flags)
+            curve = [row["sc2/episode_score"] for row in run.rows if "sc2/episode_score" in row]
+            scores = f"{curve[0]:.1f} to {curve[-1]:.1f}" if curve else "none yet"
+            rates.append(rate := run.steps_per_second)
+            yield f"`{network}`", place, f"{rate:,.0f}", f"{rate / rates[0]:.1f}", scores
 
 
 if __name__ == "__main__":
@@ -37,12 +50,10 @@ if __name__ == "__main__":
     )
     device, began = parser.parse_args().device, time.perf_counter()
     if device == "cuda" and not torch.cuda.is_available():
-        parser.error("torch finds no usable GPU")
-    # A failed test still leaves the tables, since time on a GPU is scarce.
-    tests = subprocess.run([sys.executable, "-m", "pytest", "-q", _TESTS], check=False)
-    speed.print_device_table(device)
-    header = "MoveToBeacon", "Seconds", "Steps", "Steps/s", "Simulator score in training"
-    print_table(header, learning_rows(device))
-    outcome = "failed" if tests.returncode else "passed"
-    print(f"The tests {outcome}. The check took {(time.perf_counter() - began) / 60:.1f} minutes.")
-    sys.exit(tests.returncode)
+        parser.error("torch finds no usable GPU. To rehearse the check, add DEVICE=cpu to make")
+    passed = tests_pass()  # a failure still leaves the table, since time on a GPU is scarce
+    header = "MoveToBeacon, from scratch", "On", "Steps/s", "Ratio", "Simulator score in training"
+    print_table(header, learning_rows(device), "gpu" * (device == "cuda"))
+    outcome, minutes = "passed" if passed else "failed", (time.perf_counter() - began) / 60
+    print(f"The tests {outcome} with torch {torch.__version__}. It all took {minutes:.1f} minutes.")
+    sys.exit(not passed)

@@ -1,7 +1,6 @@
 """Fills the marked tables of the docs from results.json and from the settings' declarations."""
 
 import argparse
-import dataclasses
 import re
 from collections.abc import Iterator
 from itertools import islice
@@ -171,8 +170,9 @@ def draw_pictures() -> None:
 
 def ship(run: Path) -> None:
     checkpoint = read_checkpoint(find_checkpoint(run))
-    weights_only = dataclasses.replace(checkpoint, optimizer={}, target={}, collectors=[])
-    pretrained_path(checkpoint.config.game.map).write_bytes(weights_only.to_bytes())
+    agent = "pretrained-unet" if checkpoint.config.model.network == "unet" else "pretrained"
+    path = pretrained_path(checkpoint.config.game.map, agent)
+    path.write_bytes(checkpoint.weights_only().to_bytes())
 
 
 if __name__ == "__main__":

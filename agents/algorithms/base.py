@@ -25,6 +25,7 @@ class Schedule(NamedTuple):
     annealing: float = 1.0  # multiplies the learning rate and the entropy weights
     exploration: float = 1.0  # also multiplies the weight of the function's entropy
     withheld: tuple[str, ...] = ()  # the functions that a curriculum does not offer yet
+    imitation: float = 0.0  # the share of the loss that is the divergence from a teacher
 
 
 class Estimates(NamedTuple):
@@ -112,7 +113,9 @@ class Objective(ObjectiveSettings, abc.ABC):
             deviation = deviation.clamp(min=self.advantage_floor)
             advantages, scale = (advantages - mean) / deviation, (1 / deviation).to(scale.dtype)
         played = rollout.observation, rollout.action, rollout.starts, rollout.log_probs
-        samples = Samples(*played, valid / steps, targets, returns, advantages * valid)
+        samples = Samples(
+            *played, valid / steps, targets, returns, advantages * valid, rollout.advice
+        )
         return Batch(samples, rollout.state, uses[0] / uses, scale)
 
     def __call__(self, policy: Policy, batch: Batch, schedule: Schedule) -> Loss:
@@ -121,6 +124,10 @@ class Objective(ObjectiveSettings, abc.ABC):
         distribution, network, state = policy(samples.observation, samples.starts, batch.state)
         loss, logged = self.loss(PolicyOutput(policy, distribution, network), batch, schedule)
         check_same_shape(loss=loss, steps=samples.weights)
+        if samples.advice:
+            divergence = distribution.divergence_from(samples.advice, samples.action)
+            loss = loss.lerp(divergence, schedule.imitation)
+            logged = logged | {"loss/teacher": divergence}
         heads = distribution.heads(samples.action)
         entropy = self._in_entropy_form(heads.entropy.detach(), batch).sum((2, 3))
         logged = logged | {"loss": loss, "entropy": entropy}

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
+from sc2a2c.agents.experience.teacher import Advice
 from sc2a2c.envs.interface import Action, Observation
 from sc2a2c.networks.base import State, features_of, with_features
 from sc2a2c.networks.devices import share
@@ -24,14 +25,16 @@ class Samples(NamedTuple):
     targets: Tensor  # for the critic
     returns: Tensor  # behind the advantages
     advantages: Tensor
+    advice: Advice  # of a teacher, or empty
 
     def select(self, change: Callable[[Tensor], Tensor], rows: np.ndarray) -> "Samples":
         """Changes each part. `rows` says which of the flat `[T * B]` are left, in their order."""
         features = features_of(self.observation)
         features = features and features.take(rows.ravel())
         observation = with_features(Observation(*map(change, self.observation)), features)
-        rest: tuple[Tensor, ...] = self[2:]
-        return Samples(observation, Action(*map(change, self.action)), *map(change, rest))
+        rest: tuple[Tensor, ...] = self[2:-1]
+        advice = {head: change(probs) for head, probs in self.advice.items()}
+        return Samples(observation, Action(*map(change, self.action)), *map(change, rest), advice)
 
 
 class Batch(NamedTuple):

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sc2a2c.agents.experience.teacher import Advice
 from sc2a2c.envs.interface import Action, Observation, Step
 from sc2a2c.networks.base import features_of, with_features
 
@@ -38,11 +39,12 @@ class Turn(NamedTuple):
     value: Tensor
     final_value: Tensor  # what is still to come where an episode has ended
     outcome: Outcome
+    advice: Advice  # on the host
 
 
 def stack(turns: Sequence[Turn]) -> Turn:
     """The same with `[T, B, ...]` parts."""
-    observations, starts, actions, *estimates, outcomes = zip(*turns, strict=True)
+    observations, starts, actions, *estimates, outcomes, advice = zip(*turns, strict=True)
     log_probs, values, final_values = map(torch.cat, estimates)
     return Turn(
         _stack_observations(observations),
@@ -52,6 +54,7 @@ def stack(turns: Sequence[Turn]) -> Turn:
         values,
         final_values,
         Outcome(*map(np.stack, zip(*outcomes, strict=True))),
+        {head: torch.cat([step[head] for step in advice]) for head in advice[0]},
     )
 
 

@@ -8,8 +8,10 @@ from torch import Tensor
 
 from sc2a2c.agents.experience.buffer import Outcome, Turn, stack
 from sc2a2c.agents.experience.episodes import Episode, EpisodeQueue
+from sc2a2c.agents.experience.returns import power_sums
+from sc2a2c.agents.experience.teacher import Advice, Teacher
 from sc2a2c.agents.policy.policy import Policy
-from sc2a2c.agents.policy.transfer import to_arrays, upload
+from sc2a2c.agents.policy.transfer import to_arrays, upload, upload_together
 from sc2a2c.agents.stopwatch import Stopwatch
 from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
 from sc2a2c.networks.base import State
@@ -26,6 +28,8 @@ class Rollout(NamedTuple):
     ends: Tensor  # [T, B] bool: no return goes on past this step
     next_values: Tensor  # [T, B], as `lambda_returns` takes them
     valid: Tensor  # [T, B] bool: false for padding, and where an environment broke
+    advice: Advice  # empty without a teacher
+    reward_sums: np.ndarray  # `power_sums` of the rewards, on the host
     ended: int  # the number of episodes that did
     episodes: list[Episode]  # those that can now be averaged without bias: see `EpisodeQueue`
     steps: int  # without the padding
@@ -43,11 +47,13 @@ class Collector:
         whole_episodes: bool = False,
         target: Policy | None = None,
         keep_log_probs: bool = False,
+        teacher: Teacher | None = None,
     ) -> None:
         """With a `target`, returns bootstrap from its values instead of the policy's."""
         self._env, self._policy, self._seed = env, policy, seed
         self._length, self._whole_episodes = length, whole_episodes
         self._target, self._keep_log_probs = target or policy, keep_log_probs
+        self._teacher, self._is_taught = teacher, False
         self._generator = torch.Generator(policy.device).manual_seed(seed)
         self._state = policy.initial_state(env.count)
         self._zeros = torch.zeros(1, env.count, device=policy.device)
@@ -56,8 +62,9 @@ class Collector:
         self.stopwatch = Stopwatch()
 
     @torch.no_grad()
-    def collect(self) -> Rollout:
+    def collect(self, *, taught: bool = False) -> Rollout:
         """`length` steps, or else a whole episode of each environment, padded to the longest."""
+        self._is_taught = taught
         if self._whole_episodes:
             return self._collect_episodes()
         state, turns = self._state, [self._take_turn() for _ in range(self._length)]
@@ -72,6 +79,7 @@ class Collector:
             "starts": torch.from_numpy(self._starts[None]),
             "state": [part.cpu() for part in self._state],
             "queue": self._queue.state_dict(),
+            "teacher": list(self._teacher.state) if self._teacher else [],
         }
 
     def load_state_dict(self, saved: dict[str, Any]) -> bool:
@@ -85,6 +93,8 @@ class Collector:
         self._seed = saved["seed"]
         self._queue.load_state_dict(saved["queue"])
         self._state = tuple(part.to(device) for part in saved["state"])
+        if self._teacher:
+            self._teacher.state = tuple(saved["teacher"])
         self._observe(observation, saved["starts"][0].numpy())
         return True
 
@@ -105,13 +115,16 @@ class Collector:
         if self._keep_log_probs:
             log_probs = distribution.log_prob(action, per_head=True)
         taken = to_arrays(action, self._observation)
+        advice: Advice = {}
+        if self._teacher and self._is_taught:
+            advice = self._teacher.advise(self._observation, self._starts, taken.function)
         self.stopwatch.lap("acting")
         step = self._env.step(taken)
         self.stopwatch.lap("environments")
         self._observe(step.observation, step.done)
         self.stopwatch.lap("features")
         final_value = self._final_value(step)
-        return Turn(*seen, action, log_probs, output.value, final_value, Outcome.of(step))
+        return Turn(*seen, action, log_probs, output.value, final_value, Outcome.of(step), advice)
 
     def _reset(self) -> None:
         self._queue = EpisodeQueue(self._env.count)
@@ -138,6 +151,16 @@ class Collector:
         ends[:-1] |= broken[1:]  # the step before bootstraps, as at the end of a rollout
         values = whole.value if self._target is self._policy else self._reread(turns, state)
         later_values = torch.cat([values[1:], self._target(*self._seen, self._state)[1].value])
+        valid = played & ~(lost.any(0) if self._whole_episodes else lost)
+        reward_sums = power_sums(torch.from_numpy(rewards), torch.from_numpy(valid)).numpy()
+        on_host = [
+            rewards,
+            ends,
+            scored,
+            valid,
+            *(probs.numpy() for probs in whole.advice.values()),
+        ]
+        its_rewards, its_ends, is_scored, is_valid, *advice = upload_together(on_host, device)
         rollout = Rollout(
             observation=whole.observation,
             starts=whole.starts,
@@ -145,10 +168,12 @@ class Collector:
             action=whole.action,
             log_probs=whole.log_probs,
             values=whole.value,
-            rewards=upload(rewards, device),
-            ends=upload(ends, device),
-            next_values=torch.where(upload(scored, device), whole.final_value, later_values),
-            valid=upload(played & ~(lost.any(0) if self._whole_episodes else lost), device),
+            rewards=its_rewards,
+            ends=its_ends,
+            next_values=torch.where(is_scored, whole.final_value, later_values),
+            valid=is_valid,
+            advice=dict(zip(whole.advice, advice, strict=True)),
+            reward_sums=reward_sums,
             ended=int((scored & played).sum()),
             episodes=self._queue.add(whole.outcome, played),
             steps=int(played.sum()),

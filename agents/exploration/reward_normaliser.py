@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
+import torch
 
 from sc2a2c.agents.distributed import Workers
-from sc2a2c.agents.experience.returns import power_sums
 from sc2a2c.agents.experience.rollout import Rollout
 
 _MEMORY = 200  # updates
@@ -28,7 +28,7 @@ class RewardNormaliser:
 
     def normalise(self, rollout: Rollout, workers: Workers) -> Rollout:
         """Counts every worker's rewards toward the scale, and then applies it."""
-        self.add(workers.sum(power_sums(rollout.rewards, rollout.valid)).numpy(force=True))
+        self.add(workers.sum(torch.from_numpy(rollout.reward_sums)).numpy())
         return rollout._replace(rewards=rollout.rewards * self.scale)
 
     def add(self, sums: np.ndarray) -> None:

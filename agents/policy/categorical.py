@@ -59,6 +59,14 @@ class Categorical:
         probs_of_values = self._sum_by_value(self.probs.detach())
         return -(self.probs * probs_of_values.clamp(min=MIN_PROBABILITY).log_()).sum(-1)
 
+    def divergence_from(self, target: Tensor) -> Tensor:
+        """`[R]`: KL(target || this) over the allowed values, for `target[R, size]`."""
+        log_probs = self.log_probs
+        if self.values is not None:
+            log_probs = self.by_value(self.probs).clamp(min=MIN_PROBABILITY).log()
+        target = target * (self.by_value(self.allowed.float()) > 0)
+        return (target * (target.clamp(min=MIN_PROBABILITY).log() - log_probs)).sum(-1)
+
     def log_size(self) -> Tensor:
         """`[R]`: the log of the number of allowed values, counted as 2 or more."""
         allowed = self.allowed.float()

@@ -8,7 +8,7 @@ An agent that calls one pysc2 function a step is one actor. An actor is alive wh
 available function. A dead one's function is `UNUSED`, as is an argument that f does not take.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import torch
@@ -90,6 +90,18 @@ class ActionDistribution:
         """
         entropies = self.heads(action).entropy
         return entropies if per_head else entropies.sum((2, 3))
+
+    def divergence_from(self, targets: Mapping[int, Tensor], action: Action[Tensor]) -> Tensor:
+        """`[T, B]`: KL(target || pi), summed over the heads that the action used.
+
+        `targets` has probabilities `[T, B, A, size]` for some of the heads.
+        """
+        choices = [choice for choice in self.choices(action) if choice.head in targets]
+        divergences = [
+            options.divergence_from(targets[head].flatten(0, 2).index_select(0, rows))
+            for head, rows, options, _ in choices
+        ]
+        return by_head(choices, divergences, heads_used(action)).sum((2, 3))
 
     def function_barrier(self) -> Tensor:
         """`[T, B]`: the mean of log pi_0 over the available functions."""

@@ -64,8 +64,8 @@ class Policy:
     ) -> tuple[Observation[Tensor], Tensor]:
         """One step of a back end, `[B]` arrays, as the `[1, B]` tensors that a call takes."""
         features = self.network.extract_features(observation, starts, state)
-        tensors = with_features(to_tensors(observation, self.device), features)
-        return tensors, upload(starts[None], self.device)
+        tensors, its_starts = to_tensors(observation, starts, self.device)
+        return with_features(tensors, features), its_starts
 
     def action_values(self, output: Output, detach: bool) -> ActionValues:
         if output.critic is None:

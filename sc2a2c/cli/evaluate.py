@@ -26,6 +26,8 @@ def run(arguments: Sequence[str]) -> int:
         return 0
     episodes = f"{result.episodes} episode{'s' * (result.episodes > 1)}"
     print(f"{result.agent} on {result.map} ({label(result.env, result.simulated)}), {episodes}")
+    if result.taught_by:
+        print(f"  teacher       {result.taught_by}")
     print(f"  mean          {result.mean:.2f}")
     if result.ci95:
         print(f"  95% interval  {result.ci95[0]:.2f} to {result.ci95[1]:.2f}")

@@ -19,7 +19,6 @@ from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.errors import UserError
 from sc2a2c.factories.environments import announce_compilation, label
 from sc2a2c.option import option
-from sc2a2c.pretrained import pretrained_path
 from sc2a2c.rendering.output import check_picture_path, render_replay
 from sc2a2c.replays.file import MAX_STEPS, SUFFIX, Replay, has_our_signature, read_replay
 from sc2a2c.replays.simulation import Check, check, rules_changed
@@ -90,11 +89,12 @@ def run(arguments: Sequence[str]) -> int:
 
 def _analyse(replay: Replay, source: Path, network: str, checked: Check | None) -> "Analysis":
     from sc2a2c.replays.analysis import analyse  # only now, as torch is slow to load
+    from sc2a2c.storage.run_folder import find_checkpoint
     from sc2a2c.storage.trained import read_trained
 
-    if str(source).lower() == "pretrained" and not source.exists():
-        source = pretrained_path(replay.header.map)
-    trained = read_trained(source, "cpu", network_factory(network))
+    trained = read_trained(
+        find_checkpoint(source, replay.header.map), "cpu", network_factory(network)
+    )
     header = replay.header
     if header.control != (control := trained.checkpoint.config.game.control):
         raise UserError(

@@ -74,7 +74,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _defaults(given: Mapping[str, Any]) -> dict[str, str]:
-    own = {"threads": "1, or 0 for fullyconv and atari"}
+    own = {"threads": "1, or 0 for the convolutional networks"}
     return preset_defaults(given) | own | {"eval_steps": "enough for 8 to 25 evaluations"}
 
 

@@ -13,7 +13,17 @@ from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.errors import UserError
 
 # With the map, they choose the defaults.
-TRAITS = ("preset", "algo", "network", "pointer", "recurrent", "control", "env", "opponent")
+TRAITS = (
+    "preset",
+    "algo",
+    "network",
+    "pointer",
+    "recurrent",
+    "control",
+    "env",
+    "opponent",
+    "teacher",
+)
 
 
 def resolve(*layers: Mapping[str, Any]) -> Config:
@@ -65,6 +75,7 @@ def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
         tables, about_map, pointer = ["per_unit"], [], ModelSettings.pointer
     algo = chosen.get("algo", _applying(own, tables + about_map).get("algo", RunSettings.algo))
     tables += [algo, *about_map, chosen.get("env", GameSettings.env)]
+    tables += ["taught"] * bool(chosen.get("teacher"))
     tables += ["rival"] * is_a_rival(chosen.get("opponent", "auto"))
 
     values = read_options(Config, _applying(shared, tables) | _applying(own, tables), preset)

@@ -22,7 +22,7 @@ from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
 from sc2a2c.errors import UserError
 from sc2a2c.option import AUTO, COUNTS, NO_NAMES, option
 
-CONVOLUTIONAL = ("fullyconv", "atari")
+CONVOLUTIONAL = ("unet", "fullyconv", "atari")
 POINTERS = ("spots", "bumps")
 DEVICES = ("auto", "cpu", "cuda")
 SEEDS = (0, 2**32 - 1)
@@ -84,7 +84,7 @@ class InterfaceSettings:
         ("all",), "The pysc2 functions that the agent may call beside no_op, or all.",
         choices=("all", *FUNCTION_IDS), noun="function")
     screen_layers: tuple[str, ...] = option(
-        NO_NAMES, "The screen layers that fullyconv, atari or your own network reads.",
+        NO_NAMES, "The screen layers that unet, fullyconv, atari or your own network reads.",
         choices=SCREEN_LAYERS, noun="screen layer")
     minimap_layers: tuple[str, ...] = option(
         NO_NAMES, "The minimap layers that the network reads.",
@@ -152,6 +152,21 @@ class ScheduleSettings:
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
+class TeachingSettings:
+    """Learning from a trained agent"""
+
+    teacher: str = option(
+        "", "A run, a checkpoint or pretrained, whose choices the agent learns to copy.")
+    teacher_steps: int = option(
+        400_000, "The steps over which the algorithm's own loss takes over from the teacher.",
+        within=(1, COUNTS[1]))
+
+    def imitation_at(self, steps: int) -> float:
+        """The teacher's share of the loss."""
+        return max(0.0, 1 - steps / self.teacher_steps) if self.teacher else 0.0
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class ReportingSettings:
     """Logging, saving and evaluating"""
 
@@ -187,13 +202,17 @@ class Config:
     qcritic: QCriticSettings
     learner: LearnerSettings
     schedule: ScheduleSettings
+    teaching: TeachingSettings
     reporting: ReportingSettings
 
     def __post_init__(self) -> None:
         network, interface = self.model.network, self.interface
         self._check_control()
-        if network in CONVOLUTIONAL and not (interface.screen_layers and interface.minimap_layers):
-            raise UserError(f"{network} needs at least one of screen_layers and of minimap_layers")
+        self._check_teacher()
+        if network in CONVOLUTIONAL and not interface.screen_layers:
+            raise UserError(f"{network} needs at least one of screen_layers")
+        if network in ("fullyconv", "atari") and not interface.minimap_layers:
+            raise UserError(f"{network} needs at least one of minimap_layers")
         if network == "units" and interface.screen_layers:
             raise UserError("the units network reads no screen layers: leave screen_layers empty")
         if self.objective.burn_in >= self.experience.rollout:
@@ -210,6 +229,13 @@ class Config:
                 f"{given[0]} is for an agent that calls pysc2's functions, and on"
                 f" {self.game.map_name} each unit has its own action: leave it out, or add"
                 " --control functions"
+            )
+
+    def _check_teacher(self) -> None:
+        if self.teaching.teacher and (self.game.env != "sim" or self.game.has_rival):
+            raise UserError(
+                "a teacher watches only games of one player on the simulator. Train with it there,"
+                " and then start from that run with --init_from."
             )
 
     @classmethod

@@ -35,7 +35,7 @@ from sc2a2c.evaluation.verdict import Standing, verdict
 from sc2a2c.factories import environments
 from sc2a2c.factories.seeds import evaluation_seed
 from sc2a2c.option import option
-from sc2a2c.pretrained import pretrained_path
+from sc2a2c.pretrained import SHIPPED_AGENTS, pretrained_path
 from sc2a2c.rendering.output import check_picture_path, render_replay
 from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.file import short_name
@@ -57,7 +57,7 @@ class EvalOptions:
 
     agent: str = option(
         "", "Evaluate a built-in agent instead of a run.",
-        choices=(*BASELINES, "pretrained"))
+        choices=(*BASELINES, *SHIPPED_AGENTS))
     network: str = option("", "For a run that trained a network of your own: its module:Class.")
     episodes: int = option(100, "The number of episodes to play.", within=(1, 10**6))
     seed: int = option(
@@ -108,6 +108,7 @@ class Evaluation:
     baselines: dict[str, Standing] = dataclasses.field(default_factory=dict)
     verdict: str = ""
     record: Record | None = None  # against an opponent
+    taught_by: str = ""  # the map, step and digest of a teacher that helped to train it
 
 
 def evaluate(
@@ -129,8 +130,8 @@ def evaluate(
     use_threads(options.threads)
     count = min(options.envs or _USUAL_ENVS[given.get("env", "sim")], options.episodes)
     seed, trained, map_name = evaluation_seed(options.seed), None, given.get("map", "")
-    if options.agent == "pretrained":
-        source = pretrained_path(map_name)
+    if options.agent in SHIPPED_AGENTS:
+        source = pretrained_path(map_name, options.agent)
     if source is None:
         name, game = options.agent, pick(GameSettings, given)
         spec, agent = _built_in_agent(game, options, seed)
@@ -168,6 +169,7 @@ def evaluate(
     summary["published"] = {} if game.scenario else published_scores(game.map)
     if environments.can_be_won(game):
         summary["win_rate"] = statistics.fmean(episode.won for episode in episodes)
+    summary["taught_by"] = trained.checkpoint.provenance.taught_by if trained else ""
     summary["summary"] = mean_summary(episodes)
     if game.has_rival:
         summary["record"] = Record.of(game.opponent, has_even_armies(game.duel), results)

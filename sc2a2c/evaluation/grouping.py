@@ -32,9 +32,11 @@ class Seeds:
         words = [config.game.map_name, config.run.algo, config.model.network]
         words += ["recurrent"] * config.model.recurrent + ["sc2"] * (config.game.env == "sc2")
         rest = {name: value for name, value in self.chosen.items() if name not in IN_EVERY_NAME}
-        # These two show even if every group has them.
+        # These show even if every group has them.
         if first_weights := self.runs[0].provenance.init_from:
             rest["init_from"] = first_weights
+        if teacher := self.runs[0].provenance.taught_by:
+            rest["taught_by"] = teacher
         if late := config.schedule.withheld_at(0):
             rest |= {"late_functions": late, "late_steps": config.schedule.late_steps}
         return " ".join([*words, *(f"{name}={as_typed(value)}" for name, value in rest.items())])

@@ -23,7 +23,8 @@ from sc2a2c.errors import UserError
 from sc2a2c.system.console import notify
 from sc2a2c.system.cores import local_size, usable_cores
 
-_ENVS_PER_THREAD = 256  # with fewer, handing them out costs more than it saves
+# With fewer, handing them out costs more than it saves.
+_ENVS_PER_THREAD, _DRAWN_ENVS_PER_THREAD = 256, 16
 _FEWEST_EPISODES, _MOST_EPISODES = 16, 100
 
 
@@ -49,7 +50,8 @@ def open_env(
         notify(f"Starting {count} game{'s' * (count > 1)}.")
         env = RealEnv(match, spec, count, timeout=game.game_timeout, record=record, notify=notify)
     else:
-        threads = max(1, min(threads or usable_cores() // local_size(), count // _ENVS_PER_THREAD))
+        most = count // (_DRAWN_ENVS_PER_THREAD if spec.screen_layers else _ENVS_PER_THREAD)
+        threads = max(1, min(threads or usable_cores() // local_size(), most))
         rules: dict[str, Any] = {"randomize": game.randomize, "balance": game.balance}
         with announcing_compilation(announce_compilation):
             if spec.team:

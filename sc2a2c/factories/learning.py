@@ -9,6 +9,7 @@ from sc2a2c.agents.algorithms import objective_class
 from sc2a2c.agents.algorithms.base import Objective
 from sc2a2c.agents.distributed import ALONE, Workers
 from sc2a2c.agents.experience.rollout import Collector
+from sc2a2c.agents.experience.teacher import Teacher
 from sc2a2c.agents.exploration.function_dropout import FunctionDropout
 from sc2a2c.agents.exploration.reward_normaliser import RewardNormaliser
 from sc2a2c.agents.learner import Learner
@@ -45,7 +46,11 @@ def make_learner(
 
 
 def make_collector(
-    experience: ExperienceSettings, env: VecEnv, learner: Learner, seed: int
+    experience: ExperienceSettings,
+    env: VecEnv,
+    learner: Learner,
+    seed: int,
+    teacher: Teacher | None = None,
 ) -> Collector:
     return Collector(
         env,
@@ -55,6 +60,7 @@ def make_collector(
         whole_episodes=plays_whole_episodes(experience, learner.objective),
         target=learner.target,
         keep_log_probs=learner.objective.needs_log_probs,
+        teacher=teacher,
     )
 
 

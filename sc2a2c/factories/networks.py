@@ -18,6 +18,7 @@ from sc2a2c.errors import UserError
 from sc2a2c.networks.base import Network
 from sc2a2c.networks.conv.atari import AtariNet
 from sc2a2c.networks.conv.fully_conv import FullyConv
+from sc2a2c.networks.conv.unet import UNet
 from sc2a2c.networks.entity.candidates.network import CandidateNetwork
 from sc2a2c.networks.entity.mixture.network import MixtureNetwork
 from sc2a2c.networks.per_unit.network import PerUnitNetwork
@@ -71,6 +72,8 @@ def make_network(config: Config, spec: EnvSpec, own: NetworkFactory | None = Non
         if model.network == "units":
             build = CandidateNetwork if model.pointer == "spots" else MixtureNetwork
             return build(spec, model.width, model.attention, **parts)
+        if model.network == "unet":
+            return UNet(spec, **parts)
         if model.network == "atari":
             return AtariNet(spec, recurrent=model.recurrent)
         return FullyConv(spec, **parts)

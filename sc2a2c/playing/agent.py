@@ -9,12 +9,13 @@ import numpy as np
 from sc2a2c.agents.policy.policy import PolicyAgent
 from sc2a2c.envs.interface import Action, Observation
 from sc2a2c.envs.spec import EnvSpec
+from sc2a2c.envs.translation import translate_action
 from sc2a2c.errors import UserError
 from sc2a2c.networks.base import Network
 from sc2a2c.playing.gym_format import from_dict, to_numbers
 from sc2a2c.playing.pysc2_agent import BaseAgent, Pysc2Agent, keep_sources
 from sc2a2c.playing.smac_player import SmacPlayer, spec_for
-from sc2a2c.playing.translation import handicaps, translate_action, translate_observation
+from sc2a2c.playing.translation import handicaps, translate_observation
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.storage.trained import Trained, read_trained
 

@@ -15,8 +15,8 @@ from sc2a2c.envs.scenario import SHIPPED, Scenario
 from sc2a2c.envs.sim.maps import MAPS, find_map
 from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH, SPATIAL_ARGUMENTS, EnvSpec, index_to_point
+from sc2a2c.envs.translation import rescale_points
 from sc2a2c.errors import UserError
-from sc2a2c.playing.translation import rescale_points
 
 from pysc2.agents.base_agent import BaseAgent  # isort: skip (after protocol has fixed pysc2)
 

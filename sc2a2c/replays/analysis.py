@@ -15,8 +15,8 @@ from sc2a2c.config.settings import Config
 from sc2a2c.envs.interface import Action, Observation
 from sc2a2c.envs.sc2.frames import LISTED
 from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, EnvSpec
+from sc2a2c.envs.translation import rescale_points
 from sc2a2c.errors import UserError
-from sc2a2c.playing.translation import rescale_points
 from sc2a2c.replays.file import SORTS, Replay
 from sc2a2c.replays.simulation import layers_again
 from sc2a2c.replays.team_analysis import judge_team

@@ -71,6 +71,7 @@ class Provenance:
     """What decides a run's learning beside its settings. An earlier release recorded none of it."""
 
     init_from: str = ""  # the first weights' map, step and digest
+    taught_by: str = ""  # likewise of the teacher, or else of the one that taught those weights
     own_code: str = ""  # the digests of the user's network, algorithm and reward
     rules: str = ""  # the simulator's digest, or the game's version
     changes: tuple[str, ...] = ()  # each as `name:value@step`, for a value that held until then
@@ -101,6 +102,10 @@ class Checkpoint:
         }
         torch.save({"format": FORMAT, "format_version": RUN_VERSION, **contents}, buffer)
         return buffer.getbuffer()
+
+    def weights_only(self) -> "Checkpoint":
+        """Enough to play with, but not to resume from."""
+        return dataclasses.replace(self, optimizer={}, target={}, collectors=[], pool={})
 
     def check_control(self, wanted: str) -> None:
         if wanted not in ("auto", own := self.config.game.control):

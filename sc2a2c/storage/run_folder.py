@@ -10,7 +10,7 @@ from pathlib import Path
 import filelock
 
 from sc2a2c.errors import UserError
-from sc2a2c.pretrained import pretrained_path
+from sc2a2c.pretrained import SHIPPED_AGENTS, pretrained_path
 from sc2a2c.storage.checkpoint import Checkpoint, DamagedCheckpointError, read_checkpoint
 from sc2a2c.system.console import notify
 from sc2a2c.system.files import PARTIAL_SUFFIX, rename, write_atomically, writing
@@ -25,7 +25,8 @@ class RunFolder:
         self.config = path / "config.toml"
         self.metrics = path / "metrics.jsonl"
         self.launch = path / ".launch"  # names the torchrun that may restart into this folder
-        self.opponent = path / "opponent.pt"  # a copy, as the original may change or go
+        # Copies, as the originals may change or go.
+        self.opponent, self.teacher = path / "opponent.pt", path / "teacher.pt"
         self.best = path / _CHECKPOINTS / "best.pt"
 
     @contextlib.contextmanager
@@ -120,10 +121,11 @@ def latest_run_path(map_name: str) -> Path | None:
 def find_checkpoint(path: Path, map_name: str = "") -> Path:
     """A checkpoint itself, or a run's best, or its latest while it has no best.
 
-    The name `pretrained` stands for the shipped agent of `map_name`.
+    A name among `SHIPPED_AGENTS` stands for that agent of `map_name`.
     """
-    if str(path).lower() == "pretrained" and not _holds_checkpoints(path):
-        return pretrained_path(map_name)
+    name = str(path).lower().replace("_", "-")
+    if name in SHIPPED_AGENTS and not _holds_checkpoints(path):
+        return pretrained_path(map_name, name)
     if not path.exists():
         raise UserError(f"there is no run or checkpoint at {path}")
     if not path.is_dir():

@@ -2,14 +2,17 @@
 
 import torch
 
+from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.config.preset import tuned_functions
 from sc2a2c.config.settings import Config
 from sc2a2c.config.user_code import UserCode
 from sc2a2c.errors import UserError
 from sc2a2c.factories.environments import game_warnings, match_for
 from sc2a2c.factories.learning import make_objective, plays_whole_episodes
+from sc2a2c.system.console import Status, notify
 from sc2a2c.training.memory import check_memory
 
+_MANY_HOURS = 1.0
 # What a map may call for, and how the names begin of the functions that can do it.
 _ABILITIES = {
     "attack": ("Attack_", "Smart_"),
@@ -33,6 +36,30 @@ def check_config(config: Config, code: UserCode, device: torch.device, workers: 
     return warnings
 
 
+def warn_of_a_long_run(config: Config, status: Status) -> None:
+    """For a convolutional network on a CPU, once its speed is known."""
+    hours = (status.seconds_left or 0) / 3600
+    if hours < _MANY_HOURS or not config.interface.screen_layers or config.run.minutes:
+        return
+    ways = {
+        "stop sooner with --minutes 30": True,
+        "use the far smaller --network unet": config.model.network != "unet",
+        "learn from --teacher pretrained": (
+            config.game.map in MAP_NAMES
+            and config.game.env == "sim"
+            and not config.teaching.teacher
+        ),
+        "lower the resolution with --res 16": config.interface.res > 16,
+        "train on a GPU": True,
+    }
+    *firsts, last = (way for way, applies in ways.items() if applies)
+    time = f"{hours:.1f} hours" if hours < 48 else f"{hours / 24:.1f} days"
+    notify(
+        f"At {status.rate:,.0f} steps a second on this CPU, the run's {config.run.steps:,} steps"
+        f" will take about {time} more. To make that shorter, {', '.join(firsts)}, or {last}."
+    )
+
+
 def _check_code_is_given(config: Config, code: UserCode) -> None:
     """A config or a run that names the user's code must not go on without it in silence."""
     for flag, name in (("algo", config.run.algo_class), ("reward", config.experience.reward)):
@@ -53,10 +80,10 @@ def _check_algorithm(config: Config, code: UserCode) -> None:
         raise UserError(
             f"{algo} cannot train atari: each step tells its critic about one pixel, so the"
             " critic must share weights across pixels, and atari keeps no map of them. Use"
-            " --network units or fullyconv."
+            " --network units, unet or fullyconv."
         )
     if needs.needs_action_values and network == "custom":
-        raise UserError(f"{algo} needs a critic's heads, which only units and fullyconv have")
+        raise UserError(f"{algo} needs a critic's heads, which only units, unet and fullyconv have")
     if needs.needs_action_values and config.run.algo != "qcritic":
         raise UserError(f"{algo} needs a critic's heads, so it must extend sc2a2c.QCritic")
     if experience.envs < needs.min_envs:

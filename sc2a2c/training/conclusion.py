@@ -23,6 +23,8 @@ def conclude(outcome: Outcome, own: NetworkFactory | None) -> Evaluation | None:
 def as_lines(result: Evaluation) -> list[str]:
     score, count = score_and_wins(result.mean, result.win_rate), result.episodes
     lines = [f"Simulator score: {score}, for the best checkpoint on {count} new episodes."]
+    if result.taught_by:
+        lines.append(f"A teacher helped to train it: {result.taught_by}.")
     for name, standing in result.baselines.items():
         lines.append(f"  {name + ':':15}{score_and_wins(standing.mean, standing.win_rate)}")
     return lines + [result.verdict] * bool(result.verdict)

@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 
 from sc2a2c.agents.distributed import ALONE, Workers
+from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.config.preset import merge
 from sc2a2c.config.settings import CONVOLUTIONAL, Config
 from sc2a2c.config.user_code import NO_CODE, UserCode
@@ -21,12 +22,13 @@ from sc2a2c.system.console import notify
 from sc2a2c.system.devices import use_threads
 from sc2a2c.training import torchrun
 from sc2a2c.training.checks import check_config
-from sc2a2c.training.environment import open_training_env
+from sc2a2c.training.environment import open_training_envs
 from sc2a2c.training.loop import run_loop
 from sc2a2c.training.monitor import Monitor
 from sc2a2c.training.plan import Plan, Settings, claim_folder, make_plan
 from sc2a2c.training.provenance import new_provenance
 from sc2a2c.training.state import TrainingState
+from sc2a2c.training.teaching import teachers_policy
 from sc2a2c.training.workers import count_workers, on_leader, started
 
 
@@ -57,7 +59,7 @@ def train(
             return _train(plan, code, device, network, workers)
         use_threads(1)
         one_env = plan._replace(config=config.replace(envs=1))
-        with open_training_env(one_env, code, make_policy(network, device, "float32"), ALONE):
+        with open_training_envs(one_env, code, make_policy(network, device, "float32"), ALONE):
             pass  # so that the simulator is compiled once
         theirs = dataclasses.replace(code, callback=bool if code.callback else None)  # never called
         with started(count, partial(_follow, plan, theirs)) as workers:
@@ -70,7 +72,7 @@ def check(
     """Those of a new run, or the refusal that `train` would start with. Writes nothing."""
     plan = make_plan(settings, None, False, init_from)
     _prepare(plan, code, ALONE)
-    return plan.config, new_provenance(plan.config, plan.first, code)
+    return plan.config, new_provenance(plan.config, plan.first, plan.teacher, code)
 
 
 def _prepare(plan: Plan, code: UserCode, workers: Workers) -> tuple[torch.device, Network]:
@@ -80,6 +82,7 @@ def _prepare(plan: Plan, code: UserCode, workers: Workers) -> tuple[torch.device
     network = _first_network(plan, code)
     if plan.opponent:
         opponent_of(config.game, plan.opponent, code.network).check_step(network.spec.step_loops)
+    _teacher(plan, code, network)
     for warning in warnings if workers.leads else ():
         notify(warning)
     return device, network
@@ -91,6 +94,10 @@ def _first_network(plan: Plan, code: UserCode) -> Network:
         plan.first.check_can_play(plan.config.game)
         plan.first.load_into(network)
     return network
+
+
+def _teacher(plan: Plan, code: UserCode, student: Network) -> Policy | None:
+    return plan.teacher and teachers_policy(plan.teacher, plan.config, student.spec, code.network)
 
 
 def _follow(plan: Plan, code: UserCode, workers: Workers) -> None:
@@ -110,8 +117,10 @@ def _train(
         elif code.network:  # which may have drawn its weights without the run's seed
             network.load_state_dict(workers.broadcast(network.state_dict()))
         policy = make_policy(network, device, config.hardware.precision)
-        env = stack.enter_context(open_training_env(plan, code, policy, workers))
-        state = TrainingState(config, env, policy, workers, code, saved, plan.first)
+        envs = stack.enter_context(open_training_envs(plan, code, policy, workers))
+        state = TrainingState(
+            plan, envs, policy, workers, code, saved, _teacher(plan, code, network)
+        )
         if workers.leads:
             notify(f"Training {_describe(state)}, in {run.path}")
         monitor = Monitor(state, run, code.callback)
@@ -119,7 +128,7 @@ def _train(
             monitor.saver.save(workers)  # or a resumed run would lose the first weights
         with monitor.watching():
             run_loop(state, monitor)
-    return Outcome(run.path, config, state.counters, env.simulated, monitor.signal, workers.leads)
+    return Outcome(run.path, config, state.counters, state.simulated, monitor.signal, workers.leads)
 
 
 def _describe(state: TrainingState) -> str:
@@ -129,6 +138,7 @@ def _describe(state: TrainingState) -> str:
     recipe = [f"the {config.run.preset} preset", config.run.algo_class or config.run.algo]
     recipe += ["an action for each unit"] * config.game.by_units
     recipe += [f"the opponent {config.game.opponent}"] * config.game.has_rival
+    recipe += [f"the teacher {config.teaching.teacher}"] * bool(config.teaching.teacher)
     if "all" not in (functions := config.interface.functions):
         recipe.append(f"only {len(functions)} of pysc2's functions")
     if first_weights := state.provenance.init_from:

@@ -9,13 +9,13 @@ def run_loop(state: TrainingState, monitor: Monitor) -> None:
     while not monitor.is_done:
         schedule = state.schedule()
 
-        # Collect a rollout: T steps of B environments.
+        # Collect a rollout: T steps of B environments, with any teacher's advice on each.
         learner.policy.withhold(schedule.withheld)
-        rollout = state.collector.collect()
+        rollout = state.lanes.collect(taught=schedule.imitation > 0)
 
         # Learn which functions to drop from later episodes, and bring the rewards to one scale.
-        if state.dropout_env:
-            state.dropout_env.learn(workers)
+        for env in state.dropout_envs:
+            env.learn(workers)
         if state.normaliser:
             rollout = state.normaliser.normalise(rollout, workers)
 

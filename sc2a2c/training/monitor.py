@@ -10,7 +10,6 @@ from sc2a2c.agents.experience.episodes import Episode
 from sc2a2c.agents.experience.rollout import Rollout
 from sc2a2c.agents.experience.shaping import BadRewardError
 from sc2a2c.agents.learner import NonFiniteError, Update
-from sc2a2c.agents.stopwatch import Stopwatch
 from sc2a2c.config.user_code import Callback
 from sc2a2c.envs.errors import GameError
 from sc2a2c.errors import UserError
@@ -57,7 +56,7 @@ class Monitor:
                 display = stack.enter_context(ProgressDisplay())
                 self._reporter = Reporter(state, self._run, display, self._callback)
                 self._reporter.report_start()
-            state.collector.stopwatch = Stopwatch()
+            state.stopwatch.restart()
             yield
         if self._reporter and self._reporter.callback_error:
             raise self._reporter.callback_error
@@ -106,7 +105,7 @@ class Monitor:
         return self._state.config.run.share_done(counters.steps, counters.seconds)
 
     def _lap(self, activity: str) -> None:
-        stopwatch = self._state.collector.stopwatch
+        stopwatch = self._state.stopwatch
         stopwatch.set_aside("waiting", self._state.workers.take_waiting_seconds())
         stopwatch.lap(activity)
 

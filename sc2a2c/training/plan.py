@@ -1,7 +1,6 @@
 """Settles a run's folder and its settings before anything is written, and then claims it."""
 
 import contextlib
-import dataclasses
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,6 +26,7 @@ from sc2a2c.system.console import notify
 from sc2a2c.system.files import write_atomically
 from sc2a2c.training import torchrun
 from sc2a2c.training.provenance import name_of_weights
+from sc2a2c.training.teaching import read_teacher
 
 Settings = Sequence[Mapping[str, Any]]  # checked values; a later layer overrides an earlier one
 
@@ -35,7 +35,16 @@ _NETWORK_SETTINGS = (
     "network", "pointer", "recurrent", "width", "attention", "res", "step_loops", "functions",
     "screen_layers", "minimap_layers", "control",
 )  # fmt: skip
-_FIXED_IN_A_RUN = ("map", "env", "preset", "algo", "optimizer", "seed", *_NETWORK_SETTINGS)
+_FIXED_IN_A_RUN = (
+    "map",
+    "env",
+    "preset",
+    "algo",
+    "optimizer",
+    "seed",
+    "teacher",
+    *_NETWORK_SETTINGS,
+)
 
 
 class Plan(NamedTuple):
@@ -48,6 +57,7 @@ class Plan(NamedTuple):
     first: Checkpoint | None  # of --init_from
     trained: EnvSpec | None  # of the weights that training starts from
     opponent: Checkpoint | None  # a trained one
+    teacher: Checkpoint | None
 
 
 def make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Path | None) -> Plan:
@@ -70,8 +80,9 @@ def make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Pat
         trained = saved.spec if (saved := RunFolder(out).peek()) else trained
     else:
         config = _new_config(settings, first)
-    opponent = _trained_opponent(config.game, RunFolder(out) if out and continues else None)
-    return Plan(config, out, resume, continues, first, trained, opponent)
+    resumed = RunFolder(out) if out and continues else None
+    others = _trained_opponent(config.game, resumed), _teacher(config, resumed)
+    return Plan(config, out, resume, continues, first, trained, *others)
 
 
 def _trained_opponent(game: GameSettings, resumed: RunFolder | None) -> Checkpoint | None:
@@ -80,6 +91,14 @@ def _trained_opponent(game: GameSettings, resumed: RunFolder | None) -> Checkpoi
     if resumed and resumed.opponent.exists():
         return read_checkpoint(resumed.opponent)
     return read_opponent(game)
+
+
+def _teacher(config: Config, resumed: RunFolder | None) -> Checkpoint | None:
+    if not config.teaching.teacher:
+        return None
+    if resumed and resumed.teacher.exists():
+        return read_checkpoint(resumed.teacher)
+    return read_teacher(config)
 
 
 def claim_folder(
@@ -101,9 +120,9 @@ def claim_folder(
     if launch_id := torchrun.launch_id():
         write_atomically(run.launch, launch_id.encode())
     write_atomically(run.config, to_toml(plan.config).encode())
-    if plan.opponent and not run.opponent.exists():
-        copy = dataclasses.replace(plan.opponent, optimizer={}, collectors=[], pool={})
-        write_atomically(run.opponent, copy.to_bytes())
+    for other, copy in ((plan.opponent, run.opponent), (plan.teacher, run.teacher)):
+        if other and not copy.exists():
+            write_atomically(copy, other.weights_only().to_bytes())
     return run, saved
 
 

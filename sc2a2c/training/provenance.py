@@ -16,11 +16,15 @@ from sc2a2c.storage.checkpoint import Checkpoint, Provenance
 _LIMITS = ("steps", "minutes")
 
 
-def new_provenance(config: Config, first: Checkpoint | None, code: UserCode) -> Provenance:
+def new_provenance(
+    config: Config, first: Checkpoint | None, teacher: Checkpoint | None, code: UserCode
+) -> Provenance:
     own = filter(None, (code.network, code.algo, code.reward))
     game = find_game() if config.game.env == "sc2" else None
+    inherited = first.provenance.taught_by if first else ""
     return Provenance(
         init_from=name_of_weights(first) if first else "",
+        taught_by=name_of_weights(teacher) if teacher else inherited,
         own_code="+".join(map(code_digest, own)),
         rules=game.version if game and not game.is_stand_in else SOURCE_HASH[:8],
     )
@@ -43,7 +47,9 @@ def resumed_provenance(saved: Checkpoint, config: Config, new: Provenance) -> Pr
             changes.append(f"{name}:{as_typed(value)}@{steps}")
         elif before["anneal_steps"] == AUTO:  # or else the limit has had no effect
             changes.append(f"{name}:{as_typed(value)}")  # with no step, since seeds' differ
-    return dataclasses.replace(new, init_from=saved.provenance.init_from, changes=tuple(changes))
+    return dataclasses.replace(
+        saved.provenance, own_code=new.own_code, rules=new.rules, changes=tuple(changes)
+    )
 
 
 def _changeable(config: Config, provenance: Provenance) -> dict[str, Any]:

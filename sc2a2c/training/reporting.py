@@ -11,10 +11,13 @@ from sc2a2c.factories.environments import can_be_won
 from sc2a2c.storage.logger import Logger, read_last_row
 from sc2a2c.storage.run_folder import RunFolder
 from sc2a2c.system.console import ProgressDisplay, Status
+from sc2a2c.training.checks import warn_of_a_long_run
 from sc2a2c.training.periodic_eval import PeriodicEvaluator
 from sc2a2c.training.state import TrainingState
 
 Metrics = dict[str, float]
+
+_SECONDS_TO_JUDGE_SPEED = 5.0
 
 
 class Reporter:
@@ -38,6 +41,7 @@ class Reporter:
         self._evaluator = PeriodicEvaluator(config, counters.seconds)
         self._logger = Logger(run, config, state.provenance, counters)
         self._start = self._last_row = self._last_update = counters.steps, counters.seconds
+        self._may_warn = state.learner.policy.device.type == "cpu"
         self.evaluation_seconds = 0.0
         self.callback_error: Exception | None = None
 
@@ -78,13 +82,17 @@ class Reporter:
         is_last = finished or interrupted or not goes_on
         if is_due or is_last:
             self._write_row(metrics, is_final=is_due)
-        self._display.show(self._status(), is_last)
+        status = self._status()
+        if self._may_warn and counters.seconds - self._start[1] > _SECONDS_TO_JUDGE_SPEED:
+            self._may_warn = False
+            warn_of_a_long_run(self._config, status)
+        self._display.show(status, is_last)
         return goes_on
 
     def _describe(self, rollout: Rollout, update: Update) -> Metrics:
         state = self._state
         state.learner.check()
-        shares = state.collector.stopwatch.take_shares()
+        shares = state.stopwatch.take_shares()
         metrics = describe(update, rollout, state.spec)
         if state.normaliser:
             metrics["rl/reward_scale"] = state.normaliser.scale

@@ -1,11 +1,12 @@
-"""How the learning rate, the entropy weights and the curriculum move as a run goes on."""
+"""How the learning rate, the entropy weights the curriculum and the teacher's share move."""
 
 from sc2a2c.agents.algorithms.base import Schedule
-from sc2a2c.config.settings import ScheduleSettings
+from sc2a2c.config.settings import Config
 from sc2a2c.storage.checkpoint import Counters
 
 
-def schedule_at(settings: ScheduleSettings, counters: Counters) -> Schedule:
+def schedule_at(config: Config, counters: Counters) -> Schedule:
+    settings = config.schedule
     annealed, exploring = counters.annealed, _share_left(settings.exploration_steps, counters.steps)
     if isinstance(settings.anneal_steps, int):
         annealed = annealed_by(settings.anneal_steps, counters.steps)
@@ -14,6 +15,7 @@ def schedule_at(settings: ScheduleSettings, counters: Counters) -> Schedule:
         annealing=1 - annealed * (1 - settings.anneal_to),
         exploration=1 + (settings.exploration - 1) * exploring,
         withheld=settings.withheld_at(counters.steps),
+        imitation=config.teaching.imitation_at(counters.steps),
     )
 
 

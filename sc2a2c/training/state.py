@@ -2,12 +2,15 @@
 
 import copy
 import dataclasses
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 
 from sc2a2c.agents.algorithms.base import Schedule
 from sc2a2c.agents.distributed import Workers
+from sc2a2c.agents.experience.lanes import Lanes
+from sc2a2c.agents.experience.rollout import Collector
 from sc2a2c.agents.experience.shaping import ShapedEnv
 from sc2a2c.agents.exploration.function_dropout import DropoutEnv
 from sc2a2c.agents.exploration.self_play import SelfPlayEnv
@@ -22,29 +25,32 @@ from sc2a2c.factories.seeds import training_seed
 from sc2a2c.storage.checkpoint import Checkpoint, Counters
 from sc2a2c.storage.trained import Trained, ready_to_play
 from sc2a2c.system.console import notify
+from sc2a2c.training.plan import Plan
 from sc2a2c.training.provenance import new_provenance, resumed_provenance
 from sc2a2c.training.schedule import schedule_at
+from sc2a2c.training.teaching import seat_teacher
 
 
 class TrainingState:
-    """Every worker holds the same, but for its collector."""
+    """Every worker holds the same, but for its collectors."""
 
     def __init__(
         self,
-        config: Config,
-        env: VecEnv,
+        plan: Plan,
+        envs: Sequence[VecEnv],
         policy: Policy,
         workers: Workers,
         code: UserCode,
-        saved: Checkpoint | None = None,
-        first: Checkpoint | None = None,
+        saved: Checkpoint | None,
+        teacher: Policy | None,
     ) -> None:
-        """It goes on from `saved`, or else starts a new run with what `first` has learned."""
+        """It goes on from `saved`, or else starts a new run with what `plan.first` has learned."""
+        config, first, env = plan.config, plan.first, envs[0]
         self.config, self.workers = config, workers
         self.spec, self.simulated = env.spec, env.simulated
         self.counters = saved.counters if saved else Counters()
         self.learner = make_learner(config, policy, workers, code.algo)
-        self.provenance = new_provenance(config, first, code)
+        self.provenance = new_provenance(config, first, plan.teacher, code)
         if saved:
             self.provenance = resumed_provenance(saved, config, self.provenance)
         learned = _what_still_holds(start, config) if (start := saved or first) else {}
@@ -53,16 +59,15 @@ class TrainingState:
 
         self.self_play = env if isinstance(env, SelfPlayEnv) else None
         self._own_network = code.network
-        env = ShapedEnv(env, code.reward) if code.reward else env
-        self.dropout_env = DropoutEnv(env, self.dropout) if self.dropout else None
-        seed = training_seed(config.run.seed, self.counters.steps, workers.rank)
-        env = self.dropout_env or env
-        self.collector = make_collector(config.experience, env, self.learner, seed)
+        self.dropout_envs: list[DropoutEnv] = []
+        numbered = enumerate(envs, workers.rank * len(envs))
+        collectors = [self._collector(one, code, teacher, lane) for lane, one in numbered]
+        self.lanes, self.stopwatch = Lanes(collectors, policy.device), collectors[0].stopwatch
         if saved:
             self._restore(saved)
 
     def schedule(self) -> Schedule:
-        return schedule_at(self.config.schedule, self.counters)
+        return schedule_at(self.config, self.counters)
 
     def present_self(self) -> Policy:
         """The policy without the functions that it has not learned."""
@@ -79,8 +84,21 @@ class TrainingState:
     def checkpoint(self, workers: Workers) -> Checkpoint:
         """With the episodes in progress of these workers, all of which must ask for it."""
         self.learner.check()
-        collectors = workers.gather(self.collector.state_dict())
-        return dataclasses.replace(self._without_episodes(), collectors=collectors)
+        collectors = workers.gather([one.state_dict() for one in self.lanes.collectors])
+        return dataclasses.replace(
+            self._without_episodes(), collectors=[one for theirs in collectors for one in theirs]
+        )
+
+    def _collector(
+        self, env: VecEnv, code: UserCode, teacher: Policy | None, lane: int
+    ) -> Collector:
+        """`lane` counts those of all workers."""
+        seated = seat_teacher(teacher, env) if teacher else None
+        env = ShapedEnv(env, code.reward) if code.reward else env
+        if self.dropout:
+            self.dropout_envs.append(env := DropoutEnv(env, self.dropout))
+        seed = training_seed(self.config.run.seed, self.counters.steps, lane)
+        return make_collector(self.config.experience, env, self.learner, seed, seated)
 
     def _without_episodes(self) -> Checkpoint:
         learner = self.learner
@@ -100,20 +118,21 @@ class TrainingState:
         )
 
     def _restore(self, saved: Checkpoint) -> None:
-        rank, collectors = self.workers.rank, saved.collectors
-        has_episodes = rank < len(collectors) and collectors[rank]["env"]  # the game's have none
+        own = self.lanes.collectors
+        pairs = zip(own, saved.collectors[self.workers.rank * len(own) :], strict=False)
         try:
             self.learner.restore(saved.optimizer, saved.target)
             if self.self_play:
                 self.self_play.pool.load_state_dict(saved.pool)
-            fits = not has_episodes or self.collector.load_state_dict(collectors[rank])
+            # The real game's episodes are not saved.
+            fits = [one.load_state_dict(state) for one, state in pairs if state["env"]]
         except (KeyError, ValueError, RuntimeError) as error:
             raise UserError(
                 "the run's latest checkpoint has a missing or malformed part"
                 f" ({str(error).splitlines()[-1].strip()[:200]}). Move it away to resume from the"
                 " one before, or start a new run from its weights with --init_from."
             ) from None
-        if not fits and self.workers.leads:
+        if not all(fits) and self.workers.leads:
             notify("The saved episodes do not fit these settings or rules, so new ones start.")
 
 

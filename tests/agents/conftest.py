@@ -7,6 +7,7 @@ from sc2a2c.config.preset import resolve
 from sc2a2c.factories.environments import open_env
 from sc2a2c.factories.learning import make_collector, make_learner
 from sc2a2c.factories.networks import make_network, make_policy, spec_of
+from sc2a2c.training.teaching import read_teacher, seat_teacher, teachers_policy
 
 SMALL = {"map": "DefeatRoaches", "envs": 4, "res": 8, "width": 8, "step_loops": 48}
 
@@ -22,11 +23,16 @@ def build(device="cpu", **settings):
         make_learner(config, policy),
         open_env(config.game, spec, config.experience.envs).thing,
     )
-    return learner, make_collector(config.experience, env, learner, 0).collect()
+    teacher = None
+    if config.teaching.teacher:
+        teacher = seat_teacher(teachers_policy(read_teacher(config), config, spec, None), env)
+    collector = make_collector(config.experience, env, learner, 0, teacher)
+    return learner, collector.collect(taught=bool(teacher))
 
 
 def learn(learner, rollout, updates=0, annealing=1.0, workers=ALONE):
-    return learner.update(learner.objective.prepare(rollout, workers), Schedule(updates, annealing))
+    schedule = Schedule(updates, annealing, imitation=0.5 * bool(rollout.advice))
+    return learner.update(learner.objective.prepare(rollout, workers), schedule)
 
 
 @pytest.fixture

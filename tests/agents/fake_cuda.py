@@ -1,12 +1,14 @@
 """Acts and learns on fake CUDA tensors, which have shapes and devices but no values.
 
-It takes a JSON list of settings, and prints for each how often the host waited for the device.
+It takes a JSON list of settings, and prints for each how often the host copied to the device and
+waited for it.
 It alters torch's table of devices, so it needs a process of its own.
 """
 
 import ctypes
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 from unittest import mock
 
@@ -16,11 +18,14 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
 from sc2a2c.agents.algorithms.base import Schedule
+from sc2a2c.agents.distributed import ALONE
 from sc2a2c.agents.experience.rollout import Collector
+from sc2a2c.agents.exploration.reward_normaliser import RewardNormaliser
 from sc2a2c.config.preset import resolve
 from sc2a2c.factories.environments import open_env
 from sc2a2c.factories.learning import make_learner
 from sc2a2c.factories.networks import make_network, make_policy, spec_of
+from sc2a2c.training.teaching import read_teacher, seat_teacher, teachers_policy
 
 CUDA, CPU = torch.device("cuda", 0), torch.device("cpu")
 _CUDA_SLOT, _META_SLOT = 1, 14
@@ -31,7 +36,8 @@ class FakeGpu(TorchFunctionMode):
 
     def __init__(self):
         super().__init__()
-        self.fakes, self.waits = FakeTensorMode(allow_non_fake_inputs=True), 0
+        self.fakes, self.counts = FakeTensorMode(allow_non_fake_inputs=True), Counter()
+        self._pinned = []
 
     def __torch_function__(self, function, types, arguments=(), keywords=None):
         keywords = dict(keywords or {})
@@ -40,19 +46,28 @@ class FakeGpu(TorchFunctionMode):
             str(part).partition(":")[0] for part in given if type(part) in (str, torch.device)
         }
         first = arguments[0] if arguments else None
-        if function is torch.Tensor.pin_memory:
-            return first
+        if function is torch.Tensor.pin_memory or keywords.pop("pin_memory", False):
+            self._pinned.append(first if torch.is_tensor(first) else function(first, **keywords))
+            return self._pinned[-1]
         if isinstance(first, FakeTensor) and (function is torch.Tensor.cpu or "cpu" in devices):
-            self.waits += 1
+            self.counts["waits"] += 1
             return torch.zeros(first.shape, dtype=first.dtype)
         if "cuda" not in devices and not any(isinstance(part, FakeTensor) for part in given):
             return function(*arguments, **keywords)
         with self.fakes:
             if function is torch.Tensor.to and not isinstance(first, FakeTensor):
+                is_pinned = any(first is pinned for pinned in self._pinned) or not first.numel()
+                self.counts["copies"] += 1
+                self.counts["bytes"] += first.nbytes
+                self.counts["waits"] += not (is_pinned and keywords.get("non_blocking"))
                 return torch.empty_strided(
                     first.shape, first.stride(), dtype=first.dtype, device=CUDA
                 )
             return function(*arguments, **keywords)
+
+    def take_counts(self):
+        counts, self.counts = self.counts, Counter()
+        return {name: counts[name] for name in ("copies", "bytes", "waits")}
 
 
 def lend_cuda_a_device_guard():
@@ -62,10 +77,13 @@ def lend_cuda_a_device_guard():
     guards[_CUDA_SLOT] = guards[_META_SLOT]
 
 
-def waits_of(settings):
+def counts_of(settings):
     config = resolve(settings)
     network = make_network(config, spec_of(config))
     env, gpu = open_env(config.game, network.spec, config.experience.envs).thing, FakeGpu()
+    teacher = None
+    if config.teaching.teacher:
+        teacher = seat_teacher(teachers_policy(read_teacher(config), config, env.spec, None), env)
 
     def backward(loss):
         """Autograd's engine asks for a real device's streams, so meta tensors test that part."""
@@ -91,17 +109,19 @@ def waits_of(settings):
     ):
         policy = make_policy(network, CUDA, config.hardware.precision)
         learner = make_learner(config, policy)
-        collector = Collector(env, policy, 0, 2, target=learner.target, keep_log_probs=True)
-        gpu.waits = 0
-        rollout = collector.collect()
-        acting, gpu.waits = gpu.waits, 0
-        update = learner.update(learner.objective.prepare(rollout), Schedule())
+        parts = {"target": learner.target, "keep_log_probs": True, "teacher": teacher}
+        collector = Collector(env, policy, 0, 2, **parts)
+        gpu.take_counts()
+        rollout = collector.collect(taught=bool(teacher))
+        acting = gpu.take_counts()
+        rollout = RewardNormaliser(0.99).normalise(rollout, ALONE)
+        update = learner.update(learner.objective.prepare(rollout), Schedule(imitation=0.5))
         assert update.gradient_norm.device == rollout.observation.player.device == CUDA
         assert len(learner.optimizer.state) == len(list(network.parameters()))
-    return {"acting": acting, "learning": gpu.waits}
+    return {"acting": acting, "learning": gpu.take_counts()}
 
 
 if __name__ == "__main__":
     lend_cuda_a_device_guard()
     torch.__future__.set_overwrite_module_params_on_conversion(True)
-    print(json.dumps([waits_of(settings) for settings in json.loads(sys.argv[1])]))
+    print(json.dumps([counts_of(settings) for settings in json.loads(sys.argv[1])]))

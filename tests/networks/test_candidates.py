@@ -71,7 +71,7 @@ def test_one_command_centre_starts_as_likely_as_twelve_workers():
 
 def test_candidates_lie_on_past_and_away_from_a_unit():
     spec = make_spec(resolution=32, functions=["Move_screen"])
-    observation = to_tensors(SimEnv("MoveToBeacon", spec, 1).reset(0), CPU)
+    observation, _ = to_tensors(SimEnv("MoveToBeacon", spec, 1).reset(0), np.ones(1, bool), CPU)
     units = torch.zeros(1, 1, 2, len(UNIT))
     units[0, 0, :, UNIT.alliance] = torch.tensor([OWN, ENEMY])
     units[0, 0, :, UNIT.x : UNIT.y + 1] = torch.tensor([[9.1, 6.1], [9.1, 15.1]])

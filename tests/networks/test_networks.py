@@ -11,6 +11,7 @@ from sc2a2c.envs.spec import ARGUMENT, point_to_index
 from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
 from sc2a2c.networks.conv.atari import AtariNet
 from sc2a2c.networks.conv.fully_conv import FullyConv
+from sc2a2c.networks.conv.unet import UNet
 from sc2a2c.networks.conv.wide_dense import WideDense
 from sc2a2c.networks.encoders import IdEmbedding
 from sc2a2c.networks.entity.mixture.network import MixtureNetwork
@@ -21,6 +22,7 @@ LAYERS = {"screen_layers": ["unit_type", "unit_hit_points"], "minimap_layers": [
 
 NETWORKS = {
     "units": lambda spec, **parts: MixtureNetwork(spec, 8, 1, **parts),
+    "unet": UNet,
     "fullyconv": FullyConv,
     "atari": AtariNet,
 }

@@ -2,6 +2,7 @@
 
 import itertools
 
+import numpy as np
 import pytest
 import torch
 
@@ -30,8 +31,8 @@ def read(build, others):
             for name, value in (USUAL | changes).items():
                 row[getattr(UNIT, name)] = value
     torch.manual_seed(0)
-    starts = torch.ones(1, len(others), dtype=torch.bool)
-    return build(SPEC)(to_tensors(observation, torch.device("cpu")), starts, ())[0]
+    seen = to_tensors(observation, np.ones(len(others), bool), torch.device("cpu"))
+    return build(SPEC)(*seen, ())[0]
 
 
 @pytest.mark.parametrize("build", [CandidateNetwork, MixtureNetwork])

@@ -14,7 +14,7 @@ from sc2a2c.envs.sc2.compat import import_without_renderer
 from sc2a2c.envs.sc2.protocol import features
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.tables import make_spec
-from sc2a2c.playing.translation import translate_action
+from sc2a2c.envs.translation import translate_action
 
 ROOT = Path(__file__).parents[2]
 SEED = 1  # of the episodes that `evaluate` plays by default

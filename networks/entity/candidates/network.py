@@ -10,10 +10,10 @@ from torch import Tensor, nn
 from sc2a2c.envs.interface import Observation
 from sc2a2c.envs.spec import ARGUMENT, SPATIAL_ARGUMENTS, EnvSpec
 from sc2a2c.networks.base import Options, Output, State, features_of
+from sc2a2c.networks.conditioned import ConditionedNetwork
 from sc2a2c.networks.devices import share
 from sc2a2c.networks.encoders import IdEmbedding
 from sc2a2c.networks.entity.attention import NeighbourAttention
-from sc2a2c.networks.entity.base import EntityNetwork
 from sc2a2c.networks.entity.candidates.features import CandidateFeatures
 from sc2a2c.networks.entity.candidates.minimap_directions import MinimapDirections
 from sc2a2c.networks.entity.candidates.scorers import DirectionScorer, ScreenScorer
@@ -43,7 +43,7 @@ def _two_layers(inputs: int, width: int) -> nn.Module:
     return nn.Sequential(first, nn.ReLU(inplace=True), second, nn.ReLU(inplace=True))
 
 
-class CandidateNetwork(EntityNetwork):
+class CandidateNetwork(ConditionedNetwork):
     """Clicks on one of a list of candidates: points round each unit, and a grid of sites."""
 
     never_queued: Tensor

@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from sc2a2c.envs.interface import Observation
 from sc2a2c.envs.spec import ARGUMENT, PLAYER, SCREEN_WIDTH, UNIT, EnvSpec
 from sc2a2c.networks.base import Output, State
+from sc2a2c.networks.conditioned import ConditionedNetwork
 from sc2a2c.networks.encoders import LayerEncoder, log_scale
-from sc2a2c.networks.entity.base import EntityNetwork
 from sc2a2c.networks.entity.mixture.pointer import Pointer, Relief
 from sc2a2c.networks.entity.mixture.unit_encoder import EncodedUnits, UnitEncoder
 from sc2a2c.networks.heads import near_zero, spatial_heads
@@ -20,7 +20,7 @@ _PLAYER_SCALE = 4.0
 _SITUATION = len(PLAYER) + 5  # and the clock, the camera and the selection's centre
 
 
-class MixtureNetwork(EntityNetwork):
+class MixtureNetwork(ConditionedNetwork):
     """Clicks by a mixture of Gaussians. Minimap layers, if any, are read coarsely."""
 
     def __init__(

@@ -1,4 +1,4 @@
-"""What both forms of the `units` network share: the way from a summary to the heads."""
+"""What `units` and `unet` share: the way from a summary to the heads."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,7 +18,7 @@ SpatialHeads = Callable[[], nn.ModuleDict]
 Priors = Callable[[int, Tensor, Tensor], Options | None]
 
 
-class EntityNetwork(Network):
+class ConditionedNetwork(Network):
     """Arguments depend on the function. M is T * B."""
 
     sees_clock = True

@@ -1,0 +1,44 @@
+"""Trains the networks that read feature layers alone, on one core, and records each run."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+from results import print_table, record
+from sc2a2c.config.game import MAP_NAMES
+from sc2a2c.storage.logger import read_metrics
+from user_commands import evaluate, train
+
+_EPISODES = 200
+_TAUGHT = "--network unet --teacher pretrained --randomize"
+
+CASES = {f"unet-{name}": f"--map {name} {_TAUGHT}" for name in MAP_NAMES}
+CASES["unet-DefeatRoaches"] += " --steps 1M"
+CASES |= {
+    "alone-MoveToBeacon": "--map MoveToBeacon --network unet --minutes 3",
+    "alone-CollectMineralShards": "--map CollectMineralShards --network unet --minutes 5",
+}
+
+
+def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
+    run = folder / f"{case}-{seed}"
+    train(run, *CASES[case].split(), f"--seed={seed}", "--threads=1")
+    result, last = evaluate(run, seed, _EPISODES), read_metrics(run / "metrics.jsonl")[-1]
+    score = f"{result['mean']:,.1f} ± {result['ci95'][1] - result['mean']:.1f}"
+    work = {"steps": last["steps"], "seconds": round(last["seconds"])}
+    record("runs", run.name, {"case": case, "seed": seed, **work, "score": score})
+    return f"`{CASES[case]}`", seed, *work.values(), score
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; all by default")
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1])
+    parser.add_argument("--keep", type=Path, help="a folder to keep the runs in")
+    flags = parser.parse_args()
+    if unknown := set(flags.cases) - set(CASES):
+        parser.error(f"unknown case {unknown.pop()!r}")
+    with tempfile.TemporaryDirectory() as scratch:
+        kept = (flags.keep or Path(scratch)).resolve()
+        runs = (measure(case, seed, kept) for case in flags.cases or CASES for seed in flags.seeds)
+        print_table(("`run.py train`", "Seed", "Steps", "Seconds", "Simulator score"), runs)
