@@ -11,18 +11,34 @@ from user_commands import evaluate, train
 
 _EPISODES = 200
 _TAUGHT = "--network unet --teacher pretrained --randomize"
+_FULLYCONV = (
+    "--network fullyconv --res 16 --envs 16 --lr 1e-3 --argument_entropy 0.002 --steps 300k"
+)
+# FullyConv cannot copy the shipped fighters, whose click depends on the function that they chose.
+ATTACKER = "--preset tuned --functions select_army,Attack_screen --late_steps 0 --steps 1M"
+ATTACKER += " --exploration 1 --argument_entropy 0.005"
 
 CASES = {f"unet-{name}": f"--map {name} {_TAUGHT}" for name in MAP_NAMES}
-CASES["unet-DefeatRoaches"] += " --steps 1M"
+CASES["unet-MoveToBeacon"] += " --teacher_steps 20k --discount 0.95"
+CASES["unet-DefeatRoaches"] += " --steps 900k"
 CASES |= {
+    "fullyconv-MoveToBeacon": f"--map MoveToBeacon {_FULLYCONV} --teacher pretrained"
+    " --teacher_steps 20k --discount 0.9",
+    **{
+        f"fullyconv-{name}": f"--map {name} {_FULLYCONV} --teacher ATTACKER --teacher_steps 100k"
+        for name in ("DefeatRoaches", "DefeatZerglingsAndBanelings")
+    },
     "alone-MoveToBeacon": "--map MoveToBeacon --network unet --minutes 3",
-    "alone-CollectMineralShards": "--map CollectMineralShards --network unet --minutes 5",
+    "alone-CollectMineralShards": "--map CollectMineralShards --network unet --minutes 7",
 }
 
 
 def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
-    run = folder / f"{case}-{seed}"
-    train(run, *CASES[case].split(), f"--seed={seed}", "--threads=1")
+    run, flags = folder / f"{case}-{seed}", [*CASES[case].split(), f"--seed={seed}", "--threads=1"]
+    if "ATTACKER" in flags:
+        flags[flags.index("ATTACKER")] = teacher = f"{run}-teacher"
+        train(teacher, *flags[:2], *ATTACKER.split(), *flags[-2:])
+    train(run, *flags)
     result, last = evaluate(run, seed, _EPISODES), read_metrics(run / "metrics.jsonl")[-1]
     score = f"{result['mean']:,.1f} ± {result['ci95'][1] - result['mean']:.1f}"
     work = {"steps": last["steps"], "seconds": round(last["seconds"])}

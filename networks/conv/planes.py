@@ -93,18 +93,25 @@ class Landmarks(nn.Module):
         return layers[:, self._places[name], None]
 
 
-def bearings(landmarks: Tensor, centres: Tensor) -> Tensor:
-    """`[N, 3 * LANDMARKS, y, x]`: how far right of and below each a cell is, and how near.
-
-    The cells' `centres[size]` serve both axes.
-    """
+def bearings(landmarks: Tensor, size: int) -> Tensor:
+    """`[N, 3 * LANDMARKS, size, size]`: how far right of and below each a cell is, and how near."""
     area, x, y = landmarks[..., None, None].unbind(2)
-    present = area.clamp(max=1)
+    centres, present = pixel_centres(size, landmarks.device), area.clamp(max=1)
     right, below = (centres - x) * present, (centres[:, None] - y) * present
     nearness = present / (1 + _NEARNESS * right.square() + _NEARNESS * below.square())
     return torch.cat([right.expand_as(nearness), below.expand_as(nearness), nearness], 1)
 
 
-def pixel_centres(size: int) -> Tensor:
+def log_distances(landmarks: Tensor, size: int) -> Tensor:
+    """`[N, LANDMARKS, size * size]`: log(1 + d^2) of each pixel from each. As logits they give
+    a power law, which one weight can make as wide as the picture or as narrow as a pixel.
+    """
+    area, x, y = landmarks[..., None, None].unbind(2)
+    centres, scale = pixel_centres(size, landmarks.device), area.clamp(max=1) * size / 2
+    squares = ((centres - x) * scale).square() + (((centres[:, None] - y) * scale).square() + 1)
+    return squares.log_().flatten(2)
+
+
+def pixel_centres(size: int, device: torch.device | None = None) -> Tensor:
     """`[size]`, where the picture goes from -1 to 1."""
-    return (2 * torch.arange(size) + 1) / size - 1
+    return (2 * torch.arange(size, device=device) + 1) / size - 1

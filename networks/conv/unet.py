@@ -13,7 +13,7 @@ from sc2a2c.envs.interface import Observation
 from sc2a2c.envs.spec import ARGUMENT, PLAYER, SPATIAL_ARGUMENTS, EnvSpec, Layer
 from sc2a2c.networks.base import Output, State
 from sc2a2c.networks.conditioned import ConditionedNetwork
-from sc2a2c.networks.conv.planes import LANDMARKS, Landmarks, Planes, bearings, pixel_centres
+from sc2a2c.networks.conv.planes import LANDMARKS, Landmarks, Planes, bearings, log_distances
 from sc2a2c.networks.encoders import log_scale
 from sc2a2c.networks.heads import in_float32, keeping_scale, near_zero
 
@@ -25,9 +25,10 @@ _TOTALS = 2 * len(PLAYER) + 2
 
 
 class Pyramid(NamedTuple):
-    """A picture's planes, and its features at three sizes, each `[M, channels, y, x]`."""
+    """What a click is chosen from. The features at three sizes are `[M, channels, y, x]`."""
 
     planes: Tensor  # [M, P, pixels], in the order of `_by_quarters`
+    landmarks: Tensor
     fine: Tensor
     middle: Tensor
     coarse: Tensor
@@ -67,7 +68,8 @@ class UNet(ConditionedNetwork):
             pyramid = pyramids.get(_picture_of(argument), ())
             return tuple(level.index_select(0, rows) for level in pyramid)
 
-        return self._read_heads(summary.relu_(), places, observation, starts, state)
+        summary = functional.layer_norm(summary, [_SUMMARY]).relu()  # or early steps blow it up
+        return self._read_heads(summary, places, observation, starts, state)
 
     def _decoders(self) -> nn.ModuleDict:
         decoders, size = nn.ModuleDict(), self.spec.resolution
@@ -101,12 +103,9 @@ def _convolution(inputs: int, outputs: int, size: int = 1, stride: int = 1) -> n
 
 
 class _Encoder(nn.Module):
-    centres: Tensor
-
     def __init__(self, layers: tuple[Layer, ...], size: int) -> None:
         super().__init__()
         self.planes, self.landmarks = Planes(layers), Landmarks(layers, size)
-        self.register_buffer("centres", pixel_centres(_halved(size)), persistent=False)
         self.fine = _before_relu(4 * self.planes.count, _FINE)
         self.bearings = nn.Linear(3 * LANDMARKS, _FINE, bias=False)
         self.middle = _convolution(_FINE, _MIDDLE, 3, 2)
@@ -119,8 +118,8 @@ class _Encoder(nn.Module):
         """`layers[M, layers, y, x]` and the last `clicks[M]` -> `[M, _SUMMARY]`, and the levels."""
         with in_float32(layers):
             planes, landmarks = self.planes(_by_quarters(layers)), self.landmarks(layers, clicks)
-            around = bearings(landmarks, self.centres)
-        cells = planes.view(len(planes), -1, len(self.centres) ** 2)
+            around = bearings(landmarks, _halved(layers.shape[-1]))
+        cells = planes.view(len(planes), -1, around.shape[-1] ** 2)
         fine = _of_each_cell(self.fine, cells).add_(_of_each_cell(self.bearings, around.flatten(2)))
         fine = fine.add_(self.fine.bias).relu_().mT.unflatten(2, around.shape[2:])
         middle = self.middle(fine).relu_()
@@ -133,7 +132,7 @@ class _Encoder(nn.Module):
             points.flatten(1),
         )
         gist = self.gist(torch.cat(pooled, 1)) + self.layout(coarse.permute(0, 2, 3, 1).flatten(1))
-        return gist, Pyramid(planes, fine, middle, coarse)
+        return gist, Pyramid(planes, landmarks, fine, middle, coarse)
 
 
 class _Decoder(nn.Module):
@@ -148,10 +147,17 @@ class _Decoder(nn.Module):
         self.fine = _convolution(_FINE, _FINE)
         self.quarters = near_zero(nn.Conv2d(_FINE, 4, 1), 0.1)
         self.query = near_zero(nn.Linear(_SUMMARY, planes.count))
-        self.query.bias.data[planes.of_units] = 1
+        self.query.bias.data[planes.of_units] = _LEANING
+        self.attraction = near_zero(nn.Linear(_SUMMARY, LANDMARKS))
 
     def forward(
-        self, context: Tensor, planes: Tensor, fine: Tensor, middle: Tensor, coarse: Tensor
+        self,
+        context: Tensor,
+        planes: Tensor,
+        landmarks: Tensor,
+        fine: Tensor,
+        middle: Tensor,
+        coarse: Tensor,
     ) -> Tensor:
         """`context[R, _SUMMARY]` and those rows of a `Pyramid` -> `[R, size * size]`."""
         far, near = self.context(context)[..., None, None].split([_MIDDLE, _FINE], 1)
@@ -159,10 +165,11 @@ class _Decoder(nn.Module):
         features = (self.fine(fine) + _enlarged(self.middle(features) + near, fine)).relu_()
         by_place, by_content = (
             self.quarters(features),
-            _LEANING * self.query(context)[:, None] @ planes,
+            self.query(context)[:, None] @ planes,
         )
         scores = functional.pixel_shuffle(by_content.view(by_place.shape) + by_place, 2)
-        return scores[..., : self._size, : self._size].flatten(1)
+        by_distance = self.attraction(context)[:, None] @ log_distances(landmarks, self._size)
+        return scores[..., : self._size, : self._size].flatten(1) - by_distance[:, 0] / 4
 
 
 class _BlindPointer(nn.Module):

@@ -158,7 +158,7 @@ class TeachingSettings:
     teacher: str = option(
         "", "A run, a checkpoint or pretrained, whose choices the agent learns to copy.")
     teacher_steps: int = option(
-        400_000, "The steps over which the algorithm's own loss takes over from the teacher.",
+        300_000, "The steps over which the algorithm's own loss takes over from the teacher.",
         within=(1, COUNTS[1]))
 
     def imitation_at(self, steps: int) -> float:

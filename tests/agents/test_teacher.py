@@ -36,23 +36,26 @@ class Pointing(Network):
 
 
 def advice_on(function, teachers_size, students_size):
-    """In DefeatRoaches, whose marines start selected. The teacher clicks on (5, 2)."""
+    """The teacher clicks on (5, 2)."""
     own = make_spec(
         resolution=teachers_size, functions=["select_army", "Attack_screen", "Move_screen"]
     )
-    names = ["Attack_screen", "Move_screen", "Patrol_screen", "Stop_quick"]
-    env = SimEnv("DefeatRoaches", make_spec(resolution=students_size, functions=names), 1)
+    names = ["Attack_screen", "Move_screen", "Patrol_screen", "select_rect"]
+    env = SimEnv("MoveToBeacon", make_spec(resolution=students_size, functions=names), 1)
     policy = Policy(Pointing(own, 5, 2), torch.device("cpu"))
     teacher = Teacher(policy, env.spec, 1, Onlooker(env, own))
     chosen = np.array([env.spec.function_names.index(function)])
-    advice = teacher.advise(env.reset(0), np.ones(1, bool), chosen)
+    env.reset(0)
+    select = np.array([env.spec.function_names.index("select_rect")])
+    seen = env.step(Action(select, np.array([[0, 0, students_size**2 - 1] + [0] * 10]))).observation
+    advice = teacher.advise(seen, np.ones(1, bool), chosen)
     return dict(zip(env.spec.function_names, advice[0][0, 0, 0].tolist(), strict=True)), advice
 
 
 def test_a_teacher_chooses_among_the_functions_that_both_have():
     by_function, _ = advice_on("no_op", 8, 8)
     shares = {"no_op": 1 / 13, "Attack_screen": 4 / 13, "Move_screen": 8 / 13}
-    assert by_function == pytest.approx(shares | {"Patrol_screen": 0, "Stop_quick": 0})
+    assert by_function == pytest.approx(shares | {"Patrol_screen": 0, "select_rect": 0})
 
 
 @pytest.mark.parametrize(
@@ -78,7 +81,7 @@ def test_a_teacher_says_nothing_of_a_function_that_it_lacks():
 
 
 def test_an_onlooker_sees_what_it_would_as_the_player_and_changes_nothing():
-    functions, layers = ["select_army", "Move_screen"], {"minimap_layers": ["visibility_map"]}
+    functions, layers = ["select_army", "Move_minimap"], {"minimap_layers": ["visibility_map"]}
     own = make_spec(resolution=24, functions=functions, **layers)
     theirs = make_spec(resolution=8, screen_layers=["selected"], unit_list=False)
     watched, unwatched, played = (
@@ -87,12 +90,12 @@ def test_an_onlooker_sees_what_it_would_as_the_player_and_changes_nothing():
     onlooker = Onlooker(watched, own)
     for env in (watched, unwatched, played):
         env.reset(3)
-    for function, x, y in [("select_army", 0, 0)] + [("Move_screen", 7, 1)] * 9:
+    for function, x, y in [("select_army", 0, 0)] + [("Move_minimap", 5, 2)] * 9:
         seen = []
         for env in (watched, unwatched, played):
             scale = env.spec.resolution // 8  # to the pixel at the same place
             arguments = np.zeros((2, 13), int)
-            arguments[:, 0] = point_to_index(
+            arguments[:, ARGUMENT.minimap] = point_to_index(
                 x * scale + scale // 2, y * scale + scale // 2, 8 * scale
             )
             index = env.spec.function_names.index(function)

@@ -8,7 +8,7 @@ from sc2a2c.envs.interface import allocate_observation
 from sc2a2c.envs.spec import ARGUMENT, ENEMY, NEUTRAL, OWN, point_to_index
 from sc2a2c.envs.tables import SCREEN_LAYERS, make_spec
 from sc2a2c.factories.networks import make_network, spec_of
-from sc2a2c.networks.conv.planes import Landmarks, Planes, bearings, pixel_centres
+from sc2a2c.networks.conv.planes import Landmarks, Planes, bearings, log_distances
 from sc2a2c.networks.conv.unet import UNet
 
 ROW = torch.tensor([0])
@@ -49,9 +49,12 @@ def test_landmarks_are_centres_with_x_across():
     ]
     assert landmarks(layers, torch.tensor([-1]))[0, -1].tolist() == absent
 
-    right, below, nearness = bearings(found, pixel_centres(4))[0].unflatten(0, (3, -1))
+    right, below, nearness = bearings(found, 4)[0].unflatten(0, (3, -1))
     assert (right[0, 2, 0], below[0, 2, 0], nearness[0, 0, 3]) == (-1.5, 1, 1)
     assert not right[1].any() and not nearness[1].any()
+    squares = log_distances(found, 4)[0].expm1()
+    assert squares[0, [3, 2, 12]].tolist() == pytest.approx([0, 1, 18])
+    assert not squares[1].any()
 
 
 @pytest.mark.parametrize("size", [8, 13, 32])

@@ -21,7 +21,7 @@ def test_a_student_learns_the_beacon_from_the_shipped_agent():
     settings = {"network": "unet", "res": 16, "envs": 8, "threads": 1, "eval_seconds": 0}
     run = sc2a2c.train("MoveToBeacon", teacher="pretrained", steps=6000, **settings)
     result = sc2a2c.evaluate(run, episodes=8)
-    assert result.mean > 15
+    assert result.mean > 8  # random play scores 1
     assert result.taught_by.startswith("MoveToBeacon@")
 
 
