@@ -14,6 +14,7 @@ from sc2a2c.agents.experience.batch import Batch, chunks, minibatches
 from sc2a2c.agents.policy.distribution import Heads
 from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.agents.soap import Soap
+from sc2a2c.networks.base import Network
 
 _RMSPROP_DECAY = 0.99
 
@@ -57,6 +58,14 @@ class Learner:
         if objective.target_network_rate is not None:
             network = copy.deepcopy(policy.network).requires_grad_(False)
             self.target = Policy(network, policy.device, bfloat16=policy.bfloat16)
+            self._target_parameters = list(network.parameters())
+
+    def through(self, network: Network) -> "Learner":
+        """One that trains the same weights with the same optimiser, on another map's arrays."""
+        other = copy.copy(self)
+        other.target = self.target and self.target.sharing_weights_with(copy.deepcopy(network))
+        other.policy = self.policy.sharing_weights_with(network)
+        return other
 
     def update(self, batch: Batch, schedule: Schedule) -> Update:
         """Never waits for a GPU. A gradient that is not finite is never applied: see `check`."""
@@ -72,8 +81,7 @@ class Learner:
                 norm = self._step(loss)
         if self.target:
             with torch.no_grad():
-                slow = list(self.target.network.parameters())
-                weight = self.objective.target_network_rate
+                slow, weight = self._target_parameters, self.objective.target_network_rate
                 torch._foreach_lerp_(slow, self._parameters, weight)  # type: ignore[arg-type]
         return Update(batch, reports, norm, rate)
 

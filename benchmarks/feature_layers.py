@@ -2,12 +2,13 @@
 
 import argparse
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from results import print_table, record
 from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.storage.logger import read_metrics
-from user_commands import evaluate, train
+from user_commands import evaluate, stand_in, train
 
 _EPISODES = 200
 _TAUGHT = "--network unet --teacher pretrained --randomize"
@@ -17,6 +18,9 @@ _FULLYCONV = (
 # FullyConv cannot copy the shipped fighters, whose click depends on the function that they chose.
 ATTACKER = "--preset tuned --functions select_army,Attack_screen --late_steps 0 --steps 1M"
 ATTACKER += " --exploration 1 --argument_entropy 0.005"
+
+# The means that simonmeister/pysc2-rl-agents published for FullyConv, in the real game.
+PYSC2_RL_AGENTS = dict(zip(MAP_NAMES, (26, 97, 45, 65, 68), strict=False))
 
 CASES = {f"unet-{name}": f"--map {name} {_TAUGHT}" for name in MAP_NAMES}
 CASES["unet-MoveToBeacon"] += " --teacher_steps 20k --discount 0.95"
@@ -46,14 +50,27 @@ def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
     return f"`{CASES[case]}`", seed, *work.values(), score
 
 
+def shipped_rows() -> Iterator[tuple[str, ...]]:
+    with stand_in() as environment:
+        for name in MAP_NAMES:
+            agent = "--agent=pretrained-unet", 1, 4, f"--map={name}", "--envs=2"
+            results = evaluate(*agent), evaluate(*agent, "--env=sc2", environment=environment)
+            yield name, *(", ".join(map(str, result["scores"])) for result in results)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; all by default")
     parser.add_argument("--seeds", nargs="+", type=int, default=[1])
     parser.add_argument("--keep", type=Path, help="a folder to keep the runs in")
+    parser.add_argument("--shipped", action="store_true", help="only play the shipped agents")
     flags = parser.parse_args()
     if unknown := set(flags.cases) - set(CASES):
         parser.error(f"unknown case {unknown.pop()!r}")
+    if flags.shipped:
+        header = "Shipped `unet`, taught", "Simulator scores", "The same, through pysc2"
+        print_table(header, shipped_rows(), "shipped_unets")
+        parser.exit()
     with tempfile.TemporaryDirectory() as scratch:
         kept = (flags.keep or Path(scratch)).resolve()
         runs = (measure(case, seed, kept) for case in flags.cases or CASES for seed in flags.seeds)

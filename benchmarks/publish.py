@@ -10,6 +10,7 @@ from typing import Any
 from matplotlib.figure import Figure
 from PIL import Image, ImageSequence
 
+import feature_layers
 import results
 from example_scores import CONTROLS
 from sc2a2c import evaluate
@@ -55,15 +56,36 @@ def _default_runs() -> Table:
 
 def _headline() -> Table:
     shipped = {name: score.split()[0] for name, score, *_ in results.read()["tables"]["shipped"]}
-    header = "Map", "Default, each seed (simulator)", "Shipped (simulator)"
+    header = (
+        "Map",
+        "Default, each seed (simulator)",
+        "Shipped (simulator)",
+        "`unet`, taught (simulator)",
+    )
     table = [[*header, "Best SC2LE (real game)", "Relational agent (real game)"]]
     for name in MAP_NAMES:
         ours, theirs = (
             [f"{run['scores'][0][0]:,.0f}" for run in _runs(name)],
             published_scores(name),
         )
+        taught = ", ".join(run["score"].split()[0] for run in _runs(f"unet-{name}"))
         others = (f"{theirs[agent]:,}" for agent in ("best SC2LE agent", "relational agent"))
-        table.append([name, ", ".join(ours), shipped[name], *others])
+        table.append([name, ", ".join(ours), shipped[name], taught, *others])
+    return table
+
+
+def _feature_layers() -> Table:
+    table = [["Case", "Teacher", "Steps", "Minutes", "Simulator score", "Published (real game)"]]
+    for case, flags in feature_layers.CASES.items():
+        kind, name = case.split("-")
+        teacher = (
+            "pretrained" if "pretrained" in flags else "attacker" if "ATTACKER" in flags else "none"
+        )
+        best = published_scores(name)["best SC2LE agent"]
+        theirs = feature_layers.PYSC2_RL_AGENTS[name] if kind == "fullyconv" else best
+        for run in _runs(case):
+            work = f"{run['steps'] / 1e6:.2f}M", f"{run['seconds'] / 60:.1f}"
+            table.append([f"`{case}`", teacher, *work, run["score"], f"{theirs:,}"])
     return table
 
 
@@ -137,6 +159,7 @@ def _generated(name: str) -> str:
         "headline": _headline,
         "default": _default_runs,
         "examples": _examples,
+        "feature_layers": _feature_layers,
         "smac_runs": _smac_runs,
         "smac_ablations": _smac_ablations,
         "smac_agreement": _smac_agreement,

@@ -21,16 +21,19 @@ from sc2a2c.agents.policy.policy import PolicyAgent
 from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.config.preset import resolve
 from sc2a2c.evaluation.play import play
+from sc2a2c.factories.networks import make_network, spec_of
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.storage.trained import read_trained
+from sc2a2c.system.allocator import keep_freed_memory
 from sc2a2c.system.devices import use_threads
-from timing import TimedEnv, steps_per_second, with_peak_memory
+from timing import TimedEnv, speed_and_share_of_games, steps_per_second, with_peak_memory
 from whole_runs import RELEASE, ROOT, exported, train
 
 _TIMED_MAPS = ("CollectMineralShards", "DefeatRoaches")
 _A_RUNS_START = "--device=cpu", "--steps=300k", "--anneal_steps=2.5M", "--eval_seconds=0"
 _TRAINING_SECONDS, _DEVICE_SECONDS = 4.0, 3.0
 _GAMES, _ROUNDS = 32, 3
+_LAYERS_HEADER = "Network", "Pixels", "Weights", "Steps/s", "Ratio", "Game and drawing"
 _START = (
     "from sc2a2c.envs.sim.env import SimEnv; from sc2a2c.envs.tables import make_spec;"
     " SimEnv('MoveToBeacon', make_spec(), 1).reset(0)"
@@ -79,6 +82,22 @@ def fullyconv_rows(rounds: int) -> Iterator[tuple[str, ...]]:
         yield title, _rounded(rate), f"{rate / medians[0, 0]:.1f}", f"{gigabytes:.1f}"
 
 
+def layer_rows(rounds: int) -> Iterator[tuple[str, ...]]:
+    """The networks take turns, and each figure is a median."""
+    cases = ("fullyconv", 32), ("fullyconv", 16), ("atari", 32), ("unet", 32)
+    base = {"map": "DefeatRoaches", "device": "cpu", "threads": 1}
+    configs = [resolve(base, {"network": network, "res": size}) for network, size in cases]
+    keep_freed_memory()
+    turns = [
+        [speed_and_share_of_games(one, _TRAINING_SECONDS) for one in configs] for _ in range(rounds)
+    ]
+    medians = np.median(turns, 0)
+    for config, (network, size), (rate, share) in zip(configs, cases, medians, strict=True):
+        weights = sum(part.numel() for part in make_network(config, spec_of(config)).parameters())
+        speeds = _rounded(rate), f"{rate / medians[0, 0]:.1f}"
+        yield f"`{network}`", str(size), f"{weights / 1e6:.2f}M", *speeds, f"{share:.0%}"
+
+
 def _rounded(number: float) -> str:
     return f"{float(f'{number:.3g}'):,g}"
 
@@ -99,7 +118,7 @@ def simulator_rows() -> Iterator[tuple[str, str]]:
 
 def device_rows(device: str) -> Iterator[tuple[str, ...]]:
     """Each beside the CPU, in the same run. A GPU needs more games than the presets have."""
-    for network, games in (("units", 1024), ("fullyconv", 128), ("atari", 256)):
+    for network, games in (("units", 1024), ("unet", 512), ("fullyconv", 128), ("atari", 256)):
         base = {"map": "DefeatRoaches", "network": network, "envs": games}
         base["threads"] = int(network == "units")
         variants: list[dict[str, Any]] = [
@@ -123,6 +142,7 @@ def print_cpu_table(name: str, flags: argparse.Namespace) -> None:
     header, rows = {
         "release": (("Map", "Steps/s on", RELEASE, "Now", "Ratio"), release_rows(flags.rounds)),
         "fullyconv": (("Network", "Steps/s", "Ratio", "Peak GB"), fullyconv_rows(flags.rounds)),
+        "layers": (_LAYERS_HEADER, layer_rows(flags.rounds)),
         "simulator": (("Simulator alone, one core", "Steps/s"), simulator_rows()),
         "start": (("Start of the simulator", "Seconds"), start_up_rows()),
     }[name]
@@ -131,7 +151,7 @@ def print_cpu_table(name: str, flags: argparse.Namespace) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    tables = "release", "fullyconv", "simulator", "start"
+    tables = "release", "fullyconv", "layers", "simulator", "start"
     parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu")
     parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
     parser.add_argument("--rounds", type=int, default=_ROUNDS)

@@ -48,13 +48,20 @@ def update(collector: Collector, learner: Learner) -> Rollout:
 
 
 def steps_per_second(config: Config, seconds: float) -> float:
+    return speed_and_share_of_games(config, seconds)[0]
+
+
+def speed_and_share_of_games(config: Config, seconds: float) -> tuple[float, float]:
+    """In steps a second, and of the time."""
     collector, learner = assemble(config)
     for duration in (seconds / 10, seconds / 10, seconds):  # two compile, and grow the heap
         began, steps = time.perf_counter(), 0
+        collector.stopwatch.restart()
         while time.perf_counter() - began < duration:
             steps += update(collector, learner).steps
         learner.check()  # waits for a GPU
-    return steps / (time.perf_counter() - began)
+    elapsed = time.perf_counter() - began
+    return steps / elapsed, collector.stopwatch.seconds["environments"] / elapsed
 
 
 def with_peak_memory(work: Callable[[], float]) -> tuple[float, float]:

@@ -1,10 +1,12 @@
 """Trains and evaluates as a user would, through run.py."""
 
+import contextlib
 import json
 import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,17 +16,28 @@ _RUN = [sys.executable, str(ROOT / "run.py")]
 _FIRST_EVALUATION_SEED = 1000  # no preset was chosen on these games
 
 
-def train(run: Path | str, *flags: str) -> None:
+@contextlib.contextmanager
+def stand_in() -> Iterator[dict[str, str]]:
+    """The environment variables with which `--env sc2` finds it."""
     with tempfile.TemporaryDirectory() as game:
-        if "sc2" in flags:
-            subprocess.run([*_RUN, "install-sim", game], check=True, stdout=sys.stderr)
+        subprocess.run([*_RUN, "install-sim", game], check=True, stdout=sys.stderr)
+        yield os.environ | {"SC2PATH": game}
+
+
+def train(run: Path | str, *flags: str) -> None:
+    with stand_in() if "sc2" in flags else contextlib.nullcontext() as environment:
         command = [*_RUN, "train", *flags, f"--out={run}"]
-        environment = os.environ | {"SC2PATH": game}
         subprocess.run(command, cwd=ROOT, env=environment, check=True, stdout=sys.stderr)
 
 
-def evaluate(agent: Path | str, seed: int, episodes: int, *flags: str) -> dict[str, Any]:
+def evaluate(
+    agent: Path | str,
+    seed: int,
+    episodes: int,
+    *flags: str,
+    environment: dict[str, str] | None = None,
+) -> dict[str, Any]:
     """What `eval --json` prints."""
     games = f"--seed={_FIRST_EVALUATION_SEED + seed}", f"--episodes={episodes}"
     command = [*_RUN, "eval", str(agent), "--json", *games, *flags]
-    return json.loads(subprocess.check_output(command, cwd=ROOT))
+    return json.loads(subprocess.check_output(command, cwd=ROOT, env=environment))

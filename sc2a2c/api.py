@@ -48,7 +48,7 @@ class Run:
 
 
 def train(
-    map: Location | None = None,
+    map: Location | list[Location] | tuple[Location, ...] | None = None,
     *,
     out: Location | None = None,
     config: Location | None = None,
@@ -68,18 +68,21 @@ def train(
     """
     if callback is not None and not callable(callback):
         raise UserError("callback must be a function that takes a dict of metrics")
-    named = {"map": map and os.fspath(map), "network": network, "algo": algo, "reward": reward}
+    maps = (
+        [os.fspath(one) for one in map] if isinstance(map, list | tuple) else map and os.fspath(map)
+    )
+    named = {"map": maps, "network": network, "algo": algo, "reward": reward}
     with _as_a_library():
         plain, code = take_user_code({k: v for k, v in named.items() if v is not None})
         given = read_options(Config, _with_paths_as_text(settings) | plain)
         layers = [read_config_file(file) if (file := _path(config)) else {}, given]
         code = dataclasses.replace(code, callback=callback)
         outcome = launch.train(layers, _path(out), resume, _path(init_from), code)
-        result = conclude(outcome, code.network)
+        results = conclude(outcome, code.network)
     if outcome.signal is not None:
         signal.raise_signal(outcome.signal)
     counters = outcome.counters
-    score = result.mean if result else counters.score
+    score = results[0].mean if results else counters.score
     return Run(outcome.run, counters.steps, counters.seconds, score, outcome.simulated)
 
 

@@ -32,9 +32,9 @@ class Samples(NamedTuple):
         features = features_of(self.observation)
         features = features and features.take(rows.ravel())
         observation = with_features(Observation(*map(change, self.observation)), features)
-        rest: tuple[Tensor, ...] = self[2:-1]
+        rest = {name: change(getattr(self, name)) for name in self._fields[2:-1]}
         advice = {head: change(probs) for head, probs in self.advice.items()}
-        return Samples(observation, Action(*map(change, self.action)), *map(change, rest), advice)
+        return Samples(observation, Action(*map(change, self.action)), advice=advice, **rest)
 
 
 class Batch(NamedTuple):

@@ -26,7 +26,8 @@ class Episode(NamedTuple):
 
 
 def mean_summary(episodes: Sequence[Episode]) -> dict[str, float]:
-    values = {tag: [e.summary[tag] for e in episodes if tag in e.summary] for tag in _SUMMARY_TAGS}
+    tags = dict.fromkeys([*_SUMMARY_TAGS, *(tag for one in episodes for tag in one.summary)])
+    values = {tag: [e.summary[tag] for e in episodes if tag in e.summary] for tag in tags}
     return {tag: statistics.fmean(known) for tag, known in values.items() if known}
 
 

@@ -6,6 +6,8 @@ go on while the GPU chooses the actions of another. No result depends on their t
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -19,8 +21,8 @@ class Lanes:
         """With more than one, their rollouts must have the same length and no unit list."""
         self.collectors = collectors
         # The threads last, because cuDNN keeps its plans for each. Each has its own current GPU.
-        choose_gpu = torch.cuda.set_device if device.type == "cuda" and device.index else None
-        self._threads = ThreadPoolExecutor(len(collectors), "lane", choose_gpu, (device,))
+        choose_gpu = partial(torch.cuda.set_device, device) if device.index else None
+        self._threads = ThreadPoolExecutor(len(collectors), "lane", choose_gpu)
 
     def collect(self, *, taught: bool = False) -> Rollout:
         first, *others = self.collectors
@@ -36,7 +38,10 @@ def _side_by_side(rollouts: Sequence[Rollout]) -> Rollout:
         return torch.cat(list(parts), 1)
 
     lanes = dict(zip(Rollout._fields, zip(*rollouts, strict=True), strict=True))
-    tensors = {name: joined(parts) for name, parts in lanes.items() if isinstance(parts[0], Tensor)}
+    rest: dict[str, Any] = {
+        name: joined(parts) for name, parts in lanes.items() if isinstance(parts[0], Tensor)
+    }
+    rest |= {name: sum(lanes[name]) for name in ("reward_sums", "ended", "steps", "restarts")}
     return Rollout(
         observation=Observation(*map(joined, zip(*lanes["observation"], strict=True))),
         action=Action(*map(joined, zip(*lanes["action"], strict=True))),
@@ -45,6 +50,5 @@ def _side_by_side(rollouts: Sequence[Rollout]) -> Rollout:
             head: joined([one[head] for one in lanes["advice"]]) for head in rollouts[0].advice
         },
         episodes=[episode for episodes in lanes["episodes"] for episode in episodes],
-        **{name: sum(lanes[name]) for name in ("reward_sums", "ended", "steps", "restarts")},
-        **tensors,
+        **rest,
     )

@@ -34,6 +34,12 @@ class Policy:
         self.offered: Tensor | None = None  # [F] bool: the others count as unavailable
         self.withheld: tuple[str, ...] = ()
 
+    def sharing_weights_with(self, network: Network) -> "Policy":
+        """`network`, which may read other arrays, gives up its weights for these very ones."""
+        network.to(self.device).requires_grad_(next(self.network.parameters()).requires_grad)
+        network.load_state_dict(self.network.state_dict(keep_vars=True), strict=False, assign=True)
+        return Policy(network, self.device, bfloat16=self.bfloat16)
+
     def withhold(self, functions: Collection[str]) -> None:
         """From now on, treat these functions, and no others, as unavailable. `no_op` stays."""
         self.offered, self.withheld = None, tuple(sorted(functions))

@@ -3,7 +3,7 @@
 No convolution runs at the full resolution, which is where FullyConv spends its time.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -76,7 +76,7 @@ class UNet(ConditionedNetwork):
         for argument in (k for k in SPATIAL_ARGUMENTS if k in self.spec.used_arguments):
             picture = _picture_of(argument)
             decoders[self.spec.argument_names[argument]] = (
-                _Decoder(self.encoders[picture].planes, size)
+                _Decoder(cast(Planes, self.encoders[picture].planes), size)
                 if picture in self.encoders
                 else _BlindPointer(size)
             )

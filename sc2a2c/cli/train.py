@@ -70,11 +70,11 @@ def _report_score(outcome: "Outcome", code: UserCode) -> None:
     time = datetime.timedelta(seconds=round(counters.seconds))
     ending = "Finished" if outcome.signal is None else "Stopped and saved"
     print(f"{ending} at {counters.steps:,} steps, after {time} of training.", flush=True)
-    if result := conclude(outcome, code.network):
-        print(*as_lines(result), sep="\n")
+    if results := conclude(outcome, code.network):
+        print(*as_lines(results), sep="\n")
         if outcome.config.game.has_rival:
             print("Those are against the built-in enemy. For a match, give eval an --opponent.")
-        scores = result.scores
+        scores = [score for result in results for score in result.scores]
     elif counters.score is None:
         print("Too few episodes have ended for a score.")
     else:

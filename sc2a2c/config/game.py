@@ -37,9 +37,9 @@ class GameSettings:
 
     map: str = option(
         "", f"A name that the maps command lists, or a scenario's {SUFFIX} file. With `--env sc2`"
-        f" it may be any map that pysc2 knows, or a {MAP_SUFFIX} file.",
+        f" it may be any map that pysc2 knows, or a {MAP_SUFFIX} file. Training also takes a list.",
         choices=(*MAP_NAMES, *SHIPPED, *SMACV2_MAPS, *PYSC2_MAPS),
-        file_suffixes=(MAP_SUFFIX, SUFFIX))
+        file_suffixes=(MAP_SUFFIX, SUFFIX), rest="other_maps")
     scenario_text: str = option("", "The contents of the scenario's file.", recorded=True)
     control: str = option(
         "auto", "One pysc2 function call a step, or one of SMAC's actions for each unit. auto is"
@@ -95,10 +95,6 @@ class GameSettings:
     @property
     def by_units(self) -> bool:
         return self.control == "units"
-
-    @property
-    def is_smacs_map(self) -> bool:
-        return self.map in SMAC_MAPS or self.map in SMACV2_MAPS
 
     @property
     def fight(self) -> Fight:
@@ -172,7 +168,7 @@ class GameSettings:
 
     def _settle_control(self) -> None:
         if self.control == "auto":
-            object.__setattr__(self, "control", "units" if self.is_smacs_map else "functions")
+            object.__setattr__(self, "control", "units" if is_smacs(self.map) else "functions")
         if self.map in SMACV2_MAPS and not self.by_units:
             raise UserError(
                 f"{self.map} draws new teams for each episode, which only --control units can"
@@ -186,6 +182,10 @@ class GameSettings:
                 " is a map for pysc2's functions. It needs --control functions, and an agent that"
                 " was trained so."
             )
+
+
+def is_smacs(map_name: str) -> bool:
+    return map_name in SMAC_MAPS or map_name in SMACV2_MAPS
 
 
 def spelling_of(opponent: str) -> str:

@@ -70,7 +70,14 @@ def read_options(options: type, raw: Mapping[str, Any], source: str = "") -> dic
             name = match_name(key, fields, "setting", ALIASES)
             if name in values:
                 raise UserError(f"{name} is given twice")
-            values[name] = _convert(fields[name], value)
+            field = fields[name]
+            is_stored = raw.get("scenario_text")  # and the name of its file may have had a comma
+            first, *others = _items(value) if field.metadata["rest"] and not is_stored else [value]
+            values[name] = _convert(field, first)
+            if others:
+                if (rest := field.metadata["rest"]) not in fields:
+                    raise UserError(f"give one {name}: only training takes several")
+                values[rest] = tuple(_convert(field, other) for other in others)
     except (UserError, UnknownNameError) as error:
         raise UserError(f"{source}: {error}" if source else str(error)) from None
     return values
@@ -88,6 +95,12 @@ def as_typed(value: Any) -> str:
 def user_path(text: str | os.PathLike[str]) -> Path:
     """With ~ expanded. pathlib's own raises on a name such as ~replays."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def _items(value: Any) -> list[Any]:
+    if isinstance(value, str) and "," in value and not os.path.isfile(user_path(value)):  # noqa: PTH113
+        value = [item.strip() for item in value.split(",") if item.strip()]
+    return list(value) if isinstance(value, list | tuple) and value else [value]
 
 
 def _convert(field: dataclasses.Field[Any], value: Any) -> Any:

@@ -5,32 +5,26 @@ from collections.abc import Mapping
 from importlib import resources
 from typing import Any
 
-from sc2a2c.config.game import NO_MAP, GameSettings, is_a_rival, map_of
+from sc2a2c.config.game import NO_MAP, GameSettings, is_a_rival, is_smacs, map_of
 from sc2a2c.config.options import read_options
 from sc2a2c.config.scenario_preset import explores, is_an_economy, settings_for
 from sc2a2c.config.settings import CONVOLUTIONAL, Config, ModelSettings, RunSettings
+from sc2a2c.config.several_maps import NO_OTHERS, all_games, holding
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.errors import UserError
 
 # With the map, they choose the defaults.
 TRAITS = (
-    "preset",
-    "algo",
-    "network",
-    "pointer",
-    "recurrent",
-    "control",
-    "env",
-    "opponent",
-    "teacher",
-)
+    "preset", "algo", "network", "pointer", "recurrent", "control", "env", "opponent", "teacher",
+)  # fmt: skip
+_SETTLED_ONCE = ("map", "scenario_text", "control", *NO_OTHERS)
 
 
 def resolve(*layers: Mapping[str, Any]) -> Config:
     """From checked values, such as those of a config file and then those of the flags."""
     given = merge(*layers)
     defaults = defaults_for(given)
-    held = {name: defaults[name] for name in ("map", "scenario_text", "control")}  # settled once
+    held = {name: defaults[name] for name in _SETTLED_ONCE}
     return Config.of(defaults | given | held)
 
 
@@ -41,7 +35,7 @@ def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
         if "steps" in layer or layer.get("minutes"):  # so that `--minutes 5` runs for five
             values |= {"steps": 0, "minutes": 0.0}
         if "map" in layer:
-            values["scenario_text"] = ""
+            values |= {"scenario_text": "", **NO_OTHERS}
         values |= layer
     return values
 
@@ -53,7 +47,9 @@ def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
     chosen = {name: given[name] for name in TRAITS if name in given}
     if chosen.get("control", "auto") == "auto" and _needs_functions(chosen):
         chosen["control"] = "functions"
-    game = map_of({**given, **chosen})
+    if chosen.get("control", "auto") == "auto" and any(map(is_smacs, given.get("other_maps", ()))):
+        chosen["control"] = "units"
+    games = all_games(game := map_of({**given, **chosen}), given)
     preset = chosen.get("preset", RunSettings.preset)
     shared, own = _read("shared"), _read(preset)
 
@@ -65,7 +61,7 @@ def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
     else:
         tables = ["candidates" if pointer == "spots" else "any_pixel", "units"]
     tables += ["recurrent_network"] * chosen.get("recurrent", False)
-    about_map = [*_declared_by(game), "scenario" if game.scenario else game.map]
+    about_map = [*_declared_by_all(games), "scenario" if game.scenario else game.map]
     if game.by_units:
         if _needs_functions(chosen):
             raise UserError(
@@ -83,7 +79,7 @@ def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
         values |= settings_for(game.scenario, reads_units=network not in CONVOLUTIONAL)
     values |= chosen | {"pointer": pointer}
     values |= {name: getattr(game, name) for name in ("map", "scenario_text", "control")}
-    return Config.of(values).values
+    return Config.of(values | holding(games)).values
 
 
 def tuned_functions(game: GameSettings, **traits: str) -> tuple[str, ...]:
@@ -101,6 +97,13 @@ def _needs_functions(traits: Mapping[str, Any]) -> bool:
 def _read(name: str) -> dict[str, Any]:
     file = resources.files(__package__) / "presets" / f"{name}.toml"
     return tomllib.loads(file.read_text("utf-8"))
+
+
+def _declared_by_all(games: list[GameSettings]) -> list[str]:
+    """What any of them has, but an economy's long steps would lose another map's fights."""
+    declared = list(map(_declared_by, games))
+    traits = [t for t in ("enemies", "hidden", "fog") if any(t in its for its in declared)]
+    return traits + ["economy"] * all("economy" in its for its in declared)
 
 
 def _declared_by(game: GameSettings) -> list[str]:

@@ -18,6 +18,7 @@ from sc2a2c.agents.algorithms.settings import (
 )
 from sc2a2c.config.game import GameSettings
 from sc2a2c.config.options import pick
+from sc2a2c.config.several_maps import NO_OTHERS, all_games, check_together, holding
 from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
 from sc2a2c.errors import UserError
 from sc2a2c.option import AUTO, COUNTS, NO_NAMES, option
@@ -52,6 +53,8 @@ class RunSettings:
     minutes: float = option(
         0.0, "Stop after this many minutes of training. 0 is no limit.", within=(0, 10**7))
     seed: int = option(0, "The seed of the weights, the episodes and the actions.", within=SEEDS)
+    other_maps: tuple[str, ...] = option(NO_NAMES, "Those after the first.", recorded=True)
+    other_scenarios: tuple[str, ...] = option(NO_NAMES, "Their names and texts.", recorded=True)
 
     def share_done(self, steps: int, seconds: float) -> float:
         """Of whichever limit is nearer, from 0 to 1."""
@@ -207,6 +210,7 @@ class Config:
 
     def __post_init__(self) -> None:
         network, interface = self.model.network, self.interface
+        self._hold_other_maps()
         self._check_control()
         self._check_teacher()
         if network in CONVOLUTIONAL and not interface.screen_layers:
@@ -217,6 +221,14 @@ class Config:
             raise UserError("the units network reads no screen layers: leave screen_layers empty")
         if self.objective.burn_in >= self.experience.rollout:
             raise UserError(f"burn_in must be below rollout, which is {self.experience.rollout}")
+
+    def _hold_other_maps(self) -> None:
+        games = self.games
+        object.__setattr__(self, "run", dataclasses.replace(self.run, **holding(games)))
+        if len(games) > 1:
+            check_together(games)
+            if self.teaching.teacher or self.run.preset == "tuned":
+                raise UserError("a teacher and the tuned preset are each for a run on one map")
 
     def _check_control(self) -> None:
         if self.experience.weaken_enemy and not (self.game.by_units and self.game.env == "sim"):
@@ -247,6 +259,19 @@ class Config:
     @property
     def values(self) -> dict[str, Any]:
         return {name: v for group in vars(self).values() for name, v in vars(group).items()}
+
+    @property
+    def games(self) -> list[GameSettings]:
+        """Of each map that the run trains on. `game` is the first."""
+        return all_games(self.game, vars(self.run))
+
+    @property
+    def maps_name(self) -> str:
+        return "+".join(game.map_name for game in self.games)
+
+    def on(self, game: GameSettings) -> Self:
+        """The same settings for that map alone."""
+        return self.replace(**vars(game), **NO_OTHERS)
 
     def replace(self, **changes: Any) -> Self:
         return self.of(self.values | changes)

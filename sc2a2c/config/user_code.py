@@ -38,6 +38,11 @@ NO_CODE = UserCode()
 
 def network_factory(name: str) -> NetworkFactory | None:
     """What `--network module:Class` names; None without the flag."""
+    if name.lower() == "unet":
+        raise UserError(
+            "a checkpoint knows its built-in network, so leave out --network. The shipped unet"
+            " agents are called pretrained-unet."
+        )
     return _import(name, "network") if name else None
 
 

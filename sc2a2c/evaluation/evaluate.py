@@ -244,7 +244,10 @@ def _game_for(trained: Trained, given: Mapping[str, Any]) -> GameSettings:
     checkpoint, size = trained.checkpoint, trained.checkpoint.spec.resolution
     if given.get("res", size) != size:
         raise UserError(f"--res {given['res']} does not fit {trained.path}, which has {size}")
-    own = checkpoint.config.game
+    own, *others = checkpoint.config.games
+    if others and "map" not in given:
+        listed = ", ".join(game.map for game in others)
+        notify(f"{own.map} is the first of this agent's maps. --map chooses another: {listed}.")
     names = _MATCH_SETTINGS if given.get("map", own.map) == own.map else ()
     if own.has_rival:  # which it needed only for training
         own = own.alone

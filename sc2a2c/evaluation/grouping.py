@@ -7,6 +7,7 @@ from typing import Any
 from sc2a2c.config.options import as_typed
 from sc2a2c.config.preset import TRAITS, resolve
 from sc2a2c.config.settings import Config
+from sc2a2c.config.several_maps import NO_OTHERS
 from sc2a2c.evaluation.runs import SavedRun
 
 # Settings that leave the learning problem and the learner as they are.
@@ -14,7 +15,7 @@ INCIDENTAL = (
     "seed", "device", "threads", "compile", "log_steps", "checkpoint_steps", "keep_checkpoints",
     "eval_seconds", "eval_steps", "eval_episodes", "game_timeout",
 )  # fmt: skip
-IN_EVERY_NAME = ("map", "env", "algo", "network", "recurrent")
+IN_EVERY_NAME = ("map", "other_maps", "env", "algo", "network", "recurrent")
 _CHOOSE_THE_PRESET = ("map", *TRAITS)
 
 
@@ -29,7 +30,7 @@ class Seeds:
     @property
     def name(self) -> str:
         config = self.runs[0].config
-        words = [config.game.map_name, config.run.algo, config.model.network]
+        words = [config.maps_name, config.run.algo, config.model.network]
         words += ["recurrent"] * config.model.recurrent + ["sc2"] * (config.game.env == "sc2")
         rest = {name: value for name, value in self.chosen.items() if name not in IN_EVERY_NAME}
         # These show even if every group has them.
@@ -46,7 +47,7 @@ def group_by_settings(runs: Sequence[SavedRun]) -> list[Seeds]:
     groups: dict[tuple[Any, ...], list[SavedRun]] = {}
     for run in runs:
         identity = _settings_of_run(run)
-        if identity["scenario"]:  # it is the same one under any file name
+        if run.config.game.scenario:  # it is the same one under any file name
             del identity["map"]
         groups.setdefault((run.simulated, *identity.items()), []).append(run)
     configs = [members[0].config for members in groups.values()]
@@ -66,8 +67,10 @@ def group_by_settings(runs: Sequence[SavedRun]) -> list[Seeds]:
 def settings_of(config: Config) -> dict[str, Any]:
     """All but the incidental ones, with a short digest in place of a scenario's text."""
     settings = {name: value for name, value in config.values.items() if name not in INCIDENTAL}
-    del settings["scenario_text"]
-    return settings | {"scenario": config.game.scenario_digest}
+    del settings["scenario_text"], settings["other_scenarios"]
+    return settings | {
+        "scenario": "+".join(filter(None, (g.scenario_digest for g in config.games)))
+    }
 
 
 def _settings_of_run(run: SavedRun) -> dict[str, Any]:
@@ -75,6 +78,6 @@ def _settings_of_run(run: SavedRun) -> dict[str, Any]:
 
 
 def _departures_from_preset(config: Config) -> list[str]:
-    traits = (*_CHOOSE_THE_PRESET, "scenario_text")
+    traits = (*_CHOOSE_THE_PRESET, "scenario_text", *NO_OTHERS)
     usual = settings_of(resolve({n: value for n, value in config.values.items() if n in traits}))
     return [name for name, value in settings_of(config).items() if value != usual[name]]

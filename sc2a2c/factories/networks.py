@@ -35,7 +35,9 @@ def spec_of(config: Config, trained: EnvSpec | None = None) -> EnvSpec:
     if trained:
         features, statistics = trained.unit_features, trained.type_statistics
     elif config.model.network in ("units", "custom") or config.experience.reward:
-        features = UNIT._fields if config.game.scenario else BASIC_UNIT_FEATURES
+        features = (
+            UNIT._fields if any(game.scenario for game in config.games) else BASIC_UNIT_FEATURES
+        )
     spec = make_spec(
         resolution=interface.res,
         step_loops=interface.step_loops,

@@ -66,7 +66,7 @@ class Pysc2Agent(BaseAgent):
         self.interface = features.AgentInterfaceFormat(
             feature_dimensions=features.Dimensions(spec.resolution, spec.resolution),
             camera_width_world_units=SCREEN_WIDTH,
-            use_feature_units=True,
+            use_feature_units=bool(spec.unit_features),
         )
 
     def reset(self) -> None:
@@ -111,7 +111,8 @@ class Pysc2Agent(BaseAgent):
         self._time_limit = _time_limit(map_name, self._scenario)
         self._seen.last_action[0] = -1
         size = source.features.map_size
-        return Decoder(self._spec, (size.x, size.y))
+        # Without raw data there may be no size. It places the camera, which only units need.
+        return Decoder(self._spec, (size.x or 1, size.y or 1))
 
     def _check(self, source: _Source) -> None:
         """Clicks can be scaled to any square screen and minimap. Layers cannot."""
@@ -122,7 +123,7 @@ class Pysc2Agent(BaseAgent):
             and given.camera_width_world_units == SCREEN_WIDTH
             and not given.crop_to_playable_area
             and not given.raw_crop_to_playable_area
-            and source.message.HasField("raw_data")
+            and (source.message.HasField("raw_data") or not spec.unit_features)
         )
         if fits:
             screen, minimap = given.feature_dimensions.screen, given.feature_dimensions.minimap
@@ -135,7 +136,8 @@ class Pysc2Agent(BaseAgent):
             raise UserError(
                 "this environment does not show what the agent reads. Give SC2Env"
                 " agent_interface_format=player.interface, or on pysc2's command line add"
-                f" --use_feature_units --feature_screen_size {spec.resolution}"
+                f"{' --use_feature_units' * bool(spec.unit_features)}"
+                f" --feature_screen_size {spec.resolution}"
                 f" --feature_minimap_size {spec.resolution}"
             )
 

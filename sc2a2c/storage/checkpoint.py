@@ -85,7 +85,7 @@ class Checkpoint:
     weights: dict[str, torch.Tensor]
     optimizer: dict[str, Any]
     target: dict[str, torch.Tensor]  # the weights of the target network, if the algorithm has one
-    collectors: list[dict[str, Any]]  # for each worker: its episodes in progress and random state
+    collectors: list[dict[str, Any]]  # for each worker, map and lane: episodes and random state
     adaptation: dict[str, torch.Tensor]  # of the function dropout and the reward normaliser
     provenance: Provenance
     pool: dict[str, Any] = dataclasses.field(default_factory=dict)  # of self-play
@@ -107,6 +107,15 @@ class Checkpoint:
         """Enough to play with, but not to resume from."""
         return dataclasses.replace(self, optimizer={}, target={}, collectors=[], pool={})
 
+    def as_on(self, game: GameSettings) -> "Checkpoint":
+        """As if that were its only map. If it is none of its own, nothing changes."""
+        for number, own in enumerate(self.config.games):
+            if own.has_the_map_of(game):
+                pairs = ((key.rpartition("/"), part) for key, part in self.adaptation.items())
+                its = {key[2]: part for key, part in pairs if key[0] + key[1] == prefix_of(number)}
+                return dataclasses.replace(self, config=self.config.on(own), adaptation=its)
+        return self
+
     def check_control(self, wanted: str) -> None:
         if wanted not in ("auto", own := self.config.game.control):
             raise UserError(
@@ -116,7 +125,8 @@ class Checkpoint:
 
     def check_can_play(self, other: GameSettings) -> None:
         """On another map than its own, it needs the functions of a preset of that map."""
-        if other.has_the_map_of(self.config.game) or "all" in self.config.interface.functions:
+        is_its_own = any(map(other.has_the_map_of, self.config.games))
+        if is_its_own or "all" in self.config.interface.functions:
             return
         offered = {*self.spec.function_names, "all"}
         if "select_point" in offered:
@@ -154,6 +164,11 @@ class Checkpoint:
         except (RuntimeError, TypeError) as error:
             detail = str(error).splitlines()[-1].strip()[:200]
             raise UserError(f"the checkpoint's weights do not fit the network: {detail}") from None
+
+
+def prefix_of(map_number: int) -> str:
+    """Of a map's keys in `adaptation`."""
+    return f"{map_number}/" if map_number else ""
 
 
 def _convert_games(collector: dict[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:

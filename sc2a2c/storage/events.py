@@ -59,8 +59,8 @@ class EventFile:
         file._write(step=steps, summary=custom_scalars({"Scores": _CHARTS}))
         # With no trial's name, and no list of columns, TensorBoard names the row after the run. It
         # shows the settings in which runs differ, and then the others by name, capitals first.
-        values = {"Map": config.game.map_name} | to_plain(config) | vars(provenance)
-        del values["scenario_text"]  # too long for a cell, and shown under Text
+        values = {"Map": config.maps_name} | to_plain(config) | vars(provenance)
+        del values["scenario_text"], values["other_scenarios"]  # they are shown under Text
         cells = {name: _as_cell(value) for name, value in values.items()}
         file._write(step=steps, summary=hparams_pb(cells, trial_id=""))
         return file

@@ -29,14 +29,15 @@ class Trained:
         return ready_to_play(Policy(network, self.policy.device), self.checkpoint)
 
     def move_to(self, game: GameSettings) -> None:
-        """Which functions to drop was learned for its own map, and holds on no other."""
-        checkpoint = self.checkpoint
+        """Which functions to drop was learned for each of its maps, and holds on no other."""
+        self.checkpoint = checkpoint = self.checkpoint.as_on(game)
+        ready_to_play(self.policy, checkpoint)
         if game.by_units:
             self.policy = self.policy_for(team_spec(game.fight, checkpoint.spec.step_loops))
         if not checkpoint.config.game.has_the_map_of(game) and self.policy.offered is not None:
             self.policy.withhold(())
             notify(
-                f"The agent was trained on {checkpoint.config.game.map_name}. On {game.map_name}"
+                f"The agent was trained on {checkpoint.config.maps_name}. On {game.map_name}"
                 " no function is withheld, so it may call some that it has never learned to use."
             )
 

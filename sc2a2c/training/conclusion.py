@@ -8,21 +8,32 @@ from sc2a2c.training.launch import Outcome
 from sc2a2c.training.periodic_eval import validation_episodes
 
 
-def conclude(outcome: Outcome, own: NetworkFactory | None) -> Evaluation | None:
-    """None if the run was stopped, is not on the simulator, or has its evaluations turned off."""
+def conclude(outcome: Outcome, own: NetworkFactory | None) -> list[Evaluation]:
+    """One for each map; none if the run was stopped, is on the game, or never evaluates."""
     config, is_finished = outcome.config, outcome.leads and outcome.signal is None
     if not (is_finished and config.game.env == "sim" and config.reporting.evaluates):
-        return None
-    options = {"episodes": validation_episodes(config), "device": config.hardware.device}
-    result = evaluate(outcome.run, options, own)
+        return []
+    results = []
+    for game in config.games:
+        options = {
+            "episodes": validation_episodes(config.on(game)),
+            "device": config.hardware.device,
+        }
+        its_map = {"map": game.map, "scenario_text": game.scenario_text}
+        results.append(evaluate(outcome.run, options | its_map, own))
     if events := EventFile.latest(outcome.run):
-        events.write_text(outcome.counters.steps, "Verdict", "\n".join(as_lines(result)))
-    return result
+        events.write_text(outcome.counters.steps, "Verdict", "\n".join(as_lines(results)))
+    return results
 
 
-def as_lines(result: Evaluation) -> list[str]:
+def as_lines(results: list[Evaluation]) -> list[str]:
+    where = " on {}" if len(results) > 1 else ""
+    return [line for one in results for line in _lines(one, where.format(one.map))]
+
+
+def _lines(result: Evaluation, where: str) -> list[str]:
     score, count = score_and_wins(result.mean, result.win_rate), result.episodes
-    lines = [f"Simulator score: {score}, for the best checkpoint on {count} new episodes."]
+    lines = [f"Simulator score{where}: {score}, for the best checkpoint on {count} new episodes."]
     if result.taught_by:
         lines.append(f"A teacher helped to train it: {result.taught_by}.")
     for name, standing in result.baselines.items():

@@ -17,6 +17,7 @@ from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.evaluation.opponents import open_match, opponent_of
 from sc2a2c.factories.environments import open_duel, open_env
 from sc2a2c.factories.learning import make_objective, plays_whole_episodes
+from sc2a2c.factories.networks import spec_of
 from sc2a2c.factories.seeds import opponents_seed, training_seed
 from sc2a2c.training.plan import Plan
 
@@ -27,13 +28,17 @@ _FEWEST_IN_A_LANE = 32  # each lane makes its own calls to the GPU, which fewer 
 @contextlib.contextmanager
 def open_training_envs(
     plan: Plan, code: UserCode, policy: Policy, workers: Workers
-) -> Iterator[list[VecEnv]]:
-    """One for each of the worker's `Lanes`."""
+) -> Iterator[list[list[VecEnv]]]:
+    """For each map, one for each of the worker's `Lanes`."""
     count = workers.share_of(plan.config.experience.envs)
     lanes = count_lanes(plan.config, code, policy.device, workers.size)
+    shares = [(count + lane) // lanes for lane in range(lanes)]
+    plans = [plan._replace(config=plan.config.on(game)) for game in plan.config.games]
     with contextlib.ExitStack() as stack:
-        shares = ((count + lane) // lanes for lane in range(lanes))
-        yield [stack.enter_context(_open(plan, code, policy, workers, share)) for share in shares]
+        yield [
+            [stack.enter_context(_open(one, code, policy, workers, share)) for share in shares]
+            for one in plans
+        ]
 
 
 def count_lanes(config: Config, code: UserCode, device: torch.device, workers: int) -> int:
@@ -49,7 +54,8 @@ def count_lanes(config: Config, code: UserCode, device: torch.device, workers: i
 def _open(
     plan: Plan, code: UserCode, policy: Policy, workers: Workers, count: int
 ) -> contextlib.AbstractContextManager[VecEnv]:
-    config, spec = plan.config, policy.network.spec
+    config = plan.config
+    spec = spec_of(config) if config.game.by_units else policy.network.spec
     game, experience = config.game, config.experience
     whole_episodes = plays_whole_episodes(experience, make_objective(config, code.algo))
     seed = training_seed(config.run.seed, rank=workers.rank)

@@ -12,6 +12,7 @@ from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.config.preset import merge
 from sc2a2c.config.settings import CONVOLUTIONAL, Config
 from sc2a2c.config.user_code import NO_CODE, UserCode
+from sc2a2c.errors import UserError
 from sc2a2c.evaluation.opponents import opponent_of
 from sc2a2c.factories.environments import label
 from sc2a2c.factories.networks import device_for, make_network, make_policy, spec_of
@@ -78,11 +79,14 @@ def check(
 def _prepare(plan: Plan, code: UserCode, workers: Workers) -> tuple[torch.device, Network]:
     """All that can be refused before there is a run folder."""
     config, device = plan.config, device_for(plan.config)
-    warnings = check_config(config, code, device, workers.size)
+    by_map = [check_config(config.on(game), code, device, workers.size) for game in config.games]
+    warnings = dict.fromkeys(warning for its in by_map for warning in its)
     network = _first_network(plan, code)
     if plan.opponent:
         opponent_of(config.game, plan.opponent, code.network).check_step(network.spec.step_loops)
     _teacher(plan, code, network)
+    for game in config.games[1:] if code.network and config.game.by_units else ():
+        _check_it_fits(network, make_network(config, spec_of(config.on(game)), code.network))
     for warning in warnings if workers.leads else ():
         notify(warning)
     return device, network
@@ -96,8 +100,19 @@ def _first_network(plan: Plan, code: UserCode) -> Network:
     return network
 
 
+def _check_it_fits(network: Network, other: Network) -> None:
+    shapes, theirs = ({k: v.shape for k, v in one.state_dict().items()} for one in (network, other))
+    if misfits := [name for name, shape in theirs.items() if shapes.get(name) != shape]:
+        raise UserError(
+            f"your network's {misfits[0]} has another shape on each map, so the maps cannot share"
+            " it. Train on one map, or on maps with the same armies."
+        )
+
+
 def _teacher(plan: Plan, code: UserCode, student: Network) -> Policy | None:
-    return plan.teacher and teachers_policy(plan.teacher, plan.config, student.spec, code.network)
+    if plan.teacher is None:
+        return None
+    return teachers_policy(plan.teacher, plan.config, student.spec, code.network)
 
 
 def _follow(plan: Plan, code: UserCode, workers: Workers) -> None:
@@ -145,4 +160,4 @@ def _describe(state: TrainingState) -> str:
         recipe.append(f"the weights {first_weights}")
     if late := config.schedule.withheld_at(0):
         recipe.append(f"no {' or '.join(late)} before step {config.schedule.late_steps:,}")
-    return f"{config.model.network} on {config.game.map_name} ({where}) with {', '.join(recipe)}"
+    return f"{config.model.network} on {config.maps_name} ({where}) with {', '.join(recipe)}"

@@ -13,7 +13,6 @@ from sc2a2c.agents.learner import NonFiniteError, Update
 from sc2a2c.config.user_code import Callback
 from sc2a2c.envs.errors import GameError
 from sc2a2c.errors import UserError
-from sc2a2c.factories.environments import can_be_won
 from sc2a2c.storage.run_folder import RunFolder
 from sc2a2c.system.console import ProgressDisplay
 from sc2a2c.system.signals import StopRequest
@@ -21,6 +20,7 @@ from sc2a2c.training.reporting import Reporter
 from sc2a2c.training.saving import Saver
 from sc2a2c.training.schedule import annealed_after, annealed_by
 from sc2a2c.training.state import TrainingState
+from sc2a2c.training.task import Task
 
 SCORE_WINDOW = 100  # episodes
 
@@ -61,19 +61,21 @@ class Monitor:
         if self._reporter and self._reporter.callback_error:
             raise self._reporter.callback_error
 
-    def report(self, rollout: Rollout, update: Update) -> None:
+    def report(self, task: Task, rollout: Rollout, update: Update) -> None:
         self._lap("learning")
         workers, counters, reporter = self._state.workers, self._state.counters, self._reporter
         seconds = time.monotonic() - self._began - self.saver.validation_seconds
         seconds -= reporter.evaluation_seconds if reporter else 0
         played = rollout.steps, rollout.ended, rollout.episodes, rollout.restarts
         total = _add_up(workers.gather(Tally(*played, seconds, self._stop.signal)))
-        self._count(total)
+        if len(self._state.tasks) > 1:
+            total = total._replace(episodes=_tagged(total.episodes, task))
+        self._count(total, task)
 
         self.signal, finished, goes_on = total.signal, self._share_done() == 1, True
         if reporter:
             ending = {"finished": finished, "interrupted": self.signal is not None}
-            goes_on = reporter.report_update(rollout, update, total.episodes, **ending)
+            goes_on = reporter.report_update(task, rollout, update, total.episodes, **ending)
         if self._callback and not workers.broadcast(goes_on):
             finished = True
         if finished and not counters.first_finish:
@@ -82,7 +84,7 @@ class Monitor:
         self.saver.save_if_due(counters.steps - total.steps, finished, self.is_done)
         self._lap("reporting")
 
-    def _count(self, total: Tally) -> None:
+    def _count(self, total: Tally, task: Task) -> None:
         config, counters, done_before = self._state.config, self._state.counters, self._share_done()
         counters.steps += total.steps
         counters.updates += 1
@@ -93,7 +95,7 @@ class Monitor:
         if total.episodes:
             scores, wins, _ = zip(*total.episodes, strict=True)
             counters.recent_scores = [*counters.recent_scores, *scores][-SCORE_WINDOW:]
-            if can_be_won(config.game):
+            if task.can_be_won:
                 counters.recent_wins = [*counters.recent_wins, *wins][-SCORE_WINDOW:]
         if isinstance(span := config.schedule.anneal_steps, int):
             counters.annealed = annealed_by(span, counters.steps)
@@ -129,6 +131,15 @@ class Monitor:
             raise GameError(
                 f"{error} Training was saved at step {state.counters.steps:,}: go on with --resume."
             ) from None
+
+
+def _tagged(episodes: list[Episode], task: Task) -> list[Episode]:
+    """Their scores and wins also count under their own map's tags."""
+    tagged = []
+    for one in episodes:
+        own = {"episode_score": one.score} | ({"win_rate": one.won} if task.can_be_won else {})
+        tagged.append(one._replace(summary=one.summary | task.tagged(own)))
+    return tagged
 
 
 def _add_up(everyone: list[Tally]) -> Tally:

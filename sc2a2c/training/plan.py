@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from sc2a2c.config.game import SELF, GameSettings, is_a_rival, map_of, spelling_of
 from sc2a2c.config.preset import merge, resolve
 from sc2a2c.config.settings import Config
+from sc2a2c.config.several_maps import NO_OTHERS, all_games
 from sc2a2c.envs.scenario import ScenarioError
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
@@ -105,7 +106,10 @@ def claim_folder(
     plan: Plan, network: Network, stack: contextlib.ExitStack
 ) -> tuple[RunFolder, Checkpoint | None]:
     """Locks the folder until `stack` closes, and finds the checkpoint to go on from."""
-    run = RunFolder(plan.out or new_run_path(plan.config.game.map_name))
+    run = RunFolder(
+        plan.out
+        or new_run_path(_name_of_runs(plan.config.game.map_name, plan.config.run.other_maps))
+    )
     stack.enter_context(run.locked())
     if not plan.continues:
         _require_empty(run)  # again, now that no other process can be writing
@@ -138,11 +142,16 @@ def _named_map(settings: Settings) -> str:
     return merge(*settings).get("map", "")
 
 
+def _name_of_runs(first_map: str, other_maps: Sequence[str]) -> str:
+    return f"{first_map}+{len(other_maps)}" if other_maps else first_map
+
+
 def _run_to_resume(settings: Settings) -> Path:
     if not (map_name := Path(_named_map(settings)).stem):
         raise UserError("say which run to resume, with --out DIR or --map NAME")
     with contextlib.suppress(ScenarioError):  # the run holds its scenario, and needs no file
         map_name = map_of(merge(*settings)).map_name
+    map_name = _name_of_runs(map_name, merge(*settings)["other_maps"])
     if (path := latest_run_path(map_name)) is None:
         raise UserError(f"there is no run of {map_name} under runs/: give its folder with --out")
     return path
@@ -164,7 +173,15 @@ def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
         return resolve(*settings)
     first.check_control(merge(*settings).get("control", "auto"))
     before = first.config.values
-    names = "preset", "map", "scenario_text", "balance", "network_class", "late_functions"
+    names = (
+        "preset",
+        "map",
+        "scenario_text",
+        "balance",
+        "network_class",
+        "late_functions",
+        *NO_OTHERS,
+    )
     inherited = {name: before[name] for name in (*names, "deal_functions", *_NETWORK_SETTINGS)}
     inherited["late_steps"] = max(0, before["late_steps"] - first.counters.steps)
     if not first.config.game.is_simulated_map:
@@ -174,11 +191,26 @@ def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
 
 def _resumed_config(run: RunFolder, settings: Settings) -> Config:
     before, chosen = resolve(read_config_file(run.config)), merge(*settings)
+    if "map" in chosen:
+        _refuse_other_maps(before, chosen, run)
+        chosen |= {name: before.values[name] for name in NO_OTHERS}
     if before.game.scenario and "map" in chosen:
         _refuse_another_scenario(before.game, chosen, run)
         chosen |= {"map": before.game.map, "scenario_text": before.game.scenario_text}
     _refuse_changes(before.values, chosen, run)
     return Config.of(merge(before.values, chosen))
+
+
+def _refuse_other_maps(before: Config, chosen: Mapping[str, Any], run: RunFolder) -> None:
+    if not _are_the_same(all_games(before.game, chosen), before.games):
+        raise UserError(
+            f"the run in {run.path} is on {before.maps_name}, and cannot change its maps. To go on"
+            " with it, leave out --map. To train on others, start a new run with --init_from."
+        )
+
+
+def _are_the_same(games: Sequence[GameSettings], others: Sequence[GameSettings]) -> bool:
+    return len(games) == len(others) and all(map(GameSettings.has_the_map_of, games, others))
 
 
 def _refuse_another_scenario(held: GameSettings, chosen: Mapping[str, Any], run: RunFolder) -> None:
@@ -193,7 +225,7 @@ def _refuse_another_scenario(held: GameSettings, chosen: Mapping[str, Any], run:
 
 
 def _refuse_another_start(saved: Checkpoint, plan: Plan, run: RunFolder) -> None:
-    if not saved.config.game.has_the_map_of(plan.config.game):
+    if not _are_the_same(saved.config.games, plan.config.games):
         raise UserError(
             f"the scenario in {run.config} has been edited, and a run cannot change its map. Undo"
             " the edit, or start a new run from a scenario file, perhaps with --init_from."

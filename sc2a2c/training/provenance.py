@@ -33,7 +33,7 @@ def new_provenance(
 def name_of_weights(checkpoint: Checkpoint) -> str:
     """The same wherever its file is kept."""
     weights = b"".join(tensor.double().numpy().tobytes() for tensor in checkpoint.weights.values())
-    return f"{checkpoint.config.game.map_name}@{checkpoint.counters.steps}#{digest(weights)}"
+    return f"{checkpoint.config.maps_name}@{checkpoint.counters.steps}#{digest(weights)}"
 
 
 def resumed_provenance(saved: Checkpoint, config: Config, new: Provenance) -> Provenance:

@@ -7,17 +7,18 @@ from sc2a2c.agents.experience.rollout import Rollout
 from sc2a2c.agents.learner import Update
 from sc2a2c.agents.metrics import describe
 from sc2a2c.config.user_code import Callback
-from sc2a2c.factories.environments import can_be_won
 from sc2a2c.storage.logger import Logger, read_last_row
 from sc2a2c.storage.run_folder import RunFolder
 from sc2a2c.system.console import ProgressDisplay, Status
 from sc2a2c.training.checks import warn_of_a_long_run
 from sc2a2c.training.periodic_eval import PeriodicEvaluator
 from sc2a2c.training.state import TrainingState
+from sc2a2c.training.task import Task
 
 Metrics = dict[str, float]
 
 _SECONDS_TO_JUDGE_SPEED = 5.0
+_BY_MAP = ("eval/simulator_score", "eval/win_rate", "eval/over_simple_play")
 
 
 class Reporter:
@@ -37,7 +38,7 @@ class Reporter:
     ) -> None:
         self._state, self._run, self._display, self._callback = state, run, display, callback
         self._config, self._counters = config, counters = state.config, state.counters
-        self._can_be_won = can_be_won(config.game)
+        self._can_be_won = all(task.can_be_won for task in state.tasks)
         self._evaluator = PeriodicEvaluator(config, counters.seconds)
         self._logger = Logger(run, config, state.provenance, counters)
         self._start = self._last_row = self._last_update = counters.steps, counters.seconds
@@ -53,6 +54,7 @@ class Reporter:
 
     def report_update(
         self,
+        task: Task,
         rollout: Rollout,
         update: Update,
         episodes: list[Episode],
@@ -69,7 +71,7 @@ class Reporter:
         if not interrupted:
             evaluates |= finished or (is_due and evaluator.is_due_by_the_clock(counters.seconds))
         needed = is_due or finished or interrupted or self._callback
-        metrics, goes_on = self._describe(rollout, update) if needed else {}, True
+        metrics, goes_on = self._describe(task, rollout, update) if needed else {}, True
         if evaluates and evaluator.is_on:
             metrics |= self._evaluate()
         if self._callback:
@@ -89,17 +91,17 @@ class Reporter:
         self._display.show(status, is_last)
         return goes_on
 
-    def _describe(self, rollout: Rollout, update: Update) -> Metrics:
+    def _describe(self, task: Task, rollout: Rollout, update: Update) -> Metrics:
         state = self._state
         state.learner.check()
         shares = state.stopwatch.take_shares()
-        metrics = describe(update, rollout, state.spec)
-        if state.normaliser:
-            metrics["rl/reward_scale"] = state.normaliser.scale
+        metrics = describe(update, rollout, task.spec)
+        if task.normaliser:
+            metrics["rl/reward_scale"] = task.normaliser.scale
         if state.self_play:
             metrics["self_play/rating"] = state.self_play.pool.rating
-        if dropout := state.dropout:
-            names, kept = state.spec.function_names, dropout.probabilities.tolist()
+        if dropout := task.dropout:
+            names, kept = task.spec.function_names, dropout.probabilities.tolist()
             metrics |= {f"dealt/{names[f]}": kept[f] for f in dropout.offered.nonzero()[0] if f}
         return metrics | {f"time/{activity}": share for activity, share in shares.items()}
 
@@ -149,7 +151,17 @@ class Reporter:
         return metrics | mean_summary(episodes)
 
     def _evaluate(self) -> Metrics:
-        evaluation = self._evaluator.evaluate(self._state.player(), self._counters.seconds)
+        """The plain tags and the pictures are the first map's."""
+        state, seconds = self._state, self._counters.seconds
+        first, *others = state.tasks
+        evaluation = self._evaluator.evaluate(state.player(first), seconds)
         self._logger.events.write_pictures(self._counters.steps, evaluation.pictures)
-        self.evaluation_seconds += evaluation.metrics["eval/seconds"]
-        return evaluation.metrics
+        by_map = [evaluation.metrics]
+        for task in others:
+            evaluator = PeriodicEvaluator(task.config.replace(eval_seconds=0.0), seconds)
+            by_map.append(evaluator.evaluate(state.player(task), seconds).metrics)
+        self.evaluation_seconds += sum(metrics["eval/seconds"] for metrics in by_map)
+        metrics = dict(evaluation.metrics)
+        for task, its in zip(state.tasks if others else (), by_map, strict=False):
+            metrics |= task.tagged({tag: its[tag] for tag in _BY_MAP if tag in its})
+        return metrics

@@ -42,12 +42,13 @@ class Saver:
     def _is_best(self, steps_before: int, finished: bool) -> bool:
         """The latest stands until the first comparison, and on the game, which is too slow.
 
-        It also stands with an opponent, as the built-in enemy is not what it has learned to beat.
+        It also stands with an opponent, as the built-in enemy is not what it has learned to beat,
+        and on several maps, whose scores cannot be added up.
         """
         config, counters = self._state.config, self._state.counters
         least, usual = validation_steps(config), config.reporting.checkpoint_steps
         is_early = counters.steps < least and not counters.has_gone_on
-        if config.game.env != "sim" or config.game.has_rival or is_early:
+        if config.game.env != "sim" or config.game.has_rival or config.run.other_maps or is_early:
             return True
         gap = usual * math.ceil(least / usual)  # or comparing could outlast training
         if not finished and counters.steps // gap == steps_before // gap:
@@ -62,7 +63,7 @@ class Saver:
             if (best := self._read_best()) is None:
                 return True
             self._scores_of_best = self._validate(best)
-        scores = self._validate(self._state.player())
+        scores = self._validate(self._state.player(self._state.tasks[0]))
         gains = scores - self._scores_of_best
         # Going on gives more chances of a lucky mean, and must not cost the agent that was there.
         margin = gains.std() / len(gains) ** 0.5 if self._state.counters.has_gone_on else 0

@@ -116,6 +116,23 @@ def test_an_agent_scores_in_pysc2s_run_loop_what_it_scores_in_eval(stand_in):
     assert [play_in_pysc2(load(name).as_pysc2(), name)] == evaluate(name, 1)
 
 
+def test_a_shipped_unet_scores_the_same_in_pysc2_without_the_unit_list(stand_in):
+    name = "CollectMineralShards"
+    player = sc2a2c.load("pretrained-unet", map=name, seed=SEED).as_pysc2()
+    assert not (player.interface.use_feature_units or player.interface.use_raw_units)
+    scores = sc2a2c.evaluate(agent="pretrained-unet", map=name, episodes=1).scores
+    assert [play_in_pysc2(player, name)] == scores and scores[0] > 104
+
+
+def test_a_shipped_unet_plays_in_gymnasium():
+    agent = sc2a2c.load("pretrained-unet", map="MoveToBeacon")
+    env = gymnasium.make("sc2a2c/MoveToBeacon-v0", **agent.gym_settings)
+    observation, info = env.reset(seed=1)
+    for _ in range(60):
+        observation, *_, info = env.step(agent.act(observation))
+    assert info["score"] >= 4
+
+
 @pytest.mark.slow
 def test_shorter_steps_than_the_agents_are_filled_with_no_ops(stand_in):
     player = load(name := "CollectMineralShards").as_pysc2()

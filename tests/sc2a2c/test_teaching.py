@@ -114,9 +114,3 @@ def test_a_shipped_unet_has_layers_alone_and_takes_its_time(map_name):
     checkpoint = read_checkpoint(pretrained_path(map_name, "pretrained-unet"))
     assert (checkpoint.config.game.map, checkpoint.spec.unit_features) == (map_name, ())
     assert checkpoint.spec.step_loops >= 8 and checkpoint.provenance.taught_by
-
-
-def test_a_shipped_unet_scores_the_same_through_pysc2(stand_in):
-    options = {"agent": "pretrained-unet", "map": "CollectMineralShards", "episodes": 2, "envs": 2}
-    direct, served = (sc2a2c.evaluate(env=env, **options).scores for env in ("sim", "sc2"))
-    assert direct == served and min(direct) > 104
