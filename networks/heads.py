@@ -32,6 +32,10 @@ def keeping_scale(layer: _Layer) -> _Layer:
     return layer
 
 
+def before_relu(inputs: int, outputs: int) -> nn.Linear:
+    return keeping_scale(nn.Linear(inputs, outputs))
+
+
 def in_float32(like: Tensor) -> contextlib.AbstractContextManager[object]:
     """Suspends autocast. bfloat16 is too coarse for positions and values."""
     device = like.device.type

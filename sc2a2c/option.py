@@ -23,6 +23,7 @@ def option(
     importable: bool = False,
     recorded: bool = False,
     repeats: bool = False,
+    optional: bool = False,
     rest: str = "",
 ) -> Value:
     """A dataclass field of its default's type. `noun` is what an error calls one of the choices.
@@ -30,9 +31,11 @@ def option(
     A value with one of the `file_suffixes` is taken as a path, beside the choices. If `importable`,
     one of the form `module:name` is kept as it is. A `recorded` option is in files only, and is no
     flag. A flag that `repeats` may be given many times, and its values make a tuple. If it names
-    an option for the `rest`, it takes a list, of which it keeps the first item.
+    an option for the `rest`, it takes a list, of which it keeps the first item. An `optional`
+    one reads `none` as empty.
     """
     metadata: dict[str, Any] = {"help": text, "within": within, "choices": choices, "noun": noun}
     metadata["file_suffixes"] = tuple(suffix.lower() for suffix in file_suffixes)
     metadata |= {"importable": importable, "recorded": recorded, "repeats": repeats, "rest": rest}
+    metadata["optional"] = optional
     return dataclasses.field(default=default, metadata=metadata)

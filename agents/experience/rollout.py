@@ -153,13 +153,7 @@ class Collector:
         later_values = torch.cat([values[1:], self._target(*self._seen, self._state)[1].value])
         valid = played & ~(lost.any(0) if self._whole_episodes else lost)
         reward_sums = power_sums(torch.from_numpy(rewards), torch.from_numpy(valid)).numpy()
-        on_host = [
-            rewards,
-            ends,
-            scored,
-            valid,
-            *(probs.numpy() for probs in whole.advice.values()),
-        ]
+        on_host = [rewards, ends, scored, valid, *map(Tensor.numpy, whole.advice.values())]
         its_rewards, its_ends, is_scored, is_valid, *advice = upload_together(on_host, device)
         rollout = Rollout(
             observation=whole.observation,

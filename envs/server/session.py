@@ -5,7 +5,6 @@ import dataclasses
 import random
 import sys
 import threading
-import time
 from collections.abc import Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -19,18 +18,19 @@ from sc2a2c.envs.names import UnknownNameError
 from sc2a2c.envs.sc2.install import STAND_IN_BUILD, STAND_IN_NAME, STAND_IN_VERSION
 from sc2a2c.envs.sc2.protocol import api, common
 from sc2a2c.envs.sc2.replay_file import read_replay_file
+from sc2a2c.envs.server.clock import LOOPS_PER_SECOND, Clock
 from sc2a2c.envs.server.hosting import LiveMatch, Match, map_of
 from sc2a2c.envs.server.interface import Interface
 from sc2a2c.envs.server.map_file import is_installed, map_paths, path_of, read_map
 from sc2a2c.envs.server.observations import ObservationWriter, write_ground
 from sc2a2c.envs.server.playback import RULES_CHANGED, Playback, has_older_rules, verify
+from sc2a2c.envs.server.players import describe_players
 from sc2a2c.envs.server.queries import answer_queries
 from sc2a2c.envs.server.raw_units import ENEMY_ID, PLAYER_ID
 from sc2a2c.envs.server.recording import Recording, Setup
 from sc2a2c.envs.server.static_data import write_data
 from sc2a2c.envs.server.table import Table, ask_host, find_host, wait_for_guest
 
-LOOPS_PER_SECOND = 22.4  # in real time, which is the game's Faster speed
 _HARD_RESET_LOOPS = 2**18  # in one match, after which the game asks for a new one
 _PLAYING = (api.in_game, api.in_replay)
 _SEEING = (*_PLAYING, api.ended)
@@ -196,13 +196,13 @@ class Session:
         self._player_id = player_id
         self._writer = ObservationWriter(match.game, interface.options, match.ally_types)
         match.players[player_id].report_to(interface)
-        self._start_the_clock()
+        self._clock = Clock()
 
     def _restart_game(self, request: Any, response: Any) -> None:
         if self._playback:
             raise GameError("a replay cannot be restarted: start it again")
         self._live.restart()
-        self._start_the_clock()
+        self._clock = Clock()
         response.need_hard_reset = self._live.total_loops > _HARD_RESET_LOOPS
         self._status = api.in_game
 
@@ -214,7 +214,7 @@ class Session:
         response.map_name, response.local_map_path = setup.map, path_of(setup)
         response.mod_names.append(STAND_IN_NAME)
         response.options.CopyFrom(self._interface.options)
-        response.player_info.extend(_players(setup, self._joined))
+        response.player_info.extend(describe_players(setup, self._joined))
         write_ground(response.start_raw, self._match.game.map, self._interface)
 
     def _data(self, request: Any, response: Any) -> None:
@@ -239,7 +239,7 @@ class Session:
         if self._playback:
             raise GameError("a replay has nothing to load")
         self._live.quick_load()
-        self._start_the_clock()
+        self._clock = Clock()
         self._status = api.in_game
 
     def _obs_action(self, request: Any, response: Any) -> None:
@@ -264,24 +264,11 @@ class Session:
         if is_deserted or (self._playback or self._match.game).is_over:
             self._status = api.ended
 
-    def _start_the_clock(self) -> None:
-        """It runs from the next request, so that a slow start loses nothing of the episode."""
-        self._clock_start: float | None = None
-        self._clock_loops = 0
-
     def _keep_up_with_the_clock(self, wait_for: int = 0) -> None:
         """In real time, plays the loops that are due, and on to the game loop `wait_for`."""
-        if not self._is_real_time or self._status == api.ended:
-            return
-        game, now = self._match.game, time.monotonic()
-        if self._clock_start is None:
-            self._clock_start = now
-        due = int((now - self._clock_start) * LOOPS_PER_SECOND) - self._clock_loops
-        if (loops := max(due, min(wait_for - game.loop, game.time_limit))) > 0:
-            self._advance(loops)
-            self._clock_loops += loops
-            finish = self._clock_start + self._clock_loops / LOOPS_PER_SECOND
-            time.sleep(max(0.0, finish - time.monotonic()))
+        if self._is_real_time and self._status != api.ended:
+            game = self._match.game
+            self._clock.keep_up(self._advance, min(wait_for - game.loop, game.time_limit))
 
     def _observation(self, request: Any, response: Any) -> None:
         self._keep_up_with_the_clock(wait_for=request.game_loop)
@@ -312,7 +299,7 @@ class Session:
             response.local_map_path = path_of(setup)
         response.game_duration_loops = recording.loops
         response.game_duration_seconds = recording.loops / LOOPS_PER_SECOND
-        for player in _players(setup, []):
+        for player in describe_players(setup, []):
             response.player_info.add(player_info=player)
 
     def _start_replay(self, request: Any, response: Any) -> None:
@@ -344,22 +331,3 @@ def _port_of(join: Any) -> int:
     if not 0 < (port := join.server_ports.game_port) < 2**16:
         raise GameError("join_game needs a create_game first, and server_ports for two agents")
     return port
-
-
-def _players(setup: Setup, joined: Sequence[Any]) -> list[Any]:
-    """A map gives each side its units, whatever race was asked for."""
-    players = [
-        api.PlayerInfo(
-            type=api.Participant,
-            player_name=join.player_name,
-            race_requested=join.race or common.Terran,
-        )
-        for join in joined or [api.RequestJoinGame()] * (1 + setup.has_rival)
-    ]
-    if setup.bot_race:
-        bot = {"race_requested": setup.bot_race, "difficulty": setup.bot_difficulty or api.VeryEasy}
-        players.append(api.PlayerInfo(type=api.Computer, **bot))
-    for player_id, player in enumerate(players, PLAYER_ID):
-        asked, player.player_id = player.race_requested, player_id
-        player.race_actual = common.Terran if asked == common.Random else asked
-    return players

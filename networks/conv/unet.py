@@ -15,12 +15,13 @@ from sc2a2c.networks.base import Output, State
 from sc2a2c.networks.conditioned import ConditionedNetwork
 from sc2a2c.networks.conv.planes import LANDMARKS, Landmarks, Planes, bearings, log_distances
 from sc2a2c.networks.encoders import log_scale
-from sc2a2c.networks.heads import in_float32, keeping_scale, near_zero
+from sc2a2c.networks.heads import before_relu, in_float32, keeping_scale, near_zero
 
 _FINE, _MIDDLE, _COARSE = 24, 28, 32  # channels at a half, a quarter and an eighth of the size
 _SUMMARY = 64
 # Toward a pixel that shows a unit, in logits, at first. Few even clicks would ever hit one.
 _LEANING = 4.0
+_PULL = 0.25  # of the landmarks. At 1, a few updates can make every click the same
 _TOTALS = 2 * len(PLAYER) + 2
 
 
@@ -45,11 +46,9 @@ class UNet(ConditionedNetwork):
         self.encoders = nn.ModuleDict(
             {name: _Encoder(layers, spec.resolution) for name, layers in pictures.items() if layers}
         )
-        self.totals = _before_relu(_TOTALS, _SUMMARY)
-        decoders = self._decoders
-        self._add_heads(
-            _before_relu, _SUMMARY, decoders, decoders if action_values else None, recurrent
-        )
+        self.totals = before_relu(_TOTALS, _SUMMARY)
+        values = self._decoders if action_values else None
+        self._add_heads(before_relu, _SUMMARY, self._decoders, values, recurrent)
 
     def compilable_parts(self) -> list[nn.Module]:
         return list(self.encoders.values())
@@ -94,10 +93,6 @@ def _totals(observation: Observation[Tensor]) -> Tensor:
     return torch.cat([log_scale(player) / 2, (player / 200).tanh(), log_scale(room), 2 * clock], 1)
 
 
-def _before_relu(inputs: int, outputs: int) -> nn.Linear:
-    return keeping_scale(nn.Linear(inputs, outputs))
-
-
 def _convolution(inputs: int, outputs: int, size: int = 1, stride: int = 1) -> nn.Conv2d:
     return keeping_scale(nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2))
 
@@ -106,13 +101,13 @@ class _Encoder(nn.Module):
     def __init__(self, layers: tuple[Layer, ...], size: int) -> None:
         super().__init__()
         self.planes, self.landmarks = Planes(layers), Landmarks(layers, size)
-        self.fine = _before_relu(4 * self.planes.count, _FINE)
+        self.fine = before_relu(4 * self.planes.count, _FINE)
         self.bearings = nn.Linear(3 * LANDMARKS, _FINE, bias=False)
         self.middle = _convolution(_FINE, _MIDDLE, 3, 2)
         self.coarse = _convolution(_MIDDLE, _COARSE, 3, 2)
         cells = _halved(_halved(_halved(size))) ** 2
-        self.layout = near_zero(_before_relu(cells * _COARSE, _SUMMARY), 0.5)
-        self.gist = _before_relu(_MIDDLE + _COARSE + 3 * LANDMARKS, _SUMMARY)
+        self.layout = near_zero(before_relu(cells * _COARSE, _SUMMARY), 0.5)
+        self.gist = before_relu(_MIDDLE + _COARSE + 3 * LANDMARKS, _SUMMARY)
 
     def forward(self, layers: Tensor, clicks: Tensor) -> tuple[Tensor, Pyramid]:
         """`layers[M, layers, y, x]` and the last `clicks[M]` -> `[M, _SUMMARY]`, and the levels."""
@@ -125,13 +120,9 @@ class _Encoder(nn.Module):
         middle = self.middle(fine).relu_()
         coarse = self.coarse(middle).relu_()
         areas, points = landmarks.split([1, 2], -1)
-        pooled = (
-            middle.mean((2, 3)),
-            coarse.amax((2, 3)),
-            areas[..., 0].log1p() / 2,
-            points.flatten(1),
-        )
-        gist = self.gist(torch.cat(pooled, 1)) + self.layout(coarse.permute(0, 2, 3, 1).flatten(1))
+        pooled = middle.mean((2, 3)), coarse.amax((2, 3))
+        gist = self.gist(torch.cat([*pooled, areas[..., 0].log1p() / 2, points.flatten(1)], 1))
+        gist = gist + self.layout(coarse.permute(0, 2, 3, 1).flatten(1))
         return gist, Pyramid(planes, landmarks, fine, middle, coarse)
 
 
@@ -141,7 +132,7 @@ class _Decoder(nn.Module):
     def __init__(self, planes: Planes, size: int) -> None:
         super().__init__()
         self._size = size
-        self.context = near_zero(_before_relu(_SUMMARY, _MIDDLE + _FINE), 0.5)
+        self.context = near_zero(before_relu(_SUMMARY, _MIDDLE + _FINE), 0.5)
         self.coarse = _convolution(_COARSE, _MIDDLE)
         self.middle = _convolution(_MIDDLE, _FINE, 3)
         self.fine = _convolution(_FINE, _FINE)
@@ -163,13 +154,10 @@ class _Decoder(nn.Module):
         far, near = self.context(context)[..., None, None].split([_MIDDLE, _FINE], 1)
         features = (middle + _enlarged(self.coarse(coarse) + far, middle)).relu_()
         features = (self.fine(fine) + _enlarged(self.middle(features) + near, fine)).relu_()
-        by_place, by_content = (
-            self.quarters(features),
-            self.query(context)[:, None] @ planes,
-        )
+        by_place, by_content = self.quarters(features), self.query(context)[:, None] @ planes
         scores = functional.pixel_shuffle(by_content.view(by_place.shape) + by_place, 2)
         by_distance = self.attraction(context)[:, None] @ log_distances(landmarks, self._size)
-        return scores[..., : self._size, : self._size].flatten(1) - by_distance[:, 0] / 4
+        return scores[..., : self._size, : self._size].flatten(1) - _PULL * by_distance[:, 0]
 
 
 class _BlindPointer(nn.Module):

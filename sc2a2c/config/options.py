@@ -124,6 +124,8 @@ def _convert(field: dataclasses.Field[Any], value: Any) -> Any:
 def _name(field: dataclasses.Field[Any], value: Any) -> str:
     if not isinstance(value, str):
         raise _refusal(field, "a name", value)
+    if field.metadata["optional"] and value.strip().lower() == "none":
+        return ""
     choices, suffix = field.metadata["choices"], field.metadata["file_suffixes"]
     if value.lower().endswith(suffix):
         return str(user_path(value).absolute())

@@ -159,7 +159,8 @@ class TeachingSettings:
     """Learning from a trained agent"""
 
     teacher: str = option(
-        "", "A run, a checkpoint or pretrained, whose choices the agent learns to copy.")
+        "", "A run, a checkpoint or pretrained, whose choices the agent learns to copy.",
+        optional=True)
     teacher_steps: int = option(
         300_000, "The steps over which the algorithm's own loss takes over from the teacher.",
         within=(1, COUNTS[1]))

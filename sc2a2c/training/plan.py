@@ -36,6 +36,10 @@ _NETWORK_SETTINGS = (
     "network", "pointer", "recurrent", "width", "attention", "res", "step_loops", "functions",
     "screen_layers", "minimap_layers", "control",
 )  # fmt: skip
+_INHERITED = (
+    "preset", "map", "scenario_text", *NO_OTHERS, "balance", "network_class", "late_functions",
+    "deal_functions", *_NETWORK_SETTINGS,
+)  # fmt: skip
 _FIXED_IN_A_RUN = (
     "map",
     "env",
@@ -106,10 +110,8 @@ def claim_folder(
     plan: Plan, network: Network, stack: contextlib.ExitStack
 ) -> tuple[RunFolder, Checkpoint | None]:
     """Locks the folder until `stack` closes, and finds the checkpoint to go on from."""
-    run = RunFolder(
-        plan.out
-        or new_run_path(_name_of_runs(plan.config.game.map_name, plan.config.run.other_maps))
-    )
+    name = _name_of_runs(plan.config.game.map_name, plan.config.run.other_maps)
+    run = RunFolder(plan.out or new_run_path(name))
     stack.enter_context(run.locked())
     if not plan.continues:
         _require_empty(run)  # again, now that no other process can be writing
@@ -173,16 +175,7 @@ def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
         return resolve(*settings)
     first.check_control(merge(*settings).get("control", "auto"))
     before = first.config.values
-    names = (
-        "preset",
-        "map",
-        "scenario_text",
-        "balance",
-        "network_class",
-        "late_functions",
-        *NO_OTHERS,
-    )
-    inherited = {name: before[name] for name in (*names, "deal_functions", *_NETWORK_SETTINGS)}
+    inherited = {name: before[name] for name in _INHERITED}
     inherited["late_steps"] = max(0, before["late_steps"] - first.counters.steps)
     if not first.config.game.is_simulated_map:
         inherited["env"] = before["env"]

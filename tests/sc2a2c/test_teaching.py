@@ -12,6 +12,7 @@ from sc2a2c.config.user_code import NO_CODE
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.training import environment, reporting
+from sc2a2c.training.sweep.grid import read_grid
 from tests.sc2a2c.test_training import latest, rows, same_weights
 
 STUDENT = ["--network", "unet", "--teacher_steps", 512]
@@ -52,6 +53,14 @@ def test_every_score_says_that_a_teacher_helped_even_to_its_first_weights(cli, t
     groups = json.loads(cli("compare", "all", "--episodes", 1, "--json").out)["groups"]
     assert ["taught_by=MoveToBeacon@" in group["name"] for group in groups] == [True, True]
     assert json.loads(cli("eval", run, "--episodes", 1, "--json").out)["taught_by"] == ""
+
+
+def test_a_sweep_can_set_a_teacher_beside_none():
+    grid = read_grid(["teacher=None,pretrained"], {})
+    assert grid == {
+        "teacher=none": {"teacher": ""},
+        "teacher=pretrained": {"teacher": "pretrained"},
+    }
 
 
 def test_units_learn_from_a_team_of_another_map(cli):

@@ -20,7 +20,7 @@ from sc2a2c.networks.entity.candidates.scorers import DirectionScorer, ScreenSco
 from sc2a2c.networks.entity.candidates.screen import ScreenCandidates, Target, targets_in
 from sc2a2c.networks.entity.candidates.unit_features import POINT, TYPE, UnitDescriber
 from sc2a2c.networks.entity.vitals import VITALS, has_vitals
-from sc2a2c.networks.heads import keeping_scale
+from sc2a2c.networks.heads import before_relu
 
 ClickHead = Callable[[ScreenCandidates, int, int], nn.Module]
 
@@ -34,12 +34,8 @@ _LEANING = 7.0
 _NEVER_QUEUED = -30.0
 
 
-def _before_relu(inputs: int, outputs: int) -> nn.Linear:
-    return keeping_scale(nn.Linear(inputs, outputs))
-
-
 def _two_layers(inputs: int, width: int) -> nn.Module:
-    first, second = _before_relu(inputs, width), _before_relu(width, width)
+    first, second = before_relu(inputs, width), before_relu(width, width)
     return nn.Sequential(first, nn.ReLU(inplace=True), second, nn.ReLU(inplace=True))
 
 
@@ -83,9 +79,9 @@ class CandidateNetwork(ConditionedNetwork):
         has_news = bool(spec.minimap_layers) or not spec.type_statistics
         self.summarises_directions = self.minimap_directions is not None and has_news
         summarised += self.summarises_directions * width
-        self.summary = _before_relu(summarised, wide)
+        self.summary = before_relu(summarised, wide)
         scorers = partial(self._scorers, click_head, width, wide)
-        self._add_heads(_before_relu, wide, scorers, scorers if action_values else None, recurrent)
+        self._add_heads(before_relu, wide, scorers, scorers if action_values else None, recurrent)
         self.register_buffer("never_queued", torch.tensor([0, _NEVER_QUEUED]), persistent=False)
         if "queued" in self.flat:
             del self.flat["queued"]

@@ -76,7 +76,7 @@ def test_a_listed_bot_is_the_second_player(client):
 def test_real_time_runs_at_22_4_loops_a_second_with_or_without_the_client(client, monkeypatch):
     clock = types.SimpleNamespace(now=100.0, monotonic=lambda: clock.now)
     clock.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds)
-    monkeypatch.setattr("sc2a2c.envs.server.session.time", clock)
+    monkeypatch.setattr("sc2a2c.envs.server.clock.time", clock)
     client.join("MoveToBeacon", create={"realtime": True})
     clock.sleep(50)  # a slow start
     assert client.observe().observation.game_loop == 0
