@@ -12,7 +12,7 @@ from user_commands import evaluate, stand_in, train
 
 _EPISODES = 200
 _TAUGHT = "--network unet --teacher pretrained --randomize"
-_FULLYCONV = "--network fullyconv --envs 16 --lr 1e-3 --argument_entropy 0.002"
+_FULLYCONV = "--network fullyconv --res 16 --envs 16 --steps 240k --argument_entropy 0.002"
 # FullyConv cannot copy the shipped fighters, whose click depends on the function that they chose.
 ATTACKER = "--preset tuned --functions select_army,Attack_screen --late_steps 0 --steps 1M"
 ATTACKER += " --exploration 1 --argument_entropy 0.005"
@@ -21,13 +21,16 @@ ATTACKER += " --exploration 1 --argument_entropy 0.005"
 PYSC2_RL_AGENTS = dict(zip(MAP_NAMES, (26, 97, 45, 65, 68), strict=False))
 
 CASES = {f"unet-{name}": f"--map {name} {_TAUGHT}" for name in MAP_NAMES}
+for name in ("CollectMineralShards", "DefeatZerglingsAndBanelings", *MAP_NAMES[-2:]):
+    CASES[f"unet-{name}"] += " --teacher_steps 300k"
 CASES["unet-MoveToBeacon"] += " --teacher_steps 20k --discount 0.95"
 CASES["unet-DefeatRoaches"] += " --steps 800k --teacher_steps 1M"
 CASES |= {
-    "fullyconv-MoveToBeacon": f"--map MoveToBeacon {_FULLYCONV} --teacher pretrained --res 16"
-    " --steps 250k --teacher_steps 20k --discount 0.9",
+    "fullyconv-MoveToBeacon": f"--map MoveToBeacon {_FULLYCONV} --teacher pretrained"
+    " --teacher_steps 20k --lr 1e-3 --discount 0.9",
     **{
-        f"fullyconv-{name}": f"--map {name} {_FULLYCONV} --teacher ATTACKER --res 24 --steps 160k"
+        f"fullyconv-{name}": f"--map {name} {_FULLYCONV} --teacher ATTACKER"
+        " --teacher_steps 1M --lr 6e-3 --checkpoint_steps 1M"  # few episodes choose a poor best
         for name in ("DefeatRoaches", "DefeatZerglingsAndBanelings")
     },
     "alone-MoveToBeacon": "--map MoveToBeacon --network unet --minutes 3",

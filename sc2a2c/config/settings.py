@@ -162,7 +162,7 @@ class TeachingSettings:
         "", "A run, a checkpoint or pretrained, whose choices the agent learns to copy.",
         optional=True)
     teacher_steps: int = option(
-        300_000, "The steps over which the algorithm's own loss takes over from the teacher.",
+        500_000, "The steps over which the algorithm's own loss takes over from the teacher.",
         within=(1, COUNTS[1]))
 
     def imitation_at(self, steps: int) -> float:
