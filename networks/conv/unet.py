@@ -186,7 +186,7 @@ def _by_quarters(layers: Tensor) -> Tensor:
     then the top right one, and so on.
     """
     even = functional.pad(layers, (0, 1, 0, 1)) if layers.shape[-1] % 2 else layers
-    return functional.pixel_unshuffle(even, 2).view(*layers.shape[:2], -1)
+    return functional.pixel_unshuffle(even, 2).reshape(*layers.shape[:2], -1)
 
 
 def _of_each_cell(layer: nn.Linear, cells: Tensor) -> Tensor:

@@ -18,6 +18,7 @@ from tests.sc2a2c.test_training import latest, rows, same_weights
 STUDENT = ["--network", "unet", "--teacher_steps", 512]
 
 
+@pytest.mark.slow
 def test_a_student_learns_the_beacon_from_the_shipped_agent():
     settings = {"network": "unet", "res": 16, "envs": 8, "threads": 1, "eval_seconds": 0}
     run = sc2a2c.train("MoveToBeacon", teacher="pretrained", steps=6000, **settings)
