@@ -13,9 +13,10 @@ from whole_runs import ROOT, train
 
 _TESTS = sys.executable, "-m", "pytest", "-q", "-m", "not slow", "tests/agents/test_devices.py"
 _MOST_SECONDS_OF_TESTS = 300
-_A_RUN = "--map=MoveToBeacon", "--minutes=0.6", "--eval_seconds=0", "--checkpoint_steps=1B"
+_A_RUN = "--map=MoveToBeacon", "--minutes=0.6", "--eval_steps=1B", "--checkpoint_steps=1B"
 _NETWORKS = {"unet": (), "fullyconv": ("--preset=tuned", "--res=16", "--threads=0")}
 _GAMES_ON_A_GPU = 256
+_SCORE = "eval/simulator_score"  # at the start and at the end
 
 
 def tests_pass() -> bool:
@@ -37,8 +38,8 @@ def learning_rows(device: str) -> Iterator[tuple[str, ...]]:
         rates = []
         for place, its_flags in places.items():
             run = train(ROOT, *_A_RUN, f"--network={network}", "--log_steps=1k", *flags, *its_flags)
-            curve = [row["sc2/episode_score"] for row in run.rows if "sc2/episode_score" in row]
-            scores = f"{curve[0]:.1f} to {curve[-1]:.1f}" if curve else "none yet"
+            curve = [row[_SCORE] for row in run.rows if _SCORE in row]
+            scores = f"{curve[0]:.1f} to {curve[-1]:.1f}"
             rates.append(rate := run.steps_per_second)
             yield f"`{network}`", place, f"{rate:,.0f}", f"{rate / rates[0]:.1f}", scores
 
@@ -52,7 +53,7 @@ if __name__ == "__main__":
     if device == "cuda" and not torch.cuda.is_available():
         parser.error("torch finds no usable GPU. To rehearse the check, add DEVICE=cpu to make")
     passed = tests_pass()  # a failure still leaves the table, since time on a GPU is scarce
-    header = "MoveToBeacon, from scratch", "On", "Steps/s", "Ratio", "Simulator score in training"
+    header = "MoveToBeacon, from scratch", "On", "Steps/s", "Ratio", "Simulator score"
     print_table(header, learning_rows(device), "gpu" * (device == "cuda"))
     outcome, minutes = "passed" if passed else "failed", (time.perf_counter() - began) / 60
     print(f"The tests {outcome} with torch {torch.__version__}. It all took {minutes:.1f} minutes.")
