@@ -52,9 +52,10 @@ def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
 
 
 def shipped_rows() -> Iterator[tuple[str, ...]]:
+    """Each game plays one episode, since an economy's next gets a new match and a new seed."""
     with stand_in() as environment:
         for name in MAP_NAMES:
-            agent = "--agent=pretrained-unet", 1, 4, f"--map={name}", "--envs=2"
+            agent = "--agent=pretrained-unet", 1, 4, f"--map={name}", "--envs=4"
             results = evaluate(*agent), evaluate(*agent, "--env=sc2", environment=environment)
             yield name, *(", ".join(map(str, result["scores"])) for result in results)
 
