@@ -46,7 +46,7 @@ setup(
         "sc2a2c": ["py.typed"],
         "sc2a2c.config": ["presets/*.toml"],
         "sc2a2c.envs.scenario": ["smac/*.toml"],
-        "sc2a2c.pretrained": ["*.pt", "unet/*.pt"],
+        "sc2a2c.pretrained": ["*.pt", "*/*.pt"],
         "sc2a2c.rendering": ["page.*"],
     },
     entry_points={"console_scripts": ["sc2a2c = sc2a2c.cli:main"]},

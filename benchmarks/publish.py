@@ -20,7 +20,7 @@ from sc2a2c.config.options import as_typed, flag_fields, groups_of
 from sc2a2c.config.preset import defaults_for
 from sc2a2c.config.settings import Config
 from sc2a2c.evaluation.published import published_scores
-from sc2a2c.pretrained import pretrained_path
+from sc2a2c.pretrained import GENERALIST, shipped_path
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.run_folder import find_checkpoint
 from smac_wins import ABLATED, ABLATIONS, PUBLISHED
@@ -193,8 +193,9 @@ def draw_pictures() -> None:
 
 def ship(run: Path) -> None:
     checkpoint = read_checkpoint(find_checkpoint(run))
-    agent = "pretrained-unet" if checkpoint.config.model.network == "unet" else "pretrained"
-    path = pretrained_path(checkpoint.config.game.map, agent)
+    config = checkpoint.config
+    agent = "pretrained-unet" if config.model.network == "unet" else "pretrained"
+    path = shipped_path(GENERALIST if config.game.is_generated else agent, vars(config.game))
     path.write_bytes(checkpoint.weights_only().to_bytes())
 
 

@@ -119,6 +119,7 @@ def load(
     source: Location,
     *,
     map: Location | None = None,
+    control: str = "auto",
     network: str | NetworkFactory | None = None,
     device: str = "auto",
     seed: int = 0,
@@ -126,14 +127,17 @@ def load(
 ) -> Agent:
     """The agent of a checkpoint, or of a run's best one. `seed` is for sampling its actions.
 
-    The source `"pretrained"` is the shipped agent of the mini-game `map`. An agent that was trained
-    by units is `greedy` by default, as SMAC reports its results, and no other is.
+    The source `"pretrained"` is the shipped agent of the mini-game `map`, and `"generalist"` the
+    one for any map under that `control`. An agent that was trained by units is `greedy` by default,
+    as SMAC reports its results, and no other is.
     """
-    named = {"device": device, "seed": seed} | ({"map": os.fspath(map)} if map else {})
+    named = {"device": device, "seed": seed, "control": control}
+    named |= {"map": os.fspath(map)} if map else {}
     with _as_a_library():
         checked = read_options(EvalFlags, named)
-        path = find_checkpoint(user_path(source), checked.get("map", ""))
+        path = find_checkpoint(user_path(source), checked)
         trained = read_trained(path, checked["device"], _factory(network))
+        trained.checkpoint.check_control(checked["control"])
         own = trained.checkpoint.config.game
         if map:
             trained.checkpoint.check_can_play(game := map_of(checked | {"control": own.control}))

@@ -88,6 +88,8 @@ class Fields:
 
     def _match(self, name: str, known: Collection[str], noun: str) -> str:
         """As in "siege tanks" for SiegeTank, a name may have gaps, and a type may be plural."""
+        if name in known:
+            return name
         aliases = _OTHER_NAMES | {plain.replace("_", ""): plain for plain in known}
         aliases |= {f"{alias}s": plain for alias, plain in aliases.items() if plain[0].isupper()}
         try:

@@ -5,6 +5,7 @@ import functools
 import re
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from sc2a2c.envs.names import match_name
 from sc2a2c.envs.scenario.entries import MAX_SECONDS, SIDES, TYPES, marker_at, read_groups
@@ -67,6 +68,22 @@ def parse_scenario(text: str, name: str, source: str = "", *, is_stored: bool = 
         table = parse_toml(text, source)
     except ValueError as cause:
         raise ScenarioError(str(cause)) from None
+    scenario = scenario_of(table, name, source, is_stored=is_stored)
+    try:
+        check_layout(scenario)
+        if not is_stored:
+            check_playability(scenario)
+        box = scenario.goal.reach
+        markers = (marker_at(*place_of_marker(scenario, box)),) if box else ()
+    except ScenarioError as cause:
+        raise ScenarioError(f"{source}, {cause}") from None
+    return dataclasses.replace(scenario, text=text, groups=scenario.groups + markers)
+
+
+def scenario_of(
+    table: dict[str, Any], name: str, source: str = "", *, is_stored: bool = False
+) -> Scenario:
+    """From what its file would hold, unchecked for whether its units fit and can win."""
     for key, version in table.items():  # first, as a later version has keys that this one lacks
         if key.lower() == "format_version" and version != FORMAT_VERSION:
             raise ScenarioError(
@@ -77,9 +94,9 @@ def parse_scenario(text: str, name: str, source: str = "", *, is_stored: bool = 
     terrain = read_terrain(fields, is_stored)
     size = _size(fields, terrain)
     groups, goal = read_groups(fields, size), _goal(fields, size)
-    scenario = Scenario(
+    return Scenario(
         name=_name(fields, name),
-        text=text,
+        text="",
         seconds=fields.number("seconds", 120, 1, MAX_SECONDS),
         size=size,
         when_cleared=_when_cleared(fields, groups, goal),
@@ -92,15 +109,6 @@ def parse_scenario(text: str, name: str, source: str = "", *, is_stored: bool = 
         goal=goal,
         upgrades=_upgrades(fields),
     )
-    try:
-        check_layout(scenario)
-        if not is_stored:
-            check_playability(scenario)
-        if goal.reach:
-            groups += (marker_at(*place_of_marker(scenario, goal.reach)),)
-    except ScenarioError as cause:
-        raise ScenarioError(f"{source}, {cause}") from None
-    return dataclasses.replace(scenario, groups=groups)
 
 
 def _name(fields: Fields, default: str) -> str:

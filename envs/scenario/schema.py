@@ -2,6 +2,7 @@
 
 import collections
 import dataclasses
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -112,6 +113,12 @@ class Goal(NamedTuple):
     score: float | None = None
 
 
+@functools.lru_cache
+def _ground_of(terrain: tuple[str, ...], size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+    cells = cells_of(terrain, size)
+    return walkable_of(cells), levels_of(cells)
+
+
 @dataclasses.dataclass(frozen=True)
 class Scenario:
     """Two are equal if they declare the same, whatever their comments and layout."""
@@ -134,12 +141,12 @@ class Scenario:
     @property
     def walkable(self) -> np.ndarray:
         """`[y, x]` bool, with the bottom row first."""
-        return walkable_of(cells_of(self.terrain, self.size))
+        return _ground_of(self.terrain, self.size)[0].copy()
 
     @property
     def levels(self) -> np.ndarray:
         """`[y, x]`, from LOW to HIGH, with the bottom row first."""
-        return levels_of(cells_of(self.terrain, self.size))
+        return _ground_of(self.terrain, self.size)[1].copy()
 
     @property
     def has_high_ground(self) -> bool:

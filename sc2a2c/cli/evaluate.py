@@ -10,7 +10,9 @@ from sc2a2c.evaluation.evaluate import EvalFlags, evaluate
 from sc2a2c.factories.environments import label
 from sc2a2c.system.console import score_and_wins
 
-_USAGE = "eval RUN_OR_CHECKPOINT | --agent idle|random|scripted|pretrained --map MAP [flags]"
+_USAGE = (
+    "eval RUN_OR_CHECKPOINT | --agent idle|random|scripted|pretrained|generalist --map MAP [flags]"
+)
 
 
 def _defaults(given: Mapping[str, Any]) -> dict[str, str]:

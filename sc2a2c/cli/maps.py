@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sc2a2c.cli.parsing import optional_path, parse
+from sc2a2c.envs.generated.curriculum import Curriculum
+from sc2a2c.envs.generated.families import GENERATED
 from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.sc2.match import MAP_SUFFIX, PYSC2_MAPS
 from sc2a2c.envs.scenario import SHIPPED, SUFFIX, Scenario, read_scenario, shipped_scenario
@@ -33,7 +35,9 @@ _SMAC_NOTE = (
 @dataclasses.dataclass(frozen=True)
 class MapsFlags:
     render: str = option("", "Draw the map's start into this .png file.")
-    seed: int = option(0, "The seed of the start that is drawn.", within=(0, 2**32 - 1))
+    seed: int = option(
+        0, "The seed of the start that is drawn, or of a generated scenario.", within=(0, 2**32 - 1)
+    )
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -47,13 +51,22 @@ def run(arguments: Sequence[str]) -> int:
     if not paths:
         _list_maps()
         return 0
-    game = _find(paths[0])
-    print(f"{game.name}: {game.summary}")
-    for label, text in _facts(game.scenario) if game.scenario else [("time", f"{game.seconds} s")]:
-        print(f"  {label:8}{text}")
+    if str(paths[0]).lower() == GENERATED:
+        curriculum = Curriculum(1, by_units=False, adapts=False)
+        curriculum.draw(0, flags.seed)
+        game = find_map(scenario := curriculum.scenario_of(0))
+        print(scenario.text, end="")
+    else:
+        _describe(game := _find(paths[0]))
     if picture:
         _draw(game, flags.seed, picture)
     return 0
+
+
+def _describe(game: MiniGame) -> None:
+    print(f"{game.name}: {game.summary}")
+    for label, text in _facts(game.scenario) if game.scenario else [("time", f"{game.seconds} s")]:
+        print(f"  {label:8}{text}")
 
 
 def _list_maps() -> None:
@@ -65,6 +78,7 @@ def _list_maps() -> None:
         print(f"{scenario.name:{width}}  {scenario.seconds:3.0f} s  {scenario.summary}")
     print("\nSMACv2's maps, which draw new teams and places for each episode:")
     print(textwrap.fill(", ".join(SMACV2_MAPS), 100))
+    print(f"\n{GENERATED} has a new scenario for each episode: fights, pick-ups and economies.")
     print(f"\nA scenario of your own is a {SUFFIX} file, and docs/scenarios.md describes it.")
     print(f"\nWith --env sc2, also a {MAP_SUFFIX} file, or one of pysc2's melee maps:")
     melee = sorted(name for name, known in PYSC2_MAPS.items() if known.players > 1)

@@ -78,7 +78,7 @@ def _settle(flags: PlayFlags) -> tuple[GameSettings, Opponent | None]:
     game = GameSettings(
         **read_options(GameSettings, {"map": flags.map, "opponent": flags.opponent})
     )
-    if game.by_units and game.fight.draw:
+    if game.is_generated or (game.by_units and game.fight.draw):
         raise UserError(f"{game.map} draws its teams for agents: choose one of SMAC's maps")
     if game.opponent == SELF:
         raise UserError("you cannot play yourself: make the opponent scripted, or a run")

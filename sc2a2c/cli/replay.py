@@ -92,10 +92,8 @@ def _analyse(replay: Replay, source: Path, network: str, checked: Check | None) 
     from sc2a2c.storage.run_folder import find_checkpoint
     from sc2a2c.storage.trained import read_trained
 
-    trained = read_trained(
-        find_checkpoint(source, replay.header.map), "cpu", network_factory(network)
-    )
     header = replay.header
+    trained = read_trained(find_checkpoint(source, vars(header)), "cpu", network_factory(network))
     if header.control != (control := trained.checkpoint.config.game.control):
         raise UserError(
             f"this episode was played with --control {header.control}, and the agent was trained"

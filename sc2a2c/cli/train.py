@@ -30,7 +30,8 @@ class TrainFlags:
     config: str = option("", "A TOML file of settings. It overrides the preset; flags override it.")
     resume: bool = option(False, "Continue the run in --out, or the latest run of --map.")
     init_from: str = option(
-        "", "Start from the weights of this run or checkpoint, or of the map's pretrained agent."
+        "",
+        "Start from the weights of this run or checkpoint, or of generalist or pretrained.",
     )
 
 

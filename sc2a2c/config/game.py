@@ -8,6 +8,7 @@ from typing import Any
 
 from sc2a2c.config.digests import digest
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
+from sc2a2c.envs.generated.families import GENERATED, any_fight, outline
 from sc2a2c.envs.sc2.match import DIFFICULTIES, MAP_SUFFIX, PYSC2_MAPS, RACES
 from sc2a2c.envs.scenario import (
     SHIPPED,
@@ -38,7 +39,7 @@ class GameSettings:
     map: str = option(
         "", f"A name that the maps command lists, or a scenario's {SUFFIX} file. With `--env sc2`"
         f" it may be any map that pysc2 knows, or a {MAP_SUFFIX} file. Training also takes a list.",
-        choices=(*MAP_NAMES, *SHIPPED, *SMACV2_MAPS, *PYSC2_MAPS),
+        choices=(*MAP_NAMES, *SHIPPED, *SMACV2_MAPS, GENERATED, *PYSC2_MAPS),
         file_suffixes=(MAP_SUFFIX, SUFFIX), rest="other_maps")
     scenario_text: str = option("", "The contents of the scenario's file.", recorded=True)
     control: str = option(
@@ -80,12 +81,18 @@ class GameSettings:
 
     @property
     def scenario(self) -> Scenario | None:
+        if self.is_generated:
+            return outline(self.by_units)
         return _parsed(self.scenario_text, self.map_name) if self.scenario_text else None
+
+    @property
+    def is_generated(self) -> bool:
+        return self.map == GENERATED
 
     @property
     def is_simulated_map(self) -> bool:
         """Whether the simulator has the map, whichever back end plays it."""
-        return bool(self.scenario_text) or self.map in MAP_NAMES
+        return bool(self.scenario_text) or self.map in (*MAP_NAMES, GENERATED)
 
     @property
     def game_map(self) -> str | Scenario:
@@ -101,6 +108,8 @@ class GameSettings:
         """The map as units play it."""
         if self.has_rival:
             return Fight.of(self.duel)
+        if self.is_generated:
+            return any_fight()
         return find_fight(self.map if self.map in SMACV2_MAPS else self.game_map)
 
     @property
@@ -111,7 +120,7 @@ class GameSettings:
     @property
     def duel(self) -> Scenario:
         """The map as two players play it."""
-        if self.map in SMACV2_MAPS:
+        if self.map in SMACV2_MAPS or self.is_generated:
             raise UserError(
                 f"{self.map} is for one player: it draws teams, and places that favour the"
                 " built-in enemy, for each episode"

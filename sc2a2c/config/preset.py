@@ -108,7 +108,9 @@ def _declared_by_all(games: list[GameSettings]) -> list[str]:
 
 def _declared_by(game: GameSettings) -> list[str]:
     """The tables that apply to a map by what it declares, whatever its name."""
-    if scenario := game.scenario:
+    if game.is_generated:
+        has = {"enemies": True, "hidden": True}
+    elif scenario := game.scenario:
         has = {"enemies": scenario.has_enemies, "hidden": explores(scenario), "fog": scenario.fog}
         has["economy"] = is_an_economy(scenario)
     elif known := next((known for known in MAPS if known.name == game.map), None):

@@ -19,6 +19,7 @@ from sc2a2c.config.settings import DEVICES, RESOLUTIONS, SEEDS, THREADS
 from sc2a2c.config.user_code import NetworkFactory, network_factory
 from sc2a2c.envs.interface import VecEnv
 from sc2a2c.envs.scenario.two_players import has_even_armies
+from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.baselines import (
@@ -35,12 +36,13 @@ from sc2a2c.evaluation.verdict import Standing, verdict
 from sc2a2c.factories import environments
 from sc2a2c.factories.seeds import evaluation_seed
 from sc2a2c.option import option
-from sc2a2c.pretrained import SHIPPED_AGENTS, pretrained_path
+from sc2a2c.pretrained import SHIPPED_AGENTS, shipped_path
 from sc2a2c.rendering.output import check_picture_path, render_replay
 from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.file import short_name
 from sc2a2c.replays.folder import ReplayFolder
 from sc2a2c.replays.recorder import AnyRecorder, recorder_for
+from sc2a2c.replays.team import fight_of
 from sc2a2c.storage.run_folder import find_checkpoint
 from sc2a2c.storage.trained import Trained, read_trained
 from sc2a2c.system.console import notify
@@ -123,21 +125,22 @@ def evaluate(
     options = pick(EvalOptions, given)
     if (source is None) == (not options.agent):
         raise UserError(
-            "give a run or a checkpoint, or else --agent idle|random|scripted|pretrained with --map"
+            "give a run or a checkpoint, or else --agent idle|random|scripted|pretrained|generalist"
+            " with --map"
         )
     if options.render:
         check_picture_path(user_path(options.render))
     use_threads(options.threads)
     count = min(options.envs or _USUAL_ENVS[given.get("env", "sim")], options.episodes)
-    seed, trained, map_name = evaluation_seed(options.seed), None, given.get("map", "")
+    seed, trained = evaluation_seed(options.seed), None
     if options.agent in SHIPPED_AGENTS:
-        source = pretrained_path(map_name, options.agent)
+        source = shipped_path(options.agent, given)
     if source is None:
         name, game = options.agent, pick(GameSettings, given)
         spec, agent = _built_in_agent(game, options, seed)
     else:
         own = own or network_factory(options.network)
-        trained = read_trained(find_checkpoint(source, map_name), options.device, own)
+        trained = read_trained(find_checkpoint(source, given), options.device, own)
         name, game = options.agent or str(trained.path), _game_for(trained, given)
         spec, greedy = trained.policy.network.spec, given.get("greedy", game.by_units)
         agent = PolicyAgent(trained.policy, count, seed, greedy=greedy)
@@ -212,8 +215,11 @@ def _keep(
     if render and episode == 0:
         replay, analysis = recorder.replay(game), None
         if trained and not replay.header.opponent:
-            config = trained.checkpoint.config
-            analysis = analyse(replay, trained.policy, config, replay.header.env == "sim")
+            config, policy = trained.checkpoint.config, trained.policy
+            if replay.header.by_units:  # a generated scenario has arrays of its own
+                fight = fight_of(replay.header, replay.actions.shape[1])
+                policy = trained.policy_for(team_spec(fight, replay.header.step_loops))
+            analysis = analyse(replay, policy, config, replay.header.env == "sim")
         render_replay(replay, user_path(render), analysis)
 
 

@@ -16,6 +16,7 @@ from sc2a2c.errors import UserError
 from sc2a2c.evaluation.baselines import baseline_agent
 from sc2a2c.factories.environments import open_duel
 from sc2a2c.factories.seeds import opponents_seed
+from sc2a2c.pretrained import GENERALIST
 from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
 from sc2a2c.storage.run_folder import find_checkpoint
 from sc2a2c.storage.trained import trained_from
@@ -39,11 +40,12 @@ def read_opponent(game: GameSettings) -> Checkpoint | None:
     """None for the script."""
     if game.opponent == SCRIPTED:
         return None
-    if not (path := user_path(game.opponent)).exists():
+    if not (path := user_path(game.opponent)).exists() and game.opponent != GENERALIST:
         raise UserError(
-            f"there is no run or checkpoint at {path}: an opponent is that, self or scripted"
+            f"there is no run or checkpoint at {path}: an opponent is that, self, scripted or"
+            f" {GENERALIST}"
         )
-    return read_checkpoint(find_checkpoint(path))
+    return read_checkpoint(find_checkpoint(path, vars(game)))
 
 
 def opponent_of(

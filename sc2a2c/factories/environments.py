@@ -6,6 +6,7 @@ from typing import Any
 from sc2a2c.config.game import MAP_NAMES, GameSettings
 from sc2a2c.envs.duel.duel import Duel
 from sc2a2c.envs.errors import GameError
+from sc2a2c.envs.generated.env import GeneratedEnv, GeneratedTeamEnv
 from sc2a2c.envs.interface import VecEnv
 from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.sc2.env import RealEnv
@@ -37,6 +38,7 @@ def open_env(
     record: bool = False,
     stagger: bool = False,
     weaken_enemy: bool = False,
+    curriculum: bool = False,
 ) -> contextlib.closing[VecEnv]:
     """With `record`, the game keeps a replay of each episode.
 
@@ -54,7 +56,11 @@ def open_env(
         threads = max(1, min(threads or usable_cores() // local_size(), most))
         rules: dict[str, Any] = {"randomize": game.randomize, "balance": game.balance}
         with announcing_compilation(announce_compilation):
-            if spec.team:
+            if game.is_generated and spec.team:
+                env = GeneratedTeamEnv(spec, count, adapts=curriculum, **rules)
+            elif game.is_generated:
+                env = GeneratedEnv(spec, count, adapts=curriculum, threads=threads, **rules)
+            elif spec.team:
                 rules |= {"stagger": stagger, "weaken_enemy": weaken_enemy}
                 env = TeamEnv(game.fight, spec, count, **rules)
             else:
@@ -75,6 +81,8 @@ def open_duel(
 
 def match_for(game: GameSettings) -> Match | SmacMatch:
     """Raises `GameError` if the game or the map is missing."""
+    if game.is_generated:
+        raise UserError("generated scenarios are only on the simulator: leave out --env sc2")
     if game.by_units:
         return plan_smac_match(find_game(), game.map)
     timer = None

@@ -1,12 +1,26 @@
-"""The agents for each mini-game: checkpoints without an optimiser, which the benchmarks train."""
+"""The shipped agents: checkpoints without an optimiser, which the benchmarks train."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from sc2a2c.config.game import MAP_NAMES
+from sc2a2c.config.game import MAP_NAMES, is_smacs
 from sc2a2c.errors import UserError
 
+GENERALIST = "generalist"
 # By the name that a user gives: the folder that holds them.
-SHIPPED_AGENTS = {"pretrained": ".", "pretrained-unet": "unet"}
+SHIPPED_AGENTS = {"pretrained": ".", "pretrained-unet": "unet", GENERALIST: GENERALIST}
+
+
+def shipped_path(agent: str, settings: Mapping[str, Any]) -> Path:
+    """There is a generalist for each control, and each other agent for each mini-game."""
+    map_name, control = settings.get("map", ""), settings.get("control", "auto")
+    if agent != GENERALIST:
+        return pretrained_path(map_name, agent)
+    if control == "auto":
+        maps = map_name, *settings.get("other_maps", ())
+        control = "units" if any(map(is_smacs, maps)) else "functions"
+    return Path(__file__).parent / SHIPPED_AGENTS[agent] / f"{control}.pt"
 
 
 def pretrained_path(map_name: str, agent: str = "pretrained") -> Path:
@@ -16,5 +30,8 @@ def pretrained_path(map_name: str, agent: str = "pretrained") -> Path:
             f" {', '.join(MAP_NAMES)}."
         )
     if map_name not in MAP_NAMES:
-        raise UserError(f"{map_name} has no pretrained agent. These do: {', '.join(MAP_NAMES)}.")
+        raise UserError(
+            f"{map_name} has no pretrained agent. These do: {', '.join(MAP_NAMES)}. The"
+            f" {GENERALIST} plays any map."
+        )
     return Path(__file__).parent / SHIPPED_AGENTS[agent] / f"{map_name}.pt"

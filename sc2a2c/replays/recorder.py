@@ -6,8 +6,10 @@ import numpy as np
 
 from sc2a2c.agents.experience.opponent import OpponentEnv
 from sc2a2c.config.game import GameSettings
+from sc2a2c.envs.generated.env import GeneratedEnv
 from sc2a2c.envs.interface import Action, Observation, Step, VecEnv, plain_score
 from sc2a2c.envs.sc2.env import RealEnv
+from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.jit import SOURCE_HASH
 from sc2a2c.envs.smac.env import TeamEnv
@@ -18,8 +20,8 @@ from sc2a2c.replays.team import TeamRecorder
 
 
 class _Log:
-    def __init__(self, seed: int) -> None:
-        self.seed, self.score, self.size = seed, 0.0, 0
+    def __init__(self, seed: int, scenario: Scenario | None) -> None:
+        self.seed, self.scenario, self.score, self.size = seed, scenario, 0.0, 0
         self.seen: list[tuple[np.ndarray, ...]] = []  # the clock, the screen and the minimap
         self.played: list[tuple[np.ndarray, float]] = []  # the action and the reward
 
@@ -63,7 +65,7 @@ class Recorder:
             [layer.name for layer in layers if self._keeps_layers]
             for layers in (spec.screen_layers, spec.minimap_layers)
         )
-        scenario = env.map.scenario if isinstance(env, SimEnv) else self._settings.scenario
+        scenario = log.scenario
         header = Header(
             map=scenario.name if scenario else self._settings.map_name,
             env=self._settings.env,
@@ -106,18 +108,23 @@ class Recorder:
             if starts[game]:
                 env = self._env
                 seed = env.worlds["episode_seed"][game] if isinstance(env, SimEnv) else self._seed
-                self._running[game] = _Log(int(seed))
+                self._running[game] = _Log(int(seed), self._scenario_of(game))
             layers = observation.screen[game, kept].copy(), observation.minimap[game, kept].copy()
             self._running[game].seen.append((observation.clock[game], *layers))
             if game < self._kept:
                 self._check_size(game, observation, sum(layer.nbytes for layer in layers))
+
+    def _scenario_of(self, game: int) -> Scenario | None:
+        if isinstance(env := self._env, GeneratedEnv):
+            return env.curriculum.scenario_of(game)
+        return env.map.scenario if isinstance(env, SimEnv) else self._settings.scenario
 
     def _check_size(self, game: int, observation: Observation[np.ndarray], layers: int) -> None:
         """It counts only the units that a frame is sure to hold."""
         log, env = self._running[game], self._env
         units, frames_to_come = int(observation.unit_count[game]), 0
         if isinstance(env, SimEnv):
-            world, scenario = env.worlds[game], env.map.scenario
+            world, scenario = env.worlds[game], log.scenario
             may_hide = world["fog"] or world["has_high_ground"]
             units = int(world["living"].sum() - may_hide * world["enemies"]["count"])
             # Nothing ends it early, or takes units away.

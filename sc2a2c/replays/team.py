@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sc2a2c.envs.balance import DEFAULT_BALANCE
+from sc2a2c.envs.generated.env import GeneratedTeamEnv
 from sc2a2c.envs.interface import Action, Observation, Step, plain_score
 from sc2a2c.envs.sc2.frames import Frames
 from sc2a2c.envs.scenario import ScenarioError, parse_scenario
@@ -17,7 +18,8 @@ from sc2a2c.envs.smac.battles import Battles
 from sc2a2c.envs.smac.draws import Draw, Recruit, race_of
 from sc2a2c.envs.smac.env import TeamEnv
 from sc2a2c.envs.smac.maps import Fight
-from sc2a2c.envs.team import FIRST_TARGET
+from sc2a2c.envs.smac.spec import team_spec
+from sc2a2c.envs.team import ABILITY_NAMES, FIRST_TARGET
 from sc2a2c.replays.file import Header, Replay
 from sc2a2c.replays.frame_recorder import SimFrameRecorder
 
@@ -28,13 +30,16 @@ class EpisodeLog:
     """All that decides an episode that has just started in one of the `battles`."""
 
     def __init__(self, battles: Battles, game: int = 0) -> None:
-        self._battles = battles
+        self._battles, self._fight = battles, battles.fight
         self._seed = int(battles.worlds["episode_seed"][game])
         self._line_up = battles.line_ups[game]
         rules = battles.books.rules[0]
         gazes = rules["first_target"] - FIRST_TARGET
         self._first_ability = int(rules["first_ability"] - gazes) * battles.fight.has_abilities
         self.deeds: list[np.ndarray] = []  # each [A]
+
+    def add(self, deeds: np.ndarray) -> None:
+        self.deeds.append(deeds.copy())
 
     def replay(
         self,
@@ -44,7 +49,7 @@ class EpisodeLog:
         balance: str = DEFAULT_BALANCE,
         randomize: bool = False,
     ) -> Replay:
-        fight, options = self._battles.fight, self._battles.options
+        fight, options = self._fight, self._battles.options
         header = Header(
             map=fight.name,
             env="sim",
@@ -73,6 +78,23 @@ class EpisodeLog:
         return Replay(header, actions, rewards, clock, no_layers, no_layers, frames, identities)
 
 
+class _GeneratedLog(EpisodeLog):
+    """It numbers units and actions as the scenario alone would, whose arrays have no spare rows."""
+
+    def __init__(self, env: GeneratedTeamEnv, game: int) -> None:
+        super().__init__(env.battles, game)
+        roomy, self._fight = env.battles.fight, Fight.of(env.curriculum.scenario_of(game))
+        team = team_spec(self._fight).team
+        assert team
+        self._numbers = np.arange(env.battles.action_count)
+        self._numbers[FIRST_TARGET + roomy.enemies :] -= roomy.enemies - self._fight.enemies
+        self._numbers[self._first_ability :] = team.first_ability + np.arange(len(ABILITY_NAMES))
+        self._first_ability = team.first_ability * team.has_abilities
+
+    def add(self, deeds: np.ndarray) -> None:
+        super().add(self._numbers[deeds[: self._fight.allies]])
+
+
 class TeamRecorder:
     """A `VecEnv` around another. An episode gets its frames only when asked for."""
 
@@ -85,16 +107,16 @@ class TeamRecorder:
 
     def reset(self, seed: int) -> Observation[np.ndarray]:
         observation = self._env.reset(seed)
-        self._running = [EpisodeLog(self._env.battles, game) for game in range(self.count)]
+        self._running = list(map(self._new_log, range(self.count)))
         return observation
 
     def step(self, action: Action[np.ndarray]) -> Step:
         step = self._env.step(action)
         for game, log in enumerate(self._running):
             seen = step.final_observation if step.scored[game] else step.observation
-            log.deeds.append(seen.last_action[game, :, 0].copy())
+            log.add(seen.last_action[game, :, 0])
             if step.scored[game]:
-                self._finished[game], self._running[game] = log, EpisodeLog(self._env.battles, game)
+                self._finished[game], self._running[game] = log, self._new_log(game)
         return step
 
     def replay(self, game: int, most_steps: int | None = None) -> Replay:
@@ -111,6 +133,11 @@ class TeamRecorder:
 
     def close(self) -> None:
         self._env.close()
+
+    def _new_log(self, game: int) -> EpisodeLog:
+        if isinstance(env := self._env, GeneratedTeamEnv):
+            return _GeneratedLog(env, game)
+        return EpisodeLog(env.battles, game)
 
 
 def fight_of(header: Header, allies: int) -> Fight:

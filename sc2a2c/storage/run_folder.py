@@ -4,13 +4,14 @@ import contextlib
 import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import filelock
 
 from sc2a2c.errors import UserError
-from sc2a2c.pretrained import SHIPPED_AGENTS, pretrained_path
+from sc2a2c.pretrained import SHIPPED_AGENTS, shipped_path
 from sc2a2c.storage.checkpoint import Checkpoint, DamagedCheckpointError, read_checkpoint
 from sc2a2c.system.console import notify
 from sc2a2c.system.files import PARTIAL_SUFFIX, rename, write_atomically, writing
@@ -118,14 +119,14 @@ def latest_run_path(map_name: str) -> Path | None:
     return runs[-1] if runs else None
 
 
-def find_checkpoint(path: Path, map_name: str = "") -> Path:
+def find_checkpoint(path: Path, settings: Mapping[str, Any] | None = None) -> Path:
     """A checkpoint itself, or a run's best, or its latest while it has no best.
 
-    A name among `SHIPPED_AGENTS` stands for that agent of `map_name`.
+    A name among `SHIPPED_AGENTS` stands for that agent of the map and the control in `settings`.
     """
     name = str(path).lower().replace("_", "-")
     if name in SHIPPED_AGENTS and not _holds_checkpoints(path):
-        return pretrained_path(map_name, name)
+        return shipped_path(name, settings or {})
     if not path.exists():
         raise UserError(f"there is no run or checkpoint at {path}")
     if not path.is_dir():

@@ -25,6 +25,8 @@ def check_config(config: Config, code: UserCode, device: torch.device, workers: 
     """Raises a refusal, or returns the warnings."""
     _check_code_is_given(config, code)
     _check_algorithm(config, code)
+    if config.game.is_generated and config.run.preset == "tuned":
+        raise UserError("the tuned preset is for one fixed map: leave it out for generated ones")
     if (envs := config.experience.envs) < workers:
         raise UserError(f"{workers} workers cannot share {envs} environments: raise --envs")
     warnings = [] if config.game.by_units else _missing_abilities(config)

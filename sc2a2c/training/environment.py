@@ -68,5 +68,6 @@ def _open(
     if game.has_rival:
         return open_match(game, spec, opponent_of(game, plan.opponent, code.network), count, seed)
     threads = 1 if workers.size > 1 and policy.device.type == "cpu" else config.hardware.threads
-    stagger, weaken_enemy = experience.stagger and not whole_episodes, experience.weaken_enemy
-    return open_env(game, spec, count, threads=threads, stagger=stagger, weaken_enemy=weaken_enemy)
+    aids = {"stagger": experience.stagger and not whole_episodes, "curriculum": True}
+    aids["weaken_enemy"] = experience.weaken_enemy
+    return open_env(game, spec, count, threads=threads, **aids)

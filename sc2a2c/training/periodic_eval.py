@@ -87,7 +87,9 @@ class PeriodicEvaluator:
 
     def _draw(self, recorder: AnyRecorder, policy: Policy) -> dict[str, bytes]:
         replay = recorder.replay(0, _CLIP_STEPS)
-        board, analysis = storyboard_of(replay), analyse(replay, policy, self._config, True)
+        game, board, analysis = self._config.game, storyboard_of(replay), None
+        if not (game.is_generated and game.by_units):  # whose replay has arrays of its own
+            analysis = analyse(replay, policy, self._config, True)
         still = to_png(Painter(board, _WIDTH, analysis).paint(len(replay.rewards) // 2))
         return {"eval/clip": to_gif(board, None, _WIDTH, _CLIP_RATE), "eval/heat_map": still}
 

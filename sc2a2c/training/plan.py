@@ -78,7 +78,7 @@ def make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Pat
 
     first = None
     if init_from:
-        first = read_checkpoint(find_checkpoint(init_from, _named_map(settings)))
+        first = read_checkpoint(find_checkpoint(init_from, merge(*settings)))
     trained = first.spec if first else None
     if out is not None and continues:
         config = _resumed_config(RunFolder(out), settings)

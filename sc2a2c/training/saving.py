@@ -43,12 +43,13 @@ class Saver:
         """The latest stands until the first comparison, and on the game, which is too slow.
 
         It also stands with an opponent, as the built-in enemy is not what it has learned to beat,
-        and on several maps, whose scores cannot be added up.
+        and on several or generated maps, whose scores cannot be added up.
         """
         config, counters = self._state.config, self._state.counters
         least, usual = validation_steps(config), config.reporting.checkpoint_steps
         is_early = counters.steps < least and not counters.has_gone_on
-        if config.game.env != "sim" or config.game.has_rival or config.run.other_maps or is_early:
+        has_many_maps = config.run.other_maps or config.game.is_generated
+        if config.game.env != "sim" or config.game.has_rival or has_many_maps or is_early:
             return True
         gap = usual * math.ceil(least / usual)  # or comparing could outlast training
         if not finished and counters.steps // gap == steps_before // gap:

@@ -18,7 +18,7 @@ from sc2a2c.storage.trained import trained_from
 
 
 def read_teacher(config: Config) -> Checkpoint:
-    return read_checkpoint(find_checkpoint(user_path(config.teaching.teacher), config.game.map))
+    return read_checkpoint(find_checkpoint(user_path(config.teaching.teacher), vars(config.game)))
 
 
 def teachers_policy(

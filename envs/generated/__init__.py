@@ -1,0 +1,1 @@
+"""The map `generated`, on which each episode has a new scenario."""
