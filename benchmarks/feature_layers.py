@@ -24,6 +24,7 @@ CASES = {f"unet-{name}": f"--map {name} {_TAUGHT}" for name in MAP_NAMES}
 for name in ("CollectMineralShards", "DefeatZerglingsAndBanelings", *MAP_NAMES[-2:]):
     CASES[f"unet-{name}"] += " --teacher_steps 300k"
 CASES["unet-MoveToBeacon"] += " --teacher_steps 20k --discount 0.95"
+CASES["unet-FindAndDefeatZerglings"] += " --discount 0.998 --trace_decay 0.98"
 CASES["unet-DefeatRoaches"] += " --steps 800k --teacher_steps 1M"
 CASES |= {
     "fullyconv-MoveToBeacon": f"--map MoveToBeacon {_FULLYCONV} --teacher pretrained"

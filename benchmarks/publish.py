@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageSequence
 
 import feature_layers
+import generalists
 import results
 from example_scores import CONTROLS
 from sc2a2c import evaluate
@@ -33,10 +34,9 @@ _FILM_FRAMES = 160  # a whole episode takes 3 MB
 _MARKED = re.compile(r"(?<=<!-- generated: )(\S+) -->\n.*?(?=<!-- end -->)", re.DOTALL)
 _KINDS_OF_MAP = {
     "A plain map": {"map": "MoveToBeacon"},
-    "Enemies": {"map": "DefeatRoaches"},
-    "Enemies and a free camera": {"map": "3m", "control": "functions"},
-    "Enemies and fog": {"map": "FindAndDefeatZerglings"},
+    "Fog or a free camera": {"map": "FindAndDefeatZerglings"},
     "An economy": {"map": "BuildMarines"},
+    "Generated": {"map": "generated"},
     "By units": {"map": "3m"},
 }
 
@@ -64,13 +64,11 @@ def _headline() -> Table:
     )
     table = [[*header, "Best SC2LE (real game)", "Relational agent (real game)"]]
     for name in MAP_NAMES:
-        ours, theirs = (
-            [f"{run['scores'][0][0]:,.0f}" for run in _runs(name)],
-            published_scores(name),
-        )
+        ours = ", ".join(f"{run['scores'][0][0]:,.0f}" for run in _runs(name))
+        theirs = published_scores(name)
         taught = ", ".join(run["score"].split()[0] for run in _runs(f"unet-{name}"))
         others = (f"{theirs[agent]:,}" for agent in ("best SC2LE agent", "relational agent"))
-        table.append([name, ", ".join(ours), shipped[name], taught, *others])
+        table.append([name, ours, shipped[name], taught, *others])
     return table
 
 
@@ -86,6 +84,15 @@ def _feature_layers() -> Table:
         for run in _runs(case):
             work = f"{run['steps'] / 1e6:.2f}M", f"{run['seconds'] / 60:.1f}"
             table.append([f"`{case}`", teacher, *work, run["score"], f"{theirs:,}"])
+    return table
+
+
+def _generalist_training() -> Table:
+    table = [["Control", "Flags of each stage", "Steps", "Minutes on one core"]]
+    for run in _runs("generalist"):
+        stages = ", then ".join(f"`{flags}`" for flags in generalists.STAGES[run["control"]])
+        work = f"{run['steps'] / 1e6:.0f}M", f"{run['seconds'] / 60:.0f}"
+        table.append([run["control"], stages, *work])
     return table
 
 
@@ -159,6 +166,7 @@ def _generated(name: str) -> str:
         "headline": _headline,
         "default": _default_runs,
         "examples": _examples,
+        "generalist_training": _generalist_training,
         "feature_layers": _feature_layers,
         "smac_runs": _smac_runs,
         "smac_ablations": _smac_ablations,

@@ -14,11 +14,11 @@ from sc2a2c.storage.logger import read_metrics
 from user_commands import evaluate, train
 
 _EPISODES, _CURVE_POINTS = 200, 25
-_HELD_OUT = sorted(Path(__file__).with_name("scenarios").glob("*.toml"))
+HELD_OUT = sorted(Path(__file__).with_name("scenarios").glob("*.toml"))
 
 _CASES = {name: f"--map {name}" for name in MAP_NAMES}
 _CASES |= {f"{name}-tuned": f"--map {name} --preset tuned --randomize" for name in MAP_NAMES}
-_CASES |= {file.stem: f"--map benchmarks/scenarios/{file.name}" for file in _HELD_OUT}
+_CASES |= {file.stem: f"--map benchmarks/scenarios/{file.name}" for file in HELD_OUT}
 _CASES |= {
     f"roaches-{algo}": f"--map DefeatRoaches --algo {algo} --steps 500k" for algo in ALGORITHMS
 }
@@ -53,7 +53,7 @@ def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
     run, flags = folder / f"{case}-{seed}", [*_CASES[case].split(), f"--seed={seed}", "--threads=1"]
     train(run, *flags)
     scores = [_score(run, seed)]
-    if case in (*MAP_NAMES, *(file.stem for file in _HELD_OUT)):
+    if case in (*MAP_NAMES, *(file.stem for file in HELD_OUT)):
         scores += _score(run, seed, "--randomize"), _untrained_score(flags, seed)
     rows = read_metrics(run / "metrics.jsonl")
     points = [
@@ -67,7 +67,7 @@ def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
 
 
 def scripted_rows() -> Iterator[tuple[str, ...]]:
-    for file in _HELD_OUT:
+    for file in HELD_OUT:
         yield file.stem, *_shown(_score("--agent=scripted", 1, f"--map={file}"))
 
 

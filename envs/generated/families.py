@@ -31,9 +31,10 @@ from sc2a2c.envs.smac.maps import Fight
 
 GENERATED = "generated"
 
-# An agent cannot see a map's weights, so all have the same.
+# An agent cannot see a map's weights, so the same things score in all.
 _SCORE: Table = {"damage": 0.02, "kill": 0.5, "loss": -0.25, "win": 10, "pickup": 1}
-_ECONOMYS_SCORE = {"collected": 0.005, "trained": {"Marine": 1}}
+_BY_FUNCTIONS: Table = {"pickup": 2, "collected": 0.02, "trained": {"Marine": 4}}
+_USUAL_LIFE = 500  # of an enemy army
 _SECONDS = 100  # by units, all the games share one limit
 _COMMON = ("Marine", "Stalker", "Zealot", "Zergling")  # on maps that people make
 _UPGRADES = ["Stimpack", "BlinkTech"]
@@ -62,11 +63,22 @@ class Family(NamedTuple):
         return f"# Generated: {self.name}.\n{tomli_w.dumps(self._table(request))}"
 
     def _table(self, request: Request) -> Table:
-        return self.write(request) | _scoring(request.by_units)
+        table = self.write(request)
+        return table | {"score": _SCORE if request.by_units else _score_in_proportion(table)}
 
 
-def _scoring(by_units: bool) -> Table:
-    return {"score": _SCORE if by_units else _SCORE | _ECONOMYS_SCORE}
+def _score_in_proportion(table: Table) -> Table:
+    """Every enemy army is worth about the same, or the luck of a large one would drown errands."""
+    enemies = [entry for entry in table["units"] if entry.get("side") == "enemy"]
+    life = sum(
+        entry["count"]
+        * float(_TYPES[entry["type"]].health + _TYPES[entry["type"]].shield)
+        * (_SECONDS / entry.get("every", _SECONDS))
+        for entry in enemies
+    )
+    scale = _USUAL_LIFE / life if enemies else 1
+    fighting = {name: round(_SCORE[name] * scale, 4) for name in ("damage", "kill", "loss")}
+    return _SCORE | fighting | _BY_FUNCTIONS
 
 
 def _fight(own: str, enemy: str, request: Request) -> Table:
@@ -144,7 +156,7 @@ def _shards(request: Request) -> Table:
 def _beacon(request: Request) -> Table:
     table, crossing = _errand(request.random, "Beacon", 1)
     seconds = min(math.ceil(3 * crossing / request.difficulty), _SECONDS)
-    return {"seconds": seconds, **table, "goal": {"score": 3}}
+    return {"seconds": seconds, **table, "goal": {"score": 3 * _BY_FUNCTIONS["pickup"]}}
 
 
 def _economy(has_barracks: bool, request: Request) -> Table:
@@ -160,7 +172,7 @@ def _economy(has_barracks: bool, request: Request) -> Table:
         units += _entries(
             "own", Army(Barracks=1), at=ground.point(17.5, random.randint(5, 12) + 0.5)
         )
-    goal = {"score": round(request.difficulty * (workers / 2 + 4 * has_barracks), 2)}
+    goal = {"score": round(request.difficulty * (2 * workers + 16 * has_barracks), 2)}
     stock = random.choice((50, 50, 200, 400))
     return {"seconds": 160, **ground.table(), "minerals": stock, "goal": goal, "units": units}
 
@@ -204,7 +216,8 @@ def outline(by_units: bool) -> Scenario:
     units += _entries("enemy", Army((*ENEMY_TYPES, *ESCORTS)), at=[24, 16])
     units.append({"type": "MineralShard", "at": [16, 16]})
     table = {"seconds": _SECONDS, "size": [32, 32], "upgrades": {"own": _UPGRADES}}
-    return scenario_of(table | {"units": units} | _scoring(by_units), GENERATED)
+    score = _SCORE if by_units else {"win": _SCORE["win"]}  # the weights that all of them share
+    return scenario_of(table | {"units": units, "score": score}, GENERATED)
 
 
 def any_fight() -> Fight:

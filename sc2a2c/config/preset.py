@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from importlib import resources
 from typing import Any
 
-from sc2a2c.config.game import NO_MAP, GameSettings, is_a_rival, is_smacs, map_of
+from sc2a2c.config.game import MAP_NAMES, NO_MAP, GameSettings, is_a_rival, is_smacs, map_of
 from sc2a2c.config.options import read_options
 from sc2a2c.config.scenario_preset import explores, is_an_economy, settings_for
 from sc2a2c.config.settings import CONVOLUTIONAL, Config, ModelSettings, RunSettings
 from sc2a2c.config.several_maps import NO_OTHERS, all_games, holding
-from sc2a2c.envs.sim.maps import MAPS
+from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.errors import UserError
 
 # With the map, they choose the defaults.
@@ -101,24 +101,22 @@ def _read(name: str) -> dict[str, Any]:
 
 def _declared_by_all(games: list[GameSettings]) -> list[str]:
     """What any of them has, but an economy's long steps would lose another map's fights."""
-    declared = list(map(_declared_by, games))
-    traits = [t for t in ("enemies", "hidden", "fog") if any(t in its for its in declared)]
-    return traits + ["economy"] * all("economy" in its for its in declared)
+    traits = {"hidden": any(map(_is_hidden, games)), "economy": all(map(_is_an_economy, games))}
+    traits["generated"] = any(game.is_generated for game in games)
+    return [trait for trait, is_declared in traits.items() if is_declared]
 
 
-def _declared_by(game: GameSettings) -> list[str]:
-    """The tables that apply to a map by what it declares, whatever its name."""
-    if game.is_generated:
-        has = {"enemies": True, "hidden": True}
-    elif scenario := game.scenario:
-        has = {"enemies": scenario.has_enemies, "hidden": explores(scenario), "fog": scenario.fog}
-        has["economy"] = is_an_economy(scenario)
-    elif known := next((known for known in MAPS if known.name == game.map), None):
-        has = {"enemies": known.enemies, "hidden": known.fog, "fog": known.fog}
-        has["economy"] = known.economy
-    else:
-        has = {"enemies": True, "hidden": True, "fog": True}  # as the game's melee maps have
-    return [trait for trait, is_declared in has.items() if is_declared]
+def _is_hidden(game: GameSettings) -> bool:
+    """As the game's melee maps are."""
+    if scenario := game.scenario:
+        return explores(scenario)
+    return game.map not in MAP_NAMES or find_map(game.map).fog
+
+
+def _is_an_economy(game: GameSettings) -> bool:
+    if scenario := game.scenario:
+        return is_an_economy(scenario)
+    return game.map in MAP_NAMES and find_map(game.map).economy
 
 
 def _applying(table: Mapping[str, Any], names: list[str]) -> dict[str, Any]:

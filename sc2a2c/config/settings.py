@@ -1,6 +1,6 @@
 """The settings of a run, in groups by their owner. A group's docstring is its heading in `--help`.
 
-The defaults here are the general preset's on a plain map. Names are unique across the groups, so
+A preset replaces some of the defaults here. Names are unique across the groups, so
 flags and files use them alone.
 """
 
@@ -128,6 +128,9 @@ class ExperienceSettings:
     weaken_enemy: bool = option(
         False, "By units: in three of four simulated environments, wound the enemy at the start, by"
         " as much as lets the agent win half of the time. Their episodes are not scored.")
+    credit_wounds: bool = option(
+        False, "Pay a kill's points bit by bit, as the enemy loses its life. This applies where the"
+        " network reads the unit list, and the reward is not your own.")
     reward: str = option("", "Learn from your own reward, given as `module:function`, or none.")
     normalize_rewards: bool = option(
         True, "Scale the rewards by a running estimate, so that returns have a size of about 8.")

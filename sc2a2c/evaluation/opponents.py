@@ -3,7 +3,6 @@
 import contextlib
 import dataclasses
 from collections.abc import Callable
-from pathlib import Path
 from typing import NamedTuple
 
 from sc2a2c.agents.experience.opponent import OpponentEnv
@@ -19,7 +18,7 @@ from sc2a2c.factories.seeds import opponents_seed
 from sc2a2c.pretrained import GENERALIST
 from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
 from sc2a2c.storage.run_folder import find_checkpoint
-from sc2a2c.storage.trained import trained_from
+from sc2a2c.storage.trained import policy_on
 
 
 class Opponent(NamedTuple):
@@ -55,16 +54,11 @@ def opponent_of(
     if checkpoint is None:
         spec = baseline_agent(SCRIPTED, game, 0)[0]
         return Opponent(spec, lambda count, seed: baseline_agent(SCRIPTED, game, seed)[1])
-    config = checkpoint.config
     try:
-        theirs = dataclasses.replace(game, control=config.game.control)
-        checkpoint.check_can_play(theirs)
-        network = own if config.model.network == "custom" else None
-        trained = trained_from(Path(game.opponent), checkpoint, "auto", network)
+        theirs = dataclasses.replace(game, control=checkpoint.config.game.control)
+        policy, greedy = policy_on(theirs, checkpoint, "auto", own), theirs.by_units
     except UserError as error:
         raise UserError(f"the opponent {game.opponent} cannot play that side: {error}") from None
-    trained.move_to(theirs)
-    policy, greedy = trained.policy, theirs.by_units
     return Opponent(
         policy.network.spec,
         lambda count, seed: PolicyAgent(policy, count, seed, greedy=greedy),

@@ -17,6 +17,7 @@ from sc2a2c.envs.server.installation import install, is_outdated
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.staggered import StaggeredEnv
+from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.smac.env import TeamEnv
 from sc2a2c.envs.spec import EnvSpec
@@ -119,6 +120,14 @@ def game_warnings(balance: str | None) -> list[str]:
 def can_be_won(game: GameSettings) -> bool:
     """Only the game knows the rules of a map that the simulator lacks, so it may report a win."""
     return game.has_rival or not game.is_simulated_map or find_map(game.game_map).can_be_won
+
+
+def kill_points(game: GameSettings) -> dict[int, float]:
+    """By type id, for those whose death scores. They are not known on a map of the game's own."""
+    if not game.is_simulated_map:
+        return {}
+    pairs = zip(KINDS, find_map(game.game_map).score.kill.by_kind, strict=True)
+    return {int(kind.type_id): float(points) for kind, points in pairs if points > 0}
 
 
 def episodes_within(steps: int, game: GameSettings, step_loops: int) -> int:

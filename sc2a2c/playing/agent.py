@@ -81,7 +81,8 @@ class Agent:
     def as_pysc2(self) -> Pysc2Agent:
         """A pysc2 agent. Its `interface` and `step_mul` configure the `SC2Env`."""
         self._require("functions", "pysc2")
-        return Pysc2Agent(self._new_player(1), self.spec, self._game.scenario)
+        scenario = None if self._game.is_generated else self._game.scenario
+        return Pysc2Agent(self._new_player(1), self.spec, scenario)
 
     def as_smac(self, env: Any) -> SmacPlayer:
         """A player for an environment of `sc2a2c.smac`, or of unmodified smac or smacv2."""

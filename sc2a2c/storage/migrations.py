@@ -23,7 +23,7 @@ _BEFORE_THEY_EXISTED: dict[int, dict[str, Any]] = {
     4: {"preset": "tuned", "deal_functions": False, "normalize_rewards": False},
     5: {"exploration": 1.0, "exploration_steps": 0, "function_barrier": 0.0},
     6: {"advantage_floor": 0.0},
-    RUN_VERSION + 1: {"control": "functions"},
+    RUN_VERSION + 1: {"control": "functions", "credit_wounds": False},
 }
 
 

@@ -55,6 +55,17 @@ def trained_from(
     return Trained(path, checkpoint, ready_to_play(policy, checkpoint), own)
 
 
+def policy_on(
+    game: GameSettings, checkpoint: Checkpoint, device: str, own: NetworkFactory | None
+) -> Policy:
+    """As `eval` would play it there. `own` is used only if it has a network of the user's."""
+    checkpoint.check_can_play(game)
+    network = own if checkpoint.config.model.network == "custom" else None
+    trained = trained_from(Path(), checkpoint, device, network)
+    trained.move_to(game)
+    return trained.policy
+
+
 def ready_to_play(policy: Policy, checkpoint: Checkpoint) -> Policy:
     """Withholds the functions that training has not taught it, which it would call at random."""
     config, spec = checkpoint.config, checkpoint.spec

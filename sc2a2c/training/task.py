@@ -7,12 +7,13 @@ import torch
 from sc2a2c.agents.experience.lanes import Lanes
 from sc2a2c.agents.experience.shaping import ShapedEnv
 from sc2a2c.agents.exploration.function_dropout import DropoutEnv
+from sc2a2c.agents.exploration.wound_credit import WoundCreditEnv
 from sc2a2c.agents.learner import Learner
 from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.config.settings import Config
 from sc2a2c.config.user_code import UserCode
 from sc2a2c.envs.interface import VecEnv
-from sc2a2c.factories.environments import can_be_won
+from sc2a2c.factories.environments import can_be_won, kill_points
 from sc2a2c.factories.learning import make_collector, make_dropout, make_normaliser
 from sc2a2c.factories.networks import make_network
 from sc2a2c.storage.checkpoint import Checkpoint
@@ -38,10 +39,14 @@ class Task:
         self.dropout = make_dropout(config, self.spec, learned)
         self.normaliser = make_normaliser(config, learned)
         self.dropout_envs: list[DropoutEnv] = []
-        collectors = []
+        credits_wounds = config.experience.credit_wounds and self.spec.unit_features
+        points, collectors = kill_points(config.game) if credits_wounds else {}, []
         for env, seed in lanes:
             seated = seat_teacher(teacher, env) if teacher else None
-            env = ShapedEnv(env, code.reward) if code.reward else env
+            if code.reward:
+                env = ShapedEnv(env, code.reward)
+            elif points:
+                env = WoundCreditEnv(env, points)
             if self.dropout:
                 self.dropout_envs.append(env := DropoutEnv(env, self.dropout))
             collectors.append(make_collector(config.experience, env, learner, seed, seated))

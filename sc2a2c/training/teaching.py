@@ -1,7 +1,5 @@
 """Finds a run's teacher, refuses one that does not fit, and seats it beside the games."""
 
-from pathlib import Path
-
 from sc2a2c.agents.experience.teacher import Teacher
 from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.config.options import user_path
@@ -14,7 +12,7 @@ from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
 from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
 from sc2a2c.storage.run_folder import find_checkpoint
-from sc2a2c.storage.trained import trained_from
+from sc2a2c.storage.trained import policy_on
 
 
 def read_teacher(config: Config) -> Checkpoint:
@@ -32,19 +30,16 @@ def teachers_policy(
             f" mean nothing to a student with --control {game.control}"
         )
     try:
-        checkpoint.check_can_play(game)
-        network = own if theirs.model.network == "custom" else None
-        trained = trained_from(Path(name), checkpoint, "cpu", network)
+        policy = policy_on(game, checkpoint, "cpu", own)
     except UserError as error:
         raise UserError(f"{name} cannot be the teacher: {error}") from None
-    trained.move_to(game)
-    called = [f for f in checkpoint.spec.function_names[1:] if f not in trained.policy.withheld]
+    called = [f for f in checkpoint.spec.function_names[1:] if f not in policy.withheld]
     if not game.by_units and not set(called) & set(student.function_names):
         raise UserError(
             f"the student has none of the functions that the teacher {name} calls: add some of"
             f" {', '.join(called[:10])} to --functions"
         )
-    return trained.policy
+    return policy
 
 
 def seat_teacher(policy: Policy, env: VecEnv) -> Teacher:

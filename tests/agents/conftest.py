@@ -10,6 +10,8 @@ from sc2a2c.factories.networks import make_network, make_policy, spec_of
 from sc2a2c.training.teaching import read_teacher, seat_teacher, teachers_policy
 
 SMALL = {"map": "DefeatRoaches", "envs": 4, "res": 8, "width": 8, "step_loops": 48}
+# The preset's differ between the algorithms.
+SMALL |= {"discount": 0.99, "value_weight": 0.15, "function_entropy": 0.04, "function_barrier": 0}
 
 
 def build(device="cpu", **settings):

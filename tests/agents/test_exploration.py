@@ -5,8 +5,11 @@ from sc2a2c.agents.distributed import ALONE
 from sc2a2c.agents.experience.shaping import ShapedEnv
 from sc2a2c.agents.exploration.function_dropout import DropoutEnv, Episodes, FunctionDropout
 from sc2a2c.agents.exploration.reward_normaliser import RewardNormaliser
+from sc2a2c.agents.exploration.wound_credit import WoundCreditEnv
 from sc2a2c.envs.interface import Action
+from sc2a2c.envs.scenario import parse_scenario
 from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.spec import UNIT
 from sc2a2c.envs.tables import make_spec
 
 
@@ -113,3 +116,35 @@ def test_a_stretch_without_rewards_leaves_the_scale_alone():
     scale = normaliser.scale
     normaliser.add(np.array([100.0, 0, 0]))
     assert normaliser.scale == scale != 1
+
+
+@pytest.mark.parametrize(("seconds", "is_killed"), [(3, False), (20, True)])
+def test_a_wound_pays_its_share_of_the_kill_and_a_kill_pays_the_same_in_all(seconds, is_killed):
+    """Each shot takes 6 of the stalker's 60 life and shield, and so earns a tenth of 10 points."""
+    text = f"""seconds = {seconds}
+    score = {{kill = 10}}
+    [[units]]
+    side = "own"
+    type = "Marine"
+    at = [5, 5]
+    [[units]]
+    side = "enemy"
+    type = "Stalker"
+    at = [8, 5]
+    passive = true
+    speed = 0.5
+    life = 30
+    shield = 30
+    armour = 0
+    """
+    spec = make_spec(resolution=8, unit_features=UNIT._fields)
+    env = WoundCreditEnv(SimEnv(parse_scenario(text, "duel"), spec, 1), {74: 10})
+    env.reset(0)
+    for _ in range(2):  # nothing is carried into the next episode
+        rewards, is_over = [], False
+        while not is_over:
+            step = env.step(Action(np.zeros(1, int), np.full((1, len(spec.argument_sizes)), -1)))
+            rewards.append(round(float(step.reward[0]), 4))
+            is_over = step.done[0]
+        assert set(rewards) == {0, 1}
+        assert (sum(rewards), step.score[0]) == ((10, 10) if is_killed else (3, 0))

@@ -104,10 +104,7 @@ def test_the_table_lists_what_differs_by_the_presets(cli, fake_run):
     for config in presets:
         fake_run(f"runs/{config.run.algo}", **config.values)
     table = cli("compare", "runs", "--episodes", 0).out
-    assert (
-        f"  rollout: {presets[0].experience.rollout}, {presets[1].experience.rollout}\n"
-        in f"{table}\n"
-    )
+    assert "  optimizer: soap, adam\n" in table
 
 
 def test_a_run_that_never_reaches_the_threshold_counts_as_the_slowest(cli, fake_run):

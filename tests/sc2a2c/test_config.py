@@ -81,8 +81,11 @@ def test_one_limit_replaces_both():
     assert (config.run.steps, config.run.minutes) == (0, 5)
 
 
-def test_the_defaults_in_the_code_are_those_that_train_uses():
-    assert Config.of({"map": "MoveToBeacon"}) == resolve({"map": "MoveToBeacon"})
+@pytest.mark.parametrize("chosen", [{"env": "sc2"}, {"algo": "ppo"}, {"network": "unet"}])
+def test_only_the_default_agent_on_the_simulator_takes_its_large_steps(chosen):
+    usual, other = (resolve({"map": "DefeatRoaches"}, more).learner for more in ({}, chosen))
+    assert (usual.optimizer, usual.learning_rate) == ("soap", 0.008)
+    assert other.optimizer == "adam" and other.learning_rate <= 0.003
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ from sc2a2c.storage.run_folder import RunFolder
 EXAMPLES = Path(__file__).parents[2] / "examples"
 OURS = ["own_algorithm", "own_encoder", "own_network", "own_reward", "stop_early"]
 SMALL = {"envs": 4, "res": 12, "width": 8, "step_loops": 96, "eval_seconds": 0, "log_steps": 80}
+SMALL |= {"rollout": 8}
 MODULE = """
 import pathlib, sc2a2c
 pathlib.Path("imported").touch()

@@ -13,6 +13,7 @@ from sc2a2c.storage.logger import read_metrics
 from sc2a2c.storage.run_folder import RunFolder
 
 SMALL = {"envs": 4, "width": 8, "step_loops": 96, "eval_seconds": 0, "log_steps": 1, "lr": 0.01}
+SMALL |= {"rollout": 8, "minibatches": 1}
 FLAGS = ["--map=MoveToBeacon", *(f"--{name}={value}" for name, value in SMALL.items())]
 
 

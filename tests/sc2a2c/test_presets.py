@@ -18,7 +18,7 @@ from sc2a2c.storage.trained import read_trained
 EXAMPLES = Path(__file__).parents[2] / "examples"
 GENERAL = "--map", "DefeatRoaches", "--width", 4, "--eval_seconds", 0
 SMALL = *GENERAL, "--envs", 64, "--threads", 2, "--rollout", 4, "--step_loops", 128
-SMALL += "--anneal_steps", "100k"
+SMALL += "--anneal_steps", "100k", "--minibatches", 2
 
 
 def settings(preset, map_name, **more):
@@ -29,8 +29,7 @@ def settings(preset, map_name, **more):
 @pytest.mark.parametrize(
     "alike",
     [
-        ("MoveToBeacon", "CollectMineralShards", EXAMPLES / "maze.toml"),
-        ("DefeatRoaches", "DefeatZerglingsAndBanelings", EXAMPLES / "ambush.toml"),
+        ("MoveToBeacon", "CollectMineralShards", "DefeatRoaches", EXAMPLES / "ambush.toml"),
         ("CollectMineralsAndGas", "BuildMarines", EXAMPLES / "economy.toml"),
         ("FindAndDefeatZerglings", "fog.toml"),
     ],
@@ -107,11 +106,12 @@ def test_compare_names_a_curriculum_that_a_preset_gave(cli):
 
 def test_exploration_raises_the_weight_of_the_functions_entropy_for_a_while(cli):
     still = *SMALL, "--lr", 0, "--argument_entropy", 0, "--value_weight", 0, "--anneal_steps", 0
+    still += "--function_barrier", 0, "--minibatches", 1, "--exploration", 10
     more = "--exploration_steps", 512, "--threads", 1, "--log_steps", 1, "--steps", 1024
     cli("train", *still, *more, "--out", "a")
     rows = read_metrics(RunFolder(Path("a")).metrics)
     weights = [(row["loss/policy"] - row["loss"]) / row["entropy/fn"] for row in rows]
-    assert weights == pytest.approx([0.2, 0.12, 0.04, 0.04], rel=1e-3)
+    assert weights == pytest.approx([0.2, 0.11, 0.02, 0.02], rel=1e-3)
 
 
 def test_a_general_run_resumes_exactly(cli):

@@ -65,7 +65,7 @@ def test_a_stopped_run_resumes_as_if_unbroken(cli, tiny, name):
 def test_a_terminal_gets_a_live_display(tiny):
     leader, follower = os.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "100"}
-    command = ROOT / "run.py", "train", *tiny, "--rollout", 8, "--steps", 2000
+    command = ROOT / "run.py", "train", *tiny, "--steps", 2000
     with started(*command, stdout=follower, env=environment):
         os.close(follower)
         shown = b""

@@ -12,6 +12,7 @@ from sc2a2c.config.digests import code_digest
 from sc2a2c.storage.run_folder import RunFolder
 
 SMALL = {"envs": 2, "steps": 32, "step_loops": 192, "eval_seconds": 0, "anneal_steps": 0}
+SMALL |= {"rollout": 8, "minibatches": 1}
 SCENARIO = """seconds = 2
 [[units]]
 side = "own"

@@ -87,7 +87,7 @@ clip_bounds = "symmetric"  clip_reduce = "early"  anneal_clip = false  estimator
 critic_target = "expected_sarsa"  target_rate = 0.1  value_penalty = 0  cross_entropy = 0
 critic_sharpness = 1  detach_critic = false  freeze_actor = 0  freeze_critic = 0
 eval_steps = 0  eval_episodes = 8  eval_seconds = 20  control = "functions"  weaken_enemy = false
-teacher = ""  teacher_steps = 500_000  other_maps = []  other_scenarios = []
+teacher = ""  teacher_steps = 500_000  other_maps = []  other_scenarios = []  credit_wounds = false
 """
 
 

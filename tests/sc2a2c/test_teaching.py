@@ -27,7 +27,7 @@ def test_a_student_learns_the_beacon_from_the_shipped_agent():
     assert result.taught_by.startswith("MoveToBeacon@")
 
 
-@pytest.mark.parametrize("lanes", [1, 2])
+@pytest.mark.parametrize("lanes", [1, pytest.param(2, marks=pytest.mark.slow)])
 def test_resuming_needs_no_teachers_file_and_gives_an_unbroken_run(cli, tiny, monkeypatch, lanes):
     """This teacher remembers what it has seen."""
     monkeypatch.setattr(environment, "count_lanes", lambda *_: lanes)

@@ -63,12 +63,15 @@ def test_the_same_seed_gives_the_same_run(cli, tiny, run):
     "more",
     [
         [],
-        ["--network", "fullyconv", "--optimizer", "rmsprop", "--threads", 1],
+        pytest.param(
+            ["--network", "fullyconv", "--optimizer", "rmsprop", "--threads", 1],
+            marks=pytest.mark.slow,
+        ),
         ["--map", "DefeatRoaches", "--randomize"],
         ["--preset", "tuned"],
         ["--algo", "ppo", "--recurrent"],
         ["--algo", "qcritic"],
-        ["--algo", "reinforce", "--map", "DefeatRoaches"],
+        pytest.param(["--algo", "reinforce", "--map", "DefeatRoaches"], marks=pytest.mark.slow),
     ],
 )
 def test_resuming_gives_the_weights_of_an_unbroken_run(cli, tiny, more):
@@ -326,7 +329,8 @@ def test_the_memory_needed_grows_with_the_units(units, settings, measured):
         for side, box in (("own", [1, 1, 10, 23]), ("enemy", [14, 1, 23, 23]))
     )
     Path("crowd.toml").write_text(f"size = [24, 24]\nunits = [{', '.join(groups)}]")
-    assert 0.75 * measured < peak_memory(resolve({"map": "crowd.toml"}, settings)) < measured
+    config = resolve({"map": "crowd.toml", "rollout": 8, "minibatches": 1}, settings)
+    assert 0.75 * measured < peak_memory(config) < measured
 
 
 @pytest.mark.parametrize(

@@ -44,5 +44,4 @@ MAP = MiniGame(
     start,
     update,
     score=Score(kill=Points(_POINTS), loss=Points(-1)),
-    enemies=True,
 )

@@ -74,5 +74,4 @@ MAP = MiniGame(
     seconds=180,
     playable=(10, 54, 12, 44),
     fog=True,
-    enemies=True,
 )

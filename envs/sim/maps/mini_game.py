@@ -24,7 +24,6 @@ class MiniGame:
     playable: tuple[float, float, float, float] = (22, 44, 20, 36)  # left, right, bottom, top
     fog: bool = False  # on a mini-game, also a free camera
     stripped_cards: bool = False
-    enemies: bool = False
     economy: bool = False  # it has workers, and nothing to fight or to pick up
     size: int = MAP_SIZE  # the whole map is a square of this side
     scenario: Scenario | None = None
