@@ -7,6 +7,7 @@ import numpy as np
 
 from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
 from sc2a2c.envs.spec import EnvSpec
+from sc2a2c.envs.wrapper import Wrapper
 
 
 class Transition(NamedTuple):
@@ -29,16 +30,14 @@ class BadRewardError(ValueError):
     """The reward function gave something other than a finite number for each environment."""
 
 
-class ShapedEnv:
-    """A `VecEnv` around another. It changes rewards, and never scores."""
+class ShapedEnv(Wrapper[VecEnv]):
+    """It changes rewards, and never scores."""
+
+    _observation: Observation[np.ndarray]
 
     def __init__(self, env: VecEnv, reward: RewardFunction) -> None:
-        self.spec, self.count, self.simulated = env.spec, env.count, env.simulated
-        self._env, self._reward = env, reward
-
-    def reset(self, seed: int) -> Observation[np.ndarray]:
-        self._observation = self._env.reset(seed)
-        return self._observation
+        super().__init__(env)
+        self._reward = reward
 
     def step(self, action: Action[np.ndarray]) -> Step:
         before = _copy(self._observation, int(self._observation.unit_count.max()))
@@ -58,16 +57,8 @@ class ShapedEnv:
         transition = Transition(before, taken, after, reward, terminated, truncated, won, self.spec)
         return step._replace(reward=self._checked(self._reward(transition)))
 
-    def snapshot(self) -> dict[str, Any]:
-        return self._env.snapshot()
-
-    def restore(self, snapshot: dict[str, Any]) -> Observation[np.ndarray] | None:
-        if (observation := self._env.restore(snapshot)) is not None:
-            self._observation = observation
-        return observation
-
-    def close(self) -> None:
-        self._env.close()
+    def _begin_at(self, observation: Observation[np.ndarray]) -> None:
+        self._observation = observation
 
     def _checked(self, given: Any) -> np.ndarray:
         wanted = f"it must return one number for each environment, in shape ({self.count},)"

@@ -11,6 +11,7 @@ import numpy as np
 
 from sc2a2c.agents.distributed import Workers
 from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
+from sc2a2c.envs.wrapper import Wrapper
 
 _STORED_NAMES = "scores", "lengths", "surprises"  # of the fields of `Episodes`
 _EPISODES_IN_A_BATCH = 128
@@ -104,12 +105,12 @@ def _leads(scores: np.ndarray, offered: np.ndarray) -> np.ndarray:
     return leads - leads.mean()
 
 
-class DropoutEnv:
-    """A `VecEnv` around another, in which a function outside an episode's mask is unavailable."""
+class DropoutEnv(Wrapper[VecEnv]):
+    """A function outside an episode's mask is unavailable."""
 
     def __init__(self, env: VecEnv, dropout: FunctionDropout) -> None:
-        self.spec, self.count, self.simulated = env.spec, env.count, env.simulated
-        self._env, self._dropout = env, dropout
+        super().__init__(env)
+        self._dropout = dropout
         self._seed = self._draws = 0
         self._gradients = np.zeros((env.count, len(dropout.logits)), np.float32)
         self._masks, self._offered, self._available = np.zeros((3, *self._gradients.shape), bool)
@@ -153,9 +154,6 @@ class DropoutEnv:
             array[:] = np.frombuffer(snapshot[name], array.dtype).reshape(array.shape)
         self._masks[:] = self._gradients > 0
         return self._restrict(observation)
-
-    def close(self) -> None:
-        self._env.close()
 
     def _arrays(self) -> dict[str, np.ndarray]:
         """By their stored names."""

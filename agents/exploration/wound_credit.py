@@ -5,28 +5,23 @@ A kill pays the same in all, and what an enemy heals is taken back.
 """
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
 from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
 from sc2a2c.envs.spec import ENEMY, UNIT
+from sc2a2c.envs.wrapper import Wrapper
 
 
-class WoundCreditEnv:
-    """A `VecEnv` around another, which has a unit list. It changes rewards, and never scores."""
+class WoundCreditEnv(Wrapper[VecEnv]):
+    """It needs a unit list. It changes rewards, and never scores."""
 
     def __init__(self, env: VecEnv, kill_points: Mapping[int, float]) -> None:
         """`kill_points` are by type id."""
-        self.spec, self.count, self.simulated = env.spec, env.count, env.simulated
-        self._env, self._credit = env, np.zeros(env.count, np.float32)
+        super().__init__(env)
+        self._credit = np.zeros(env.count, np.float32)
         self._points = np.zeros(max(kill_points) + 2, np.float32)  # the last for any other type
         self._points[list(kill_points)] = list(kill_points.values())
-
-    def reset(self, seed: int) -> Observation[np.ndarray]:
-        observation = self._env.reset(seed)
-        self._credit = self._credit_in(observation)
-        return observation
 
     def step(self, action: Action[np.ndarray]) -> Step:
         step, before = self._env.step(action), self._credit
@@ -36,16 +31,8 @@ class WoundCreditEnv:
             after = np.where(step.done, last, after)
         return step._replace(reward=step.reward + after - before)
 
-    def snapshot(self) -> dict[str, Any]:
-        return self._env.snapshot()
-
-    def restore(self, snapshot: dict[str, Any]) -> Observation[np.ndarray] | None:
-        if (observation := self._env.restore(snapshot)) is not None:
-            self._credit = self._credit_in(observation)
-        return observation
-
-    def close(self) -> None:
-        self._env.close()
+    def _begin_at(self, observation: Observation[np.ndarray]) -> None:
+        self._credit = self._credit_in(observation)
 
     def _credit_in(self, observation: Observation[np.ndarray]) -> np.ndarray:
         """`[B]`: each listed enemy's points, times its lost share of life and shield."""

@@ -177,7 +177,7 @@ class GameSettings:
 
     def _settle_control(self) -> None:
         if self.control == "auto":
-            object.__setattr__(self, "control", "units" if is_smacs(self.map) else "functions")
+            object.__setattr__(self, "control", usual_control(self.map))
         if self.map in SMACV2_MAPS and not self.by_units:
             raise UserError(
                 f"{self.map} draws new teams for each episode, which only --control units can"
@@ -193,8 +193,10 @@ class GameSettings:
             )
 
 
-def is_smacs(map_name: str) -> bool:
-    return map_name in SMAC_MAPS or map_name in SMACV2_MAPS
+def usual_control(*map_names: str) -> str:
+    """What `auto` means for maps that are played together."""
+    is_smacs = any(name in SMAC_MAPS or name in SMACV2_MAPS for name in map_names)
+    return "units" if is_smacs else "functions"
 
 
 def spelling_of(opponent: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from importlib import resources
 from typing import Any
 
-from sc2a2c.config.game import MAP_NAMES, NO_MAP, GameSettings, is_a_rival, is_smacs, map_of
+from sc2a2c.config.game import MAP_NAMES, NO_MAP, GameSettings, is_a_rival, map_of, usual_control
 from sc2a2c.config.options import read_options
 from sc2a2c.config.scenario_preset import explores, is_an_economy, settings_for
 from sc2a2c.config.settings import CONVOLUTIONAL, Config, ModelSettings, RunSettings
@@ -45,10 +45,9 @@ def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
     if "map" not in given:
         raise UserError(NO_MAP)
     chosen = {name: given[name] for name in TRAITS if name in given}
-    if chosen.get("control", "auto") == "auto" and _needs_functions(chosen):
-        chosen["control"] = "functions"
-    if chosen.get("control", "auto") == "auto" and any(map(is_smacs, given.get("other_maps", ()))):
-        chosen["control"] = "units"
+    if chosen.get("control", "auto") == "auto":
+        usual = usual_control(given["map"], *given.get("other_maps", ()))
+        chosen["control"] = "functions" if _needs_functions(chosen) else usual
     games = all_games(game := map_of({**given, **chosen}), given)
     preset = chosen.get("preset", RunSettings.preset)
     shared, own = _read("shared"), _read(preset)

@@ -39,9 +39,10 @@ from sc2a2c.option import option
 from sc2a2c.pretrained import SHIPPED_AGENTS, shipped_path
 from sc2a2c.rendering.output import check_picture_path, render_replay
 from sc2a2c.replays.analysis import analyse
+from sc2a2c.replays.base_recorder import Recorder
 from sc2a2c.replays.file import short_name
 from sc2a2c.replays.folder import ReplayFolder
-from sc2a2c.replays.recorder import AnyRecorder, recorder_for
+from sc2a2c.replays.recorder import recorder_for
 from sc2a2c.replays.team import fight_of
 from sc2a2c.storage.run_folder import find_checkpoint
 from sc2a2c.storage.trained import Trained, read_trained
@@ -202,7 +203,7 @@ def _open(
 
 
 def _keep(
-    recorder: AnyRecorder,
+    recorder: Recorder,
     folder: ReplayFolder | None,
     render: str,
     trained: Trained | None,

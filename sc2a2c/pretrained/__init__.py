@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sc2a2c.config.game import MAP_NAMES, is_smacs
+from sc2a2c.config.game import MAP_NAMES, usual_control
 from sc2a2c.errors import UserError
 
 GENERALIST = "generalist"
@@ -18,8 +18,7 @@ def shipped_path(agent: str, settings: Mapping[str, Any]) -> Path:
     if agent != GENERALIST:
         return pretrained_path(map_name, agent)
     if control == "auto":
-        maps = map_name, *settings.get("other_maps", ())
-        control = "units" if any(map(is_smacs, maps)) else "functions"
+        control = usual_control(map_name, *settings.get("other_maps", ()))
     return Path(__file__).parent / SHIPPED_AGENTS[agent] / f"{control}.pt"
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sc2a2c.config.game import GameSettings
 from sc2a2c.errors import UserError
+from sc2a2c.replays.base_recorder import Recorder
 from sc2a2c.replays.file import SUFFIX, Replay
-from sc2a2c.replays.recorder import AnyRecorder
 from sc2a2c.system.files import write_output
 
 
@@ -21,7 +21,7 @@ class ReplayFolder:
         pattern = re.compile(rf"{re.escape(self._map)}-(\d+)\b", re.IGNORECASE)
         self._first = 1 + max((int(m[1]) for n in names if (m := pattern.match(n))), default=0)
 
-    def save(self, recorder: AnyRecorder, game: int, episode: int) -> None:
+    def save(self, recorder: Recorder, game: int, episode: int) -> None:
         name = self._name(episode)
         if games_own := recorder.games_own_replay(game):
             write_output(

@@ -1,6 +1,6 @@
-"""Keeps the games between two agents. One gets its frames only when asked for."""
+"""Keeps the games between two agents."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from sc2a2c.agents.experience.opponent import OpponentEnv
 from sc2a2c.envs.duel.duel import Duel
 from sc2a2c.envs.interface import Action, Observation, Step
 from sc2a2c.envs.server.game import Game
+from sc2a2c.replays.base_recorder import Recorder
 from sc2a2c.replays.file import Replay
 from sc2a2c.replays.film import Film
 
@@ -17,21 +18,12 @@ class _Log(NamedTuple):
     actions: list[list[Action[np.ndarray]]]  # at each step, both players'
 
 
-class MatchRecorder:
-    """A `VecEnv` around another."""
-
-    simulated = True
-
+class MatchRecorder(Recorder[OpponentEnv]):
     def __init__(self, env: OpponentEnv, agent: str, opponent: str) -> None:
         assert isinstance(env.duel, Duel)
-        self.spec, self.count = env.spec, env.count
-        self._env, self._duel, self._names = env, env.duel, (agent, opponent)
+        super().__init__(env)
+        self._duel, self._names = env.duel, (agent, opponent)
         self._finished: dict[int, _Log] = {}
-
-    def reset(self, seed: int) -> Observation[np.ndarray]:
-        observation = self._env.reset(seed)
-        self._running = list(map(self._new_log, range(self.count)))
-        return observation
 
     def step(self, action: Action[np.ndarray]) -> Step:
         step = self._env.step(action)
@@ -55,17 +47,8 @@ class MatchRecorder:
             film.add_frame()
         return film.replay(*self._names, **duel.rules)
 
-    def games_own_replay(self, game: int) -> None:
-        return None
-
-    def snapshot(self) -> dict[str, Any]:
-        return {}
-
-    def restore(self, snapshot: dict[str, Any]) -> None:
-        return None
-
-    def close(self) -> None:
-        self._env.close()
+    def _begin_at(self, observation: Observation[np.ndarray]) -> None:
+        self._running = list(map(self._new_log, range(self.count)))
 
     def _new_log(self, game: int) -> _Log:
         return _Log(int(self._duel.worlds["episode_seed"][game]), [])

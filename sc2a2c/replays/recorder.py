@@ -1,7 +1,5 @@
 """Keeps the episodes that an agent plays."""
 
-from typing import Any
-
 import numpy as np
 
 from sc2a2c.agents.experience.opponent import OpponentEnv
@@ -13,6 +11,7 @@ from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.jit import SOURCE_HASH
 from sc2a2c.envs.smac.env import TeamEnv
+from sc2a2c.replays.base_recorder import Recorder
 from sc2a2c.replays.file import Header, Replay, check_size, least_frame_bytes, short_name
 from sc2a2c.replays.match import MatchRecorder
 from sc2a2c.replays.simulation import record_frames
@@ -26,14 +25,13 @@ class _Log:
         self.played: list[tuple[np.ndarray, float]] = []  # the action and the reward
 
 
-class Recorder:
-    """A `VecEnv` around another. A simulated episode gets its frames only when asked for."""
+class CallRecorder(Recorder[VecEnv]):
+    """For one player who calls pysc2's functions."""
 
     def __init__(self, env: VecEnv, settings: GameSettings, agent: str, kept: int = 0) -> None:
         """The first `kept` games are refused as soon as an episode has outgrown a replay."""
-        self._kept = kept
-        self.spec, self.count, self.simulated = env.spec, env.count, env.simulated
-        self._env, self._settings, self._agent = env, settings, agent
+        super().__init__(env)
+        self._settings, self._agent, self._kept = settings, agent, kept
         self._keeps_layers = not isinstance(env, SimEnv)  # the simulator can draw them again
         self._running: dict[int, _Log] = {}
         self._finished: dict[int, _Log] = {}
@@ -59,7 +57,6 @@ class Recorder:
         return step
 
     def replay(self, game: int, most_steps: int | None = None) -> Replay:
-        """The game's latest whole episode, or the start of a simulated one."""
         log, spec, env = self._finished[game], self.spec, self._env
         screen, minimap = (
             [layer.name for layer in layers if self._keeps_layers]
@@ -92,15 +89,6 @@ class Recorder:
 
     def games_own_replay(self, game: int) -> bytes | None:
         return self._env.replays[game][0] if isinstance(self._env, RealEnv) else None
-
-    def snapshot(self) -> dict[str, Any]:
-        return {}
-
-    def restore(self, snapshot: dict[str, Any]) -> None:
-        return None
-
-    def close(self) -> None:
-        self._env.close()
 
     def _note(self, observation: Observation[np.ndarray], starts: np.ndarray) -> None:
         kept = slice(None if self._keeps_layers else 0)
@@ -135,12 +123,9 @@ class Recorder:
         check_size(len(log.played) + frames_to_come, log.size + frames_to_come * size)
 
 
-AnyRecorder = Recorder | TeamRecorder | MatchRecorder
-
-
-def recorder_for(env: VecEnv, settings: GameSettings, agent: str, kept: int = 0) -> AnyRecorder:
+def recorder_for(env: VecEnv, settings: GameSettings, agent: str, kept: int = 0) -> Recorder:
     if isinstance(env, OpponentEnv):
         return MatchRecorder(env, agent, short_name(settings.opponent))
     if isinstance(env, TeamEnv):
         return TeamRecorder(env, agent, balance=settings.balance, randomize=settings.randomize)
-    return Recorder(env, settings, agent, kept)
+    return CallRecorder(env, settings, agent, kept)

@@ -20,6 +20,7 @@ from sc2a2c.envs.smac.env import TeamEnv
 from sc2a2c.envs.smac.maps import Fight
 from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.team import ABILITY_NAMES, FIRST_TARGET
+from sc2a2c.replays.base_recorder import Recorder
 from sc2a2c.replays.file import Header, Replay
 from sc2a2c.replays.frame_recorder import SimFrameRecorder
 
@@ -95,20 +96,11 @@ class _GeneratedLog(EpisodeLog):
         super().add(self._numbers[deeds[: self._fight.allies]])
 
 
-class TeamRecorder:
-    """A `VecEnv` around another. An episode gets its frames only when asked for."""
-
-    simulated = True
-
+class TeamRecorder(Recorder[TeamEnv]):
     def __init__(self, env: TeamEnv, agent: str, **rules: Any) -> None:
-        self.spec, self.count = env.spec, env.count
-        self._env, self._agent, self._rules = env, agent, rules
+        super().__init__(env)
+        self._agent, self._rules = agent, rules
         self._finished: dict[int, EpisodeLog] = {}
-
-    def reset(self, seed: int) -> Observation[np.ndarray]:
-        observation = self._env.reset(seed)
-        self._running = list(map(self._new_log, range(self.count)))
-        return observation
 
     def step(self, action: Action[np.ndarray]) -> Step:
         step = self._env.step(action)
@@ -122,17 +114,8 @@ class TeamRecorder:
     def replay(self, game: int, most_steps: int | None = None) -> Replay:
         return self._finished[game].replay(self._agent, most_steps, **self._rules)
 
-    def games_own_replay(self, game: int) -> None:
-        return None
-
-    def snapshot(self) -> dict[str, Any]:
-        return {}
-
-    def restore(self, snapshot: dict[str, Any]) -> None:
-        return None
-
-    def close(self) -> None:
-        self._env.close()
+    def _begin_at(self, observation: Observation[np.ndarray]) -> None:
+        self._running = list(map(self._new_log, range(self.count)))
 
     def _new_log(self, game: int) -> EpisodeLog:
         if isinstance(env := self._env, GeneratedTeamEnv):

@@ -16,7 +16,8 @@ from sc2a2c.rendering.movies import to_gif, to_png
 from sc2a2c.rendering.painter import Painter
 from sc2a2c.rendering.storyboard import storyboard_of
 from sc2a2c.replays.analysis import analyse
-from sc2a2c.replays.recorder import AnyRecorder, recorder_for
+from sc2a2c.replays.base_recorder import Recorder
+from sc2a2c.replays.recorder import recorder_for
 
 _CLIP_STEPS, _CLIP_RATE, _WIDTH = 48, 5, 640
 _FIRST_GAP = 4096  # steps
@@ -85,7 +86,7 @@ class PeriodicEvaluator:
         gap = max(self._settings.eval_seconds, self._drawing_cost / _SHARE_OF_TIME)
         return seconds - self._last_drawn >= gap
 
-    def _draw(self, recorder: AnyRecorder, policy: Policy) -> dict[str, bytes]:
+    def _draw(self, recorder: Recorder, policy: Policy) -> dict[str, bytes]:
         replay = recorder.replay(0, _CLIP_STEPS)
         game, board, analysis = self._config.game, storyboard_of(replay), None
         if not (game.is_generated and game.by_units):  # whose replay has arrays of its own

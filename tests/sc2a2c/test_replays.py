@@ -22,7 +22,7 @@ from sc2a2c.rendering.storyboard import storyboard_of
 from sc2a2c.rendering.style import COLOURS
 from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.file import MAX_BYTES, SIGNATURE, read_replay
-from sc2a2c.replays.recorder import Recorder
+from sc2a2c.replays.recorder import CallRecorder
 from sc2a2c.replays.simulation import check
 from sc2a2c.storage.trained import read_trained
 
@@ -102,7 +102,7 @@ def test_the_judgement_is_what_the_policy_thought_as_it_played(cli, tiny, more):
     )
     trained = read_trained(Path("a"), "cpu")
     config, spec = trained.checkpoint.config, trained.checkpoint.spec
-    env = Recorder(SimEnv(config.game.map, spec, 1), GameSettings(map=config.game.map), "a")
+    env = CallRecorder(SimEnv(config.game.map, spec, 1), GameSettings(map=config.game.map), "a")
     rollout = Collector(
         env, trained.policy, 0, 999, whole_episodes=True, keep_log_probs=True
     ).collect()
