@@ -7,12 +7,14 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image, ImageSequence
 
 import feature_layers
 import generalists
 import results
+import unseen_maps
 from example_scores import CONTROLS
 from sc2a2c import evaluate
 from sc2a2c.cli.parsing import describe_option
@@ -46,25 +48,34 @@ def _runs(case: str) -> list[dict[str, Any]]:
 
 
 def _default_runs() -> Table:
-    table = [["Map", "Seed", "Steps", "Minutes", "Simulator score", "Randomised", "Untrained"]]
-    for run in (run for name in MAP_NAMES for run in _runs(name)):
-        work = str(run["seed"]), f"{run['steps'] / 1e6:.1f}M", f"{run['seconds'] / 60:.1f}"
-        scores = ("{:,.1f} ± {:.1f}".format(*score) for score in run["scores"])
-        table.append([run["case"], *work, *scores])
+    table = [["Map", "Steps", "Minutes", "Each seed", "±", "Mean", "Randomised", "Untrained"]]
+    for name in MAP_NAMES:
+        first, *_ = runs = _runs(name)
+        scores, margins = zip(*(run["scores"][0] for run in runs), strict=True)
+        work = f"{first['steps'] / 1e6:.1f}M", _span([run["seconds"] / 60 for run in runs], 1)
+        each = "; ".join(f"{score:,.1f}" for score in scores)
+        others = max(margins), np.mean(scores), *(score for score, _ in first["scores"][1:])
+        table.append([name, *work, each, *(f"{figure:,.1f}" for figure in others)])
     return table
+
+
+def _span(figures: list[float], digits: int) -> str:
+    return f"{min(figures):,.{digits}f} to {max(figures):,.{digits}f}"
 
 
 def _headline() -> Table:
     shipped = {name: score.split()[0] for name, score, *_ in results.read()["tables"]["shipped"]}
     header = (
         "Map",
-        "Default, each seed (simulator)",
+        "Default: mean and range (simulator)",
         "Shipped (simulator)",
         "`unet`, taught (simulator)",
     )
     table = [[*header, "Best SC2LE (real game)", "Relational agent (real game)"]]
     for name in MAP_NAMES:
-        ours = ", ".join(f"{run['scores'][0][0]:,.0f}" for run in _runs(name))
+        seeds = [run["scores"][0][0] for run in _runs(name)]
+        digits = int(max(seeds) < 100)
+        ours = f"{np.mean(seeds):,.{digits}f} ({_span(seeds, digits)})"
         theirs = published_scores(name)
         taught = ", ".join(run["score"].split()[0] for run in _runs(f"unet-{name}"))
         others = (f"{theirs[agent]:,}" for agent in ("best SC2LE agent", "relational agent"))
@@ -96,6 +107,23 @@ def _generalist_training() -> Table:
     return table
 
 
+def _unseen() -> Table:
+    table = [["Simulator score", *unseen_maps.AGENTS]]
+    for run in _runs("unseen"):
+        link = f"[{run['map']}](../benchmarks/unseen/{run['map']}.toml)"
+        table.append([link, *(standing["score"] for standing in run["standings"])])
+    return table
+
+
+def _kiting() -> Table:
+    table = [["Simulator wins", *unseen_maps.AGENTS[:3], "Seeds 2 to 5, in a minute"]]
+    for run in _runs("unseen"):
+        if run["map"].startswith("kite_"):
+            wins = (f"{standing['wins']:.0%}" for standing in run["standings"][:3])
+            table.append([run["map"], *wins, _wins(run["map"], 0) or "Not run"])
+    return table
+
+
 def _examples() -> Table:
     table = [["Simulator score (wins)", "Control", "Steps", "Idle", "The script", "Default run"]]
     for name, control in CONTROLS.items():
@@ -105,8 +133,8 @@ def _examples() -> Table:
     return table
 
 
-def _wins(case: str) -> str:
-    return ", ".join(f"{run['wins']:.1%}" for run in _runs(case))
+def _wins(case: str, digits: int = 1) -> str:
+    return ", ".join(f"{run['wins']:.{digits}%}" for run in _runs(case))
 
 
 def _minutes(case: str) -> str:
@@ -165,6 +193,8 @@ def _generated(name: str) -> str:
         "settings-by-map": _settings_by_map,
         "headline": _headline,
         "default": _default_runs,
+        "unseen": _unseen,
+        "kiting": _kiting,
         "examples": _examples,
         "generalist_training": _generalist_training,
         "feature_layers": _feature_layers,

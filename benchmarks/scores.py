@@ -53,7 +53,7 @@ def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
     run, flags = folder / f"{case}-{seed}", [*_CASES[case].split(), f"--seed={seed}", "--threads=1"]
     train(run, *flags)
     scores = [_score(run, seed)]
-    if case in (*MAP_NAMES, *(file.stem for file in HELD_OUT)):
+    if seed == 1 and case in (*MAP_NAMES, *(file.stem for file in HELD_OUT)):
         scores += _score(run, seed, "--randomize"), _untrained_score(flags, seed)
     rows = read_metrics(run / "metrics.jsonl")
     points = [
@@ -80,7 +80,7 @@ def shipped_rows() -> Iterator[tuple[str, ...]]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help=f"any of {', '.join(_CASES)}; the maps by default")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2])
+    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2, 3, 4, 5])
     parser.add_argument("--keep", type=Path, help="a folder to keep the runs in")
     parser.add_argument("--shipped", action="store_true", help="only score the shipped agents")
     parser.add_argument("--scripted", action="store_true", help="only the script, on the scenarios")

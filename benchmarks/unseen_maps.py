@@ -36,7 +36,7 @@ def compare(name: str, folder: Path) -> list[str]:
 
 
 def repeat(name: str, seed: int, folder: Path) -> list[object]:
-    run = _trained(folder / f"{name}-{seed}", name, seed, 2)
+    run = _trained(folder / f"{name}-{seed}", name, seed, 1)
     standing = _standing(run, name, seed)
     record("runs", run.name, {"case": name, "seed": seed, **standing})
     return [name, seed, *standing.values()]
@@ -45,7 +45,7 @@ def repeat(name: str, seed: int, folder: Path) -> list[object]:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("maps", nargs="*", help=f"any of {', '.join(MAPS)}; all by default")
-    parser.add_argument("--seeds", nargs="+", type=int, help="only train each for two minutes")
+    parser.add_argument("--seeds", nargs="+", type=int, help="only train each for a minute")
     parser.add_argument("--keep", type=Path, help="a folder to keep the runs in")
     flags = parser.parse_args()
     if unknown := set(flags.maps) - set(MAPS):
