@@ -120,7 +120,7 @@ def _kiting() -> Table:
     for run in _runs("unseen"):
         if run["map"].startswith("kite_"):
             wins = (f"{standing['wins']:.0%}" for standing in run["standings"][:3])
-            table.append([run["map"], *wins, _wins(run["map"], 0) or "Not run"])
+            table.append([run["map"], *wins, _wins(run["map"], 0)])
     return table
 
 
