@@ -48,7 +48,8 @@ def _runs(case: str) -> list[dict[str, Any]]:
 
 
 def _default_runs() -> Table:
-    table = [["Map", "Steps", "Minutes", "Each seed", "±", "Mean", "Randomised", "Untrained"]]
+    header = "Map", "Steps", "Minutes", "Simulator score, each seed", "±", "Mean"
+    table = [[*header, "Randomised", "Untrained"]]
     for name in MAP_NAMES:
         first, *_ = runs = _runs(name)
         scores, margins = zip(*(run["scores"][0] for run in runs), strict=True)
