@@ -44,7 +44,7 @@ setup(
     cmdclass={"editable_wheel": EditableInstall},
     package_data={
         "sc2a2c": ["py.typed"],
-        "sc2a2c.config": ["presets/*.toml"],
+        "sc2a2c.config": ["presets.toml"],
         "sc2a2c.envs.scenario": ["smac/*.toml"],
         "sc2a2c.pretrained": ["*.pt", "*/*.pt"],
         "sc2a2c.rendering": ["page.*"],

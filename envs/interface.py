@@ -32,6 +32,14 @@ class Observation(NamedTuple, Generic[Array]):
         """By units: `[B, size]` float32. It is for a critic, as no unit sees it."""
         return self.player
 
+    def rows(self, chosen: slice) -> "Observation[Any]":
+        """A view of some environments."""
+        return Observation(*(part[chosen] for part in self))  # type: ignore[index]
+
+
+# Gives what a watcher with a spec of its own sees now, from the players' present observation.
+View = Callable[[Observation[np.ndarray]], Observation[np.ndarray]]
+
 
 class Action(NamedTuple, Generic[Array]):
     """By units, the function is `[B, A]`, and there are no arguments."""
@@ -58,9 +66,7 @@ class Step(NamedTuple):
     broken: np.ndarray  # [B] bool: the game failed and was replaced, so this step never happened
     won: np.ndarray  # [B] bool: it terminated in a victory; a mini-game's timer is none
     summary: np.ndarray  # [B, columns] float32, where an episode ended; NaN for what is not known
-    eased: (
-        np.ndarray
-    )  # [B] bool: training made this episode easier than the map, so it has no score
+    adapted: np.ndarray  # [B] bool: a curriculum chose this episode, so its score says nothing
 
     @property
     def done(self) -> np.ndarray:
@@ -75,10 +81,7 @@ class Step(NamedTuple):
     def rows(self, chosen: slice) -> "Step":
         """A view of some environments."""
         return Step._make(
-            Observation(*(array[chosen] for array in part))
-            if isinstance(part, tuple)
-            else part[chosen]
-            for part in self
+            part.rows(chosen) if isinstance(part, Observation) else part[chosen] for part in self
         )
 
 
@@ -95,6 +98,9 @@ class VecEnv(Protocol):
     def step(self, action: Action[np.ndarray]) -> Step:
         """Act in every environment. An unavailable or out-of-range action counts as `no_op`."""
 
+    def watch(self, spec: EnvSpec) -> View:
+        """For an agent of the same control that only looks on, as a teacher does."""
+
     def snapshot(self) -> dict[str, Any]:
         """Plain data for `restore`; empty if the back end cannot save its state."""
 
@@ -104,21 +110,13 @@ class VecEnv(Protocol):
     def close(self) -> None: ...
 
 
-class TwoPlayerEnv(Protocol):
-    """Parallel games of two players. Each call overwrites both players' `steps`."""
+class TwoPlayerEnv(VecEnv, Protocol):
+    """A `VecEnv` for the first of two players. Each call overwrites both players' `steps`."""
 
-    specs: tuple[EnvSpec, EnvSpec]
-    count: int
-    steps: tuple[Step, Step]
-    both: Step  # if the specs are equal: the first player's rows, and then the second's
+    steps: list[Step]
+    both: Step  # if their specs are equal: the first player's rows, and then the second's
 
-    def reset(self, seed: int) -> None: ...
-
-    def step(self, first: Action[np.ndarray], second: Action[np.ndarray]) -> None: ...
-
-    def snapshot(self) -> dict[str, Any]: ...
-
-    def restore(self, snapshot: dict[str, Any]) -> bool: ...
+    def step(self, *actions: Action[np.ndarray]) -> Step: ...
 
 
 def check_action(
@@ -184,7 +182,7 @@ def allocate_step(spec: EnvSpec, count: int, zeros: Zeros = np.zeros) -> Step:
         broken=zeros(count, np.bool_),
         won=zeros(count, np.bool_),
         summary=zeros((count, len(EVENTS + SCORE_PARTS)), np.float32),
-        eased=zeros(count, np.bool_),
+        adapted=zeros(count, np.bool_),
     )
 
 

@@ -1,10 +1,11 @@
 """Says the same call in the terms of another spec. B is environments, K argument types."""
 
 import functools
+from collections.abc import Callable
 
 import numpy as np
 
-from sc2a2c.envs.interface import Action
+from sc2a2c.envs.interface import Action, Observation, View
 from sc2a2c.envs.spec import SPATIAL_ARGUMENTS, EnvSpec
 
 
@@ -31,6 +32,23 @@ def translate_last_action(last: np.ndarray, source: EnvSpec, target: EnvSpec) ->
     """An observation's `last_action[B, 1 + K]`."""
     function, arguments = translate_action(Action(last[:, 0], last[:, 1:]), source, target)
     return np.where(last[:, :1] < 0, -1, np.c_[function, arguments]).astype(last.dtype)
+
+
+def watching(look: Callable[[], Observation[np.ndarray]], theirs: EnvSpec, ours: EnvSpec) -> View:
+    """`look` observes in our spec. What is unavailable to the players is so to the watcher too."""
+
+    def view(players: Observation[np.ndarray]) -> Observation[np.ndarray]:
+        return (
+            look()
+            .rows(slice(len(players.clock)))
+            ._replace(
+                available=pick_columns(players.available, theirs.function_ids, ours.function_ids),
+                clock=players.clock,
+                last_action=translate_last_action(players.last_action, theirs, ours),
+            )
+        )
+
+    return view
 
 
 @functools.lru_cache(maxsize=32)  # an agent asks at every step

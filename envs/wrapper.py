@@ -1,19 +1,18 @@
 """The base of an environment that stands around another."""
 
 import abc
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
-from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
+from sc2a2c.envs.interface import Action, Observation, Step, VecEnv, View
+from sc2a2c.envs.spec import EnvSpec
 
-Inner = TypeVar("Inner", bound=VecEnv)
 
-
-class Wrapper(abc.ABC, Generic[Inner]):
+class Wrapper(abc.ABC):
     """A `VecEnv` that passes on whatever a subclass leaves alone."""
 
-    def __init__(self, env: Inner) -> None:
+    def __init__(self, env: VecEnv) -> None:
         self.spec, self.count, self.simulated = env.spec, env.count, env.simulated
         self._env = env
 
@@ -23,6 +22,9 @@ class Wrapper(abc.ABC, Generic[Inner]):
 
     @abc.abstractmethod
     def step(self, action: Action[np.ndarray]) -> Step: ...
+
+    def watch(self, spec: EnvSpec) -> View:
+        return self._env.watch(spec)
 
     def snapshot(self) -> dict[str, Any]:
         return self._env.snapshot()
@@ -35,5 +37,5 @@ class Wrapper(abc.ABC, Generic[Inner]):
     def close(self) -> None:
         self._env.close()
 
-    def _begin_at(self, observation: Observation[np.ndarray]) -> None:
+    def _begin_at(self, observation: Observation[np.ndarray]) -> None:  # noqa: B027
         """Called with the first observation after a reset or a restore."""

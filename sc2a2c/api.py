@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import os
 import signal
+import statistics
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from sc2a2c.evaluation import evaluate as evaluation
 from sc2a2c.evaluation.compare import CompareOptions, compare_runs
 from sc2a2c.evaluation.evaluate import EvalFlags, Evaluation
 from sc2a2c.evaluation.report import Group
+from sc2a2c.factories.controls import control_of
 from sc2a2c.playing.agent import Agent
 from sc2a2c.storage.config_file import read_config_file
 from sc2a2c.storage.run_folder import find_checkpoint
@@ -40,8 +42,9 @@ class Run:
     path: Path
     steps: int
     seconds: float
-    score: float | None  # as `evaluate` gives it, or else that of the latest training episodes
+    score: float | None  # the mean of `scores`, or else that of the latest training episodes
     simulated: bool
+    scores: dict[str, float] = dataclasses.field(default_factory=dict)  # by map, as `evaluate` does
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -82,8 +85,9 @@ def train(
     if outcome.signal is not None:
         signal.raise_signal(outcome.signal)
     counters = outcome.counters
-    score = results[0].mean if results else counters.score
-    return Run(outcome.run, counters.steps, counters.seconds, score, outcome.simulated)
+    scores = {result.map: result.mean for result in results}
+    score = statistics.fmean(scores.values()) if scores else counters.score
+    return Run(outcome.run, counters.steps, counters.seconds, score, outcome.simulated, scores)
 
 
 def evaluate(
@@ -142,9 +146,9 @@ def load(
         if map:
             trained.checkpoint.check_can_play(game := map_of(checked | {"control": own.control}))
             trained.move_to(game)
-        elif own.has_rival:
-            trained.move_to(own.alone)
-    return Agent(trained, checked["seed"], own.by_units if greedy is None else greedy)
+        else:
+            trained.move_to(own.alone if own.has_rival else own)
+    return Agent(trained, checked["seed"], control_of(own).is_greedy if greedy is None else greedy)
 
 
 def _with_paths_as_text(options: dict[str, Any]) -> dict[str, Any]:

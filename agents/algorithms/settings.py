@@ -13,7 +13,7 @@ from sc2a2c.option import COUNTS, WEIGHTS, option
 class ObjectiveSettings:
     """Returns and entropy, for every algorithm"""
 
-    discount: float = option(0.99, "The discount factor, gamma.", within=(0, 1))
+    discount: float = option(0.995, "The discount factor, gamma.", within=(0, 1))
     reward_scale: float = option(
         1.0, "Multiplies the rewards that are learned from, after any normalising.", within=WEIGHTS)
     normalize_advantages: bool = option(
@@ -26,13 +26,14 @@ class ObjectiveSettings:
         "sampled", "Average an argument's entropy over all steps, or over those that used it.",
         choices=("sampled", "per_use"))
     function_entropy: float = option(
-        0.04, "The weight of the entropy bonus for the function.", within=(0, 1000))
+        0.02, "The weight of the entropy bonus for the function.", within=(0, 1000))
     argument_entropy: float = option(
         0.03, "The weight of the entropy bonus for each argument.", within=(0, 1000))
     normalize_entropy: bool = option(
         False, "Divide each entropy by the log of the number of choices.")
+    # A careless move loses, so without this an agent could give up moving before it learns where.
     function_barrier: float = option(
-        0.0, "The weight of a bonus on the available functions' mean log-probability.",
+        0.01, "The weight of a bonus on the available functions' mean log-probability.",
         within=(0, 1000))
 
 
@@ -41,7 +42,7 @@ class CriticSettings:
     """The critic, for all but reinforce"""
 
     trace_decay: float = option(0.92, "GAE's lambda. 1 gives n-step returns.", within=(0, 1))
-    value_weight: float = option(0.15, "The weight of the value loss.", within=WEIGHTS)
+    value_weight: float = option(0.5, "The weight of the value loss.", within=WEIGHTS)
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -92,15 +93,15 @@ class LearnerSettings:
     """The gradient steps"""
 
     optimizer: str = option(
-        "adam", "The optimiser. soap is Adam in the eigenbasis of each layer's gradients.",
+        "soap", "The optimiser. soap is Adam in the eigenbasis of each layer's gradients.",
         choices=("adam", "rmsprop", "soap"))
-    learning_rate: float = option(3e-3, "The learning rate at the start.", within=WEIGHTS)
+    learning_rate: float = option(8e-3, "The learning rate at the start.", within=WEIGHTS)
     optimizer_epsilon: float = option(
-        1e-5, "The optimiser's epsilon, which is added outside the square root.", within=(0, 1))
+        1e-7, "The optimiser's epsilon, which is added outside the square root.", within=(0, 1))
     max_gradient_norm: float = option(
         1.0, "The norm to which the gradient is clipped. 0 turns that off.", within=WEIGHTS)
     epochs: int = option(1, "The number of passes through each rollout.", within=(1, 1000))
     minibatches: int = option(
-        1, "The number of gradient steps in each pass, as far as the rollout can be split.",
+        4, "The number of gradient steps in each pass, as far as the rollout can be split.",
         within=(1, 16384))
 # fmt: on

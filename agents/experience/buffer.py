@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
     broken: np.ndarray
     won: np.ndarray
     summary: np.ndarray
-    eased: np.ndarray
+    adapted: np.ndarray
 
     @classmethod
     def of(cls, step: Step) -> "Outcome":

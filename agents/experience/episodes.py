@@ -47,7 +47,7 @@ class EpisodeQueue:
         for step, env in np.argwhere((outcome.scored | outcome.broken) & played).tolist():
             if outcome.broken[step, env]:  # only short ones can have ended before it, so all go
                 self._waiting = [entry for entry in self._waiting if entry[1] != env]
-            elif not outcome.eased[step, env]:
+            elif not outcome.adapted[step, env]:
                 episode = Episode.of(outcome, (step, env))
                 self._waiting.append((int(self._began[env]), env, episode))
             self._began[env] = self._steps + step + 1

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from sc2a2c.agents.policy.policy import Agent, PolicyAgent
-from sc2a2c.envs.interface import Action, Observation, Step, TwoPlayerEnv
+from sc2a2c.envs.interface import Action, Observation, Step, TwoPlayerEnv, View
+from sc2a2c.envs.spec import EnvSpec
 
 
 class OpponentEnv:
@@ -16,36 +17,39 @@ class OpponentEnv:
 
     simulated = True
 
-    def __init__(self, duel: TwoPlayerEnv, opponent: Agent, shared: int = 0) -> None:
-        self.spec, self.count = duel.specs[0], duel.count + shared
-        self.duel, self._opponent = duel, opponent
-        self._ours = duel.both.rows(slice(self.count))
-        self.theirs = duel.steps[1].rows(slice(shared, None))
-        self._starts = np.ones(duel.count - shared, np.bool_)
+    def __init__(self, arena: TwoPlayerEnv, opponent: Agent, shared: int = 0) -> None:
+        self.spec, self.count = arena.spec, arena.count + shared
+        self.arena, self._opponent = arena, opponent
+        self._ours = arena.both.rows(slice(self.count))
+        self.theirs = arena.steps[1].rows(slice(shared, None))
+        self._starts = np.ones(arena.count - shared, np.bool_)
 
     def reset(self, seed: int) -> Observation[np.ndarray]:
-        self.duel.reset(seed)
+        self.arena.reset(seed)
         self._starts[:] = True
         return self._ours.observation
 
     def step(self, action: Action[np.ndarray]) -> Step:
-        games, reply = self.duel.count, self._opponent.act(self.theirs.observation, self._starts)
+        games, reply = self.arena.count, self._opponent.act(self.theirs.observation, self._starts)
         if self.count > games:
             pairs = zip(action, reply, strict=True)
             reply = Action(*(np.concatenate([ours[games:], theirs]) for ours, theirs in pairs))
-        self.actions = Action(*(part[:games] for part in action)), reply
-        self.duel.step(*self.actions)
+        self.arena.step(Action(*(part[:games] for part in action)), reply)
         self._starts = self.theirs.done
         return self._ours
 
+    def watch(self, spec: EnvSpec) -> View:
+        return self.arena.watch(spec)
+
     def snapshot(self) -> dict[str, Any]:
-        saved = self.duel.snapshot() | {"starts": self._starts.tobytes()}
+        saved = self.arena.snapshot() | {"starts": self._starts.tobytes()}
         if isinstance(self._opponent, PolicyAgent):
             saved["opponent"] = self._opponent.snapshot()
         return saved
 
     def restore(self, snapshot: dict[str, Any]) -> Observation[np.ndarray] | None:
-        if len(snapshot.get("starts", b"")) != len(self._starts) or not self.duel.restore(snapshot):
+        fits = len(snapshot.get("starts", b"")) == len(self._starts)
+        if not fits or self.arena.restore(snapshot) is None:
             return None
         self._starts[:] = True  # a script plans afresh
         if isinstance(self._opponent, PolicyAgent):
@@ -54,4 +58,4 @@ class OpponentEnv:
         return self._ours.observation
 
     def close(self) -> None:
-        pass
+        self.arena.close()

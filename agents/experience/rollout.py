@@ -48,6 +48,7 @@ class Collector:
         target: Policy | None = None,
         keep_log_probs: bool = False,
         teacher: Teacher | None = None,
+        stopwatch: Stopwatch | None = None,
     ) -> None:
         """With a `target`, returns bootstrap from its values instead of the policy's."""
         self._env, self._policy, self._seed = env, policy, seed
@@ -59,7 +60,7 @@ class Collector:
         self._zeros = torch.zeros(1, env.count, device=policy.device)
         self._no_log_probs = torch.zeros(1, env.count, 0, device=policy.device)
         self._reset()
-        self.stopwatch = Stopwatch()
+        self._stopwatch = stopwatch or Stopwatch()
 
     @torch.no_grad()
     def collect(self, *, taught: bool = False) -> Rollout:
@@ -118,11 +119,11 @@ class Collector:
         advice: Advice = {}
         if self._teacher and self._is_taught:
             advice = self._teacher.advise(self._observation, self._starts, taken.function)
-        self.stopwatch.lap("acting")
+        self._stopwatch.lap("acting")
         step = self._env.step(taken)
-        self.stopwatch.lap("environments")
+        self._stopwatch.lap("environments")
         self._observe(step.observation, step.done)
-        self.stopwatch.lap("features")
+        self._stopwatch.lap("features")
         final_value = self._final_value(step)
         return Turn(*seen, action, log_probs, output.value, final_value, Outcome.of(step), advice)
 
@@ -173,7 +174,7 @@ class Collector:
             steps=int(played.sum()),
             restarts=int(broken.sum()),
         )
-        self.stopwatch.lap("acting")
+        self._stopwatch.lap("acting")
         return rollout
 
     def _reread(self, turns: list[Turn], state: State) -> Tensor:

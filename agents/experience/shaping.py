@@ -30,7 +30,7 @@ class BadRewardError(ValueError):
     """The reward function gave something other than a finite number for each environment."""
 
 
-class ShapedEnv(Wrapper[VecEnv]):
+class ShapedEnv(Wrapper):
     """It changes rewards, and never scores."""
 
     _observation: Observation[np.ndarray]

@@ -3,29 +3,27 @@
 B is environments and A actors. It never plays, so every step is the student's own.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from sc2a2c.agents.policy.distribution import UNUSED
 from sc2a2c.agents.policy.policy import Policy
-from sc2a2c.envs.interface import Action, Observation
-from sc2a2c.envs.spec import SPATIAL_ARGUMENTS, EnvSpec
+from sc2a2c.envs.interface import Action, Observation, VecEnv
+from sc2a2c.envs.spec import SPATIAL_ARGUMENTS
 from sc2a2c.envs.translation import places
 
 # By head, as a `Choice` numbers them: the probability of each of the student's values,
 # `[T, B, A, size]`. They are all 0 where the teacher has nothing to say.
 Advice = dict[int, Tensor]
-View = Callable[[Observation[np.ndarray]], Observation[np.ndarray]]
 
 
 class Teacher:
-    def __init__(self, policy: Policy, student: EnvSpec, count: int, view: View) -> None:
-        """`policy` is on the CPU. `view` gives its observation of the student's present one."""
-        self._policy, self._view, own = policy, view, policy.network.spec
-        self.state = policy.initial_state(count)
+    def __init__(self, policy: Policy, env: VecEnv) -> None:
+        """`policy` is on the CPU."""
+        own, student = policy.network.spec, env.spec
+        self._policy, self._view = policy, env.watch(own)
+        self.state = policy.initial_state(env.count)
         self._own_functions = torch.tensor(places(student.function_ids, own.function_ids))
         self._sizes = {
             1 + k: own.argument_sizes[k] for k in own.used_arguments if k in student.used_arguments

@@ -25,6 +25,7 @@ from sc2a2c.envs.generated.armies import (
 from sc2a2c.envs.generated.ground import Ground, Table
 from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.scenario.reader import scenario_of
+from sc2a2c.envs.scenario.two_players import for_two_players
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES, KINDS
 from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.smac.maps import Fight
@@ -182,10 +183,11 @@ def _entries(side: str, army: Army, **keys: object) -> list[Table]:
 
 
 @functools.cache
-def families(by_units: bool) -> tuple[Family, ...]:
+def families(by_units: bool, two_players: bool = False) -> tuple[Family, ...]:
+    """Only a plain fight has two sides, and SMAC's actions cannot search, mine or build."""
     pairs = {pair: _interest_of(*pair) for pair in itertools.product(OWN_TYPES, ENEMY_TYPES)}
-    others = [Family("guarded shards", 0.03, _guarded_shards)]
-    if not by_units:
+    others = [] if two_players else [Family("guarded shards", 0.03, _guarded_shards)]
+    if not (by_units or two_players):
         others += [
             Family("waves", 0.02, _waves),
             Family("a hunt", 0.04, _hunt),
@@ -210,19 +212,22 @@ def _interest_of(own: str, enemy: str) -> int:
 
 
 @functools.cache
-def outline(by_units: bool) -> Scenario:
+def outline(by_units: bool, two_players: bool = False) -> Scenario:
     """Stands for them all where a map's traits are asked for. It has each type that fights."""
     units = _entries("own", Army((*OWN_TYPES, *ESCORTS)), at=[8, 16])
     units += _entries("enemy", Army((*ENEMY_TYPES, *ESCORTS)), at=[24, 16])
-    units.append({"type": "MineralShard", "at": [16, 16]})
+    units += [] if two_players else [{"type": "MineralShard", "at": [16, 16]}]
     table = {"seconds": _SECONDS, "size": [32, 32], "upgrades": {"own": _UPGRADES}}
     score = _SCORE if by_units else {"win": _SCORE["win"]}  # the weights that all of them share
-    return scenario_of(table | {"units": units, "score": score}, GENERATED)
+    scenario = scenario_of(table | {"units": units, "score": score}, GENERATED)
+    return for_two_players(scenario) if two_players else scenario
 
 
-def any_fight() -> Fight:
+def any_fight(two_players: bool = False) -> Fight:
     """Its arrays have room for each that is generated."""
-    fight = Fight.of(outline(by_units=True))
+    fight = Fight.of(outline(True, two_players))
+    if two_players:
+        return dataclasses.replace(fight, allies=MOST_ENEMIES, enemies=MOST_ENEMIES)
     return dataclasses.replace(
         fight, allies=MOST_OWN, enemies=MOST_ENEMIES, pickups=_GUARDED_SHARDS
     )

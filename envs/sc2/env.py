@@ -1,5 +1,6 @@
 """The real game as a `VecEnv`: a worker process for each game, replaced when it fails."""
 
+import contextlib
 import time
 from collections.abc import Callable
 from multiprocessing.connection import Connection
@@ -8,13 +9,22 @@ from typing import Any
 import numpy as np
 
 from sc2a2c.envs.errors import GameError
-from sc2a2c.envs.interface import Action, Observation, Step, check_action, game_seeds
+from sc2a2c.envs.interface import (
+    Action,
+    Observation,
+    Step,
+    View,
+    allocate_observation,
+    check_action,
+    game_seeds,
+)
 from sc2a2c.envs.sc2.frames import Frames
 from sc2a2c.envs.sc2.match import Match
 from sc2a2c.envs.sc2.shared_arrays import SharedStep
 from sc2a2c.envs.sc2.smac_game import SmacGame, SmacMatch
 from sc2a2c.envs.sc2.worker import KilledError, Worker
 from sc2a2c.envs.spec import EnvSpec
+from sc2a2c.envs.translation import watching
 
 LAUNCH_SECONDS = 300.0  # many games starting at once take over a minute
 MOST_FAILURES = 4  # of one game, without a finished episode between them
@@ -86,6 +96,22 @@ class RealEnv:
             if replay:
                 self.replays[row] = replay
         return result
+
+    def watch(self, spec: EnvSpec) -> View:
+        """The game draws layers at one resolution, so any that `spec` has must be at ours."""
+        if spec.team:
+            return lambda players: players
+        seen = allocate_observation(spec, self.count)
+
+        def look() -> Observation[np.ndarray]:
+            for row, worker in enumerate(self._workers):
+                worker.send(spec)
+                with contextlib.suppress(GameError):  # the next step replaces that game
+                    for part, its in zip(seen, worker.receive(self._timeout), strict=True):
+                        part[row] = its[0]
+            return seen
+
+        return watching(look, self.spec, spec)
 
     def snapshot(self) -> dict[str, Any]:
         return {}
@@ -159,7 +185,7 @@ def _serve(
     most_loops: int,
     record: bool,
 ) -> None:
-    """In the worker: a seed resets the game, a list is an action, and None ends it."""
+    """In the worker: a seed resets the game, a spec looks, a list is an action, and None ends."""
     from sc2a2c.envs.sc2.game import Game  # not in the parent, whose pysc2 keeps its renderer
 
     game: Game | SmacGame
@@ -172,6 +198,8 @@ def _serve(
         if isinstance(request, int):
             game.reset(request)
             connection.send(None)
+        elif isinstance(request, EnvSpec) and isinstance(game, Game):
+            connection.send(game.look(request))
         else:
             connection.send(game.step(*request))
     game.close()

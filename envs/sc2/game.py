@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sc2a2c.envs.interface import EVENTS, Observation, Step
+from sc2a2c.envs.interface import EVENTS, Observation, Step, allocate_observation
 from sc2a2c.envs.sc2.calls import write_action
 from sc2a2c.envs.sc2.compat import import_without_renderer
 from sc2a2c.envs.sc2.decoding import Decoder
@@ -92,7 +92,9 @@ class Game:
         self._last_loop = match.time_limit + grace
         info = self._env.game_info[0]
         self.simulated = STAND_IN_NAME in info.mod_names
-        self._decoder = Decoder(spec, (info.start_raw.map_size.x, info.start_raw.map_size.y))
+        size = info.start_raw.map_size.x, info.start_raw.map_size.y
+        self._decoder_for = functools.cache(lambda its_spec: Decoder(its_spec, size))
+        self._decoder = self._decoder_for(spec)
         self._frame_recorder = FrameRecorder(info.start_raw, spec.resolution) if record else None
 
     def reset(self, seed: int) -> None:
@@ -137,6 +139,11 @@ class Game:
         self._start_episode(self._next_seed())
         return recorded
 
+    def look(self, spec: EnvSpec) -> Observation[np.ndarray]:
+        """The latest observation again, as one row in another spec."""
+        self._decoder_for(spec).decode(self._latest, seen := allocate_observation(spec, 1), 0)
+        return seen
+
     def close(self) -> None:
         self._env.close()
 
@@ -170,6 +177,7 @@ class Game:
         observation, row = message.observation, self._row
         if not observation.HasField("player_common"):
             raise ValueError("the game sent an empty observation")
+        self._latest = observation
         self._decoder.decode(observation, out, row)
         out.clock[row] = min(
             1.0, (observation.game_loop - self._first_loop) / self._match.time_limit

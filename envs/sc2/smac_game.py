@@ -30,7 +30,9 @@ class SmacMatch:
 
 def plan_smac_match(install: Install, name: str) -> SmacMatch:
     if name not in SMAC_MAPS and name not in SMACV2_MAPS:
-        raise GameError(f"smac does not know {name}, so units can play it only with --env sim")
+        raise GameError(
+            f"units play the game through smac, which has no map {name}: leave out --env sc2"
+        )
     match = SmacMatch(name, SMACV2_MAPS.get(name), install.is_stand_in)
     source = f"https://github.com/oxwhirl/{match.package}"
     if importlib.util.find_spec(match.package) is None:

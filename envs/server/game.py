@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.interface import Observation, allocate_step, plain_score
 from sc2a2c.envs.sc2.protocol import api
@@ -14,7 +15,6 @@ from sc2a2c.envs.scenario import Scenario
 from sc2a2c.envs.server.kernels import begin_report, nearest_pixel, under_pixel
 from sc2a2c.envs.server.raw_units import ENEMY_ID, PLAYER_ID, encode_units
 from sc2a2c.envs.sim import control, kernels
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.interface import results
 from sc2a2c.envs.sim.interface.cards import COMMAND_OF
 from sc2a2c.envs.sim.observation.display import Display
@@ -66,7 +66,7 @@ class Game:
         *,
         balance: str = DEFAULT_BALANCE,
     ) -> None:
-        env = SimEnv(map_name, _all_layers(), 1, randomize=randomize, balance=balance)
+        env = Arena(map_name, _all_layers(), 1, randomize=randomize, balance=balance)
         self.map, self.worlds, self.world = env.map, env.worlds, env.worlds[0]
         self.display = Display(screen_size, screen_size, minimap_size, minimap_size)
         self._balance, self._views = BALANCES[balance], dict[Display, View]()

@@ -6,9 +6,9 @@ from typing import Any, cast
 import numpy as np
 
 from sc2a2c.envs import scenario
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.interface import Observation
 from sc2a2c.envs.sim import control, kernels
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.interface import results
 from sc2a2c.envs.sim.interface.cards import COMMAND_OF
 from sc2a2c.envs.sim.records import dtype_of
@@ -29,7 +29,7 @@ class Sandbox:
         seed: int = 0,
         guesses: Mapping[str, float] | None = None,
     ) -> None:
-        self.env = SimEnv(map_name, spec, 1, guesses=guesses)
+        self.env = Arena(map_name, spec, 1, guesses=guesses)
         self.env.reset(seed)
         self.world: Any = self.env.worlds[0]
         self.units: Any = self.world["units"]  # by slot; fields can be read and written

@@ -40,8 +40,9 @@ def is_on_the_map(world: World, x: int, y: int) -> bool:
 def _can_move(world: World, unit: Member, direction: int, rules: Rules) -> bool:
     dx, dy = DIRECTIONS[direction]
     ahead = as_seen(world, unit.x + dx * rules.move_amount / 2, unit.y + dy * rules.move_amount / 2)
-    x, y = int(ahead[0]), int(ahead[1])
-    return is_on_the_map(world, x, y) and world.regions[y, x] != WALL
+    x, y, area = int(ahead[0]), int(ahead[1]), world.playable
+    is_inside = area.left <= x < area.right and area.bottom <= y < area.top
+    return is_inside and not (world.has_walls and world.regions[y, x] == WALL)
 
 
 @rule
@@ -89,21 +90,21 @@ def choose(worlds: list[World], books: Books, actions: np.ndarray, forgives: boo
 
 @rule
 def _note(unit: Member, action: int, members: list[Member], rules: Rules) -> None:
-    unit.last_action = unit.deed = action
+    unit.last_action = unit.order = action
     if action >= rules.first_ability:
-        unit.deed = action - rules.first_target + FIRST_TARGET
+        unit.order = action - rules.first_target + FIRST_TARGET
     elif action >= rules.first_target:
         index = action - rules.first_target
         is_near = reaches(unit, target_of(unit, index, members, rules), rules)
-        unit.deed = FIRST_TARGET + index if is_near else NO_OP
+        unit.order = FIRST_TARGET + index if is_near else NO_OP
     elif action >= FIRST_TARGET:
         unit.gaze = 2 * math.pi * ((action - FIRST_TARGET) / rules.num_fov_actions)
-        unit.deed = NO_OP
+        unit.order = NO_OP
 
 
 @kernel
 def act(worlds: list[World], books: Books) -> None:
-    """Gives each ally the order for its `deed`."""
+    """Gives each ally the order for its `order`."""
     rules = books.rules[0]
     for game in range(len(worlds)):
         members = books.members[game]
@@ -117,24 +118,24 @@ def _order(world: World, member: Member, members: list[Member], rules: Rules) ->
     command, target, x, y = cards.STOP, NOBODY, member.x, member.y
     unit, ability = (
         world.units[member.slot],
-        member.deed - FIRST_TARGET + rules.first_target - rules.first_ability,
+        member.order - FIRST_TARGET + rules.first_target - rules.first_ability,
     )
     if ability >= 0 and rules.action_count > rules.first_ability:
         use(world, unit, ability)
         return
     if unit.carrier != NOBODY:  # it picks its own targets
         return
-    if member.deed >= FIRST_TARGET:
-        index = member.deed - FIRST_TARGET
+    if member.order >= FIRST_TARGET:
+        index = member.order - FIRST_TARGET
         other = target_of(member, min(index, target_count(member, rules) - 1), members, rules)
         if not other.alive:  # in a replay that has diverged
             return
         command, x, y = cards.MOVE, other.x, other.y
         if not other.is_pickup:
             command, target = cards.HEAL if member.heals else cards.ATTACK, other.slot
-    elif member.deed >= FIRST_MOVE:
-        dx, dy = DIRECTIONS[member.deed - FIRST_MOVE]
+    elif member.order >= FIRST_MOVE:
+        dx, dy = DIRECTIONS[member.order - FIRST_MOVE]
         command, x, y = cards.MOVE, x + dx * rules.move_amount, y + dy * rules.move_amount
-    if member.deed != NO_OP:
+    if member.order != NO_OP:
         x, y = as_seen(world, x, y)
         command_unit(world, unit, command, target, x, y, False)

@@ -1,18 +1,14 @@
 """B games of one fight under SMAC's rules, on which every interface is built. A is allies."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from sc2a2c.envs.balance import DEFAULT_BALANCE
+from sc2a2c.envs.arena.sources import DrawnSource, Source
 from sc2a2c.envs.interface import game_seeds
 from sc2a2c.envs.jit import specialised
 from sc2a2c.envs.sim import kernels
-from sc2a2c.envs.sim.maps import find_map
-from sc2a2c.envs.sim.worlds import make_worlds
 from sc2a2c.envs.smac import actions, judging, members, observations
-from sc2a2c.envs.smac.draws import Recruit
 from sc2a2c.envs.smac.heuristic import choose_as_heuristic
 from sc2a2c.envs.smac.maps import Fight
 from sc2a2c.envs.smac.names import Names
@@ -38,36 +34,35 @@ class Battles:
         options: Options | None = None,
         *,
         episode_limit: int = 0,
-        balance: str = DEFAULT_BALANCE,
-        randomize: bool = False,
-        guesses: Mapping[str, float] | None = None,
         worlds: Any = None,
+        **rules: Any,
     ) -> None:
         """By default the limit is SMAC's, which is in steps whatever their length.
 
-        Two players share their `worlds`. Then their `Duel` starts and advances the games.
+        An arena gives its `worlds`, which it starts and advances. `rules` go to `make_worlds`.
         """
         self.fight, self.count = fight, count
         self.options = options = options or fight.usual_options
         self.episode_limit = episode_limit or fight.episode_limit()
         if worlds is None:
-            game_map = find_map(fight.scenario)
-            worlds = make_worlds(
-                game_map, count, balance=balance, randomize=randomize, guesses=guesses
-            )
-            worlds["endless"] = fight.scenario.is_plain  # SMAC judges after a whole step
-        self.worlds = worlds
-        if fight.draw:
-            self.worlds["script"]["groups"]["count"] = 0
+            self.source = DrawnSource(fight) if fight.draw else Source(fight.scenario)
+            worlds = self.source.make_worlds(count, **rules)
+        self.worlds, self._is_alone = worlds, not fight.scenario.has_rival
+        worlds["endless"] = self._is_alone and fight.scenario.is_plain  # SMAC judges whole steps
         self.books = open_books(fight, options, count, self.episode_limit)
         self.results, self.members = self.books.battles, self.books.members
         self.action_count = int(self.books.rules["action_count"][0])
         self.names = Names(fight, options, self.action_count)
         self.seen = self.new_arrays()
-        self.line_ups: list[Sequence[Recruit]] = [()] * count  # as SMACv2's maps drew them
         self.everyone = np.ones(count, np.bool_)
         self._unread = kernels.outcome_arrays(count)
         self._compile()
+
+    @property
+    def first_ability(self) -> int:
+        """Among the orders, or 0 if there is none."""
+        first = self.books.rules["first_ability"][0] - self.options.gaze_count
+        return int(first) * self.fight.has_abilities
 
     def new_arrays(self) -> Seen:
         agents = self.count, self.fight.allies
@@ -82,20 +77,16 @@ class Battles:
         self.worlds["random_state"] = game_seeds(seed, self.count)
         self.results["best_return"] = 0
 
-    def start(self, chosen: np.ndarray, line_up: Sequence[Recruit] = ()) -> None:
-        """The `chosen[B]` games. A `line_up` takes the place of SMACv2's draw."""
-        self._start_episodes(self.worlds, chosen)
-        for game in chosen.nonzero()[0].tolist():
-            world = self.worlds[game : game + 1]
-            if self.fight.draw:
-                recruits = line_up or self.fight.draw.line_up(int(world["episode_seed"][0]))
-                self.line_ups[game] = recruits
-                self._create_teams(world, np.array(recruits, np.float32), self.fight.allies)
-            self._advance(world, 1, *self._unread)  # as the game has by the first observation
-        self.enlist(chosen)
+    def start(self, chosen: np.ndarray) -> None:
+        """The `chosen[B]` games."""
+        self.source.start(self.worlds, chosen)
+        self.begin(chosen)
 
-    def enlist(self, chosen: np.ndarray) -> None:
+    def begin(self, chosen: np.ndarray) -> None:
         """Numbers the units of the `chosen[B]` games, which have just started."""
+        for game in chosen.nonzero()[0].tolist() if self._is_alone else ():
+            # The game has run a loop by SMAC's first observation.
+            self._advance(self.worlds[game : game + 1], 1, *self._unread)
         self._begin(self.worlds, self.books, chosen)
 
     def play(self, given: Any, *, forgiving: bool = False) -> int:
@@ -104,21 +95,17 @@ class Battles:
         An action that is not available is refused, unless `forgiving`: then that unit stops.
         """
         self.choose(given, forgiving=forgiving)
-        return self.play_deeds()
+        self.give_orders()
+        self._advance(self.worlds, self.options.step_mul, *self._unread)
+        return self.judge()
 
     def choose(self, given: Any, *, forgiving: bool = False) -> None:
-        """Sets each ally's `deed`."""
+        """Sets each ally's `order`."""
         chosen, is_heuristic = self._as_actions(given), self.options.heuristic_ai
         if (place := self._choose(self.worlds, self.books, chosen, forgiving or is_heuristic)) >= 0:
             raise IllegalActionError(self._refusal(chosen, *divmod(place, self.fight.allies)))
         if is_heuristic:
             choose_as_heuristic(self.books)
-
-    def play_deeds(self) -> int:
-        """A step in which each ally does its member's `deed`, available or not."""
-        self.give_orders()
-        self._advance(self.worlds, self.options.step_mul, *self._unread)
-        return self.judge()
 
     def give_orders(self) -> None:
         self._act(self.worlds, self.books)
@@ -156,13 +143,9 @@ class Battles:
 
     def _compile(self) -> None:
         worlds, books, mask = self.worlds, self.books, self.everyone
-        self._start_episodes = specialised(kernels.start_episodes, worlds, mask)
         self._advance = specialised(kernels.advance, worlds, 1, *self._unread)
         self._begin = specialised(members.begin_battles, worlds, books, mask)
         self._choose = specialised(actions.choose, worlds, books, np.zeros((1, 1), np.int64), False)
         self._act = specialised(actions.act, worlds, books)
         self._judge = specialised(judging.judge, worlds, books)
         self._observe = specialised(observations.observe, worlds, books, mask, self.seen)
-        if self.fight.draw:
-            line_up = np.zeros((1, 3), np.float32)
-            self._create_teams = specialised(members.create_teams, worlds, line_up, 1)

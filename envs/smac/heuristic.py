@@ -14,19 +14,19 @@ _NORTH, _SOUTH, _EAST, _WEST = range(FIRST_MOVE, FIRST_TARGET)
 
 @kernel
 def choose_as_heuristic(books: Books) -> None:
-    """Replaces each ally's `deed`."""
+    """Replaces each ally's `order`."""
     rules = books.rules[0]
     for game in range(len(books.battles)):
         members = books.members[game]
         for unit in members[: rules.allies]:
             targets = members[: rules.allies] if unit.heals else members[rules.allies :]
-            unit.deed = NO_OP
+            unit.order = NO_OP
             if unit.quarry == NOBODY or not _is_wanted(unit, targets[unit.quarry]):
                 unit.quarry = _nearest_wanted(unit, targets)
             if unit.alive and unit.quarry != NOBODY:
-                quarry, unit.deed = targets[unit.quarry], FIRST_TARGET + unit.quarry
+                quarry, unit.order = targets[unit.quarry], FIRST_TARGET + unit.quarry
                 if rules.heuristic_rest and rules.action_mask and not reaches(unit, quarry, rules):
-                    unit.deed = _step_toward(quarry.x - unit.x, quarry.y - unit.y)
+                    unit.order = _step_toward(quarry.x - unit.x, quarry.y - unit.y)
 
 
 @rule

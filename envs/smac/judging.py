@@ -4,7 +4,7 @@ from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.state import World
 from sc2a2c.envs.sim.units.kinds import SHARD
 from sc2a2c.envs.smac.jit import kernel
-from sc2a2c.envs.smac.members import number_new_targets, update_members
+from sc2a2c.envs.smac.members import number_newcomers, update_members
 from sc2a2c.envs.smac.records import Battle, Books, Member, Rules
 
 
@@ -27,7 +27,7 @@ def _judge_step(world: World, battle: Battle, members: list[Member], rules: Rule
     update_members(world, members, rules)
     taken, dealt = ours - _strength(allies, rules), theirs - _strength(enemies, rules)
     if not world.endless:
-        number_new_targets(world, battle, rules, members)
+        number_newcomers(world, battle, rules, members)
 
     battle.steps += 1
     battle.dead_allies, our_fighters = _count(allies)

@@ -1,6 +1,7 @@
-"""The maps on which units act by themselves: SMAC's, SMACv2's, and users' scenarios."""
+"""A map as units that act by themselves play it: which rows their arrays have."""
 
 import dataclasses
+import math
 from pathlib import Path
 from typing import Self
 
@@ -13,7 +14,11 @@ from sc2a2c.envs.scenario import (
     read_scenario,
     shipped_scenario,
 )
+from sc2a2c.envs.scenario.reader import scenario_of
 from sc2a2c.envs.scenario.schema import Group
+from sc2a2c.envs.scenario.two_players import for_two_players
+from sc2a2c.envs.sim.maps.mini_game import MiniGame
+from sc2a2c.envs.sim.state import RESPAWN
 from sc2a2c.envs.sim.units import kinds
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES, KINDS, forms_of
 from sc2a2c.envs.sim.units.traits import PICKUP, SECOND
@@ -23,7 +28,8 @@ from sc2a2c.envs.spec import ENEMY, OWN
 
 FLAT_MAP = "32x32_flat"  # the ground of SMACv2
 _SIGHT, _REACH, _LONGEST_IN_SMAC = 9.0, 6.0, 7
-_SPARE_WAVES, _MOST_ROWS = 8, 64
+_SPARE_WAVES, _SPARE_OWN_WAVES, _MOST_ROWS = 8, 3, 64
+_ECONOMY = "is an economy, and SMAC's actions cannot mine, build or train"
 SMAC_MAPS = tuple(name for name in SHIPPED if name != FLAT_MAP)
 SMACV2_MAPS = {
     f"{race}_{allies}_vs_{enemies}": Draw(race, allies, enemies)
@@ -42,6 +48,7 @@ class Fight:
     ally_kinds: tuple[int, ...]
     enemy_kinds: tuple[int, ...]
     draw: Draw | None = None  # which takes the place of the scenario's units
+    sight: float = _SIGHT
 
     @classmethod
     def of(cls, scenario: Scenario) -> Self:
@@ -60,9 +67,26 @@ class Fight:
         return cls(scenario, allies, foes, things, ally_kinds, enemy_kinds)
 
     @classmethod
-    def drawn(cls, draw: Draw) -> Self:
+    def of_map(cls, game_map: MiniGame) -> Self:
+        """A mini-game's scenario only lists its cast. Its units see all that its player does."""
+        if game_map.scenario:
+            return cls.of(game_map.scenario)
+        if not game_map.cast:
+            raise _refusal(game_map.name, _ECONOMY if game_map.economy else "lists no `cast`")
+        left, right, bottom, top = game_map.playable
+        units = [entry | {"at": [8, 8]} for entry in game_map.cast]
+        listed = scenario_of({"seconds": game_map.seconds, "units": units}, game_map.name)
+        fight = cls.of(dataclasses.replace(listed, when_cleared=RESPAWN))
+        sight = _SIGHT if game_map.fog else math.ceil(math.hypot(right - left, top - bottom))
+        return dataclasses.replace(fight, sight=float(sight))
+
+    @classmethod
+    def drawn(cls, draw: Draw, two_players: bool = False) -> Self:
         name, types = f"{draw.race}_{draw.allies}_vs_{draw.enemies}", RACES[draw.race]
         ground = dataclasses.replace(shipped_scenario(FLAT_MAP), name=name)
+        if two_players:
+            size = max(draw.allies, draw.enemies)
+            return cls(for_two_players(ground), size, size, 0, types, types, draw)
         return cls(ground, draw.allies, draw.enemies, 0, types, types, draw)
 
     @property
@@ -119,7 +143,7 @@ class Fight:
         groups = (group for group in self.scenario.groups if group.side in self._players)
         own = [group.weapon_range for group in groups if group.kind == kind]
         if (longest := max(own, default=float(data.weapon_range))) <= _LONGEST_IN_SMAC:
-            return _SIGHT, _REACH
+            return self.sight, _REACH
         return longest + 3, longest + 2
 
     def episode_limit(self, step_loops: int = SMAC.step_mul) -> int:
@@ -158,18 +182,22 @@ def _rows_for(groups: list[Group]) -> int:
     """Waves get a few spare ones. Past those, a newcomer is listed once another has died."""
     first = sum(group.number for group in groups)
     spare = sum(group.number * bool(group.every) + _SPARE_WAVES * group.grow for group in groups)
+    own = (group for group in groups if group.side == OWN and (group.every or group.reinforces))
+    spare += _SPARE_OWN_WAVES * sum(group.number for group in own)
     return max(first, min(first + spare, _MOST_ROWS))
 
 
 def _check_playable(scenario: Scenario, own: list[Group]) -> None:
     reason = ""
     if scenario.score.trained or any(group.data.trains for group in own):
-        reason = "is an economy, and SMAC's actions cannot mine, build or train"
-    elif any(group.comes_later for group in own):
-        reason = "has own units that come later, and SMAC's team is fixed"
+        reason = _ECONOMY
     elif not (scenario.has_enemies or scenario.has_pickups):
         reason = "has nothing to fight or to pick up, and SMAC's actions can do nothing else"
     elif all(group.data.heal_rate > 0 for group in own):
         reason = "has only healers, and by SMAC's rules such a side has lost"
     if reason:
-        raise ScenarioError(f"{scenario.name} {reason}. Play it with --control functions.")
+        raise _refusal(scenario.name, reason)
+
+
+def _refusal(name: str, reason: str) -> ScenarioError:
+    return ScenarioError(f"{name} {reason}. Play it with --control functions.")

@@ -4,7 +4,8 @@ import numpy as np
 
 from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.kernels import settle
-from sc2a2c.envs.sim.sides import as_seen
+from sc2a2c.envs.sim.maps.scenario_rules import seat_player
+from sc2a2c.envs.sim.sides import as_seen, swap_sides
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
 from sc2a2c.envs.sim.units import kinds
 from sc2a2c.envs.sim.units.kinds import KIND_COUNT, KIND_NAMES, KINDS
@@ -14,7 +15,7 @@ from sc2a2c.envs.sim.units.traits import PICKUP
 from sc2a2c.envs.smac.copies import ALLY_LIFE, ALLY_SPEED
 from sc2a2c.envs.smac.jit import kernel
 from sc2a2c.envs.smac.records import Battle, Books, Member, Rules
-from sc2a2c.envs.spec import ENEMY, OWN
+from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN
 
 _LONGEST_COOLDOWNS = {
     kinds.MARAUDER: 25, kinds.STALKER: 35, kinds.ZEALOT: 22, kinds.COLOSSUS: 24,
@@ -33,10 +34,17 @@ def create_teams(worlds: list[World], line_up: np.ndarray, allies: int) -> None:
         place = np.float64(line_up[index, 1]), np.float64(line_up[index, 2])
         x, y = pack(world, kind, KINDS[kind].radius, place[0], place[1], 0, False)
         unit = spawn(world, kind, OWN if is_ally else ENEMY, x, y)
-        unit.passive, unit.hunts = is_ally, not is_ally
-        if is_ally:
+        unit.passive = is_ally or world.has_rival
+        unit.hunts = not unit.passive
+        if unit.passive:
             unit.health = unit.max_health = ALLY_LIFE[kind]
             unit.top_speed = ALLY_SPEED[kind]
+        settle(world)
+    world.wave_is_on = True
+    for _ in range(0 if world.endless else 1 + world.has_rival):
+        seat_player(world)
+        if world.has_rival:
+            swap_sides(world)
         settle(world)
 
 
@@ -52,7 +60,7 @@ def begin_battles(worlds: list[World], books: Books, chosen: np.ndarray) -> None
             member.alive = False
         battle.steps = battle.spawned = battle.dead_allies = battle.dead_enemies = 0
         battle.score = 0.0
-        number_new_targets(world, battle, rules, members)
+        number_newcomers(world, battle, rules, members)
         battle.terminated = battle.timed_out = battle.won = False
         if battle.best_return == 0:
             battle.best_return = rules.reward_win
@@ -82,15 +90,15 @@ def _key(world: World, unit: Unit) -> tuple[int, float, float, int]:
 
 
 @rule
-def number_new_targets(world: World, battle: Battle, rules: Rules, members: list[Member]) -> None:
+def number_newcomers(world: World, battle: Battle, rules: Rules, members: list[Member]) -> None:
     """They take the free places, in the order in which the game's observation lists them."""
     if battle.spawned == world.spawned:
         return
     known, battle.spawned = battle.spawned, world.spawned
     for index in range(world.listing.count):
         unit = world.units[world.listing.slots[index]]
-        is_target = unit.side == ENEMY or KINDS[unit.kind].layer == PICKUP
-        if is_target and unit.serial > known and not _find_a_place(world, unit, rules, members):
+        has_a_row = unit.side != NEUTRAL or KINDS[unit.kind].layer == PICKUP
+        if has_a_row and unit.serial > known and not _find_a_place(world, unit, rules, members):
             battle.spawned = min(battle.spawned, unit.serial - 1)
 
 
@@ -98,6 +106,8 @@ def number_new_targets(world: World, battle: Battle, rules: Rules, members: list
 def _find_a_place(world: World, unit: Unit, rules: Rules, members: list[Member]) -> bool:
     split, free = rules.allies + rules.enemies, NOBODY
     first, end = (rules.allies + 0, split) if unit.side == ENEMY else (split, len(members))
+    if unit.side == OWN:
+        first, end = 0, rules.allies
     for place in range(end - 1, first - 1, -1):
         if not members[place].alive:
             free = place

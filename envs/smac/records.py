@@ -35,7 +35,7 @@ class Member:
     sight: Precise
     reach: Precise  # between centres
     last_action: Small  # as it was given; negative before the first
-    deed: Small  # what was done, numbered as it is without `conic_fov`
+    order: Small  # what was done, numbered as it is without `conic_fov`
     quarry: Small  # the heuristic's target
     gaze: Precise  # the angle of its cone of sight
     spotter: Small  # the ally who first saw this enemy

@@ -7,7 +7,7 @@ from sc2a2c.envs.smac.maps import Fight
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.envs.team import ABILITY_NAMES, ACTION_NAMES, FIRST_TARGET, Side, TeamSpec, UnitType
 
-_RESOLUTION = 64  # of a replay's minimap: no unit sees a pixel
+RESOLUTION = 64  # of a replay's minimap: no unit sees a pixel
 
 
 def team_spec(fight: Fight, step_loops: int = 8) -> EnvSpec:
@@ -27,7 +27,7 @@ def team_spec(fight: Fight, step_loops: int = 8) -> EnvSpec:
     actions = range(team.action_count)
     names = [ACTION_NAMES[min(action, FIRST_TARGET)] for action in range(team.first_ability)]
     return EnvSpec(
-        resolution=_RESOLUTION,
+        resolution=RESOLUTION,
         step_loops=step_loops,
         screen_layers=(),
         minimap_layers=(),

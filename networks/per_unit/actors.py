@@ -56,6 +56,8 @@ def describe_actors(
                 continue
             seen, before = observations[game, agent], past.observations[game, agent]
             memory, last = past.memory[game, agent], past.actions[game, agent]
+            if last < 0:  # a newcomer may have the row of one who has died
+                memory.fill(0)
             last = STOP if last >= layout.first_ability else last
             own = layout.types[ALLY, column_at(layout, seen, len(seen) - layout.type_bits)]
             offered = available[game, agent]

@@ -56,6 +56,6 @@ def run(arguments: Sequence[str]) -> int:
         print("Published means (real game)")
         for agent, score in result.published.items():
             print(f"  {agent:18}{score:,}")
-    if result.verdict:
-        print(result.verdict)
+    for sentence in filter(None, (result.caveat, result.verdict)):
+        print(sentence)
     return 0

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sc2a2c.cli.parsing import optional_path, parse
-from sc2a2c.envs.generated.curriculum import Curriculum
 from sc2a2c.envs.generated.families import GENERATED
+from sc2a2c.envs.generated.source import GeneratedSource
 from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.sc2.match import MAP_SUFFIX, PYSC2_MAPS
 from sc2a2c.envs.scenario import SHIPPED, SUFFIX, Scenario, read_scenario, shipped_scenario
@@ -52,9 +52,8 @@ def run(arguments: Sequence[str]) -> int:
         _list_maps()
         return 0
     if str(paths[0]).lower() == GENERATED:
-        curriculum = Curriculum(1, by_units=False, adapts=False)
-        curriculum.draw(0, flags.seed)
-        game = find_map(scenario := curriculum.scenario_of(0))
+        source = GeneratedSource(by_units=False)
+        game = find_map(scenario := source.written(*source.draw(flags.seed)))
         print(scenario.text, end="")
     else:
         _describe(game := _find(paths[0]))

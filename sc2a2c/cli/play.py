@@ -60,11 +60,9 @@ def run(arguments: Sequence[str]) -> int:
 
     verdict = _RESULTS.get(match.game.result, "You left before the end.")
     print(verdict if can_be_won(game) or not match.game.is_over else "The game is over.")
-    if match.film.steps:
+    if match.writer.steps:
         against = short_name(game.opponent) if opponent else "the built-in enemy"
-        path = folder.write(
-            match.film.replay("a person", against, balance=game.balance, randomize=False)
-        )
+        path = folder.write(match.replay(against))
         print(f"Watch it:  {command_line('replay', path, '--render', path.with_suffix('.html'))}")
     print(f"Simulator scores on {game.map_name}\n  {'you':14}{match.game.score}", flush=True)
     for name, result in _in_your_place(flags, game):
@@ -90,7 +88,7 @@ def _settle(flags: PlayFlags) -> tuple[GameSettings, Opponent | None]:
 
 def _in_your_place(flags: PlayFlags, game: GameSettings) -> Iterator[tuple[str, Evaluation]]:
     """How agents do on the person's side of the map, against the same enemy."""
-    given = {name: getattr(game, name) for name in ("map", "scenario_text", "opponent")}
+    given = game.whole_map | {"opponent": game.opponent}
     given["episodes"] = episodes_within(_STEPS_OF_A_COMPARISON, game, 8)
     own = network_factory(flags.network)
     for name in ["random", "scripted"] + ["pretrained"] * (game.map in MAP_NAMES):

@@ -20,9 +20,8 @@ from sc2a2c.errors import UserError
 from sc2a2c.factories.environments import announce_compilation, label
 from sc2a2c.option import option
 from sc2a2c.rendering.output import check_picture_path, render_replay
+from sc2a2c.replays.episode_log import Check, EpisodeLog, check, rules_changed
 from sc2a2c.replays.file import MAX_STEPS, SUFFIX, Replay, has_our_signature, read_replay
-from sc2a2c.replays.simulation import Check, check, rules_changed
-from sc2a2c.replays.team import fight_of
 
 if TYPE_CHECKING:
     from sc2a2c.replays.analysis import Analysis
@@ -73,8 +72,8 @@ def run(arguments: Sequence[str]) -> int:
         raise UserError(f"a {SUFFIX} file holds one episode: leave out --episode")
 
     replay = read_replay(paths[0])
-    if agent and replay.header.opponent:
-        raise UserError("--agent judges an agent's game against the built-in enemy: leave it out")
+    if agent and replay.header.opponent and not replay.header.opponent_control:
+        raise UserError("this replay lacks what both players did, so leave out --agent")
     with announcing_compilation(announce_compilation):
         checked = check(replay)
     analysis = _analyse(replay, agent, flags.network, checked) if agent else None
@@ -100,7 +99,7 @@ def _analyse(replay: Replay, source: Path, network: str, checked: Check | None) 
             f" with --control {control}: give an agent of the same control"
         )
     if header.by_units:
-        fight = fight_of(header, replay.actions.shape[1])
+        fight = EpisodeLog.of(replay).source().fight
         trained.policy = trained.policy_for(team_spec(fight, trained.checkpoint.spec.step_loops))
     else:
         name = header.map + SCENARIO_SUFFIX * bool(header.scenario)

@@ -35,7 +35,6 @@ class SweepFlags(OutputFlags):
     jobs: int = option(0, "Runs at a time; 0 for as many as the cores allow.", within=(0, 1024))
     config: str = option("", "A TOML file of settings for every run. Flags override it.")
     init_from: str = option("", "Start every run from the weights of this run or checkpoint.")
-    resume: bool = option(False, "Not needed: the same command goes on with the sweep in --out.")
 # fmt: on
 
 
@@ -43,8 +42,6 @@ def run(arguments: Sequence[str]) -> int:
     groups = SweepFlags, CompareOptions, Config
     (given, options, settings), _ = parse(arguments, _USAGE, groups, defaults=_defaults)
     flags = SweepFlags(**given)
-    if flags.resume and not (flags.vary and flags.out):
-        raise UserError("to go on with a sweep, give its whole command again, with its --out")
     if not flags.vary:
         raise UserError("say what to vary, as in: --vary seed=1,2,3 --vary lr=1e-3,3e-3")
     grid = read_grid(flags.vary, settings)

@@ -18,9 +18,10 @@ from sc2a2c.envs.scenario import (
     read_scenario,
     shipped_scenario,
 )
-from sc2a2c.envs.scenario.two_players import for_two_players
-from sc2a2c.envs.sim.maps import MAPS
-from sc2a2c.envs.smac.maps import FLAT_MAP, SMAC_MAPS, SMACV2_MAPS, Fight, find_fight
+from sc2a2c.envs.scenario.two_players import for_two_players, has_even_armies
+from sc2a2c.envs.sim.maps import MAPS, find_map
+from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.smac.maps import FLAT_MAP, SMAC_MAPS, SMACV2_MAPS, Fight
 from sc2a2c.errors import UserError
 from sc2a2c.option import option
 
@@ -64,20 +65,22 @@ class GameSettings:
 
     def __post_init__(self) -> None:
         self._hold_scenario()
-        self._settle_control()
-        if self.env == "sim" and self.map and not self.is_simulated_map:
-            raise UserError(
-                f"the simulator does not have {self.map}: add --env sc2, or choose a scenario or"
-                f" one of {', '.join(MAP_NAMES)}"
-            )
-        self._settle_opponent()
-        if self.env == "sc2" and self.randomize:
-            raise UserError("randomize is for the simulator's guessed constants: use --env sim")
+        if self.control == "auto":
+            object.__setattr__(self, "control", usual_control(self.map))
+        object.__setattr__(self, "opponent", spelling_of(self.opponent))
+        self._check_back_end()
+        if self.map and (self.by_units or self.has_rival):
+            _ = self.fight if self.by_units else self.game_map  # each refuses what it cannot play
 
     @property
     def map_name(self) -> str:
         """Without a folder or a suffix."""
         return Path(self.map).stem
+
+    @property
+    def whole_map(self) -> dict[str, Any]:
+        """The settings that give its map again, without the file."""
+        return {"map": self.map, "scenario_text": self.scenario_text}
 
     @property
     def scenario(self) -> Scenario | None:
@@ -96,8 +99,25 @@ class GameSettings:
 
     @property
     def game_map(self) -> str | Scenario:
-        """What `SimEnv` and `find_map` take."""
-        return self.scenario or self.map
+        """What `find_map` takes. With an opponent, it is the scenario as two players play it."""
+        if not self.has_rival:
+            return self.scenario or self.map
+        if self.is_generated:
+            return outline(self.by_units, two_players=True)
+        if not self.scenario:
+            raise UserError(
+                f"{self.map_name} is for one player: a mini-game's own script runs its enemy. Leave"
+                " out --opponent, or choose one of SMAC's maps or a scenario."
+            )
+        return for_two_players(self.scenario)
+
+    @property
+    def kill_points(self) -> dict[int, float]:
+        """By type id, for those whose death scores. Only the game knows them on its own maps."""
+        if not self.is_simulated_map:
+            return {}
+        pairs = zip(KINDS, find_map(self.game_map).score.kill.by_kind, strict=True)
+        return {int(kind.type_id): float(points) for kind, points in pairs if points > 0}
 
     @property
     def by_units(self) -> bool:
@@ -106,11 +126,16 @@ class GameSettings:
     @property
     def fight(self) -> Fight:
         """The map as units play it."""
-        if self.has_rival:
-            return Fight.of(self.duel)
         if self.is_generated:
-            return any_fight()
-        return find_fight(self.map if self.map in SMACV2_MAPS else self.game_map)
+            return any_fight(self.has_rival)
+        if self.map in SMACV2_MAPS:
+            return Fight.drawn(SMACV2_MAPS[self.map], self.has_rival)
+        if not self.is_simulated_map:
+            raise UserError(
+                f"{self.map_name} may need workers and buildings, which SMAC's actions cannot"
+                " command. It needs --control functions, and an agent that was trained so."
+            )
+        return Fight.of_map(find_map(self.game_map))
 
     @property
     def has_rival(self) -> bool:
@@ -118,19 +143,10 @@ class GameSettings:
         return is_a_rival(self.opponent)
 
     @property
-    def duel(self) -> Scenario:
-        """The map as two players play it."""
-        if self.map in SMACV2_MAPS or self.is_generated:
-            raise UserError(
-                f"{self.map} is for one player: it draws teams, and places that favour the"
-                " built-in enemy, for each episode"
-            )
-        if not self.scenario:
-            raise UserError(
-                f"{self.map_name} is for one player: a mini-game's own script runs its enemy. Leave"
-                " out --opponent, or choose one of SMAC's maps or a scenario."
-            )
-        return for_two_players(self.scenario)
+    def has_even_armies(self) -> bool:
+        if draw := SMACV2_MAPS.get(self.map):
+            return draw.allies == draw.enemies
+        return bool(self.scenario and has_even_armies(self.scenario))
 
     @property
     def alone(self) -> "GameSettings":
@@ -158,39 +174,25 @@ class GameSettings:
         object.__setattr__(self, "map", name)
         object.__setattr__(self, "scenario_text", text)
 
-    def _settle_opponent(self) -> None:
-        object.__setattr__(self, "opponent", spelling_of(self.opponent))
-        if self.env == "sc2":
-            if self.has_rival:
-                raise UserError(
-                    f"with --env sc2 the opponent is the race of the game's bot, one of"
-                    f" {', '.join(RACES)}, and not {self.opponent!r}. Agents play each other on the"
-                    " simulator."
-                )
-        elif self.opponent in RACES:
+    def _check_back_end(self) -> None:
+        if self.env == "sim" and self.map and not self.is_simulated_map:
+            raise UserError(
+                f"the simulator does not have {self.map}: add --env sc2, or choose a scenario or"
+                f" one of {', '.join(MAP_NAMES)}"
+            )
+        if self.env == "sim" and self.opponent in RACES:
             raise UserError(
                 "the simulator has no bot of a race: add --env sc2 and a melee map, or make the"
                 " opponent self, scripted or a run"
             )
-        elif self.has_rival and self.map:
-            _ = self.fight if self.by_units else self.duel  # either refuses what it cannot play
-
-    def _settle_control(self) -> None:
-        if self.control == "auto":
-            object.__setattr__(self, "control", usual_control(self.map))
-        if self.map in SMACV2_MAPS and not self.by_units:
+        if self.env == "sc2" and self.has_rival:
             raise UserError(
-                f"{self.map} draws new teams for each episode, which only --control units can"
-                " play. It needs the general preset, and an agent that was trained by units."
+                "in the game a map's script or a bot commands the enemy, so with --env sc2 the"
+                f" opponent is that bot's race, one of {', '.join(RACES)}, and not"
+                f" {self.opponent!r}. Agents play each other on the simulator."
             )
-        if self.by_units and self.scenario:
-            Fight.of(self.scenario)  # refuses an economy
-        elif self.by_units and self.map:
-            raise UserError(
-                f"units can play SMAC's maps and your own fights and pick-ups, and {self.map_name}"
-                " is a map for pysc2's functions. It needs --control functions, and an agent that"
-                " was trained so."
-            )
+        if self.env == "sc2" and self.randomize:
+            raise UserError("randomize is for the simulator's guessed constants: use --env sim")
 
 
 def usual_control(*map_names: str) -> str:

@@ -1,7 +1,7 @@
 """The settings of a run, in groups by their owner. A group's docstring is its heading in `--help`.
 
-A preset replaces some of the defaults here. Names are unique across the groups, so
-flags and files use them alone.
+The defaults are the measured recipe, and presets.toml has the few runs that depart from it. Names
+are unique across the groups, so flags and files use them alone.
 """
 
 import dataclasses
@@ -48,7 +48,7 @@ class RunSettings:
         choices=ALGORITHMS, importable=True)
     algo_class: str = option("", "The name of your own algorithm.", recorded=True)
     steps: int = option(
-        2_500_000, "Stop after this many steps of all environments together. 0 is no limit.",
+        4_000_000, "Stop after this many steps of all environments together. 0 is no limit.",
         within=COUNTS)
     minutes: float = option(
         0.0, "Stop after this many minutes of training. 0 is no limit.", within=(0, 10**7))
@@ -116,7 +116,8 @@ class ExperienceSettings:
 
     envs: int = option(
         128, "The number of parallel environments, in all processes together.", within=(1, 16384))
-    rollout: int = option(8, "The steps that each environment takes per update.", within=(1, 4096))
+    rollout: int = option(
+        16, "The steps that each environment takes per update.", within=(1, 4096))
     whole_episodes: bool = option(
         False, "Learn from one whole episode of each environment per update, read `rollout` steps"
         " at a time.")
@@ -125,12 +126,8 @@ class ExperienceSettings:
         " sees every stage of an episode.")
     deal_functions: bool = option(
         True, "Function dropout: leave each training episode a random subset of the functions.")
-    weaken_enemy: bool = option(
-        False, "By units: in three of four simulated environments, wound the enemy at the start, by"
-        " as much as lets the agent win half of the time. Their episodes are not scored.")
     credit_wounds: bool = option(
-        False, "Pay a kill's points bit by bit, as the enemy loses its life. This applies where the"
-        " network reads the unit list, and the reward is not your own.")
+        True, "Pay a kill's points bit by bit, as the enemy loses its life.")
     reward: str = option("", "Learn from your own reward, given as `module:function`, or none.")
     normalize_rewards: bool = option(
         True, "Scale the rewards by a running estimate, so that returns have a size of about 8.")
@@ -216,7 +213,7 @@ class Config:
         network, interface = self.model.network, self.interface
         self._hold_other_maps()
         self._check_control()
-        self._check_teacher()
+        self._turn_off_idle_switches()
         if network in CONVOLUTIONAL and not interface.screen_layers:
             raise UserError(f"{network} needs at least one of screen_layers")
         if network in ("fullyconv", "atari") and not interface.minimap_layers:
@@ -229,16 +226,9 @@ class Config:
     def _hold_other_maps(self) -> None:
         games = self.games
         object.__setattr__(self, "run", dataclasses.replace(self.run, **holding(games)))
-        if len(games) > 1:
-            check_together(games)
-            if self.teaching.teacher or self.run.preset == "tuned":
-                raise UserError("a teacher and the tuned preset are each for a run on one map")
+        check_together(games)
 
     def _check_control(self) -> None:
-        if self.experience.weaken_enemy and not (self.game.by_units and self.game.env == "sim"):
-            raise UserError("weaken_enemy needs --control units and the simulator: turn it off")
-        if self.game.has_rival and (self.experience.weaken_enemy or self.experience.stagger):
-            raise UserError("with an opponent, turn weaken_enemy and stagger off")
         values = self.values if self.game.by_units else _WITHOUT_FUNCTIONS
         if given := [name for name, usual in _WITHOUT_FUNCTIONS.items() if values[name] != usual]:
             raise UserError(
@@ -247,12 +237,35 @@ class Config:
                 " --control functions"
             )
 
-    def _check_teacher(self) -> None:
-        if self.teaching.teacher and (self.game.env != "sim" or self.game.has_rival):
-            raise UserError(
-                "a teacher watches only games of one player on the simulator. Train with it there,"
-                " and then start from that run with --init_from."
-            )
+    def _turn_off_idle_switches(self) -> None:
+        idle = self.idle_switches
+        for title, group in vars(self).items():
+            if off := {name: False for name in idle if getattr(group, name, False)}:
+                object.__setattr__(self, title, dataclasses.replace(group, **off))
+
+    @property
+    def idle_switches(self) -> dict[str, str]:
+        """Those that would do nothing in this run, and so are always off, with the reasons."""
+        algo, network, experience = self.run.algo, self.model.network, self.experience
+        games = self.games
+        is_monte_carlo = algo == "qcritic" and self.qcritic.critic_target == "monte_carlo"
+        whole_episodes = experience.whole_episodes or algo == "reinforce" or is_monte_carlo
+        has_no_list, is_built_in = (
+            self.game.by_units or network in CONVOLUTIONAL,
+            not self.run.algo_class,
+        )
+        reasons = [
+            ("stagger", self.game.env != "sim", "only the simulator can cut an episode short"),
+            ("stagger", whole_episodes, "every update has whole episodes"),
+            ("stagger", all(game.is_generated for game in games), "its episodes differ in length"),
+            ("credit_wounds", not any(game.kill_points for game in games), "no kill scores"),
+            ("credit_wounds", has_no_list, "the network does not read the unit list"),
+            ("credit_wounds", experience.reward, "the reward is your own"),
+            ("recurrent", network == "custom", "the network is your own"),
+            ("anneal_clip", is_built_in and algo != "ppo", "it is for ppo"),
+            ("detach_critic", is_built_in and algo != "qcritic", "it is for qcritic"),
+        ]
+        return {name: reason for name, holds, reason in reasons if holds}
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Self:

@@ -30,8 +30,6 @@ def holding(games: Sequence[GameSettings]) -> dict[str, Any]:
 
 
 def check_together(games: Sequence[GameSettings]) -> None:
-    if games[0].env != "sim" or games[0].has_rival:
-        raise UserError("several maps are trained only on the simulator, and without an opponent")
     for number, game in enumerate(games):
         for earlier in games[:number]:
             if game.has_the_map_of(earlier) or game.map_name == earlier.map_name:
@@ -39,11 +37,5 @@ def check_together(games: Sequence[GameSettings]) -> None:
                     f"{earlier.map} and {game.map} have the same name or the same contents: give"
                     " each map once, under a name of its own"
                 )
-    if sum(len(game.scenario_text.encode()) for game in games) > _MOST_TEXT:
+    if len(games) > 1 and sum(len(game.scenario_text.encode()) for game in games) > _MOST_TEXT:
         raise UserError(f"a run's scenarios may have {_MOST_TEXT // 1024} KiB together at most")
-    with_abilities = [game for game in games if game.by_units and game.fight.has_abilities]
-    if with_abilities and with_abilities[0] is not games[0]:
-        raise UserError(
-            f"the network is built for the first map, which lacks the abilities of"
-            f" {with_abilities[0].map_name}: name that one first"
-        )

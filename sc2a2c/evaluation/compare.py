@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import math
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,6 +44,9 @@ class CompareOptions:
 # fmt: on
 
 
+_Key = tuple[Path, int]  # a run, and the number of one of its maps
+
+
 class _Result(NamedTuple):
     scores: list[float]
     win_rate: float | None
@@ -66,22 +69,25 @@ def compare_runs(
     players = _match_networks(runs, factories) if options.episodes else {}
     if players:
         notify(f"Evaluating {len(players)} run{'s' * (len(players) > 1)}.")
-    ratings = _rate(runs, options.matches, factories) if options.matches else {}
+    by_map: dict[str, list[SavedRun]] = {}
+    for run in runs if options.matches else ():
+        by_map.setdefault(run.game.scenario_digest or run.game.map, []).append(run)
+    ratings = {k: v for its in by_map.values() for k, v in _rate(its, options.matches, factories)}
     results = {}
     for run in runs:
         try:
-            results[run.path] = _score(run, options.episodes, players)
+            results[run.path, run.map_number] = _score(run, options.episodes, players)
         except UserError as error:
             notify(f"Skipped {run.path}: {error}")
     if not results:
         raise UserError("none of the runs could be scored")
-    all_seeds = group_by_settings([run for run in runs if run.path in results])
+    all_seeds = group_by_settings([run for run in runs if (run.path, run.map_number) in results])
     groups = [
         _summarise(seeds, results, seeds.runs[0].path in players, metric, options.threshold)
         for seeds in all_seeds
     ]
     if ratings:
-        means = (statistics.fmean(ratings[run] for run in group.runs) for group in groups)
+        means = (statistics.fmean(ratings[r.path, r.map_number] for r in s.runs) for s in all_seeds)
         groups = [dataclasses.replace(g, rating=r) for g, r in zip(groups, means, strict=True)]
     if csv:
         write_output(csv, to_csv(groups).encode())
@@ -128,11 +134,10 @@ def _match_networks(
 
 def _rate(
     runs: Sequence[SavedRun], games: int, factories: Mapping[str, NetworkFactory]
-) -> dict[str, float]:
-    """By path. Each of a pair is the first player in half of their games."""
+) -> Iterable[tuple[_Key, float]]:
+    """Runs on one map. Each of a pair is the first player in half of their games."""
     players = _match_networks(runs, factories)
-    same_map = all(run.config.game.has_the_map_of(runs[0].config.game) for run in runs)
-    if len(runs) < 2 or len(players) < len(runs) or not same_map:
+    if len(runs) < 2 or len(players) < len(runs):
         raise UserError(
             "--matches needs two or more runs of one map that can play on the simulator"
         )
@@ -140,7 +145,7 @@ def _rate(
     points = np.zeros((len(runs), len(runs)))
     for (i, first), (j, second) in itertools.permutations(enumerate(runs), 2):
         if episodes := (games + (i < j)) // 2:
-            given = {
+            given = first.game.whole_map | {
                 "opponent": str(second.path.absolute()),
                 "episodes": episodes,
                 "seed": int(i > j),
@@ -150,7 +155,8 @@ def _rate(
             assert record
             points[i, j] += record.wins + record.draws / 2
             points[j, i] += record.losses + record.draws / 2
-    return dict(zip((str(run.path) for run in runs), elo_ratings(points).tolist(), strict=True))
+    keys = [(run.path, run.map_number) for run in runs]
+    return zip(keys, elo_ratings(points).tolist(), strict=True)
 
 
 def _choose_metric(runs: Sequence[SavedRun], typed: str) -> str:
@@ -164,22 +170,26 @@ def _choose_metric(runs: Sequence[SavedRun], typed: str) -> str:
 
 def _score(run: SavedRun, episodes: int, players: Mapping[Path, NetworkFactory | None]) -> _Result:
     if run.path in players:
-        played = evaluate(run.path, {"episodes": episodes}, players[run.path], with_baselines=False)
+        given = run.game.whole_map | {"episodes": episodes}
+        played = evaluate(run.path, given, players[run.path], with_baselines=False)
         return _Result(played.scores, played.win_rate)
-    if not run.counters.recent_scores:
+    scores = run.counters.recent_scores
+    if len(run.config.games) > 1:  # those mix its maps
+        scores = run.curve(_TRAINING_SCORE)[-1:, 1].tolist()
+    if not scores:
         raise UserError("too few of its episodes have ended. Train it for longer.")
-    return _Result(run.counters.recent_scores, None)
+    return _Result(scores, None)
 
 
 def _summarise(
-    seeds: Seeds, results: Mapping[Path, _Result], evaluated: bool, metric: str, threshold: float
+    seeds: Seeds, results: Mapping[_Key, _Result], evaluated: bool, metric: str, threshold: float
 ) -> Group:
     runs = seeds.runs
-    scores, win_rates = zip(*(results[run.path] for run in runs), strict=True)
+    scores, win_rates = zip(*(results[run.path, run.map_number] for run in runs), strict=True)
     means = list(map(statistics.fmean, scores))
     return Group(
         name=seeds.name,
-        map=runs[0].config.game.map,
+        map=runs[0].game.map,
         settings=seeds.settings,
         simulated=runs[0].simulated,
         scored_on="evaluation" if evaluated else "training",

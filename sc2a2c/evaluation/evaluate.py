@@ -13,37 +13,29 @@ from scipy.special import stdtrit
 from sc2a2c.agents.experience.episodes import mean_summary
 from sc2a2c.agents.experience.opponent import OpponentEnv
 from sc2a2c.agents.policy.policy import Agent, PolicyAgent
-from sc2a2c.config.game import NO_MAP, SCRIPTED, SELF, GameSettings
+from sc2a2c.config.game import MAP_NAMES, NO_MAP, SCRIPTED, SELF, GameSettings
 from sc2a2c.config.options import pick, user_path
 from sc2a2c.config.settings import DEVICES, RESOLUTIONS, SEEDS, THREADS
 from sc2a2c.config.user_code import NetworkFactory, network_factory
 from sc2a2c.envs.interface import VecEnv
-from sc2a2c.envs.scenario.two_players import has_even_armies
-from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
-from sc2a2c.evaluation.baselines import (
-    BASELINE_RESOLUTION,
-    BASELINES,
-    baseline_agent,
-    play_baselines,
-)
+from sc2a2c.evaluation.baselines import play_baselines
 from sc2a2c.evaluation.matches import DRAW, LOSS, WIN, Record
-from sc2a2c.evaluation.opponents import Opponent, open_match, opponent_of, read_opponent
+from sc2a2c.evaluation.opponents import Opponent, opponent_of, read_opponent
 from sc2a2c.evaluation.play import play_episodes
 from sc2a2c.evaluation.published import published_scores
 from sc2a2c.evaluation.verdict import Standing, verdict
 from sc2a2c.factories import environments
+from sc2a2c.factories.controls import BASELINE_RESOLUTION, BASELINES, control_of
 from sc2a2c.factories.seeds import evaluation_seed
 from sc2a2c.option import option
 from sc2a2c.pretrained import SHIPPED_AGENTS, shipped_path
 from sc2a2c.rendering.output import check_picture_path, render_replay
 from sc2a2c.replays.analysis import analyse
-from sc2a2c.replays.base_recorder import Recorder
 from sc2a2c.replays.file import short_name
 from sc2a2c.replays.folder import ReplayFolder
-from sc2a2c.replays.recorder import recorder_for
-from sc2a2c.replays.team import fight_of
+from sc2a2c.replays.recorder import Recorder
 from sc2a2c.storage.run_folder import find_checkpoint
 from sc2a2c.storage.trained import Trained, read_trained
 from sc2a2c.system.console import notify
@@ -51,6 +43,10 @@ from sc2a2c.system.devices import use_threads
 
 _MATCH_SETTINGS = ("map", "scenario_text", "race", "opponent", "difficulty")
 _USUAL_ENVS = {"sim": 100, "sc2": 4}
+_BY_UNITS = (
+    "Each unit had its own action, so this score cannot be compared with the published ones, whose"
+    " agents make one pysc2 call a step."
+)
 
 
 # fmt: off
@@ -112,6 +108,7 @@ class Evaluation:
     verdict: str = ""
     record: Record | None = None  # against an opponent
     taught_by: str = ""  # the map, step and digest of a teacher that helped to train it
+    caveat: str = ""  # why the score cannot be set beside the published ones
 
 
 def evaluate(
@@ -143,7 +140,7 @@ def evaluate(
         own = own or network_factory(options.network)
         trained = read_trained(find_checkpoint(source, given), options.device, own)
         name, game = options.agent or str(trained.path), _game_for(trained, given)
-        spec, greedy = trained.policy.network.spec, given.get("greedy", game.by_units)
+        spec, greedy = trained.policy.network.spec, given.get("greedy", control_of(game).is_greedy)
         agent = PolicyAgent(trained.policy, count, seed, greedy=greedy)
     if game.env == "sc2" and game.by_units and (options.replays or options.render):
         raise UserError(
@@ -159,24 +156,25 @@ def evaluate(
     rival = _opponent(game, trained, options.agent, rivals_network or own)
     with _open(game, spec, rival, count, seed, records) as env:
         kept = count if folder else 1
-        recorder = recorder_for(env, game, short_name(name), kept) if records else None
+        recorder = Recorder(env, game, short_name(name), kept) if records else None
 
         def on_episode(index: int, episode: int) -> None:
             if isinstance(env, OpponentEnv):
-                won, lost = (step.won[index] for step in env.duel.steps)
+                won, lost = (step.won[index] for step in env.arena.steps)
                 results.append(WIN if won else LOSS if lost else DRAW)
             if recorder:
                 _keep(recorder, folder, options.render, trained, index, episode)
 
         episodes = play_episodes(recorder or env, agent, options.episodes, seed, on_episode)
     summary = summarise([episode.score for episode in episodes])
-    summary["published"] = {} if game.scenario else published_scores(game.map)
+    summary["published"] = {} if game.scenario or game.by_units else published_scores(game.map)
+    summary["caveat"] = _BY_UNITS * (game.by_units and game.map in MAP_NAMES)
     if environments.can_be_won(game):
         summary["win_rate"] = statistics.fmean(episode.won for episode in episodes)
     summary["taught_by"] = trained.checkpoint.provenance.taught_by if trained else ""
     summary["summary"] = mean_summary(episodes)
     if game.has_rival:
-        summary["record"] = Record.of(game.opponent, has_even_armies(game.duel), results)
+        summary["record"] = Record.of(game.opponent, game.has_even_armies, results)
     elif with_baselines and trained and game.env == "sim":
         summary["baselines"] = baselines = dict(play_baselines(game, options.episodes, seed))
         summary["verdict"] = verdict(Standing.of(episodes, game), baselines)
@@ -197,9 +195,11 @@ def _opponent(
 def _open(
     game: GameSettings, spec: EnvSpec, rival: Opponent | None, count: int, seed: int, records: bool
 ) -> contextlib.AbstractContextManager[VecEnv]:
+    threads = torch.get_num_threads()
     if rival:
-        return open_match(game, spec, rival, count, seed, swaps_sides=has_even_armies(game.duel))
-    return environments.open_env(game, spec, count, threads=torch.get_num_threads(), record=records)
+        options = {"swaps_sides": game.has_even_armies, "threads": threads}
+        return contextlib.closing(rival.face(game, spec, count, seed, **options))
+    return environments.open_env(game, spec, count, threads=threads, record=records)
 
 
 def _keep(
@@ -215,12 +215,9 @@ def _keep(
         folder.save(recorder, game, episode)
     if render and episode == 0:
         replay, analysis = recorder.replay(game), None
-        if trained and not replay.header.opponent:
-            config, policy = trained.checkpoint.config, trained.policy
-            if replay.header.by_units:  # a generated scenario has arrays of its own
-                fight = fight_of(replay.header, replay.actions.shape[1])
-                policy = trained.policy_for(team_spec(fight, replay.header.step_loops))
-            analysis = analyse(replay, policy, config, replay.header.env == "sim")
+        if trained:
+            config, is_simulated = trained.checkpoint.config, replay.header.env == "sim"
+            analysis = analyse(replay, trained.policy, config, is_simulated)
         render_replay(replay, user_path(render), analysis)
 
 
@@ -241,9 +238,7 @@ def _built_in_agent(game: GameSettings, options: EvalOptions, seed: int) -> tupl
     for flag in ("greedy", "network"):
         if getattr(options, flag):
             raise UserError(f"--{flag} is for a trained agent, not the {options.agent} one")
-    if options.res and game.by_units:
-        raise UserError("units see no pixels: leave out --res, or add --control functions")
-    return baseline_agent(options.agent, game, seed, options.res or BASELINE_RESOLUTION)
+    return control_of(game).baseline(options.agent, game, seed, options.res)
 
 
 def _game_for(trained: Trained, given: Mapping[str, Any]) -> GameSettings:

@@ -66,7 +66,7 @@ def draw_curves(groups: Sequence[Seeds], metric: str, threshold: float, suffix: 
     for group in groups:
         run = group.runs[0]
         is_simulated = run.simulated or metric.startswith("eval/")
-        title = f"{run.config.game.map_name} ({'simulator' if is_simulated else 'real game'})"
+        title = f"{run.game.map_name} ({'simulator' if is_simulated else 'real game'})"
         panels.setdefault(title, []).append(group)
     looks = _looks([_legend_words(group) for group in groups])
     columns = math.ceil(math.sqrt(len(panels)))

@@ -40,7 +40,8 @@ class Seeds:
             rest["taught_by"] = teacher
         if late := config.schedule.withheld_at(0):
             rest |= {"late_functions": late, "late_steps": config.schedule.late_steps}
-        return " ".join([*words, *(f"{name}={as_typed(value)}" for name, value in rest.items())])
+        words += [f"{name}={as_typed(value)}" for name, value in rest.items()]
+        return " ".join(words + [f"on {self.runs[0].game.map_name}"] * (len(config.games) > 1))
 
 
 def group_by_settings(runs: Sequence[SavedRun]) -> list[Seeds]:
@@ -49,7 +50,7 @@ def group_by_settings(runs: Sequence[SavedRun]) -> list[Seeds]:
         identity = _settings_of_run(run)
         if run.config.game.scenario:  # it is the same one under any file name
             del identity["map"]
-        groups.setdefault((run.simulated, *identity.items()), []).append(run)
+        groups.setdefault((run.simulated, run.map_number, *identity.items()), []).append(run)
     configs = [members[0].config for members in groups.values()]
     tables = [_settings_of_run(members[0]) for members in groups.values()]
     differing = [name for name in tables[0] if len({table[name] for table in tables}) > 1]
@@ -57,7 +58,9 @@ def group_by_settings(runs: Sequence[SavedRun]) -> list[Seeds]:
     departures |= vars(runs[0].provenance).keys()
     if len({(t["map"], t["scenario"]) for t in tables}) > len({t["map"] for t in tables}):
         departures.add("scenario")  # a file was edited between runs
-    chosen = [name for name in differing if name in departures or name in _CHOOSE_THE_PRESET]
+    chosen = [
+        name for name in differing if name in {*departures, *_CHOOSE_THE_PRESET, *IN_EVERY_NAME}
+    ]
     return [
         Seeds(members, {n: table[n] for n in differing}, {n: table[n] for n in chosen})
         for members, table in zip(groups.values(), tables, strict=True)
@@ -79,5 +82,6 @@ def _settings_of_run(run: SavedRun) -> dict[str, Any]:
 
 def _departures_from_preset(config: Config) -> list[str]:
     traits = (*_CHOOSE_THE_PRESET, "scenario_text", *NO_OTHERS)
+    traits += ("screen_layers",) * (config.model.network == "custom")
     usual = settings_of(resolve({n: value for n, value in config.values.items() if n in traits}))
     return [name for name, value in settings_of(config).items() if value != usual[name]]

@@ -1,9 +1,9 @@
 """The agent that commands the enemy: the script, or a trained one."""
 
-import contextlib
 import dataclasses
+import functools
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sc2a2c.agents.experience.opponent import OpponentEnv
 from sc2a2c.agents.policy.policy import Agent, PolicyAgent
@@ -12,8 +12,8 @@ from sc2a2c.config.options import user_path
 from sc2a2c.config.user_code import NetworkFactory
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
-from sc2a2c.evaluation.baselines import baseline_agent
-from sc2a2c.factories.environments import open_duel
+from sc2a2c.factories.controls import control_of
+from sc2a2c.factories.environments import open_arena
 from sc2a2c.factories.seeds import opponents_seed
 from sc2a2c.pretrained import GENERALIST
 from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
@@ -34,6 +34,14 @@ class Opponent(NamedTuple):
                 " the other's --step_loops."
             )
 
+    def face(
+        self, game: GameSettings, spec: EnvSpec, count: int, seed: int, **options: Any
+    ) -> OpponentEnv:
+        """Games in which a player with that spec meets it. The options are the arena's."""
+        self.check_step(spec.step_loops)
+        arena = open_arena(game, [spec, self.spec], count, **options)
+        return OpponentEnv(arena, self.make_agent(count, opponents_seed(seed)))
+
 
 def read_opponent(game: GameSettings) -> Checkpoint | None:
     """None for the script."""
@@ -52,11 +60,11 @@ def opponent_of(
 ) -> Opponent:
     """It plays with the control that it learned, as `eval` would play it."""
     if checkpoint is None:
-        spec = baseline_agent(SCRIPTED, game, 0)[0]
-        return Opponent(spec, lambda count, seed: baseline_agent(SCRIPTED, game, seed)[1])
+        script = functools.partial(control_of(game).baseline, SCRIPTED, game)
+        return Opponent(script(0)[0], lambda count, seed: script(seed)[1])
     try:
         theirs = dataclasses.replace(game, control=checkpoint.config.game.control)
-        policy, greedy = policy_on(theirs, checkpoint, "auto", own), theirs.by_units
+        policy, greedy = policy_on(theirs, checkpoint, "auto", own), control_of(theirs).is_greedy
     except UserError as error:
         raise UserError(f"the opponent {game.opponent} cannot play that side: {error}") from None
     return Opponent(
@@ -64,17 +72,3 @@ def opponent_of(
         lambda count, seed: PolicyAgent(policy, count, seed, greedy=greedy),
         checkpoint.spec.step_loops,
     )
-
-
-def open_match(
-    game: GameSettings,
-    spec: EnvSpec,
-    opponent: Opponent,
-    count: int,
-    seed: int,
-    *,
-    swaps_sides: bool = False,
-) -> contextlib.closing[OpponentEnv]:
-    opponent.check_step(spec.step_loops)
-    duel = open_duel(game, (spec, opponent.spec), count, swaps_sides=swaps_sides)
-    return contextlib.closing(OpponentEnv(duel, opponent.make_agent(count, opponents_seed(seed))))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sc2a2c.config.game import GameSettings
 from sc2a2c.config.settings import Config
 from sc2a2c.errors import UserError
 from sc2a2c.storage.checkpoint import Counters, Provenance, read_checkpoint
@@ -26,6 +27,11 @@ class SavedRun:
     counters: Counters
     provenance: Provenance
     rows: list[Row]
+    map_number: int = 0  # a run on several maps is compared on each
+
+    @property
+    def game(self) -> GameSettings:
+        return self.config.games[self.map_number]
 
     @property
     def simulated(self) -> bool:
@@ -33,6 +39,8 @@ class SavedRun:
 
     def curve(self, metric: str) -> np.ndarray:
         """`[points, 3]`: steps, the metric and seconds, in order of steps."""
+        own = f"map/{self.game.map_name}/{metric.removeprefix('sc2/')}"
+        metric = own if any(own in row for row in self.rows) else metric
         points = {
             row["steps"]: (row["steps"], row[metric], row["seconds"])
             for row in self.rows
@@ -46,7 +54,7 @@ def is_finished(config: Config, counters: Counters) -> bool:
 
 
 def read_runs(paths: Iterable[Path]) -> list[SavedRun]:
-    """Each run that is one of `paths` or lies under one. The rest is skipped, with a notice."""
+    """Each run that is one of `paths` or lies under one, once for each of its maps."""
     found: dict[Path, Path] = {}
     others: list[Path] = []
     for path in (match for pattern in paths for match in _expand(pattern)):
@@ -60,7 +68,7 @@ def read_runs(paths: Iterable[Path]) -> list[SavedRun]:
     runs = []
     for path in found.values():
         try:
-            runs.append(_read_run(path))
+            runs += _read_run(path)
         except (UserError, OSError) as error:
             notify(f"Skipped {path}: {error}")
     return runs
@@ -93,10 +101,11 @@ def _search(path: Path, depth: int) -> tuple[list[Path], list[Path]]:
     return (runs, others) if runs else ([], [path])
 
 
-def _read_run(path: Path) -> SavedRun:
+def _read_run(path: Path) -> list[SavedRun]:
     folder = RunFolder(path)
     latest = read_checkpoint((folder.checkpoints() or [find_checkpoint(path)])[-1])
     config, counters = latest.config, latest.counters
     if (config.run.steps or config.run.minutes) and not is_finished(config, counters):
         notify(f"{path} is unfinished: it is compared as it was at step {counters.steps:,}.")
-    return SavedRun(path, config, counters, latest.provenance, read_metrics(folder.metrics))
+    parts = path, config, counters, latest.provenance, read_metrics(folder.metrics)
+    return [SavedRun(*parts, number) for number in range(len(config.games))]

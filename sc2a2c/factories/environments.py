@@ -1,12 +1,14 @@
 """Opens the back end that the settings name."""
 
 import contextlib
+from collections.abc import Sequence
 from typing import Any
 
 from sc2a2c.config.game import MAP_NAMES, GameSettings
-from sc2a2c.envs.duel.duel import Duel
+from sc2a2c.envs.arena.arena import Arena
+from sc2a2c.envs.arena.sources import DrawnSource, Source
 from sc2a2c.envs.errors import GameError
-from sc2a2c.envs.generated.env import GeneratedEnv, GeneratedTeamEnv
+from sc2a2c.envs.generated.source import GeneratedSource
 from sc2a2c.envs.interface import VecEnv
 from sc2a2c.envs.jit import announcing_compilation
 from sc2a2c.envs.sc2.env import RealEnv
@@ -14,12 +16,9 @@ from sc2a2c.envs.sc2.install import Install, build_warnings, find_install
 from sc2a2c.envs.sc2.match import Match, plan_match
 from sc2a2c.envs.sc2.smac_game import SmacMatch, plan_smac_match
 from sc2a2c.envs.server.installation import install, is_outdated
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.maps import find_map
-from sc2a2c.envs.sim.staggered import StaggeredEnv
-from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.sim.units.traits import SECOND
-from sc2a2c.envs.smac.env import TeamEnv
+from sc2a2c.envs.smac.maps import SMACV2_MAPS
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
 from sc2a2c.system.console import notify
@@ -31,59 +30,61 @@ _FEWEST_EPISODES, _MOST_EPISODES = 16, 100
 
 
 def open_env(
+    game: GameSettings, spec: EnvSpec, count: int, *, record: bool = False, **options: Any
+) -> contextlib.closing[VecEnv]:
+    """For one player. `record` is for the real game, and the other options for the arena."""
+    if game.env == "sc2":
+        return contextlib.closing(open_game(game, spec, count, record))
+    return contextlib.closing(open_arena(game, [spec], count, **options))
+
+
+def open_game(game: GameSettings, spec: EnvSpec, count: int, record: bool = False) -> RealEnv:
+    """With `record`, the game keeps a replay of each episode."""
+    match = match_for(game)
+    notify(f"Starting {count} game{'s' * (count > 1)}.")
+    return RealEnv(match, spec, count, timeout=game.game_timeout, record=record, notify=notify)
+
+
+def open_arena(
     game: GameSettings,
-    spec: EnvSpec,
+    specs: Sequence[EnvSpec],
     count: int,
     *,
+    source: Source | None = None,
     threads: int = 1,
-    record: bool = False,
-    stagger: bool = False,
-    weaken_enemy: bool = False,
-    curriculum: bool = False,
-) -> contextlib.closing[VecEnv]:
-    """With `record`, the game keeps a replay of each episode.
-
-    The other options are the simulator's. `threads` is 0 for this process's share of the cores.
-    """
-    if game.has_rival:
-        raise UserError("only train, eval and play take an agent as the opponent")
-    env: VecEnv
-    if game.env == "sc2":
-        match = match_for(game)
-        notify(f"Starting {count} game{'s' * (count > 1)}.")
-        env = RealEnv(match, spec, count, timeout=game.game_timeout, record=record, notify=notify)
-    else:
-        most = count // (_DRAWN_ENVS_PER_THREAD if spec.screen_layers else _ENVS_PER_THREAD)
-        threads = max(1, min(threads or usable_cores() // local_size(), most))
-        rules: dict[str, Any] = {"randomize": game.randomize, "balance": game.balance}
-        with announcing_compilation(announce_compilation):
-            if game.is_generated and spec.team:
-                env = GeneratedTeamEnv(spec, count, adapts=curriculum, **rules)
-            elif game.is_generated:
-                env = GeneratedEnv(spec, count, adapts=curriculum, threads=threads, **rules)
-            elif spec.team:
-                rules |= {"stagger": stagger, "weaken_enemy": weaken_enemy}
-                env = TeamEnv(game.fight, spec, count, **rules)
-            else:
-                build = StaggeredEnv if stagger else SimEnv
-                env = build(game.game_map, spec, count, threads=threads, **rules)
-    return contextlib.closing(env)
-
-
-def open_duel(
-    game: GameSettings, specs: tuple[EnvSpec, EnvSpec], count: int, *, swaps_sides: bool = False
-) -> Duel:
-    rules: dict[str, Any] = {"randomize": game.randomize, "balance": game.balance}
+    **options: Any,
+) -> Arena:
+    """With a spec for each player. `threads` is 0 for this process's share of the cores."""
+    spec, *second = specs
+    most = count // (_DRAWN_ENVS_PER_THREAD if spec.screen_layers else _ENVS_PER_THREAD)
+    options["threads"] = max(1, min(threads or usable_cores() // local_size(), most))
+    options |= {"randomize": game.randomize, "balance": game.balance}
     with announcing_compilation(announce_compilation):
-        duel = Duel(game.duel, specs, count, swaps_sides=swaps_sides, **rules)
-        duel.reset(0)
-    return duel
+        source = source or make_source(game, specs)
+        return Arena(source, spec, count, opponent=second[0] if second else None, **options)
+
+
+def make_source(game: GameSettings, specs: Sequence[EnvSpec]) -> Source:
+    if game.is_generated:
+        return GeneratedSource(any(spec.team for spec in specs), game.has_rival)
+    return DrawnSource(game.fight) if game.map in SMACV2_MAPS else Source(game.game_map)
+
+
+def compile_simulator(game: GameSettings, spec: EnvSpec) -> None:
+    """Once, rather than in each of several processes at the same time."""
+    if game.env == "sim":
+        open_arena(game, [spec] * (1 + game.has_rival), 1).close()
 
 
 def match_for(game: GameSettings) -> Match | SmacMatch:
     """Raises `GameError` if the game or the map is missing."""
     if game.is_generated:
-        raise UserError("generated scenarios are only on the simulator: leave out --env sc2")
+        raise UserError("the game has no map for a generated scenario: leave out --env sc2")
+    if game.map in SMACV2_MAPS and not game.by_units:
+        raise UserError(
+            f"in the game {game.map} is empty until smacv2 creates the units, and smacv2 makes no"
+            " pysc2 calls: add --control units, or leave out --env sc2"
+        )
     if game.by_units:
         return plan_smac_match(find_game(), game.map)
     timer = None
@@ -120,14 +121,6 @@ def game_warnings(balance: str | None) -> list[str]:
 def can_be_won(game: GameSettings) -> bool:
     """Only the game knows the rules of a map that the simulator lacks, so it may report a win."""
     return game.has_rival or not game.is_simulated_map or find_map(game.game_map).can_be_won
-
-
-def kill_points(game: GameSettings) -> dict[int, float]:
-    """By type id, for those whose death scores. They are not known on a map of the game's own."""
-    if not game.is_simulated_map:
-        return {}
-    pairs = zip(KINDS, find_map(game.game_map).score.kill.by_kind, strict=True)
-    return {int(kind.type_id): float(points) for kind, points in pairs if points > 0}
 
 
 def episodes_within(steps: int, game: GameSettings, step_loops: int) -> int:

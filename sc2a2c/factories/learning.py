@@ -1,19 +1,18 @@
-"""Builds the objective, the learner, the collector, and the two aids to exploration."""
+"""Builds the objective, the learner, the collector, and the adapters."""
 
-import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 
-from torch import Tensor
-
+from sc2a2c.agents.adapters.base import Adapter, Saved
+from sc2a2c.agents.adapters.function_dropout import FunctionDropout
+from sc2a2c.agents.adapters.reward_normaliser import RewardNormaliser
 from sc2a2c.agents.algorithms import objective_class
 from sc2a2c.agents.algorithms.base import Objective
 from sc2a2c.agents.distributed import ALONE, Workers
 from sc2a2c.agents.experience.rollout import Collector
 from sc2a2c.agents.experience.teacher import Teacher
-from sc2a2c.agents.exploration.function_dropout import FunctionDropout
-from sc2a2c.agents.exploration.reward_normaliser import RewardNormaliser
 from sc2a2c.agents.learner import Learner
 from sc2a2c.agents.policy.policy import Policy
+from sc2a2c.agents.stopwatch import Stopwatch
 from sc2a2c.config.options import pick
 from sc2a2c.config.settings import Config, ExperienceSettings
 from sc2a2c.envs.interface import VecEnv
@@ -51,6 +50,7 @@ def make_collector(
     learner: Learner,
     seed: int,
     teacher: Teacher | None = None,
+    stopwatch: Stopwatch | None = None,
 ) -> Collector:
     return Collector(
         env,
@@ -61,37 +61,34 @@ def make_collector(
         target=learner.target,
         keep_log_probs=learner.objective.needs_log_probs,
         teacher=teacher,
+        stopwatch=stopwatch,
     )
 
 
-def make_dropout(
-    config: Config, spec: EnvSpec, saved: Mapping[str, Tensor]
-) -> FunctionDropout | None:
-    """`saved` is a checkpoint's `adaptation`, or empty."""
-    if not config.experience.deal_functions:
-        return None
-    dropout = FunctionDropout(len(spec.function_ids))
-    if saved.keys() - {"reward_sums"}:
-        with _restoring():
-            dropout.load_state_dict({name: tensor.numpy() for name, tensor in saved.items()})
-    return dropout
+def make_adapters(config: Config, spec: EnvSpec) -> list[Adapter]:
+    """Those that a trained agent needs in order to play. `Task` adds the others."""
+    adapters: list[Adapter] = []
+    if config.experience.deal_functions:
+        adapters.append(FunctionDropout(spec.function_names))
+    if config.experience.normalize_rewards:
+        adapters.append(RewardNormaliser(config.objective.discount))
+    return adapters
 
 
-def make_normaliser(config: Config, saved: Mapping[str, Tensor]) -> RewardNormaliser | None:
-    if not config.experience.normalize_rewards:
-        return None
-    normaliser = RewardNormaliser(config.objective.discount)
-    if "reward_sums" in saved:
-        with _restoring():
-            normaliser.sums[:] = saved["reward_sums"].numpy()
-    return normaliser
-
-
-@contextlib.contextmanager
-def _restoring() -> Iterator[None]:
+def restore_adapters(adapters: Sequence[Adapter], saved: Mapping[str, Saved]) -> None:
     try:
-        yield
-    except (KeyError, ValueError) as error:
+        for adapter in adapters:
+            if adapter.name in saved:
+                adapter.load_state_dict(saved[adapter.name])
+    except (LookupError, ValueError, RuntimeError, AttributeError) as error:
         raise UserError(
-            f"the checkpoint's adaptation is malformed ({error}): use another checkpoint"
+            f"the checkpoint's adaptation is malformed ({str(error)[:200]}): use another checkpoint"
         ) from None
+
+
+def ready(policy: Policy, config: Config, steps: int, adapters: Sequence[Adapter]) -> Policy:
+    """Withholds the functions that training has not taught it, which it would call at random."""
+    policy.withhold(config.schedule.withheld_at(max(0, steps - 1)))
+    for adapter in adapters:
+        adapter.ready(policy)
+    return policy

@@ -1,6 +1,5 @@
 """Builds the spec, the network and the policy."""
 
-import dataclasses
 import inspect
 from typing import Any
 
@@ -10,43 +9,15 @@ from sc2a2c.agents.algorithms import objective_class
 from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.config.settings import Config
 from sc2a2c.config.user_code import NetworkFactory
-from sc2a2c.envs.sim.units.statistics import type_statistics
-from sc2a2c.envs.smac.spec import team_spec
-from sc2a2c.envs.spec import BASIC_UNIT_FEATURES, UNIT, EnvSpec
-from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
+from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
+from sc2a2c.factories.controls import control_of
 from sc2a2c.networks.base import Network
-from sc2a2c.networks.conv.atari import AtariNet
-from sc2a2c.networks.conv.fully_conv import FullyConv
-from sc2a2c.networks.conv.unet import UNet
-from sc2a2c.networks.entity.candidates.network import CandidateNetwork
-from sc2a2c.networks.entity.mixture.network import MixtureNetwork
-from sc2a2c.networks.per_unit.network import PerUnitNetwork
 from sc2a2c.system.devices import pick_device
 
 
 def spec_of(config: Config, trained: EnvSpec | None = None) -> EnvSpec:
-    """Weights that were `trained` already keep the description of units that they learned."""
-    interface = config.interface
-    if config.game.by_units:
-        return team_spec(config.game.fight, interface.step_loops)
-    features: tuple[str, ...] = ()
-    statistics = type_statistics() if config.model.pointer == "spots" else ()
-    if trained:
-        features, statistics = trained.unit_features, trained.type_statistics
-    elif config.model.network in ("units", "custom") or config.experience.reward:
-        features = (
-            UNIT._fields if any(game.scenario for game in config.games) else BASIC_UNIT_FEATURES
-        )
-    spec = make_spec(
-        resolution=interface.res,
-        step_loops=interface.step_loops,
-        functions=FUNCTION_IDS if "all" in interface.functions else interface.functions,
-        screen_layers=interface.screen_layers,
-        minimap_layers=interface.minimap_layers,
-        unit_features=features,
-    )
-    return dataclasses.replace(spec, type_statistics=statistics)
+    return control_of(config.game).spec(config, trained)
 
 
 def make_network(config: Config, spec: EnvSpec, own: NetworkFactory | None = None) -> Network:
@@ -69,16 +40,7 @@ def make_network(config: Config, spec: EnvSpec, own: NetworkFactory | None = Non
         torch.default_generator.manual_seed(config.run.seed)
         if own is not None:
             return _build_own(own, spec)
-        if spec.team:
-            return PerUnitNetwork(spec, model.width, **parts)
-        if model.network == "units":
-            build = CandidateNetwork if model.pointer == "spots" else MixtureNetwork
-            return build(spec, model.width, model.attention, **parts)
-        if model.network == "unet":
-            return UNet(spec, **parts)
-        if model.network == "atari":
-            return AtariNet(spec, recurrent=model.recurrent)
-        return FullyConv(spec, **parts)
+        return control_of(config.game).network(spec, model, **parts)
 
 
 def device_for(config: Config) -> torch.device:

@@ -9,11 +9,11 @@ from gymnasium import spaces
 
 from sc2a2c.config.options import read_options, user_path
 from sc2a2c.config.settings import Config
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.balance import DEFAULT_BALANCE
 from sc2a2c.envs.interface import Step
 from sc2a2c.envs.scenario import SHIPPED, SUFFIX, Scenario, read_scenario
 from sc2a2c.envs.server.game import Game
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.spec import BASIC_UNIT_FEATURES, MAX_UNITS, UNIT
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
@@ -91,7 +91,7 @@ class Batch:
             **checked,
         )
         self._map, self._balance = game.scenario or game.name, balance
-        self.sim = SimEnv(
+        self.sim = Arena(
             self._map, self.spec, count, randomize=randomize, balance=balance, autoreset=False
         )
         self._max_units, self._used_arguments = max_units, self.spec.used_arguments
@@ -107,7 +107,7 @@ class Batch:
         return vars(self) | {"_twin": None}  # it holds views, which a copy would cut
 
     def reset(self, seed: Seeds, chosen: np.ndarray | None = None) -> None:
-        """As `SimEnv.reset`: without a seed, an environment goes on to its next episode."""
+        """As `Arena.reset`: without a seed, an environment goes on to its next episode."""
         self._latest = self.sim.reset(seed, chosen)
 
     def step(self, actions: np.ndarray) -> Step:

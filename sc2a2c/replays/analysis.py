@@ -1,6 +1,7 @@
-"""What a policy makes of a recorded game. T is steps, F the policy's functions."""
+"""What a policy makes of a recorded game. T is steps, A actors, and F the policy's functions."""
 
-from typing import Any, NamedTuple
+import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,13 +14,9 @@ from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.agents.policy.transfer import upload
 from sc2a2c.config.settings import Config
 from sc2a2c.envs.interface import Action, Observation
-from sc2a2c.envs.sc2.frames import LISTED
-from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, EnvSpec
-from sc2a2c.envs.translation import rescale_points
-from sc2a2c.errors import UserError
+from sc2a2c.envs.spec import ARGUMENT, EnvSpec
 from sc2a2c.replays.file import SORTS, Replay
-from sc2a2c.replays.simulation import layers_again
-from sc2a2c.replays.team_analysis import judge_team
+from sc2a2c.replays.seen import SeenEpisode, as_stored, played_again
 
 _CHUNK = 32  # steps in one pass
 
@@ -47,116 +44,48 @@ class Analysis(NamedTuple):
 @torch.no_grad()
 def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) -> Analysis:
     """`can_simulate` says that the simulator still plays this episode as it was recorded."""
+    spec, steps = policy.network.spec, len(replay.rewards)
+    episode = (played_again if can_simulate else as_stored)(replay, spec)
+    log_probs, values, probs, heat, on_minimap, clicking = _read(episode, policy)
+    names, functions = spec.function_names, episode.actions[..., :1]
+    is_alive, available = functions != UNUSED, episode.observations.available.reshape(probs.shape)
+    is_possible = (np.take_along_axis(available, functions, 2) >= is_alive).all((1, 2))
+    probs = (probs * is_alive).sum(1) / is_alive.sum(1).clip(min=1)
+    if spec.team:
+        names, probs = SORTS, probs @ np.eye(len(SORTS))[replay.sorts_of(np.arange(len(names)))]
+    else:
+        is_possible &= np.isin(replay.actions[:, 0], spec.function_ids)
     scale, per_step = config.objective.reward_scale, config.objective.discount
-    discount = per_step ** (replay.header.step_loops / policy.network.spec.step_loops)  # per time
-    judge = _judge_units if replay.header.by_units else _judge_calls
-    values, choices = judge(replay, policy, can_simulate)
+    discount = per_step ** (replay.header.step_loops / spec.step_loops)  # per time
     has_critic = objective_class(config.run.algo).has_critic and scale > 0
     return Analysis(
+        log_probs=np.where(is_possible, log_probs, -np.inf),
         values=values / (scale * policy.reward_scale) if has_critic else None,
-        returns=discount_rewards(replay.rewards[None].copy(), [len(values)], discount)[0].numpy(),
-        taken=[max(names, key=names.count, default="") for names in replay.action_names],
-        **choices,
+        returns=discount_rewards(replay.rewards[None].copy(), [steps], discount)[0].numpy(),
+        function_names=names,
+        function_probs=probs,
+        heat=np.flip(heat.reshape(steps, math.isqrt(heat.shape[1]), -1), episode.mirrored),
+        heat_on_minimap=on_minimap,
+        heat_functions=[names[f] if f else "" for f in clicking],
+        taken=[max(its, key=its.count, default="") for its in replay.action_names],
     )
 
 
-def _judge_units(
-    replay: Replay, policy: Policy, can_simulate: bool
-) -> tuple[np.ndarray, dict[str, Any]]:
-    if not can_simulate:
-        raise UserError(
-            "the simulator no longer plays this episode as it was recorded, so what its units"
-            " observed is not known: leave out --agent"
-        )
-    log_probs, values, shares = judge_team(replay, policy)
-    return values, {
-        "log_probs": log_probs,
-        "function_names": SORTS,
-        "function_probs": shares,
-        "heat": np.zeros((len(values), 1, 1)),
-        "heat_on_minimap": np.zeros(len(values), np.bool_),
-        "heat_functions": [""] * len(values),
-    }
-
-
-def _judge_calls(
-    replay: Replay, policy: Policy, can_simulate: bool
-) -> tuple[np.ndarray, dict[str, Any]]:
-    """The values `[T]`, and the fields of an `Analysis` that are about the choices."""
-    spec, steps, device = policy.network.spec, len(replay.rewards), policy.device
-    actions, is_known = _in_terms_of(spec, replay)
-    observations = _observations(replay, spec, actions, can_simulate)
-    is_known &= observations.available[np.arange(steps), actions[:, 0]]
-    state, parts = policy.initial_state(1), []
+def _read(episode: SeenEpisode, policy: Policy) -> list[np.ndarray]:
+    """The log-probabilities `[T]`, values `[T]`, functions' `[T, A, F]`, and what `_heat` gives."""
+    steps, state, parts = len(episode.actions), policy.initial_state(1), []
     for first in range(0, steps, _CHUNK):
         *seen, taken, starts = (
-            upload(np.ascontiguousarray(part[first : first + _CHUNK, None]), device)
-            for part in (*observations, actions, np.arange(steps) == 0)
+            upload(np.ascontiguousarray(part[first : first + _CHUNK, None]), policy.device)
+            for part in (*episode.observations, episode.actions, np.arange(steps) == 0)
         )
         distribution, output, state = policy(Observation(*seen), starts, state)
-        action = Action(taken[..., None, 0], taken[..., None, 1:])
+        action = Action(taken[..., 0], taken[..., 1:])
         probs = distribution.function.by_value(distribution.function.probs)
-        heat = _heat(distribution, probs, action.function.flatten(), spec)
-        parts.append((distribution.log_prob(action)[:, 0], output.value[:, 0], probs, *heat))
-    log_probs, values, function_probs, heat_maps, on_minimap, clicking = (
-        torch.cat(part).cpu().numpy() for part in zip(*parts, strict=True)
-    )
-    return values, {
-        "log_probs": np.where(is_known, log_probs, -np.inf),
-        "function_names": spec.function_names,
-        "function_probs": function_probs,
-        "heat": heat_maps.reshape(steps, spec.resolution, spec.resolution),
-        "heat_on_minimap": on_minimap,
-        "heat_functions": [spec.function_names[f] if f else "" for f in clicking],
-    }
-
-
-def _in_terms_of(spec: EnvSpec, replay: Replay) -> tuple[np.ndarray, np.ndarray]:
-    """Actions `[T, 1 + K]` at the spec's resolution, with no_op where it lacks the function."""
-    actions = replay.actions.astype(np.int64)
-    is_known = np.isin(actions[:, 0], spec.function_ids)
-    actions[:, 0] = np.searchsorted(spec.function_ids, actions[:, 0])
-    actions[:, 1:] = rescale_points(actions[:, 1:], replay.header.resolution, spec.resolution)
-    actions[~is_known] = [0, *[UNUSED] * len(ARGUMENT)]
-    return actions, is_known
-
-
-def _observations(
-    replay: Replay, spec: EnvSpec, actions: np.ndarray, can_simulate: bool
-) -> Observation[np.ndarray]:
-    """`[T]` of them."""
-    frames = replay.frames
-    lists = [
-        units[units[:, LISTED] > 0][:MAX_UNITS, spec.unit_columns]
-        for units in frames.unit_lists()[:-1]
-    ]
-    counts = np.array([len(units) for units in lists], np.int32)
-    units = np.stack([np.pad(u, ((0, max(1, counts.max()) - len(u)), (0, 0))) for u in lists])
-    last_action = np.concatenate([np.full_like(actions[:1], -1), actions[:-1]])
-    available = frames.available[:-1, list(spec.function_ids)]
-    rest = frames.player[:-1], available, frames.camera[:-1], replay.clock, last_action
-    return Observation(*_layers(replay, spec, can_simulate), units, counts, *rest)
-
-
-def _layers(replay: Replay, spec: EnvSpec, can_simulate: bool) -> tuple[np.ndarray, np.ndarray]:
-    header = replay.header
-    screen, minimap = (
-        [one.name for one in kind] for kind in (spec.screen_layers, spec.minimap_layers)
-    )
-    is_kept = all(name in header.screen_layers for name in screen) and all(
-        name in header.minimap_layers for name in minimap
-    )
-    if is_kept and (spec.resolution == header.resolution or not screen + minimap):
-        return (
-            replay.screen[:, [header.screen_layers.index(name) for name in screen]],
-            replay.minimap[:, [header.minimap_layers.index(name) for name in minimap]],
-        )
-    if can_simulate:
-        return layers_again(replay, spec)
-    raise UserError(
-        "this agent reads feature layers that the replay does not hold, and the simulator cannot"
-        " draw them again: give an agent that reads the unit list alone, or the one that played"
-    )
+        heat = _heat(distribution, probs, action.function.flatten(), policy.network.spec)
+        by_actor = probs.unflatten(0, (len(starts), -1))
+        parts.append((distribution.log_prob(action)[:, 0], output.value[:, 0], by_actor, *heat))
+    return [torch.cat(part).cpu().numpy() for part in zip(*parts, strict=True)]
 
 
 def _heat(
@@ -167,6 +96,9 @@ def _heat(
     Returns the probabilities `[T, pixels]`, `[T]` whether they are the minimap's, and that
     function `[T]`, which is 0 where there is none.
     """
+    if spec.team:
+        none = taken.new_zeros(len(taken) // spec.team.allies.size)
+        return none[:, None].float(), none.bool(), none
     uses = torch.tensor(spec.uses, device=probs.device)
     points = uses[:, ARGUMENT.screen] | uses[:, ARGUMENT.minimap]
     probability, likeliest = (probs * points).max(-1)

@@ -11,6 +11,7 @@ import numpy as np
 
 from sc2a2c.config.settings import RESOLUTIONS
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
+from sc2a2c.envs.interface import plain_score
 from sc2a2c.envs.sc2.frames import COLUMNS, Frames
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES
 from sc2a2c.envs.smac.draws import RACES
@@ -37,10 +38,10 @@ _TYPES = {
     "actions": "<i4", "rewards": "<f4", "clock": "<f4", "screen": "<i2", "minimap": "<i2",
     "ground": "<f4", "unit_counts": "<i4", "units": "<f4", "player": "<i4", "available": "?",
     "camera": "<f4", "visibility": "u1", "walkable": "?", "identities": "<i4", "heights": "u1",
-    "rival_choices": "<i4", "rival_clicks": "<f4",
+    "rival_choices": "<i4", "rival_clicks": "<f4", "match_actions": "<i4",
 }  # fmt: skip
 # Of the arrays that the first format lacked.
-_FIRST_VERSIONS = {"walkable": 2} | dict.fromkeys(
+_FIRST_VERSIONS = {"walkable": 2, "match_actions": 4} | dict.fromkeys(
     ("identities", "heights", "rival_choices", "rival_clicks"), 3
 )
 SORTS = (*ACTION_NAMES, "ability")  # of a unit's actions
@@ -48,29 +49,37 @@ _FUNCTION_NAMES = list(FUNCTION_IDS)
 _DRAWN_NAMES = [KIND_NAMES[kind] for kinds in RACES.values() for kind in kinds]
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Header:
     map: str
-    env: str
-    simulated: bool
+    env: str = "sim"
+    simulated: bool = True
     agent: str
-    score: float
+    score: float = 0
     resolution: int
     step_loops: int
     seed: int  # for `sim`, the episode's own; for `sc2`, the evaluation's
-    randomize: bool
+    randomize: bool = False
     rules: str  # a hash of the simulator's code; empty for the real game
-    screen_layers: list
-    minimap_layers: list
+    screen_layers: list = dataclasses.field(default_factory=list)
+    minimap_layers: list = dataclasses.field(default_factory=list)
     balance: str = DEFAULT_BALANCE
     scenario: str = ""  # the whole TOML, where the map is a scenario
+    generated: bool = False  # so by units its arrays have spare rows
+    line_up: list = dataclasses.field(default_factory=list)  # SMACv2's: each unit's type and place
+    allies: int = 0  # the first so many of those
     control: str = "functions"
-    # By units: the first action after the targets, if there is one; the length of a move; and on
-    # SMACv2's maps each unit's type and place.
+    # By units: the first action after the targets, if there is one, and the length of a move.
     first_ability: int = 0
     move_amount: float = 2.0
-    line_up: list = dataclasses.field(default_factory=list)
-    opponent: str = ""  # in a match or a person's game, which the simulator cannot play again
+    opponent: str = ""  # in a match or a person's game
+    # In a match: how the opponent acted, and whether the agent had the second army.
+    opponent_control: str = ""
+    opponent_resolution: int = RESOLUTIONS[0]
+    swapped: bool = False
+
+    def scoring(self, score: float) -> "Header":
+        return dataclasses.replace(self, score=plain_score(score))
 
     @property
     def by_units(self) -> bool:
@@ -91,6 +100,8 @@ class Replay:
     # What the opponent did: rows of a step and a `Choice`, and of a step and a point of the map.
     rival_choices: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 5)))
     rival_clicks: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 3)))
+    # In a match, [T, n]: both players' actions end to end, as an `EpisodeLog` has them.
+    match_actions: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 0)))
 
     @property
     def action_names(self) -> list[list[str]]:
@@ -221,6 +232,10 @@ def _find_header_fault(header: Header) -> str:
         "first_ability": header.first_ability == 0 or FIRST_TARGET < header.first_ability < 2**15,
         "move_amount": 0 <= header.move_amount <= LONGEST_MOVE,
         "line_up": len(header.line_up) <= MAX_UNITS and all(map(_is_recruit, header.line_up)),
+        "allies": 0 <= header.allies < max(1, len(header.line_up)),
+        "opponent_control": header.opponent_control in ("", "functions", "units"),
+        "opponent_resolution": RESOLUTIONS[0] <= header.opponent_resolution <= RESOLUTIONS[1],
+        "swapped": bool(header.opponent) >= header.swapped,
     }
     return next((name for name, holds in checks.items() if not holds), "")
 
@@ -266,6 +281,7 @@ def _find_array_fault(replay: Replay) -> str:
         "heights": frames.heights.shape == frames.walkable.shape,
         "rival_choices": _are_of_steps(replay.rival_choices, 5, steps),
         "rival_clicks": _are_of_steps(replay.rival_clicks, 3, steps),
+        "match_actions": not header.opponent_control or _are_both_players(replay),
         "score": _adds_up(replay.rewards, header.score) or not header.simulated,
     }
     return next((name for name, holds in checks.items() if not holds), "")
@@ -274,6 +290,11 @@ def _find_array_fault(replay: Replay) -> str:
 def _adds_up(rewards: np.ndarray, score: float) -> bool:
     """As nearly as their single precision lets them."""
     return bool(abs(rewards.sum(dtype=float) - score) <= 1e-6 * (1 + abs(rewards).sum(dtype=float)))
+
+
+def _are_both_players(replay: Replay) -> bool:
+    both, (steps, width) = replay.match_actions, replay.actions.shape
+    return both.ndim == 2 and len(both) == steps and both.shape[1] > width
 
 
 def _are_of_steps(rows: np.ndarray, columns: int, steps: int) -> bool:
@@ -286,7 +307,8 @@ def _are_choices(replay: Replay) -> bool:
     actions, identities, (steps, allies) = replay.actions, replay.identities, replay.actions.shape
     if identities.ndim != 2 or len(identities) != steps or not 0 < allies < identities.shape[1]:
         return False
-    fits_line_up = len(replay.header.line_up) in (0, identities.shape[1])
+    drawn = len(replay.header.line_up)  # in a match, each side has the rows of the larger
+    fits_line_up = drawn in (0, identities.shape[1]) or bool(replay.header.opponent)
     most = (
         FIRST_TARGET + identities.shape[1] + len(ABILITY_NAMES) * (replay.header.first_ability > 0)
     )

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from sc2a2c.config.game import GameSettings
 from sc2a2c.errors import UserError
-from sc2a2c.replays.base_recorder import Recorder
 from sc2a2c.replays.file import SUFFIX, Replay
+from sc2a2c.replays.recorder import Recorder
 from sc2a2c.system.files import write_output
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from sc2a2c.envs.duel.duel import Duel
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.interface import Action
 from sc2a2c.envs.scenario import ScenarioError
 from sc2a2c.envs.scenario.two_players import for_two_players
@@ -35,15 +35,15 @@ class BothTeamsEnv(ParallelEnv):
         alone.check_is_a_battle()
         fight = Fight.of(for_two_players(alone.scenario))
         spec = team_spec(fight)
-        self._duel = Duel(fight.scenario, (spec, spec), 1)
-        self._duel.reset(secrets.randbits(32) if seed is None else seed)
+        self._arena = Arena(fight.scenario, spec, 1, opponent=spec, autoreset=False)
+        self._arena.reset(secrets.randbits(32) if seed is None else seed)
         self._seats = {  # each agent's player, and its row
             f"{team}_{name}": (player, row)
             for player, (team, side) in enumerate(_TEAMS.items())
             for row, name in enumerate(agent_names(fight, side))
         }
         self.possible_agents, self.agents = list(self._seats), list[str]()
-        seen = self._duel.both.observation
+        seen = self._arena.both.observation
         _, self._rows, self._action_count = seen.available.shape
         self.state_space = box(seen.state.shape[-1])
         self.action_spaces = {name: spaces.Discrete(self._action_count) for name in self._seats}
@@ -60,10 +60,7 @@ class BothTeamsEnv(ParallelEnv):
     def reset(
         self, seed: int | None = None, options: object = None
     ) -> tuple[Observations, dict[str, dict[str, Any]]]:
-        if seed is None:
-            self._duel.start(np.ones(1, np.bool_))
-        else:
-            self._duel.reset(seed)
+        self._arena.reset(seed)
         self.agents = list(self.possible_agents)
         return self._observe(), {name: {} for name in self.agents}
 
@@ -73,10 +70,9 @@ class BothTeamsEnv(ParallelEnv):
             if name not in actions or not 0 <= actions[name] < self._action_count:
                 raise ValueError(f"{name} needs an action from 0 to {self._action_count - 1}")
             chosen[self._seats[name]] = actions[name]
-        duel, step = self._duel, self._duel.both
-        duel.play(*(Action(row[None], np.zeros((1, self._rows, 0))) for row in chosen))
-        duel.start(np.zeros(1, np.bool_))
-        earned = [float(seat.state["results"]["reward"][0]) for seat in duel.seats]
+        arena, step = self._arena, self._arena.both
+        arena.step(*(Action(row[None], np.zeros((1, self._rows, 0))) for row in chosen))
+        earned = [float(seat.state["results"]["reward"][0]) for seat in arena.seats]
         rewards, ended, truncated, infos = {}, {}, {}, {}
         for name in self.agents:
             player, row = self._seats[name]
@@ -90,10 +86,10 @@ class BothTeamsEnv(ParallelEnv):
 
     def state(self) -> np.ndarray:
         """As the red team has it."""
-        return self._duel.both.observation.state[0].copy()
+        return self._arena.both.observation.state[0].copy()
 
     def _observe(self) -> Observations:
-        seen = self._duel.both.observation
+        seen = self._arena.both.observation
         masks = seen.available.astype(np.int8)
         masks[..., NO_OP] = ~masks.any(-1)
         return {

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from sc2a2c.envs.arena.sources import DrawnSource
 from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.smac.draws import from_episode_config
+from sc2a2c.envs.smac.spec import RESOLUTION
 from sc2a2c.envs.team import FIRST_TARGET
+from sc2a2c.replays.episode_log import EpisodeLog, header_of
 from sc2a2c.replays.file import SUFFIX
-from sc2a2c.replays.team import EpisodeLog
 from sc2a2c.smac.description import Description
 from sc2a2c.smac.opening import MapName, open_battles
 from sc2a2c.smac.viewer import Viewer
@@ -43,21 +45,32 @@ class StarCraft2Env(Description):
         self.replay_dir, self.replay_prefix = replay_dir, replay_prefix
         self.battles_won = self.battles_game = self.timeouts = self.force_restarts = 0
         self._result, self._members = self._battles.results[0], self._battles.members[0]
-        self._deeds = self._members["deed"][: self.n_agents]
+        self._orders = self._members["order"][: self.n_agents]
         self._limit = self._battles.books.rules["episode_limit"]
         self._logs: list[EpisodeLog] = []  # of the last episode and of this one
+        self._in_every_header: dict[str, Any] = {
+            "agent": "SMAC program",
+            "control": "units",
+            "resolution": RESOLUTION,
+            "step_loops": int(self._battles.options.step_mul),
+            "move_amount": float(self._battles.options.move_amount),
+        }
         self._viewer = Viewer(self._battles)
 
     def reset(
         self, episode_config: Mapping[str, Any] | None = None
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """smacv2's `episode_config` takes the place of the draw."""
-        battles, draw = self._battles, self.fight.draw
-        line_up = from_episode_config(episode_config, draw) if episode_config and draw else ()
+        battles, source = self._battles, self._battles.source
+        if isinstance(source, DrawnSource):
+            source.given = (
+                from_episode_config(episode_config, source.draw) if episode_config else ()
+            )
         self._limit[0] = self.episode_limit  # which some trainers change
-        battles.start(battles.everyone, line_up)
+        battles.start(battles.everyone)
         battles.observe()
-        self._logs = [*[log for log in self._logs if log.deeds][-1:], EpisodeLog(battles)]
+        header = header_of(source, battles.worlds, 0, **self._in_every_header)
+        self._logs = [*[log for log in self._logs if log.steps][-1:], EpisodeLog(header, [])]
         return self.get_obs(), self.get_state()
 
     def step(self, actions: Any, *, forgiving: bool = False) -> tuple[float, bool, dict[str, Any]]:
@@ -73,9 +86,9 @@ class StarCraft2Env(Description):
         chosen = actions.tolist() if hasattr(actions, "tolist") else actions
         is_over = bool(battles.play(np.array(chosen).reshape(1, -1), forgiving=forgiving))
         battles.observe()
-        self._logs[-1].deeds.append(self._deeds.copy())
+        self._logs[-1].steps.append([self._orders.copy()])
         if battles.options.heuristic_ai:
-            self._report_deeds(actions)
+            self._report_orders(actions)
         *_, reward, _, _, timed_out, won, dead_allies, dead_enemies = result.item()
         info = {"battle_won": won, "dead_allies": dead_allies, "dead_enemies": dead_enemies}
         if timed_out and battles.options.continuing_episode:
@@ -199,7 +212,7 @@ class StarCraft2Env(Description):
 
     def save_replay(self) -> Path:
         """Of the latest episode in which a step was taken, for `run.py replay`."""
-        if not (played := [log for log in self._logs if log.deeds]):
+        if not (played := [log for log in self._logs if log.steps]):
             raise RuntimeError("take a step before saving a replay")
         folder = Path("replays", Path(self.replay_dir).expanduser())
         name = (
@@ -207,7 +220,7 @@ class StarCraft2Env(Description):
         )
         paths = (folder / f"{name}{f'-{n}' * (n > 1)}{SUFFIX}" for n in itertools.count(1))
         path = next(path for path in paths if not path.exists())
-        write_output(path, played[-1].replay("SMAC program").to_bytes())
+        write_output(path, played[-1].replay().to_bytes())
         notify(f"Saved the replay {path}")
         return path
 
@@ -226,8 +239,8 @@ class StarCraft2Env(Description):
         if not self._logs:
             raise RuntimeError("call reset first")
 
-    def _report_deeds(self, actions: MutableSequence[int]) -> None:
-        for agent, deed in enumerate(self._deeds.tolist()):
-            actions[agent] = deed + (self.n_actions_no_attack - FIRST_TARGET) * (
-                deed >= FIRST_TARGET
+    def _report_orders(self, actions: MutableSequence[int]) -> None:
+        for agent, order in enumerate(self._orders.tolist()):
+            actions[agent] = order + (self.n_actions_no_attack - FIRST_TARGET) * (
+                order >= FIRST_TARGET
             )

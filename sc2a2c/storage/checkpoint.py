@@ -3,6 +3,7 @@
 import dataclasses
 import io
 import zipfile
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ from typing import Any
 import torch
 
 from sc2a2c.agents.experience.episodes import Episode
+from sc2a2c.config.digests import digest
 from sc2a2c.config.game import GameSettings
-from sc2a2c.config.preset import tuned_functions
-from sc2a2c.config.settings import POINTERS, Config
+from sc2a2c.config.settings import Config
+from sc2a2c.config.traits import needed_functions
 from sc2a2c.envs.names import UnknownNameError
 from sc2a2c.envs.spec import EnvSpec, SpecError
 from sc2a2c.envs.tables import check_spec
@@ -85,10 +87,15 @@ class Checkpoint:
     weights: dict[str, torch.Tensor]
     optimizer: dict[str, Any]
     target: dict[str, torch.Tensor]  # the weights of the target network, if the algorithm has one
-    collectors: list[dict[str, Any]]  # for each worker, map and lane: episodes and random state
-    adaptation: dict[str, torch.Tensor]  # of the function dropout and the reward normaliser
+    collectors: list[dict[str, Any]]  # for each worker and map: episodes and random state
+    adaptation: list[dict[str, dict[str, Any]]]  # for each map: its adapters' states, by name
     provenance: Provenance
-    pool: dict[str, Any] = dataclasses.field(default_factory=dict)  # of self-play
+
+    @property
+    def name(self) -> str:
+        """Of its weights. It is the same wherever its file is kept."""
+        weights = b"".join(tensor.double().numpy().tobytes() for tensor in self.weights.values())
+        return f"{self.config.maps_name}@{self.counters.steps}#{digest(weights)}"
 
     def to_bytes(self) -> memoryview:
         buffer = io.BytesIO()
@@ -105,15 +112,14 @@ class Checkpoint:
 
     def weights_only(self) -> "Checkpoint":
         """Enough to play with, but not to resume from."""
-        return dataclasses.replace(self, optimizer={}, target={}, collectors=[], pool={})
+        kept = [{name: its[name] for name in its if name != "pool"} for its in self.adaptation]
+        return dataclasses.replace(self, optimizer={}, target={}, collectors=[], adaptation=kept)
 
     def as_on(self, game: GameSettings) -> "Checkpoint":
         """As if that were its only map. If it is none of its own, nothing changes."""
-        for number, own in enumerate(self.config.games):
+        for own, its in zip(self.config.games, self.adaptation, strict=True):
             if own.has_the_map_of(game):
-                pairs = ((key.rpartition("/"), part) for key, part in self.adaptation.items())
-                its = {key[2]: part for key, part in pairs if key[0] + key[1] == prefix_of(number)}
-                return dataclasses.replace(self, config=self.config.on(own), adaptation=its)
+                return dataclasses.replace(self, config=self.config.on(own), adaptation=[its])
         return self
 
     def check_control(self, wanted: str) -> None:
@@ -124,16 +130,14 @@ class Checkpoint:
             )
 
     def check_can_play(self, other: GameSettings) -> None:
-        """On another map than its own, it needs the functions of a preset of that map."""
+        """On another map than its own, it needs the functions that that map calls for."""
         is_its_own = any(map(other.has_the_map_of, self.config.games))
         if is_its_own or "all" in self.config.interface.functions:
             return
-        offered = {*self.spec.function_names, "all"}
-        if "select_point" in offered:
-            offered.add("select_army")
-        needs = (tuned_functions(other, pointer=name) for name in POINTERS)  # either will do
-        missing = min(([f for f in needed if f not in offered] for needed in needs), key=len)
-        if other.scenario:  # whose preset offers more than it needs
+        missing = [name for name in needed_functions(other) if name not in self.spec.function_names]
+        if any(name.startswith("select_") for name in self.spec.function_names):  # any will do
+            missing = [name for name in missing if not name.startswith(("select_", "all"))]
+        if other.scenario:  # which has a use for more than it needs
             missing = [name for name in missing if name in _ESSENTIAL_FUNCTIONS]
         if missing:
             raise UserError(
@@ -164,11 +168,6 @@ class Checkpoint:
         except (RuntimeError, TypeError) as error:
             detail = str(error).splitlines()[-1].strip()[:200]
             raise UserError(f"the checkpoint's weights do not fit the network: {detail}") from None
-
-
-def prefix_of(map_number: int) -> str:
-    """Of a map's keys in `adaptation`."""
-    return f"{map_number}/" if map_number else ""
 
 
 def _convert_games(collector: dict[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
@@ -206,13 +205,18 @@ def read_checkpoint(path: Path) -> Checkpoint:
             collectors=[_convert_games(collector, _unpack) for collector in saved["collectors"]],
             adaptation=saved["adaptation"],
             provenance=Provenance(**saved["provenance"]),
-            pool=saved.get("pool", {}),
         )
-        tensors = checkpoint.weights | checkpoint.target | checkpoint.adaptation
-        not_finite = [name for name, tensor in tensors.items() if not tensor.isfinite().all()]
+        by_map = zip(checkpoint.config.games, checkpoint.adaptation, strict=True)
+        adapters = (state for _, its in by_map for state in its.values())
+        not_finite = [
+            name
+            for parts in (checkpoint.weights, checkpoint.target, *adapters)
+            for name, part in parts.items()
+            if isinstance(part, torch.Tensor) and not part.isfinite().all()
+        ]
     except (SpecError, UnknownNameError) as error:
         raise UserError(f"the spec of {path} does not fit: {error}") from None
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
+    except (LookupError, TypeError, AttributeError, ValueError, zlib.error) as error:
         raise DamagedCheckpointError(
             f"{path} has a missing or malformed part ({error}): use another checkpoint"
         ) from None

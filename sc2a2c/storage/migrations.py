@@ -1,8 +1,9 @@
 """Brings what an earlier release stored up to today's formats. tests/sc2a2c/stored has samples.
 
-The stand-in runs without this layer, so it reads its own two formats, in envs/server/recording.py.
+The stand-in runs without this layer, so it reads its own formats, in envs/server/recording.py.
 """
 
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,17 +14,18 @@ from sc2a2c.envs.sc2.frames import CARGO
 from sc2a2c.envs.spec import BASIC_UNIT_FEATURES, UNIT
 from sc2a2c.errors import UserError
 
-RUN_VERSION = 7  # of configs and checkpoints
-REPLAY_VERSION = 3
+RUN_VERSION = 8  # of configs and checkpoints
+REPLAY_VERSION = 4
+_MOST_BYTES = 2**16  # of a curriculum's array
 
 # Settings whose defaults are not what runs did before they existed: what they did, by the first
-# version that always has the setting. A new one goes under the last key, and needs no new version.
+# version that always has the setting. A new one goes under RUN_VERSION + 1, with no new version.
 _BEFORE_THEY_EXISTED: dict[int, dict[str, Any]] = {
-    2: {"pointer": "bumps", "stagger": False},
+    2: {"pointer": "bumps", "stagger": False, "minibatches": 1},
     4: {"preset": "tuned", "deal_functions": False, "normalize_rewards": False},
     5: {"exploration": 1.0, "exploration_steps": 0, "function_barrier": 0.0},
     6: {"advantage_floor": 0.0},
-    RUN_VERSION + 1: {"control": "functions", "credit_wounds": False},
+    8: {"control": "functions", "credit_wounds": False},
 }
 
 
@@ -37,7 +39,7 @@ def check_run_version(version: object, path: Path) -> None:
 
 def upgrade_settings(stored: Mapping[str, Any]) -> dict[str, Any]:
     """`cool_down` made a run that only minutes limited anneal by the clock, as `auto` does."""
-    settings = dict(stored)
+    settings = {name: value for name, value in stored.items() if name != "weaken_enemy"}
     if settings.pop("cool_down", 0) and settings.get("minutes") and not settings.get("steps"):
         settings["anneal_steps"] = "auto"
     return settings
@@ -63,7 +65,33 @@ def upgrade_checkpoint(saved: dict[str, Any]) -> None:
         counters["unlogged"] = [(score, n < wins, {}) for n, score in enumerate(scores)]
         counters["recent_wins"], saved["provenance"] = [], {}
         del counters["best_score"]  # of training episodes, which no longer choose the best
+    if version < 8:
+        saved["adaptation"] = _adaptation_before_version_8(saved)
+        maps = {settings["map"], *settings.get("other_maps", ())}
+        if settings.get("weaken_enemy") and maps != {"generated"}:  # which ignored it
+            changes = saved["provenance"].get("changes", ())
+            saved["provenance"]["changes"] = (*changes, "weaken_enemy:on")
     saved["config"] = settings_implied_by(version) | upgrade_settings(settings)
+
+
+def _adaptation_before_version_8(saved: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """It was flat, with a prefix for each later map. A curriculum lay among the episodes."""
+    import torch  # a replay needs none
+
+    by_map: list[dict[str, Any]] = [
+        {} for _ in range(1 + len(saved["config"].get("other_maps", ())))
+    ]
+    for key, part in saved["adaptation"].items():
+        number, _, name = key.rpartition("/")
+        adapter = "reward_normaliser" if name == "reward_sums" else "function_dropout"
+        by_map[int(number or 0)].setdefault(adapter, {})[name] = part
+    for its, collector in zip(by_map, saved["collectors"], strict=False):
+        for name in {"log_difficulties", "win_rates"} & collector["env"].keys():
+            raw = zlib.decompressobj().decompress(collector["env"][name].numpy(), _MOST_BYTES)
+            its.setdefault("curriculum", {})[name] = torch.tensor(np.frombuffer(raw))
+    if saved.get("pool"):
+        by_map[0]["pool"] = saved["pool"]
+    return by_map
 
 
 def _progress_before_version_7(

@@ -26,9 +26,12 @@ class RunFolder:
         self.config = path / "config.toml"
         self.metrics = path / "metrics.jsonl"
         self.launch = path / ".launch"  # names the torchrun that may restart into this folder
-        # Copies, as the originals may change or go.
-        self.opponent, self.teacher = path / "opponent.pt", path / "teacher.pt"
+        self.opponent = path / "opponent.pt"  # a copy, as the original may change or go
         self.best = path / _CHECKPOINTS / "best.pt"
+
+    def teacher(self, map_number: int) -> Path:
+        """A copy too. A later map has one only if its teacher is not the first map's."""
+        return self.path / (f"teacher-{map_number + 1}.pt" if map_number else "teacher.pt")
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:

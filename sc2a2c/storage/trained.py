@@ -6,9 +6,9 @@ from pathlib import Path
 from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.config.game import GameSettings
 from sc2a2c.config.user_code import NetworkFactory
-from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.spec import EnvSpec
-from sc2a2c.factories.learning import make_dropout, make_normaliser
+from sc2a2c.factories.controls import control_of
+from sc2a2c.factories.learning import make_adapters, ready, restore_adapters
 from sc2a2c.factories.networks import device_for, make_network
 from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
 from sc2a2c.storage.run_folder import find_checkpoint
@@ -23,7 +23,9 @@ class Trained:
     own_network: NetworkFactory | None
 
     def policy_for(self, spec: EnvSpec) -> Policy:
-        """By units: the same weights in a network that reads another map's arrays."""
+        """By units, the same weights can read another map's arrays."""
+        if spec == self.policy.network.spec:
+            return self.policy
         network = make_network(self.checkpoint.config, spec, self.own_network)
         self.checkpoint.load_into(network)
         return ready_to_play(Policy(network, self.policy.device), self.checkpoint)
@@ -32,8 +34,7 @@ class Trained:
         """Which functions to drop was learned for each of its maps, and holds on no other."""
         self.checkpoint = checkpoint = self.checkpoint.as_on(game)
         ready_to_play(self.policy, checkpoint)
-        if game.by_units:
-            self.policy = self.policy_for(team_spec(game.fight, checkpoint.spec.step_loops))
+        self.policy = self.policy_for(control_of(game).spec_on(game, checkpoint.spec))
         if not checkpoint.config.game.has_the_map_of(game) and self.policy.offered is not None:
             self.policy.withhold(())
             notify(
@@ -67,13 +68,6 @@ def policy_on(
 
 
 def ready_to_play(policy: Policy, checkpoint: Checkpoint) -> Policy:
-    """Withholds the functions that training has not taught it, which it would call at random."""
-    config, spec = checkpoint.config, checkpoint.spec
-    withheld = set(config.schedule.withheld_at(max(0, checkpoint.counters.steps - 1)))
-    if dropout := make_dropout(config, spec, checkpoint.adaptation):
-        kept = zip(spec.function_names, dropout.likeliest_mask, strict=True)
-        withheld |= {name for name, is_kept in kept if not is_kept}
-    policy.withhold(withheld)
-    if normaliser := make_normaliser(config, checkpoint.adaptation):
-        policy.reward_scale = normaliser.scale
-    return policy
+    adapters = make_adapters(checkpoint.config, checkpoint.spec)
+    restore_adapters(adapters, checkpoint.adaptation[0])
+    return ready(policy, checkpoint.config, checkpoint.counters.steps, adapters)

@@ -3,8 +3,8 @@
 import torch
 
 from sc2a2c.config.game import MAP_NAMES
-from sc2a2c.config.preset import tuned_functions
 from sc2a2c.config.settings import Config
+from sc2a2c.config.traits import needed_functions
 from sc2a2c.config.user_code import UserCode
 from sc2a2c.errors import UserError
 from sc2a2c.factories.environments import game_warnings, match_for
@@ -25,8 +25,6 @@ def check_config(config: Config, code: UserCode, device: torch.device, workers: 
     """Raises a refusal, or returns the warnings."""
     _check_code_is_given(config, code)
     _check_algorithm(config, code)
-    if config.game.is_generated and config.run.preset == "tuned":
-        raise UserError("the tuned preset is for one fixed map: leave it out for generated ones")
     if (envs := config.experience.envs) < workers:
         raise UserError(f"{workers} workers cannot share {envs} environments: raise --envs")
     warnings = [] if config.game.by_units else _missing_abilities(config)
@@ -47,9 +45,7 @@ def warn_of_a_long_run(config: Config, status: Status) -> None:
         "stop sooner with --minutes 30": True,
         "use the far smaller --network unet": config.model.network != "unet",
         "learn from --teacher pretrained": (
-            config.game.map in MAP_NAMES
-            and config.game.env == "sim"
-            and not config.teaching.teacher
+            config.game.map in MAP_NAMES and not config.teaching.teacher
         ),
         "lower the resolution with --res 16": config.interface.res > 16,
         "train on a GPU": True,
@@ -99,8 +95,8 @@ def _check_algorithm(config: Config, code: UserCode) -> None:
 
 
 def _missing_abilities(config: Config) -> list[str]:
-    """Warnings for what the map's own preset lets the agent do, and its functions do not."""
-    usual, functions = tuned_functions(config.game), config.interface.functions
+    """Warnings for what the map calls for, and none of the agent's functions can do."""
+    usual, functions = needed_functions(config.game), config.interface.functions
     warnings = []
     for ability, prefixes in _ABILITIES.items():
         needed = [name for name in usual if name.startswith(prefixes[0])]

@@ -19,8 +19,7 @@ def conclude(outcome: Outcome, own: NetworkFactory | None) -> list[Evaluation]:
             "episodes": validation_episodes(config.on(game)),
             "device": config.hardware.device,
         }
-        its_map = {"map": game.map, "scenario_text": game.scenario_text}
-        results.append(evaluate(outcome.run, options | its_map, own))
+        results.append(evaluate(outcome.run, options | game.whole_map, own))
     if events := EventFile.latest(outcome.run):
         events.write_text(outcome.counters.steps, "Verdict", "\n".join(as_lines(results)))
     return results
@@ -38,4 +37,4 @@ def _lines(result: Evaluation, where: str) -> list[str]:
         lines.append(f"A teacher helped to train it: {result.taught_by}.")
     for name, standing in result.baselines.items():
         lines.append(f"  {name + ':':15}{score_and_wins(standing.mean, standing.win_rate)}")
-    return lines + [result.verdict] * bool(result.verdict)
+    return [*lines, *filter(None, (result.caveat, result.verdict))]

@@ -8,13 +8,13 @@ from pathlib import Path
 import torch
 
 from sc2a2c.agents.distributed import ALONE, Workers
-from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.config.preset import merge
 from sc2a2c.config.settings import CONVOLUTIONAL, Config
 from sc2a2c.config.user_code import NO_CODE, UserCode
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.opponents import opponent_of
-from sc2a2c.factories.environments import label
+from sc2a2c.factories.controls import control_of
+from sc2a2c.factories.environments import compile_simulator, label
 from sc2a2c.factories.networks import device_for, make_network, make_policy, spec_of
 from sc2a2c.networks.base import Network
 from sc2a2c.storage.checkpoint import Counters, Provenance
@@ -23,7 +23,6 @@ from sc2a2c.system.console import notify
 from sc2a2c.system.devices import use_threads
 from sc2a2c.training import torchrun
 from sc2a2c.training.checks import check_config
-from sc2a2c.training.environment import open_training_envs
 from sc2a2c.training.loop import run_loop
 from sc2a2c.training.monitor import Monitor
 from sc2a2c.training.plan import Plan, Settings, claim_folder, make_plan
@@ -59,9 +58,7 @@ def train(
         if workers.size > 1 or (count := count_workers(config, device)) == 1:
             return _train(plan, code, device, network, workers)
         use_threads(1)
-        one_env = plan._replace(config=config.replace(envs=1))
-        with open_training_envs(one_env, code, make_policy(network, device, "float32"), ALONE):
-            pass  # so that the simulator is compiled once
+        compile_simulator(config.game, spec_of(config.on(config.game)))
         theirs = dataclasses.replace(code, callback=bool if code.callback else None)  # never called
         with started(count, partial(_follow, plan, theirs)) as workers:
             return _train(plan, code, device, network, workers)
@@ -73,7 +70,7 @@ def check(
     """Those of a new run, or the refusal that `train` would start with. Writes nothing."""
     plan = make_plan(settings, None, False, init_from)
     _prepare(plan, code, ALONE)
-    return plan.config, new_provenance(plan.config, plan.first, plan.teacher, code)
+    return plan.config, new_provenance(plan, code)
 
 
 def _prepare(plan: Plan, code: UserCode, workers: Workers) -> tuple[torch.device, Network]:
@@ -82,11 +79,14 @@ def _prepare(plan: Plan, code: UserCode, workers: Workers) -> tuple[torch.device
     by_map = [check_config(config.on(game), code, device, workers.size) for game in config.games]
     warnings = dict.fromkeys(warning for its in by_map for warning in its)
     network = _first_network(plan, code)
-    if plan.opponent:
-        opponent_of(config.game, plan.opponent, code.network).check_step(network.spec.step_loops)
-    _teacher(plan, code, network)
-    for game in config.games[1:] if code.network and config.game.by_units else ():
-        _check_it_fits(network, make_network(config, spec_of(config.on(game)), code.network))
+    for number, game in enumerate(config.games):
+        its_config, spec = config.on(game), control_of(game).spec_on(game, network.spec)
+        if plan.opponent:
+            opponent_of(game, plan.opponent, code.network).check_step(spec.step_loops)
+        if plan.teachers:
+            teachers_policy(plan.teachers[number], its_config, spec, code.network)
+        if code.network and spec != network.spec:
+            _check_it_fits(network, make_network(config, spec, code.network))
     for warning in warnings if workers.leads else ():
         notify(warning)
     return device, network
@@ -95,7 +95,8 @@ def _prepare(plan: Plan, code: UserCode, workers: Workers) -> tuple[torch.device
 def _first_network(plan: Plan, code: UserCode) -> Network:
     network = make_network(plan.config, spec_of(plan.config, plan.trained), code.network)
     if plan.first:
-        plan.first.check_can_play(plan.config.game)
+        for game in plan.config.games:
+            plan.first.check_can_play(game)
         plan.first.load_into(network)
     return network
 
@@ -107,12 +108,6 @@ def _check_it_fits(network: Network, other: Network) -> None:
             f"your network's {misfits[0]} has another shape on each map, so the maps cannot share"
             " it. Train on one map, or on maps with the same armies."
         )
-
-
-def _teacher(plan: Plan, code: UserCode, student: Network) -> Policy | None:
-    if plan.teacher is None:
-        return None
-    return teachers_policy(plan.teacher, plan.config, student.spec, code.network)
 
 
 def _follow(plan: Plan, code: UserCode, workers: Workers) -> None:
@@ -132,10 +127,7 @@ def _train(
         elif code.network:  # which may have drawn its weights without the run's seed
             network.load_state_dict(workers.broadcast(network.state_dict()))
         policy = make_policy(network, device, config.hardware.precision)
-        envs = stack.enter_context(open_training_envs(plan, code, policy, workers))
-        state = TrainingState(
-            plan, envs, policy, workers, code, saved, _teacher(plan, code, network)
-        )
+        state = TrainingState(plan, policy, workers, code, saved, stack)
         if workers.leads:
             notify(f"Training {_describe(state)}, in {run.path}")
         monitor = Monitor(state, run, code.callback)

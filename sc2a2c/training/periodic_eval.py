@@ -10,14 +10,14 @@ from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.evaluation.baselines import play_baselines
 from sc2a2c.evaluation.play import play_episodes
+from sc2a2c.factories.controls import control_of
 from sc2a2c.factories.environments import can_be_won, episodes_within, open_env
 from sc2a2c.factories.seeds import validation_seed
 from sc2a2c.rendering.movies import to_gif, to_png
 from sc2a2c.rendering.painter import Painter
 from sc2a2c.rendering.storyboard import storyboard_of
 from sc2a2c.replays.analysis import analyse
-from sc2a2c.replays.base_recorder import Recorder
-from sc2a2c.replays.recorder import recorder_for
+from sc2a2c.replays.recorder import Recorder
 
 _CLIP_STEPS, _CLIP_RATE, _WIDTH = 48, 5, 640
 _FIRST_GAP = 4096  # steps
@@ -66,8 +66,8 @@ class PeriodicEvaluator:
         game, began = self._config.game.alone, time.monotonic()
         count, seed = self._settings.eval_episodes, validation_seed(self._config.run.seed)
         with open_env(game, policy.network.spec, count) as env:
-            recorder = recorder_for(env, game, "") if self._pictures_are_due(seconds) else None
-            agent = PolicyAgent(policy, count, seed, greedy=game.by_units)
+            recorder = Recorder(env, game, "") if self._pictures_are_due(seconds) else None
+            agent = PolicyAgent(policy, count, seed, greedy=control_of(game).is_greedy)
             episodes = play_episodes(recorder or env, agent, count, seed)
             pictures = self._draw(recorder, policy) if recorder else {}
         metrics = {"eval/simulator_score": statistics.fmean(one.score for one in episodes)}
@@ -88,9 +88,7 @@ class PeriodicEvaluator:
 
     def _draw(self, recorder: Recorder, policy: Policy) -> dict[str, bytes]:
         replay = recorder.replay(0, _CLIP_STEPS)
-        game, board, analysis = self._config.game, storyboard_of(replay), None
-        if not (game.is_generated and game.by_units):  # whose replay has arrays of its own
-            analysis = analyse(replay, policy, self._config, True)
+        board, analysis = storyboard_of(replay), analyse(replay, policy, self._config, True)
         still = to_png(Painter(board, _WIDTH, analysis).paint(len(replay.rewards) // 2))
         return {"eval/clip": to_gif(board, None, _WIDTH, _CLIP_RATE), "eval/heat_map": still}
 
@@ -107,9 +105,7 @@ def validation_episodes(config: Config) -> int:
 def validation_scores(config: Config, policy: Policy) -> list[float]:
     """By units a win outweighs any score, which hitting regrown shields can raise without end."""
     seed, count = validation_seed(config.run.seed), validation_episodes(config)
-    by_units = config.game.by_units
+    agent = PolicyAgent(policy, count, seed, greedy=control_of(config.game).is_greedy)
     with open_env(config.game.alone, policy.network.spec, count) as env:
-        episodes = play_episodes(
-            env, PolicyAgent(policy, count, seed, greedy=by_units), count, seed
-        )
-    return [episode.score + _WORTH_OF_A_WIN * episode.won * by_units for episode in episodes]
+        episodes = play_episodes(env, agent, count, seed)
+    return [one.score + _WORTH_OF_A_WIN * one.won * config.game.by_units for one in episodes]

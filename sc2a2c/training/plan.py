@@ -26,8 +26,7 @@ from sc2a2c.storage.run_folder import (
 from sc2a2c.system.console import notify
 from sc2a2c.system.files import write_atomically
 from sc2a2c.training import torchrun
-from sc2a2c.training.provenance import name_of_weights
-from sc2a2c.training.teaching import read_teacher
+from sc2a2c.training.teaching import read_teachers
 
 Settings = Sequence[Mapping[str, Any]]  # checked values; a later layer overrides an earlier one
 
@@ -62,7 +61,7 @@ class Plan(NamedTuple):
     first: Checkpoint | None  # of --init_from
     trained: EnvSpec | None  # of the weights that training starts from
     opponent: Checkpoint | None  # a trained one
-    teacher: Checkpoint | None
+    teachers: list[Checkpoint]  # for each map, or none
 
 
 def make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Path | None) -> Plan:
@@ -85,8 +84,11 @@ def make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Pat
         trained = saved.spec if (saved := RunFolder(out).peek()) else trained
     else:
         config = _new_config(settings, first)
+    for name, reason in config.idle_switches.items():
+        if settings[-1].get(name):
+            notify(f"{name} is off, because {reason}.")
     resumed = RunFolder(out) if out and continues else None
-    others = _trained_opponent(config.game, resumed), _teacher(config, resumed)
+    others = _trained_opponent(config.game, resumed), _teachers(config, resumed)
     return Plan(config, out, resume, continues, first, trained, *others)
 
 
@@ -98,12 +100,14 @@ def _trained_opponent(game: GameSettings, resumed: RunFolder | None) -> Checkpoi
     return read_opponent(game)
 
 
-def _teacher(config: Config, resumed: RunFolder | None) -> Checkpoint | None:
+def _teachers(config: Config, resumed: RunFolder | None) -> list[Checkpoint]:
     if not config.teaching.teacher:
-        return None
-    if resumed and resumed.teacher.exists():
-        return read_checkpoint(resumed.teacher)
-    return read_teacher(config)
+        return []
+    if not (resumed and resumed.teacher(0).exists()):
+        return read_teachers(config)
+    first, *others = map(resumed.teacher, range(len(config.games)))
+    shared = read_checkpoint(first)
+    return [shared, *(read_checkpoint(path) if path.exists() else shared for path in others)]
 
 
 def claim_folder(
@@ -126,7 +130,11 @@ def claim_folder(
     if launch_id := torchrun.launch_id():
         write_atomically(run.launch, launch_id.encode())
     write_atomically(run.config, to_toml(plan.config).encode())
-    for other, copy in ((plan.opponent, run.opponent), (plan.teacher, run.teacher)):
+    copies = {run.opponent: plan.opponent}
+    for number, teacher in reversed(list(enumerate(plan.teachers))):  # the first marks them whole
+        if number == 0 or teacher is not plan.teachers[0]:
+            copies[run.teacher(number)] = teacher
+    for copy, other in copies.items():
         if other and not copy.exists():
             write_atomically(copy, other.weights_only().to_bytes())
     return run, saved
@@ -224,7 +232,7 @@ def _refuse_another_start(saved: Checkpoint, plan: Plan, run: RunFolder) -> None
             " the edit, or start a new run from a scenario file, perhaps with --init_from."
         )
     known = saved.provenance
-    if plan.first and known.rules and name_of_weights(plan.first) != known.init_from:
+    if plan.first and known.rules and plan.first.name != known.init_from:
         raise UserError(
             f"the run in {run.path} started from {known.init_from or 'untrained weights'}, and"
             " not from those of --init_from. Leave that flag out, or choose another --out."

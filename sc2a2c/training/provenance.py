@@ -3,7 +3,7 @@
 import dataclasses
 from typing import Any
 
-from sc2a2c.config.digests import code_digest, digest
+from sc2a2c.config.digests import code_digest
 from sc2a2c.config.options import as_typed
 from sc2a2c.config.settings import Config
 from sc2a2c.config.user_code import UserCode
@@ -12,28 +12,21 @@ from sc2a2c.evaluation.grouping import settings_of
 from sc2a2c.factories.environments import find_game
 from sc2a2c.option import AUTO
 from sc2a2c.storage.checkpoint import Checkpoint, Provenance
+from sc2a2c.training.plan import Plan
 
 _LIMITS = ("steps", "minutes")
 
 
-def new_provenance(
-    config: Config, first: Checkpoint | None, teacher: Checkpoint | None, code: UserCode
-) -> Provenance:
-    own = filter(None, (code.network, code.algo, code.reward))
-    game = find_game() if config.game.env == "sc2" else None
-    inherited = first.provenance.taught_by if first else ""
+def new_provenance(plan: Plan, code: UserCode) -> Provenance:
+    own, first = filter(None, (code.network, code.algo, code.reward)), plan.first
+    game = find_game() if plan.config.game.env == "sc2" else None
+    teachers = ", ".join(dict.fromkeys(teacher.name for teacher in plan.teachers))
     return Provenance(
-        init_from=name_of_weights(first) if first else "",
-        taught_by=name_of_weights(teacher) if teacher else inherited,
+        init_from=first.name if first else "",
+        taught_by=teachers or (first.provenance.taught_by if first else ""),
         own_code="+".join(map(code_digest, own)),
         rules=game.version if game and not game.is_stand_in else SOURCE_HASH[:8],
     )
-
-
-def name_of_weights(checkpoint: Checkpoint) -> str:
-    """The same wherever its file is kept."""
-    weights = b"".join(tensor.double().numpy().tobytes() for tensor in checkpoint.weights.values())
-    return f"{checkpoint.config.maps_name}@{checkpoint.counters.steps}#{digest(weights)}"
 
 
 def resumed_provenance(saved: Checkpoint, config: Config, new: Provenance) -> Provenance:

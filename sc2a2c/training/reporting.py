@@ -1,6 +1,7 @@
 """Turns updates into rows of metrics, evaluations, progress and calls of the user's callback."""
 
 import statistics
+from collections.abc import Mapping
 
 from sc2a2c.agents.experience.episodes import Episode, mean_summary
 from sc2a2c.agents.experience.rollout import Rollout
@@ -18,7 +19,6 @@ from sc2a2c.training.task import Task
 Metrics = dict[str, float]
 
 _SECONDS_TO_JUDGE_SPEED = 5.0
-_BY_MAP = ("eval/simulator_score", "eval/win_rate", "eval/over_simple_play")
 
 
 class Reporter:
@@ -39,7 +39,8 @@ class Reporter:
         self._state, self._run, self._display, self._callback = state, run, display, callback
         self._config, self._counters = config, counters = state.config, state.counters
         self._can_be_won = all(task.can_be_won for task in state.tasks)
-        self._evaluator = PeriodicEvaluator(config, counters.seconds)
+        self._evaluator = PeriodicEvaluator(state.tasks[0].config, counters.seconds)
+        self._latest: dict[Task, Metrics] = {}  # of each map's latest update
         self._logger = Logger(run, config, state.provenance, counters)
         self._start = self._last_row = self._last_update = counters.steps, counters.seconds
         self._may_warn = state.learner.policy.device.type == "cpu"
@@ -71,7 +72,11 @@ class Reporter:
         if not interrupted:
             evaluates |= finished or (is_due and evaluator.is_due_by_the_clock(counters.seconds))
         needed = is_due or finished or interrupted or self._callback
-        metrics, goes_on = self._describe(task, rollout, update) if needed else {}, True
+        if needed or len(self._state.tasks) > 1:  # whose turn may never fall on a row
+            self._latest[task] = describe(update, rollout, task.spec)
+            for adapter in task.adapters:
+                self._latest[task] |= adapter.metrics()
+        metrics, goes_on = self._describe() if needed else {}, True
         if evaluates and evaluator.is_on:
             metrics |= self._evaluate()
         if self._callback:
@@ -91,19 +96,20 @@ class Reporter:
         self._display.show(status, is_last)
         return goes_on
 
-    def _describe(self, task: Task, rollout: Rollout, update: Update) -> Metrics:
-        state = self._state
-        state.learner.check()
-        shares = state.stopwatch.take_shares()
-        metrics = describe(update, rollout, task.spec)
-        if task.normaliser:
-            metrics["rl/reward_scale"] = task.normaliser.scale
-        if state.self_play:
-            metrics["self_play/rating"] = state.self_play.pool.rating
-        if dropout := task.dropout:
-            names, kept = task.spec.function_names, dropout.probabilities.tolist()
-            metrics |= {f"dealt/{names[f]}": kept[f] for f in dropout.offered.nonzero()[0] if f}
-        return metrics | {f"time/{activity}": share for activity, share in shares.items()}
+    def _describe(self) -> Metrics:
+        self._state.learner.check()
+        shares = self._state.stopwatch.take_shares()
+        return self._over_the_maps(self._latest) | {f"time/{name}": s for name, s in shares.items()}
+
+    def _over_the_maps(self, by_map: Mapping[Task, Metrics]) -> Metrics:
+        """A plain tag is the mean over the maps that have it. Several also get their own tags."""
+        tags = dict.fromkeys(tag for its in by_map.values() for tag in its)
+        metrics = {
+            tag: statistics.fmean(its[tag] for its in by_map.values() if tag in its) for tag in tags
+        }
+        for task in by_map if len(self._state.tasks) > 1 else ():
+            metrics |= task.tagged(by_map[task])
+        return metrics
 
     def _status(self) -> Status:
         run, counters, rate = self._config.run, self._counters, self._rate_since(self._start)
@@ -151,17 +157,15 @@ class Reporter:
         return metrics | mean_summary(episodes)
 
     def _evaluate(self) -> Metrics:
-        """The plain tags and the pictures are the first map's."""
-        state, seconds = self._state, self._counters.seconds
-        first, *others = state.tasks
-        evaluation = self._evaluator.evaluate(state.player(first), seconds)
-        self._logger.events.write_pictures(self._counters.steps, evaluation.pictures)
-        by_map = [evaluation.metrics]
-        for task in others:
-            evaluator = PeriodicEvaluator(task.config.replace(eval_seconds=0.0), seconds)
-            by_map.append(evaluator.evaluate(state.player(task), seconds).metrics)
-        self.evaluation_seconds += sum(metrics["eval/seconds"] for metrics in by_map)
-        metrics = dict(evaluation.metrics)
-        for task, its in zip(state.tasks if others else (), by_map, strict=False):
-            metrics |= task.tagged({tag: its[tag] for tag in _BY_MAP if tag in its})
-        return metrics
+        """The pictures are the first map's."""
+        state, seconds, by_map = self._state, self._counters.seconds, {}
+        for task in state.tasks:
+            evaluator = self._evaluator
+            if task is not state.tasks[0]:
+                evaluator = PeriodicEvaluator(task.config.replace(eval_seconds=0.0), seconds)
+            if task.config.game.is_simulated_map:
+                by_map[task], pictures = evaluator.evaluate(state.player(task), seconds)
+                self._logger.events.write_pictures(self._counters.steps, pictures)
+        spent = sum(its.pop("eval/seconds") for its in by_map.values())
+        self.evaluation_seconds += spent
+        return self._over_the_maps(by_map) | {"eval/seconds": spent}

@@ -1,13 +1,11 @@
-"""Finds a run's teacher, refuses one that does not fit, and seats it beside the games."""
+"""Finds a run's teachers, and refuses one that does not fit."""
 
-from sc2a2c.agents.experience.teacher import Teacher
+import functools
+
 from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.config.options import user_path
 from sc2a2c.config.settings import Config
 from sc2a2c.config.user_code import NetworkFactory
-from sc2a2c.envs.interface import VecEnv
-from sc2a2c.envs.sim.env import SimEnv
-from sc2a2c.envs.sim.onlooker import Onlooker
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
 from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
@@ -15,8 +13,11 @@ from sc2a2c.storage.run_folder import find_checkpoint
 from sc2a2c.storage.trained import policy_on
 
 
-def read_teacher(config: Config) -> Checkpoint:
-    return read_checkpoint(find_checkpoint(user_path(config.teaching.teacher), vars(config.game)))
+def read_teachers(config: Config) -> list[Checkpoint]:
+    """For each map. `pretrained` is another agent on each."""
+    given = user_path(config.teaching.teacher)
+    paths = [find_checkpoint(given, vars(game)) for game in config.games]
+    return list(map(functools.cache(read_checkpoint), paths))
 
 
 def teachers_policy(
@@ -33,16 +34,17 @@ def teachers_policy(
         policy = policy_on(game, checkpoint, "cpu", own)
     except UserError as error:
         raise UserError(f"{name} cannot be the teacher: {error}") from None
-    called = [f for f in checkpoint.spec.function_names[1:] if f not in policy.withheld]
+    spec = checkpoint.spec
+    has_layers = spec.screen_layers or spec.minimap_layers
+    if game.env == "sc2" and has_layers and spec.resolution != student.resolution:
+        raise UserError(
+            f"the game draws a player's layers at one resolution, and the teacher {name} reads them"
+            f" at {spec.resolution}: add --res {spec.resolution}"
+        )
+    called = [f for f in spec.function_names[1:] if f not in policy.withheld]
     if not game.by_units and not set(called) & set(student.function_names):
         raise UserError(
             f"the student has none of the functions that the teacher {name} calls: add some of"
             f" {', '.join(called[:10])} to --functions"
         )
     return policy
-
-
-def seat_teacher(policy: Policy, env: VecEnv) -> Teacher:
-    """By units, both see SMAC's observation."""
-    view = Onlooker(env, policy.network.spec) if isinstance(env, SimEnv) else lambda seen: seen
-    return Teacher(policy, env.spec, env.count, view)

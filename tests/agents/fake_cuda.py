@@ -17,15 +17,16 @@ from torch._subclasses.fake_tensor import FakeTensor, FakeTensorMode
 from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves
 
+from sc2a2c.agents.adapters.reward_normaliser import RewardNormaliser
 from sc2a2c.agents.algorithms.base import Schedule
 from sc2a2c.agents.distributed import ALONE
 from sc2a2c.agents.experience.rollout import Collector
-from sc2a2c.agents.exploration.reward_normaliser import RewardNormaliser
+from sc2a2c.agents.experience.teacher import Teacher
 from sc2a2c.config.preset import resolve
 from sc2a2c.factories.environments import open_env
 from sc2a2c.factories.learning import make_learner
 from sc2a2c.factories.networks import make_network, make_policy, spec_of
-from sc2a2c.training.teaching import read_teacher, seat_teacher, teachers_policy
+from sc2a2c.training.teaching import read_teachers, teachers_policy
 
 CUDA, CPU = torch.device("cuda", 0), torch.device("cpu")
 _CUDA_SLOT, _META_SLOT = 1, 14
@@ -83,7 +84,7 @@ def counts_of(settings):
     env, gpu = open_env(config.game, network.spec, config.experience.envs).thing, FakeGpu()
     teacher = None
     if config.teaching.teacher:
-        teacher = seat_teacher(teachers_policy(read_teacher(config), config, env.spec, None), env)
+        teacher = Teacher(teachers_policy(*read_teachers(config), config, env.spec, None), env)
 
     def backward(loss):
         """Autograd's engine asks for a real device's streams, so meta tensors test that part."""

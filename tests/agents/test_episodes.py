@@ -7,7 +7,7 @@ from sc2a2c.agents.baselines.random import RandomAgent
 from sc2a2c.agents.experience.buffer import Outcome
 from sc2a2c.agents.experience.episodes import EpisodeQueue
 from sc2a2c.config.game import MAP_NAMES
-from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.tables import make_spec
 from sc2a2c.evaluation.evaluate import evaluate
 from sc2a2c.evaluation.play import play_episodes
@@ -64,7 +64,7 @@ def test_the_parts_of_a_score_add_up_to_it(map_name):
 
 def test_a_summary_counts_steps_kills_and_losses():
     spec = make_spec(resolution=8)
-    for episode in play_episodes(SimEnv("DefeatRoaches", spec, 8), RandomAgent(spec, 0), 16, 0):
+    for episode in play_episodes(Arena("DefeatRoaches", spec, 8), RandomAgent(spec, 0), 16, 0):
         length, kills, losses, made = list(episode.summary.values())[:4]
         assert (episode.score, made) == (10 * kills - losses, 0)
         assert length == 240 or (0 < length < 240 and losses == 9 + 5 * (kills // 4))

@@ -9,7 +9,7 @@ from sc2a2c.agents.algorithms.settings import LearnerSettings
 from sc2a2c.agents.experience.rollout import Collector
 from sc2a2c.agents.learner import Learner, NonFiniteError
 from sc2a2c.agents.policy.policy import Policy
-from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.tables import make_spec
 from sc2a2c.networks.base import Network, Output
 
@@ -17,7 +17,7 @@ CPU = torch.device("cpu")
 PLAIN = A2C(
     discount=0.5, trace_decay=1.0, reward_scale=1.0, value_weight=0.25, burn_in=0,
     normalize_advantages=False, entropy_form="sampled", function_entropy=0.1,
-    argument_entropy=0.0, normalize_entropy=False,
+    argument_entropy=0.0, normalize_entropy=False, function_barrier=0.0,
 )  # fmt: skip
 
 
@@ -44,7 +44,7 @@ class ClockReader(Network):
         return Output(logits, self.value + observation.clock, flat), (age,)
 
 
-class Faulty(SimEnv):
+class Faulty(Arena):
     """Each step pays 1. The first game fails in the third step."""
 
     steps = 0
@@ -56,7 +56,7 @@ class Faulty(SimEnv):
         return result
 
 
-def setup(sees_clock=False, env=SimEnv, length=1, **options):
+def setup(sees_clock=False, env=Arena, length=1, **options):
     spec = make_spec(step_loops=480, functions=["select_army"])  # four steps an episode
     network = ClockReader(spec)
     network.sees_clock = sees_clock
@@ -162,7 +162,7 @@ def test_returns_bootstrap_from_the_target_if_there_is_one():
     policy, _ = setup()
     target, _ = setup()
     target.network.value.data += 10
-    env = SimEnv("MoveToBeacon", policy.network.spec, 1)
+    env = Arena("MoveToBeacon", policy.network.spec, 1)
     rollout = Collector(env, policy, 0, 5, target=target).collect()
     assert rollout.next_values[:, 0].tolist() == [20.25, 20.5, 20.75, 21, 20.25]
     assert rollout.values[:, 0].tolist() == [10, 10.25, 10.5, 10.75, 10]

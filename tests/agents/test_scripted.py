@@ -9,10 +9,10 @@ from sc2a2c.agents.baselines.scripted import SCRIPTS
 from sc2a2c.agents.baselines.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
 from sc2a2c.agents.baselines.scripted.script import ScriptedAgent
 from sc2a2c.config.game import MAP_NAMES
-from sc2a2c.envs.sim.env import SimEnv
-from sc2a2c.evaluation.baselines import spec_for_script
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.evaluation.evaluate import evaluate
 from sc2a2c.evaluation.play import play
+from sc2a2c.factories.controls import spec_for_script
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ from sc2a2c.evaluation.play import play
 )
 def test_pysc2s_strategies_score_as_in_the_game(map_name, script, resolution, episodes, low, high):
     spec = spec_for_script(script, resolution)
-    scores = play(SimEnv(map_name, spec, episodes), ScriptedAgent(script, spec), episodes, 1)
+    scores = play(Arena(map_name, spec, episodes), ScriptedAgent(script, spec), episodes, 1)
     assert low <= statistics.fmean(scores) <= high
 
 

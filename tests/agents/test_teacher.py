@@ -6,9 +6,8 @@ from sc2a2c.agents.algorithms.base import Schedule
 from sc2a2c.agents.experience.teacher import Teacher
 from sc2a2c.agents.policy.categorical import Categorical
 from sc2a2c.agents.policy.policy import Policy
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.interface import Action
-from sc2a2c.envs.sim.env import SimEnv
-from sc2a2c.envs.sim.onlooker import Onlooker
 from sc2a2c.envs.spec import ARGUMENT, point_to_index
 from sc2a2c.envs.tables import make_spec
 from sc2a2c.networks.base import Network, Output
@@ -41,9 +40,9 @@ def advice_on(function, teachers_size, students_size):
         resolution=teachers_size, functions=["select_army", "Attack_screen", "Move_screen"]
     )
     names = ["Attack_screen", "Move_screen", "Patrol_screen", "select_rect"]
-    env = SimEnv("MoveToBeacon", make_spec(resolution=students_size, functions=names), 1)
+    env = Arena("MoveToBeacon", make_spec(resolution=students_size, functions=names), 1)
     policy = Policy(Pointing(own, 5, 2), torch.device("cpu"))
-    teacher = Teacher(policy, env.spec, 1, Onlooker(env, own))
+    teacher = Teacher(policy, env)
     chosen = np.array([env.spec.function_names.index(function)])
     env.reset(0)
     select = np.array([env.spec.function_names.index("select_rect")])
@@ -85,9 +84,9 @@ def test_an_onlooker_sees_what_it_would_as_the_player_and_changes_nothing():
     own = make_spec(resolution=24, functions=functions, **layers)
     theirs = make_spec(resolution=8, screen_layers=["selected"], unit_list=False)
     watched, unwatched, played = (
-        SimEnv("FindAndDefeatZerglings", s, 2) for s in (theirs, theirs, own)
+        Arena("FindAndDefeatZerglings", s, 2) for s in (theirs, theirs, own)
     )
-    onlooker = Onlooker(watched, own)
+    onlooker = watched.watch(own)
     for env in (watched, unwatched, played):
         env.reset(3)
     for function, x, y in [("select_army", 0, 0)] + [("Move_minimap", 5, 2)] * 9:

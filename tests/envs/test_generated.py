@@ -3,14 +3,14 @@ import collections
 import numpy as np
 import pytest
 
+from sc2a2c.agents.adapters.curriculum import Curriculum
 from sc2a2c.agents.baselines.random import RandomAgent
 from sc2a2c.agents.baselines.scripted.team import NearestFirst
-from sc2a2c.envs.generated.curriculum import Curriculum
-from sc2a2c.envs.generated.env import GeneratedEnv, GeneratedTeamEnv
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.generated.families import GENERATED, any_fight, families
+from sc2a2c.envs.generated.source import GeneratedSource
 from sc2a2c.envs.interface import Action
 from sc2a2c.envs.scenario import parse_scenario, shipped_scenario
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.smac.maps import SMAC_MAPS, Fight
 from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.spec import ENEMY, OWN
@@ -24,6 +24,12 @@ def armies(scenario):
     return sides
 
 
+def adapting(by_units):
+    source = GeneratedSource(by_units)
+    source.curriculum = Curriculum(source.shares)
+    return source
+
+
 def prices(scenario, side):
     groups = (group for group in scenario.groups if group.side == side)
     return sum(group.number * int(group.data.cost + group.data.gas_cost) for group in groups)
@@ -31,64 +37,58 @@ def prices(scenario, side):
 
 @pytest.mark.parametrize("by_units", [False, True])
 def test_what_is_played_is_a_file_that_a_user_could_load(by_units):
-    curriculum, roomy = Curriculum(2, by_units=by_units, adapts=True), any_fight()
+    source, widest = adapting(by_units), any_fight()
     for seed in range(250):
-        curriculum.log_difficulties[:] = seed % 5 - 2
-        scenario = curriculum.draw(1, seed)
-        assert scenario == parse_scenario(curriculum.scenario_of(1).text, GENERATED)
+        source.curriculum.log_difficulties[:] = seed % 5 - 2
+        draw = source.draw(seed, adapts=True)
+        scenario = source.played(*draw)
+        assert scenario == parse_scenario(source.written(*draw).text, GENERATED)
         if by_units:
             fight = Fight.of(scenario)
-            assert fight.allies <= roomy.allies and fight.enemies <= roomy.enemies
-            assert set(fight.ally_kinds) <= set(roomy.ally_kinds)
-            assert set(fight.enemy_kinds) <= set(roomy.enemy_kinds)
-            assert scenario.is_plain and fight.episode_limit() == roomy.episode_limit()
+            assert fight.allies <= widest.allies and fight.enemies <= widest.enemies
+            assert set(fight.ally_kinds) <= set(widest.ally_kinds)
+            assert set(fight.enemy_kinds) <= set(widest.enemy_kinds)
+            assert scenario.is_plain and fight.episode_limit() == widest.episode_limit()
 
 
 def test_there_are_fights_terrain_fog_pickups_and_economies():
-    curriculum = Curriculum(1, by_units=False, adapts=False)
-    drawn = [curriculum.draw(0, seed) for seed in range(200)]
+    source = GeneratedSource(by_units=False)
+    drawn = [source.played(*source.draw(seed)) for seed in range(200)]
     assert len(set(map(repr, drawn))) == 200 and all(one.can_be_won for one in drawn)
     for trait in ("has_enemies", "terrain", "has_high_ground", "fog", "has_pickups", "minerals"):
         assert 0 < sum(bool(getattr(one, trait)) for one in drawn) < 200, trait
 
 
 def test_no_fight_has_the_armies_of_one_of_smacs_maps():
-    curriculum = Curriculum(1, by_units=True, adapts=False)
+    source = GeneratedSource(by_units=True)
     smacs = [armies(shipped_scenario(name)) for name in SMAC_MAPS]
-    assert not any(armies(curriculum.draw(0, seed)) in smacs for seed in range(1000))
+    assert not any(armies(source.played(*source.draw(seed))) in smacs for seed in range(1000))
 
 
 def test_the_odds_follow_the_agents_results_and_even_chances_are_favoured():
     """The agent beats marines up to 1.5 times its price, and loses every other fight."""
-    curriculum, game = Curriculum(2, by_units=True, adapts=True), np.array([False, True])
+    curriculum = (source := adapting(True)).curriculum
     marines = [family.name for family in families(True)].index("Marine against Marine")
     odds = []
     for seed in range(400):
-        curriculum.draws["family"] = marines
-        curriculum.draws["difficulty"] = np.exp(curriculum.log_difficulties[marines])
-        curriculum.draws["seed"] = seed
-        scenario = curriculum.scenario_of(1)
+        scenario = source.played(marines, np.exp(curriculum.log_difficulties[marines]), seed)
         odds.append(prices(scenario, ENEMY) / prices(scenario, OWN))
-        curriculum.learn(game, game & (odds[-1] <= 1.5))
+        curriculum.note(marines, odds[-1] <= 1.5)
     assert odds[0] < 0.8 and np.median(odds[200:]) == pytest.approx(1.45, abs=0.15)
     assert curriculum.win_rates[marines] == pytest.approx(0.6, abs=0.15)
     curriculum.win_rates[np.arange(len(curriculum.win_rates)) != marines] = 0
-    counts = np.zeros(2)
-    for seed in range(300):
-        for one in range(2):
-            curriculum.draw(one, seed)
-        counts += curriculum.draws["family"] == marines
+    counts = [sum(source.draw(n, adapts)[0] == marines for n in range(300)) for adapts in (0, 1)]
     assert counts[1] > 3 * counts[0] > 0
 
 
 def test_each_episode_is_its_scenario_played_alone():
     """Nothing of one map, such as a wall, is left in the next."""
     spec = make_spec(resolution=16, minimap_layers=("pathable", "height_map", "visibility_map"))
-    env, agent = GeneratedEnv(spec, 1, adapts=False), RandomAgent(spec, 0)
+    env, agent = Arena(GeneratedSource(False), spec, 1), RandomAgent(spec, 0)
     seen, played = env.reset(1), set()
     for _ in range(40):
-        scenario = env.curriculum.scenario_of(0)
-        alone = SimEnv(scenario, spec, 1, autoreset=False)
+        scenario = env.source.scenario_of(0)
+        alone = Arena(scenario, spec, 1, autoreset=False)
         alone.worlds["random_state"] = env.worlds["episode_seed"]
         expected, is_over = alone.reset(None), False
         while not is_over:
@@ -107,14 +107,14 @@ def test_only_games_that_do_not_adapt_are_scored_and_they_are_those_of_an_evalua
     spec = team_spec(any_fight()) if by_units else make_spec(resolution=16)
     scores = []
     for adapts in (False, True):
-        env = (GeneratedTeamEnv if by_units else GeneratedEnv)(spec, 9, adapts=adapts)
+        env = Arena((adapting if adapts else GeneratedSource)(by_units), spec, 9)
         seen, ended = env.reset(3), []
         for _ in range(250 if by_units else 800):
             idle = Action(np.zeros(9, int), np.full((9, len(spec.argument_sizes)), -1))
             step = env.step(NearestFirst(spec).act(seen, seen.clock == 0) if by_units else idle)
             seen = step.observation
             ended += step.score[::8][step.scored[::8]].tolist()
-        assert step.eased.tolist() == [False, *[adapts] * 7, False]
-        assert (env.curriculum.win_rates != 0.5).any() == adapts
+        assert step.adapted.tolist() == [False, *[adapts] * 7, False]
+        assert not adapts or (env.source.curriculum.win_rates != 0.5).any()
         scores.append(ended)
     assert scores[0] == scores[1] and len(set(scores[0])) >= 3

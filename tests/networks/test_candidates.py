@@ -8,8 +8,8 @@ from sc2a2c.agents.experience.rollout import Collector
 from sc2a2c.agents.policy.distribution import ActionDistribution, ActionSpace
 from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.agents.policy.transfer import to_tensors
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.interface import Action, Observation
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.spec import ARGUMENT, ENEMY, OWN, UNIT, point_to_index
 from sc2a2c.envs.tables import make_spec
 from sc2a2c.envs.unit_types import GEYSER, MINERAL_FIELD
@@ -29,7 +29,7 @@ def build(map_name, **parts):
     torch.manual_seed(0)
     spec = make_spec(resolution=32, minimap_layers=MINIMAP)
     policy = Policy(CandidateNetwork(spec, 8, 1, **parts), CPU)
-    return policy, Collector(SimEnv(map_name, spec, 3), policy, 0, 6, keep_log_probs=True).collect()
+    return policy, Collector(Arena(map_name, spec, 3), policy, 0, 6, keep_log_probs=True).collect()
 
 
 def probabilities(network, observation, function):
@@ -71,7 +71,7 @@ def test_one_command_centre_starts_as_likely_as_twelve_workers():
 
 def test_candidates_lie_on_past_and_away_from_a_unit():
     spec = make_spec(resolution=32, functions=["Move_screen"])
-    observation, _ = to_tensors(SimEnv("MoveToBeacon", spec, 1).reset(0), np.ones(1, bool), CPU)
+    observation, _ = to_tensors(Arena("MoveToBeacon", spec, 1).reset(0), np.ones(1, bool), CPU)
     units = torch.zeros(1, 1, 2, len(UNIT))
     units[0, 0, :, UNIT.alliance] = torch.tensor([OWN, ENEMY])
     units[0, 0, :, UNIT.x : UNIT.y + 1] = torch.tensor([[9.1, 6.1], [9.1, 15.1]])
@@ -178,7 +178,7 @@ def test_an_enemy_is_remembered_until_its_place_is_seen_or_the_episode_ends():
 
 def test_the_compass_leans_toward_the_nearest_enemy():
     spec = make_spec(resolution=32, minimap_layers=["player_relative"])
-    observation = SimEnv("MoveToBeacon", spec, 1).reset(0)
+    observation = Arena("MoveToBeacon", spec, 1).reset(0)
     minimap = np.zeros_like(observation.minimap)
     minimap[0, 0, 20, 10], minimap[0, 0, 17, 10], minimap[0, 0, 20, 15] = OWN, ENEMY, ENEMY
     seen = observation._replace(minimap=minimap)

@@ -7,8 +7,8 @@ import torch
 from sc2a2c.agents.experience.rollout import Collector
 from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.config.preset import resolve
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.interface import Observation
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.spec import UNIT
 from sc2a2c.factories.networks import make_network, spec_of
 from sc2a2c.networks.base import features_of
@@ -37,7 +37,7 @@ def played(case, steps=24):
     noise = torch.Generator().manual_seed(0)
     for parameter in network.parameters():
         parameter.data += 0.1 * torch.randn(parameter.shape, generator=noise)
-    policy, env = Policy(network, CPU), SimEnv(config.game.game_map, network.spec, 4)
+    policy, env = Policy(network, CPU), Arena(config.game.game_map, network.spec, 4)
     return policy, Collector(env, policy, 0, steps, keep_log_probs=True).collect()
 
 

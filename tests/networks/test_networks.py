@@ -5,8 +5,8 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from sc2a2c.agents.experience.rollout import Collector
 from sc2a2c.agents.policy.policy import Policy
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.interface import Action, Observation
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.spec import ARGUMENT, point_to_index
 from sc2a2c.envs.tables import MINIMAP_LAYERS, SCREEN_LAYERS, make_spec
 from sc2a2c.networks.conv.atari import AtariNet
@@ -32,7 +32,7 @@ def build(name, map_name="FindAndDefeatZerglings", **parts):
     torch.manual_seed(0)
     spec = make_spec(resolution=12, **LAYERS)
     policy = Policy(NETWORKS[name](spec, **parts), torch.device("cpu"))
-    return policy, Collector(SimEnv(map_name, spec, 3), policy, 0, 6).collect()
+    return policy, Collector(Arena(map_name, spec, 3), policy, 0, 6).collect()
 
 
 def outputs(network, observation, function=331):
@@ -111,7 +111,7 @@ def test_a_stream_equals_its_modules_in_a_row(name, scene):
     torch.manual_seed(0)
     spec = make_spec(resolution=12, screen_layers=SCREEN_LAYERS, minimap_layers=MINIMAP_LAYERS)
     stream = NETWORKS[name](spec).screen
-    planes = torch.tensor(SimEnv("CollectMineralsAndGas", spec, 3).reset(0).screen)
+    planes = torch.tensor(Arena("CollectMineralsAndGas", spec, 3).reset(0).screen)
     if scene in ("blank", "constant"):
         planes.fill_(scene == "constant")
     elif scene == "odd values":
@@ -125,7 +125,7 @@ def test_a_stream_equals_its_modules_in_a_row(name, scene):
 def test_a_stream_spends_no_arithmetic_on_blank_layers():
     spec = make_spec(resolution=12, screen_layers=SCREEN_LAYERS, minimap_layers=MINIMAP_LAYERS)
     stream, counts = FullyConv(spec).screen, []
-    planes = torch.tensor(SimEnv("CollectMineralsAndGas", spec, 3).reset(0).screen)
+    planes = torch.tensor(Arena("CollectMineralsAndGas", spec, 3).reset(0).screen)
     for module in (stream, nn.Sequential(*stream)):
         with FlopCounterMode(display=False) as counter:
             module(planes).sum().backward()

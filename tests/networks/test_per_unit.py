@@ -5,8 +5,9 @@ import torch
 from sc2a2c.agents.baselines.scripted.team import NearestFirst
 from sc2a2c.agents.experience.rollout import Collector
 from sc2a2c.agents.policy.policy import Policy
+from sc2a2c.envs.arena.arena import Arena
+from sc2a2c.envs.arena.sources import DrawnSource
 from sc2a2c.envs.interface import Observation
-from sc2a2c.envs.smac.env import TeamEnv
 from sc2a2c.envs.smac.maps import find_fight
 from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.team import FIRST_TARGET
@@ -20,7 +21,9 @@ def policy_on(name, **settings):
     network = PerUnitNetwork(team_spec(fight), 8, **settings).requires_grad_(False)
     for parameter in network.parameters():
         parameter.normal_(0, 0.3)
-    return Policy(network, torch.device("cpu")), TeamEnv(fight, network.spec, 3)
+    return Policy(network, torch.device("cpu")), Arena(
+        DrawnSource(fight) if fight.draw else fight.scenario, network.spec, 3
+    )
 
 
 def in_a_fight(env, steps=9):

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import sc2a2c
-from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.spec import UNIT
 from sc2a2c.evaluation.play import play
 
@@ -38,7 +38,7 @@ def test_the_functions_do_what_the_commands_do(run):
     scores = sc2a2c.evaluate(ours, episodes=2, threads=2, device="cpu").scores
     assert torch.get_num_threads() == threads
     agent = sc2a2c.load(run / "checkpoints/step-0000001280.pt", seed=1, device="cpu")
-    assert play(SimEnv(agent.map, agent.spec, 2), agent, 2, 1) == scores
+    assert play(Arena(agent.map, agent.spec, 2), agent, 2, 1) == scores
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def test_mistakes_raise_one_kind_of_error(call, message):
 
 def test_a_pretrained_agent_loads_by_its_map():
     agent = sc2a2c.load("pretrained", map="movetobeacon")
-    assert min(play(SimEnv(agent.map, agent.spec, 2), agent, 2, 1)) > 20
+    assert min(play(Arena(agent.map, agent.spec, 2), agent, 2, 1)) > 20
 
 
 def test_the_docs_list_the_unit_lists_columns():

@@ -100,14 +100,16 @@ def test_only_the_default_agent_on_the_simulator_takes_its_large_steps(chosen):
     ],
 )
 def test_a_default_changes_nothing_and_a_setting_changes_no_other(chosen):
-    usual, bound = resolve(chosen), ("minutes", "randomize", "weaken_enemy")
+    usual, bound = resolve(chosen), ("minutes", "randomize")
     for field in flag_fields(Config):
         name, value = field.name, usual.values[field.name]
         typed = ",".join(value) if isinstance(value, tuple) else str(value)
         assert resolve(chosen, read_options(Config, {name: typed})) == usual
         if isinstance(value, bool | int | float) and name not in (*TRAITS, *bound):
             other = not value if isinstance(value, bool) else value + 1
-            assert resolve(chosen, {name: other}).values == usual.values | {name: other}
+            changed = resolve(chosen, {name: other})
+            idle = dict.fromkeys(changed.idle_switches, False)
+            assert changed.values == usual.values | {name: other} | idle
 
 
 @pytest.mark.parametrize("network", ["units", "fullyconv", "atari"])

@@ -9,10 +9,10 @@ import pytest
 
 import sc2a2c
 import sc2a2c.gym
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.interface import Action, game_seeds
 from sc2a2c.envs.sc2.compat import import_without_renderer
 from sc2a2c.envs.sc2.protocol import features
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.tables import make_spec
 from sc2a2c.envs.translation import translate_action
 
@@ -86,7 +86,7 @@ def test_calls_are_translated_by_function_and_by_place():
 
 def test_starts_are_read_from_the_observation_if_not_given():
     first, second = load("FindAndDefeatZerglings"), load("FindAndDefeatZerglings")
-    env = SimEnv(first.map, first.spec, 2)
+    env = Arena(first.map, first.spec, 2)
     for seed in (0, 1):  # its memory of the fog must not outlive an episode
         observation = env.reset(seed)
         for step in range(25):

@@ -23,7 +23,9 @@ SMALL += "--anneal_steps", "100k", "--minibatches", 2
 
 def settings(preset, map_name, **more):
     config = resolve({"preset": preset, "map": str(map_name)}, more)
-    return {k: v for k, v in config.values.items() if k not in ("map", "scenario_text")}
+    return {
+        k: v for k, v in config.values.items() if k not in ("map", "scenario_text", "credit_wounds")
+    }
 
 
 @pytest.mark.parametrize(
@@ -119,7 +121,7 @@ def test_a_general_run_resumes_exactly(cli):
     cli("train", *SMALL, "--steps", 256 * 7, "--out", "parts")
     cli("train", "--resume", "--steps", 256 * 16, "--out", "parts")
     whole, parts = (RunFolder(Path(name)).read_latest() for name in ("whole", "parts"))
-    assert whole.adaptation["logits"].any()
+    assert whole.adaptation[0]["function_dropout"]["logits"].any()
     for name in ("weights", "adaptation"):
         torch.testing.assert_close(getattr(whole, name), getattr(parts, name), atol=0, rtol=0)
     row = read_metrics(RunFolder(Path("whole")).metrics)[-1]

@@ -15,15 +15,15 @@ from PIL import Image, ImageColor
 import sc2a2c
 from sc2a2c.agents.experience.rollout import Collector
 from sc2a2c.config.game import MAP_NAMES, GameSettings
-from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.spec import PLAYER
 from sc2a2c.errors import UserError
 from sc2a2c.rendering.storyboard import storyboard_of
 from sc2a2c.rendering.style import COLOURS
 from sc2a2c.replays.analysis import analyse
+from sc2a2c.replays.episode_log import check
 from sc2a2c.replays.file import MAX_BYTES, SIGNATURE, read_replay
 from sc2a2c.replays.recorder import CallRecorder
-from sc2a2c.replays.simulation import check
 from sc2a2c.storage.trained import read_trained
 
 STORED = Path(__file__).parent / "stored/DefeatRoaches-v1.sc2a2c"
@@ -102,7 +102,7 @@ def test_the_judgement_is_what_the_policy_thought_as_it_played(cli, tiny, more):
     )
     trained = read_trained(Path("a"), "cpu")
     config, spec = trained.checkpoint.config, trained.checkpoint.spec
-    env = CallRecorder(SimEnv(config.game.map, spec, 1), GameSettings(map=config.game.map), "a")
+    env = CallRecorder(Arena(config.game.map, spec, 1), GameSettings(map=config.game.map), "a")
     rollout = Collector(
         env, trained.policy, 0, 999, whole_episodes=True, keep_log_probs=True
     ).collect()
@@ -221,7 +221,7 @@ def test_a_replay_that_unpacks_past_the_limit_is_refused_in_bounded_memory():
 def test_an_episode_that_cannot_fit_in_a_replay_is_refused_before_it_is_played(cli, monkeypatch):
     crowd = '{side = "own", type = "Marine", count = 300, within = [1, 1, 23, 23]}'
     Path("crowd.toml").write_text(f"seconds = 3600\nsize = [24, 24]\nunits = [{crowd}]")
-    monkeypatch.delattr(SimEnv, "step")
+    monkeypatch.delattr(Arena, "step")
     result = cli("eval", "--agent=idle", "--map=crowd.toml", "--episodes=1", "--replays=kept")
     assert (result.status, "limits of 128 MiB" in result.err) == (1, True)
 

@@ -49,7 +49,21 @@ def test_each_map_has_its_own_metrics_and_scale_of_rewards(cli):
     result = cli("eval", "runs/one+1-1", "--json", "--episodes", 1)
     assert json.loads(result.out)["map"] == "one" and "thousand.toml" in result.err
     groups = json.loads(cli("compare", "runs", "--json", "--episodes", 1).out)["groups"]
-    assert groups[0]["name"].startswith("one+thousand a2c")
+    assert [(group["name"], group["mean"]) for group in groups] == [
+        ("one+thousand a2c units on one", 1),
+        ("one+thousand a2c units on thousand", 1000),
+    ]
+
+
+def test_the_losses_and_the_score_cover_every_map():
+    """Each row falls on the second map's update."""
+    small = {"envs": 4, "rollout": 8, "log_steps": 64, "eval_steps": 128, "eval_episodes": 2}
+    run = sc2a2c.train("one.toml,thousand.toml", steps=128, **small)
+    assert (run.scores, run.score) == ({"one": 1, "thousand": 1000}, 500.5)
+    last = rows(run.path)[-1]
+    for tag in ("loss/value", "entropy/fn", "rl/reward_scale", "eval/simulator_score"):
+        first, second = (last[f"map/{name}/{tag}"] for name in run.scores)
+        assert first != second and last[tag] == pytest.approx((first + second) / 2)
 
 
 @pytest.mark.parametrize(
@@ -112,15 +126,11 @@ def test_a_file_with_a_comma_in_its_name_is_one_map(cli):
 @pytest.mark.parametrize(
     ("command", "reason"),
     [
-        ("train --map 3m,MoveToBeacon", "needs --control functions"),
+        ("train --map 3m,BuildMarines", "with --control functions"),
         ("train --map 3m,2s3z,3M", "each map once"),
         ("train --map 3m,2s3x", "Did you mean '2s3z'"),
         ("train --map 3m,missing.toml", "missing.toml"),
-        ("train --map 3m,8m --opponent self", "without an opponent"),
-        ("train --map MoveToBeacon,DefeatRoaches --env sc2", "only on the simulator"),
-        ("train --map MoveToBeacon,DefeatRoaches --preset tuned", "on one map"),
-        ("train --map MoveToBeacon,DefeatRoaches --teacher pretrained", "on one map"),
-        ("train --map 3m,blink.toml", "name that one first"),
+        ("train --map 3m,MoveToBeacon --opponent self", "a mini-game's own script"),
         ("train --map " + ",".join(["3m"] * 33), "32 maps at most"),
         ("eval --agent idle --map 3m,8m", "give one map"),
     ],

@@ -11,8 +11,8 @@ from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 from sc2a2c.envs.scenario import ScenarioError
 from sc2a2c.envs.team import FIRST_TARGET, NO_OP, STOP
+from sc2a2c.replays.episode_log import check
 from sc2a2c.replays.file import read_replay
-from sc2a2c.replays.simulation import check
 from sc2a2c.smac import SmacVecEnv, StarCraft2Env, StarCraftCapabilityEnvWrapper, parallel_env
 
 CONFIG = {

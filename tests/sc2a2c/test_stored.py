@@ -86,7 +86,7 @@ exploration_steps = 0  function_barrier = 0  likelihood = "ratio"  clip = 0.2  l
 clip_bounds = "symmetric"  clip_reduce = "early"  anneal_clip = false  estimator = "all_actions"
 critic_target = "expected_sarsa"  target_rate = 0.1  value_penalty = 0  cross_entropy = 0
 critic_sharpness = 1  detach_critic = false  freeze_actor = 0  freeze_critic = 0
-eval_steps = 0  eval_episodes = 8  eval_seconds = 20  control = "functions"  weaken_enemy = false
+eval_steps = 0  eval_episodes = 8  eval_seconds = 20  control = "functions"
 teacher = ""  teacher_steps = 500_000  other_maps = []  other_scenarios = []  credit_wounds = false
 """
 
@@ -95,7 +95,7 @@ teacher = ""  teacher_steps = 500_000  other_maps = []  other_scenarios = []  cr
 def test_a_config_and_its_checkpoint_give_the_settings_that_the_run_had(version):
     run = RunFolder(STORED / f"run-v{version}")
     expected = tomllib.loads(BEFORE.replace("  ", "\n")) | tomllib.loads(run.config.read_text())
-    for name in ("format_version", "scenario_of", "cool_down"):
+    for name in ("format_version", "scenario_of", "cool_down", "weaken_enemy"):
         expected.pop(name, None)
     assert to_plain(resolve(read_config_file(run.config))) == expected
     assert to_plain(read_checkpoint(run.path / CHECKPOINT).config) == expected
@@ -160,6 +160,41 @@ def test_a_replay_opens(cli, name, units):
     assert (replay.header.map, replay.header.score) == (name.split("-")[0], replay.rewards.sum())
     assert len(storyboard_of(replay).scenes[0].figures) == units
     assert cli("replay", STORED / name, "--agent", "pretrained").status == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "score", "check"),
+    [("generated", 6.988455, 0), ("terran_5_vs_5", 361, 0), ("3m", 365, None)],
+)
+def test_a_replay_of_the_third_format_opens(cli, name, score, check):
+    """A match's lacks the opponent's actions, so it cannot be checked."""
+    report = json.loads(
+        cli("replay", STORED / f"{name}-v3.sc2a2c", "--json", "--render", "a.png").out
+    )
+    assert (report["score"], (report["check"] and report["check"]["diverges_at"]) or 0) == (
+        score,
+        0,
+    )
+    assert (report["check"] is None) == (check is None)
+
+
+def test_a_run_that_weakened_its_enemy_goes_on_without_and_keeps_its_curriculum(cli):
+    run = RunFolder(Path(shutil.copytree(STORED / "run-v7-weakened", "old")))
+    generated, marines = run.read_latest().adaptation
+    assert (generated["curriculum"]["win_rates"] != 0.5).any()
+    sums = [its["reward_normaliser"]["reward_sums"][1].item() for its in (generated, marines)]
+    assert sums == pytest.approx([49.8638, 273.6890])
+    assert cli("train", "--resume", "--out", run.path, "--steps", 544).status == 0
+    assert run.read_latest().provenance.changes[0] == "weaken_enemy:on"
+
+
+def test_a_run_of_self_play_keeps_its_pool(cli):
+    run = RunFolder(Path(shutil.copytree(STORED / "run-v7-self-play", "old")))
+    stored = torch.load(run.path / CHECKPOINT)["pool"]
+    assert cli("train", "--resume", "--out", run.path, "--steps", 512).status == 0
+    pool = run.read_latest().adaptation[0]["pool"]
+    assert pool["updates"] == stored["updates"] + 1 == 16
+    torch.testing.assert_close(pool["members"][0]["weights"], stored["members"][0]["weights"])
 
 
 def test_a_stand_in_of_the_first_format_is_renewed_and_plays_its_replay(cli, stand_in):

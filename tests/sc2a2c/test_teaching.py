@@ -3,15 +3,12 @@ import shutil
 from pathlib import Path
 
 import pytest
-import torch
 
 import sc2a2c
 from sc2a2c.config.game import MAP_NAMES
-from sc2a2c.config.preset import resolve
-from sc2a2c.config.user_code import NO_CODE
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.storage.checkpoint import read_checkpoint
-from sc2a2c.training import environment, reporting
+from sc2a2c.training import reporting
 from sc2a2c.training.sweep.grid import read_grid
 from tests.sc2a2c.test_training import latest, rows, same_weights
 
@@ -27,10 +24,8 @@ def test_a_student_learns_the_beacon_from_the_shipped_agent():
     assert result.taught_by.startswith("MoveToBeacon@")
 
 
-@pytest.mark.parametrize("lanes", [1, pytest.param(2, marks=pytest.mark.slow)])
-def test_resuming_needs_no_teachers_file_and_gives_an_unbroken_run(cli, tiny, monkeypatch, lanes):
+def test_resuming_needs_no_teachers_file_and_gives_an_unbroken_run(cli, tiny):
     """This teacher remembers what it has seen."""
-    monkeypatch.setattr(environment, "count_lanes", lambda *_: lanes)
     teacher = shutil.copy(pretrained_path("FindAndDefeatZerglings"), "mon maître.pt")
     flags = *tiny, *STUDENT, "--map", "FindAndDefeatZerglings", "--teacher", teacher, "--threads", 1
     flags += "--rollout", 8, "--deal_functions", "on"
@@ -39,7 +34,6 @@ def test_resuming_needs_no_teachers_file_and_gives_an_unbroken_run(cli, tiny, mo
     Path(teacher).unlink()
     assert cli("train", "--resume", "--steps", 768, "--out", "parts").status == 0
     assert same_weights("whole", "parts")
-    assert len(latest("parts").collectors) == lanes
     assert ["loss/teacher" in row for row in rows("parts")] == [True] * 4 + [False] * 2
     assert "does not fit" in cli("train", "--resume", "--out", "parts", "--teacher", "whole").err
 
@@ -79,8 +73,6 @@ def test_units_learn_from_a_team_of_another_map(cli):
         (["--map", "DefeatRoaches", "--teacher", pretrained_path("MoveToBeacon")], "Attack_screen"),
         (["--map", "MoveToBeacon", "--teacher", "nowhere"], "no run or checkpoint at nowhere"),
         (["--map", "3m", "--teacher", "pretrained"], "3m has no pretrained agent"),
-        (["--map", "MoveToBeacon", "--teacher", "pretrained", "--env", "sc2"], "--init_from"),
-        (["--map", "3m", "--teacher", "pretrained", "--opponent", "self"], "one player"),
         (
             ["--map", "MoveToBeacon", "--teacher", "pretrained", "--functions", "Smart_screen"],
             "add some of select_army, Move_screen",
@@ -91,22 +83,6 @@ def test_a_teacher_that_does_not_fit_is_refused_before_anything_is_written(cli, 
     result = cli("train", *flags)
     assert (result.status, list(Path().iterdir())) == (1, [])
     assert reason in result.err
-
-
-@pytest.mark.parametrize(
-    ("settings", "device", "lanes"),
-    [
-        ({}, "cuda", 2),
-        ({}, "cpu", 1),
-        ({"envs": 63}, "cuda", 1),
-        ({"network": "units"}, "cuda", 1),
-        ({"algo": "reinforce"}, "cuda", 1),
-        ({"reward": "mine:reward"}, "cuda", 1),
-    ],
-)
-def test_a_gpu_gets_two_lanes_of_plain_games(settings, device, lanes):
-    config = resolve({"map": "MoveToBeacon", "network": "fullyconv", "envs": 64}, settings)
-    assert environment.count_lanes(config, NO_CODE, torch.device(device), 1) == lanes
 
 
 @pytest.mark.parametrize(("limit", "is_told"), [({}, True), ({"minutes": 600}, False)])
@@ -124,3 +100,8 @@ def test_a_shipped_unet_has_layers_alone_and_takes_its_time(map_name):
     checkpoint = read_checkpoint(pretrained_path(map_name, "pretrained-unet"))
     assert (checkpoint.config.game.map, checkpoint.spec.unit_features) == (map_name, ())
     assert checkpoint.spec.step_loops >= 8 and checkpoint.provenance.taught_by
+
+
+def test_on_the_game_a_teachers_layers_need_the_students_resolution(cli, stand_in):
+    result = cli("train", "--map", "MoveToBeacon", "--teacher", "pretrained-unet", "--env", "sc2")
+    assert result.status == 1 and "add --res 32" in result.err

@@ -11,7 +11,7 @@ import torch
 from sc2a2c.agents.algorithms import ALGORITHMS
 from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.config.preset import resolve
-from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.factories.seeds import evaluation_seed, training_seed
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.run_folder import RunFolder
@@ -269,7 +269,7 @@ def test_training_can_start_from_the_pretrained_agent(cli):
 def test_eval_plays_with_the_balance_of_the_checkpoint(cli, tiny, monkeypatch):
     def spy(*arguments, **keywords):
         used.append(keywords["balance"])
-        return SimEnv(*arguments, **keywords)
+        return Arena(*arguments, **keywords)
 
     def balances_of(*command):
         used.clear()
@@ -277,7 +277,7 @@ def test_eval_plays_with_the_balance_of_the_checkpoint(cli, tiny, monkeypatch):
         return set(used)
 
     used = []
-    monkeypatch.setattr("sc2a2c.factories.environments.SimEnv", spy)
+    monkeypatch.setattr("sc2a2c.factories.environments.Arena", spy)
     flags = "--balance", "5.0.16B", "--nostagger", "--step_loops", 240, "--steps", 1
     assert balances_of("train", *tiny, *flags, "--out", "a") == {"5.0.16b"}
     assert balances_of("eval", "a/checkpoints", "--episodes", 1) == {"5.0.16b"}

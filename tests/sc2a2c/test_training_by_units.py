@@ -13,8 +13,8 @@ import sc2a2c
 from sc2a2c.config.preset import resolve
 from sc2a2c.envs.team import FIRST_TARGET
 from sc2a2c.rendering.storyboard import storyboard_of
+from sc2a2c.replays.episode_log import check
 from sc2a2c.replays.file import read_replay
-from sc2a2c.replays.simulation import check
 from sc2a2c.smac import StarCraft2Env
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.logger import read_metrics
@@ -38,11 +38,12 @@ def test_it_learns_3m_and_plays_a_map_that_it_never_saw(trained):
     assert sc2a2c.evaluate(trained, map="terran_5_vs_5", episodes=8).mean > 100
 
 
-def test_weakened_episodes_are_left_out_of_the_training_scores():
-    run = sc2a2c.train("5m_vs_6m", steps=12_000, lr=0, log_steps=12_000, **SMALL)
+def test_episodes_that_a_curriculum_chose_are_left_out_of_the_training_scores():
+    settings = SMALL | {"control": "units", "lr": 0, "log_steps": 12_000}
+    run = sc2a2c.train("generated", steps=12_000, **settings)
     row = read_metrics(run.path / "metrics.jsonl")[-1]
     scored = len(RunFolder(run.path).read_latest().counters.recent_scores)
-    assert scored == pytest.approx(row["sc2/episodes"] / 4, rel=0.35)
+    assert scored == pytest.approx(row["sc2/episodes"] / 8, rel=0.35)
     assert sum(share for tag, share in row.items() if "actions/" in tag) == pytest.approx(1)
 
 
@@ -155,17 +156,15 @@ def test_a_replay_shows_each_units_choice_and_what_a_policy_thinks(trained, cli)
     ("command", "message"),
     [
         ("train --map examples/economy.toml --control units", "is an economy"),
-        ("train --map DefeatRoaches --control units", "a map for pysc2's functions"),
-        ("train --map zerg_5_vs_5 --control functions", "only --control units"),
+        ("train --map BuildMarines --control units", "is an economy"),
+        ("train --map zerg_5_vs_5 --control functions --env sc2", "smacv2 makes no pysc2 calls"),
         ("train --map 3m --functions Attack_screen", "add --control functions"),
-        ("train --map 3m --control units --network atari", "calls pysc2's functions"),
-        ("train --map MoveToBeacon --weaken_enemy on", "needs --control units"),
+        ("train --map 3m --control units --network atari", "clicks on the screen"),
         ("train --map 3m --control units --init_from OTHER", "trained with --control functions"),
         ("train --resume --out UNITS --control functions", "does not fit the run"),
         ("eval UNITS --control functions", "trained with --control units"),
-        ("eval UNITS --map MoveToBeacon", "a map for pysc2's functions"),
+        ("eval UNITS --map BuildMarines", "is an economy"),
         ("eval OTHER --map 3m --control units", "trained with --control functions"),
-        ("eval OTHER --map zerg_5_vs_5", "trained by units"),
         ("replay tests/sc2a2c/stored/DefeatRoaches-v2.sc2a2c --agent UNITS", "same control"),
     ],
 )

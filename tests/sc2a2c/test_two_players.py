@@ -78,8 +78,10 @@ def test_a_resumed_run_is_an_unbroken_one(brawl, novice, settings):
     unbroken, resumed = (RunFolder(run.path).read_latest() for run in (whole, half))
     torch.testing.assert_close(resumed.weights, unbroken.weights, rtol=0, atol=0)
     if settings["opponent"] == "self":
-        assert len(resumed.pool["members"]) == 8
-        assert resumed.pool["rating"] == unbroken.pool["rating"] != 0
+        assert len(resumed.adaptation[0]["pool"]["members"]) == 8
+        assert (
+            resumed.adaptation[0]["pool"]["rating"] == unbroken.adaptation[0]["pool"]["rating"] != 0
+        )
 
 
 @pytest.mark.slow
@@ -113,12 +115,10 @@ def test_workers_share_one_pool_and_two_economies_train():
     ("flags", "reason"),
     [
         (["--map", "DefeatRoaches", "--opponent", "self"], "a mini-game's own script"),
-        (["--map", "terran_5_vs_5", "--opponent", "self"], "terran_5_vs_5 is for one player"),
         (["--map", EXAMPLES / "ramp.toml", "--opponent", "self"], "ramp is for one player"),
         (["--map", "3m", "--opponent", "slef"], "no run or checkpoint at slef"),
         (["--map", "3m", "--opponent", "Zerg"], "add --env sc2"),
-        (["--map", "3m", "--opponent", "self", "--env", "sc2"], "the race of the game's bot"),
-        (["--map", "3m", "--opponent", "self", "--weaken_enemy"], "turn weaken_enemy"),
+        (["--map", "3m", "--opponent", "self", "--env", "sc2"], "that bot's race"),
         (["--map", "3m", "--opponent", "champion", "--step_loops", 4], "every 8 game loops"),
         (["--map", EXAMPLES / "two_bases.toml", "--opponent", "champion"], "is an economy"),
     ],

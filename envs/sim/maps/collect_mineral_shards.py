@@ -44,4 +44,8 @@ MAP = MiniGame(
     start,
     update,
     score=Score(pickup=1),
+    cast=(
+        {"side": "own", "type": "Marine", "count": 2},
+        {"type": "MineralShard", "count": _SHARDS},
+    ),
 )

@@ -37,4 +37,8 @@ MAP = MiniGame(
     start,
     update,
     score=Score(kill=Points(_POINTS), loss=Points(-1)),
+    cast=(
+        {"side": "own", "type": "Marine", "count": 24},
+        {"side": "enemy", "type": "Roach", "count": 4},
+    ),
 )

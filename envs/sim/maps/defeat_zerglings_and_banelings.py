@@ -44,4 +44,9 @@ MAP = MiniGame(
     start,
     update,
     score=Score(kill=Points(_POINTS), loss=Points(-1)),
+    cast=(
+        {"side": "own", "type": "Marine", "count": 24},
+        {"side": "enemy", "type": "Zergling", "count": 6},
+        {"side": "enemy", "type": "Baneling", "count": 4},
+    ),
 )

@@ -74,4 +74,8 @@ MAP = MiniGame(
     seconds=180,
     playable=(10, 54, 12, 44),
     fog=True,
+    cast=(
+        {"side": "own", "type": "Marine", "count": 3},
+        {"side": "enemy", "type": "Zergling", "count": _ZERGLINGS},
+    ),
 )

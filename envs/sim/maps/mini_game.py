@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -26,6 +27,8 @@ class MiniGame:
     stripped_cards: bool = False
     economy: bool = False  # it has workers, and nothing to fight or to pick up
     size: int = MAP_SIZE  # the whole map is a square of this side
+    # Entries as in a scenario's `[[units]]`, with the most of each that control by units lists.
+    cast: tuple[dict[str, Any], ...] = ()
     scenario: Scenario | None = None
 
     @property

@@ -39,5 +39,13 @@ def _place(world: World, beacon: Unit, marine: Unit) -> None:
 
 
 MAP = MiniGame(
-    "MoveToBeacon", "Walk a marine to a beacon: +1 each time.", start, update, score=Score(pickup=1)
+    "MoveToBeacon",
+    "Walk a marine to a beacon: +1 each time.",
+    start,
+    update,
+    score=Score(pickup=1),
+    cast=(
+        {"side": "own", "type": "Marine", "count": 1},
+        {"type": "Beacon", "count": 1},
+    ),
 )

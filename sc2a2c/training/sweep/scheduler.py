@@ -14,7 +14,7 @@ import filelock
 from sc2a2c.envs.processes import SIGKILL, wait
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.runs import LOGS
-from sc2a2c.factories.environments import open_env
+from sc2a2c.factories.environments import compile_simulator
 from sc2a2c.factories.networks import spec_of
 from sc2a2c.storage.logger import read_last_row
 from sc2a2c.storage.run_folder import RunFolder
@@ -52,7 +52,8 @@ def locked(out: Path) -> Iterator[None]:
 
 
 def run_jobs(jobs: Sequence[Job], out: Path, at_once: int) -> Ending:
-    _compile_simulator(jobs)
+    first = jobs[0].config.on(jobs[0].config.game)
+    compile_simulator(first.game, spec_of(first))
     waiting, running = collections.deque(jobs), list[_Running]()
     failures: dict[str, str] = {}
     with StopRequest() as stop, SweepDisplay(len(jobs)) as display:
@@ -78,13 +79,6 @@ def run_jobs(jobs: Sequence[Job], out: Path, at_once: int) -> Ending:
             for run in running:
                 run.finish()
     return Ending(failures, stop.signal)
-
-
-def _compile_simulator(jobs: Sequence[Job]) -> None:
-    """Once, rather than in every run at the same time."""
-    if config := next((job.config for job in jobs if job.config.game.env == "sim"), None):
-        with open_env(config.game, spec_of(config), 1):
-            pass
 
 
 class _Running:

@@ -1,6 +1,6 @@
 import pytest
 
-from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.sim.interface import results
 from sc2a2c.envs.sim.units.kinds import (
     BARRACKS,
@@ -185,7 +185,7 @@ def test_a_lifted_command_centre_takes_no_minerals_until_it_lands(base):
 )
 def test_the_command_centre_follows_the_balance(base, call, balance, supply, can_expand):
     spec = base.env.spec
-    env = SimEnv("CollectMineralsAndGas", spec, 1, balance=balance)
+    env = Arena("CollectMineralsAndGas", spec, 1, balance=balance)
     env.reset(0)
     env.worlds["minerals"] = 300
     seen = call(env, "select_idle_worker").observation

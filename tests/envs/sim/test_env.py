@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from sc2a2c.agents.baselines.random import RandomAgent
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.interface import Action
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.guesses import GUESSES
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.envs.spec import UNIT, point_to_index
@@ -23,7 +23,7 @@ def trace(env, observation, steps, seed=0):
 
 @pytest.mark.parametrize("game", MAPS, ids=lambda game: game.name)
 def test_a_seed_fixes_the_games_whatever_the_threads(game):
-    one, three = (SimEnv(game.name, SPEC, 5, threads=threads) for threads in (1, 3))
+    one, three = (Arena(game.name, SPEC, 5, threads=threads) for threads in (1, 3))
     expected = trace(one, one.reset(7), 260)
     assert trace(three, three.reset(7), 260) == expected
     assert trace(one, one.reset(7), 260) == expected
@@ -32,21 +32,21 @@ def test_a_seed_fixes_the_games_whatever_the_threads(game):
 
 
 def test_a_game_does_not_depend_on_how_many_there_are():
-    few, many = (SimEnv("CollectMineralShards", SPEC, count).reset(3) for count in (2, 9))
+    few, many = (Arena("CollectMineralShards", SPEC, count).reset(3) for count in (2, 9))
     assert np.array_equal(few.units, many.units[:2])
     assert not np.array_equal(few.units[0], few.units[1])
 
 
 def test_a_snapshot_continues_exactly():
-    env, other = (SimEnv("BuildMarines", SPEC, 3) for _ in range(2))
+    env, other = (Arena("BuildMarines", SPEC, 3) for _ in range(2))
     trace(env, env.reset(1), 50)
     restored = other.restore(env.snapshot())
     assert trace(other, restored, 50) == trace(env, env.observe(), 50)
-    assert SimEnv("BuildMarines", SPEC, 4).restore(env.snapshot()) is None
+    assert Arena("BuildMarines", SPEC, 4).restore(env.snapshot()) is None
 
 
 def test_time_truncates_and_the_next_episode_starts_in_the_same_step(call):
-    env = SimEnv("MoveToBeacon", SPEC, 1)
+    env = Arena("MoveToBeacon", SPEC, 1)
     env.reset(0)
     for _ in range(239):
         assert not call(env, "select_army").done[0]
@@ -59,7 +59,7 @@ def test_time_truncates_and_the_next_episode_starts_in_the_same_step(call):
 
 
 def test_a_defeat_terminates_and_rewards_add_up_to_the_score(call):
-    env = SimEnv("DefeatRoaches", SPEC, 1)
+    env = Arena("DefeatRoaches", SPEC, 1)
     roach = env.reset(0).units[0, 9].copy()
     total = 0
     for _ in range(240):
@@ -74,7 +74,7 @@ def test_a_defeat_terminates_and_rewards_add_up_to_the_score(call):
 
 
 def test_x_and_y_are_not_swapped(call):
-    env = SimEnv("MoveToBeacon", SPEC, 1)
+    env = Arena("MoveToBeacon", SPEC, 1)
     env.reset(0)
     call(env, "select_army")
     for _ in range(30):
@@ -86,7 +86,7 @@ def test_x_and_y_are_not_swapped(call):
 
 
 def test_what_is_not_allowed_counts_as_no_op(call):
-    env = SimEnv("MoveToBeacon", SPEC, 1)
+    env = Arena("MoveToBeacon", SPEC, 1)
     env.reset(0)
     assert call(env, "Move_screen").observation.last_action[0, 0] == 0
     assert call(env, "select_army", select_add=2).observation.last_action[0, 0] == 0
@@ -96,7 +96,7 @@ def test_what_is_not_allowed_counts_as_no_op(call):
 
 
 def test_randomize_draws_each_guess_within_its_range():
-    env = SimEnv("MoveToBeacon", SPEC, 50, randomize=True)
+    env = Arena("MoveToBeacon", SPEC, 50, randomize=True)
     env.reset(0)
     first = env.worlds["guesses"].copy()
     for guess, drawn in zip(GUESSES, first.T, strict=True):
@@ -105,6 +105,6 @@ def test_randomize_draws_each_guess_within_its_range():
     trace(env, env.observe(), 240)
     assert (env.worlds["guesses"] != first).all()
 
-    plain = SimEnv("MoveToBeacon", SPEC, 1)
+    plain = Arena("MoveToBeacon", SPEC, 1)
     plain.reset(0)
     assert plain.worlds["guesses"][0] == pytest.approx([guess.value for guess in GUESSES])

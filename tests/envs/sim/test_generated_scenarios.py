@@ -7,10 +7,10 @@ import pytest
 from scipy import ndimage
 
 from sc2a2c.agents.baselines.random import RandomAgent
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.scenario import ScenarioError
 from sc2a2c.envs.scenario.entries import TYPES
 from sc2a2c.envs.sim import control, kernels
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.state import BORDER
 from sc2a2c.envs.sim.units.kinds import GEYSER, KIND_NAMES, KINDS, SHARD
 from sc2a2c.envs.sim.units.traits import AIR, GROUND, PICKUP, TALL
@@ -97,7 +97,7 @@ def check_line_up(scenario, world, groups):
 def test_every_unit_stands_where_the_file_says_and_again_after_a_respawn(first_seed):
     for seed in range(first_seed, first_seed + 60):
         scenario = accepted(seed)
-        env = SimEnv(scenario, SPEC, 1)
+        env = Arena(scenario, SPEC, 1)
         env.reset(seed)
         world = env.worlds[0]
         check_line_up(scenario, world, range(len(scenario.groups)))
@@ -115,7 +115,7 @@ def test_every_unit_stands_where_the_file_says_and_again_after_a_respawn(first_s
 def test_random_play_keeps_every_unit_on_its_ground_and_wins_only_by_clearing():
     for seed in range(1000, 1060):
         scenario = accepted(seed)
-        env, agent = SimEnv(scenario, SPEC, 2, autoreset=False), RandomAgent(SPEC, seed)
+        env, agent = Arena(scenario, SPEC, 2, autoreset=False), RandomAgent(SPEC, seed)
         seen, walkable = env.reset(seed), scenario.walkable
         for _ in range(40):
             seen = env.step(agent.act(seen, np.zeros(2, bool))).observation

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from sc2a2c.agents.baselines.random import RandomAgent
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.sim import state
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.guesses import BUILD_OVERHANG
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.envs.sim.units import kinds, traits
@@ -75,7 +75,7 @@ def check_money(world, total, gift):
 @pytest.mark.parametrize("randomize", [False, True])
 @pytest.mark.parametrize("game", MAPS, ids=lambda game: game.name)
 def test_invariants_hold_under_random_play(game, randomize):
-    env = SimEnv(game.name, SPEC, 6, randomize=randomize)
+    env = Arena(game.name, SPEC, 6, randomize=randomize)
     observation, random = env.reset(int(randomize)), np.random.default_rng(0)
     agent = RandomAgent(SPEC, 0)
     gifts = np.arange(6) * 3000 * (game.name in RESOURCES)  # so that there is much building

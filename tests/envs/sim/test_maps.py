@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.sim.sandbox import Sandbox
 from sc2a2c.envs.sim.units import kinds
 from sc2a2c.envs.tables import make_spec
@@ -11,7 +11,7 @@ SPEC = make_spec(functions=[])
 
 def starts(map_name, count=200):
     """`[count, units, 2]` positions."""
-    env = SimEnv(map_name, SPEC, count)
+    env = Arena(map_name, SPEC, count)
     env.reset(0)
     units = env.worlds["units"][:, : env.worlds["slots_used"][0]]
     return np.stack([units["x"], units["y"]], -1)
@@ -88,7 +88,7 @@ def test_starting_player_vectors():
         ("CollectMineralsAndGas", [1, 50, 0, 12, 15, 0, 12, 12, 0, 0, 0]),
         ("BuildMarines", [1, 50, 0, 12, 15, 0, 12, 0, 0, 0, 0]),
     ]:
-        assert SimEnv(map_name, SPEC, 1).reset(0).player[0].tolist() == vector
+        assert Arena(map_name, SPEC, 1).reset(0).player[0].tolist() == vector
 
 
 def test_eleven_scvs_earn_what_they_did_in_the_real_game():

@@ -2,8 +2,8 @@ import copy
 
 import numpy as np
 
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.interface import Action
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.pages import overwrite, untouched_zeros
 from sc2a2c.envs.tables import make_spec
 
@@ -17,7 +17,7 @@ def test_overwriting_copies_zeros_too():
 
 
 def test_a_copy_of_an_environment_has_memory_of_its_own():
-    env = SimEnv("DefeatRoaches", make_spec(), 2)
+    env = Arena("DefeatRoaches", make_spec(), 2)
     env.reset(0)
     twin = copy.deepcopy(env)
     twin.step(Action(np.zeros(2, int), np.full((2, 13), -1)))

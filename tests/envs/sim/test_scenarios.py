@@ -3,10 +3,10 @@ import pytest
 import tomli_w
 
 from sc2a2c.agents.baselines.random import RandomAgent
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.scenario import SHIPPED
 from sc2a2c.envs.scenario.reader import parse_scenario
 from sc2a2c.envs.scenario.schema import ScenarioError
-from sc2a2c.envs.sim.env import SimEnv
 from sc2a2c.envs.sim.sandbox import Sandbox
 from sc2a2c.envs.sim.state import BORDER
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES, KINDS, MARINE, SHARD, ZERGLING
@@ -114,7 +114,7 @@ def check_units(world, scenario):
 @pytest.mark.parametrize("seed", range(40))
 def test_invariants_hold_on_a_random_scenario(seed):
     scenario = random_scenario(np.random.default_rng(seed))
-    env, agent = SimEnv(scenario, SPEC, 2, randomize=seed % 2 == 1), RandomAgent(SPEC, seed)
+    env, agent = Arena(scenario, SPEC, 2, randomize=seed % 2 == 1), RandomAgent(SPEC, seed)
     observation, scores, ended = env.reset(seed), np.zeros(2), 0
     for _ in range(62):
         step = env.step(agent.act(observation, None))

@@ -1,0 +1,1 @@
+"""What training learns for each map, beside the weights."""

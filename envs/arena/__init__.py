@@ -1,0 +1,1 @@
+"""The simulator as an environment: a source of scenarios, and the seats that play them."""

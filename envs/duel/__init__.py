@@ -1,1 +1,0 @@
-"""Games of two players on the simulator."""
