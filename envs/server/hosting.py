@@ -1,10 +1,9 @@
 """A match that the stand-in hosts: its episodes, and the requests that change it."""
 
-import copy
-import dataclasses
 import zlib
 from typing import Any
 
+from sc2a2c.envs.balance import BALANCES
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.scenario import Scenario, parse_scenario
@@ -13,24 +12,14 @@ from sc2a2c.envs.server import smac
 from sc2a2c.envs.server.actions import Player
 from sc2a2c.envs.server.debugging import Debugger
 from sc2a2c.envs.server.game import Game
+from sc2a2c.envs.server.history import KEPT, History
 from sc2a2c.envs.server.interface import Interface
+from sc2a2c.envs.server.observed import PIXELS
 from sc2a2c.envs.server.raw_units import PLAYER_ID
-from sc2a2c.envs.server.recording import (
-    ACTION,
-    DEBUG,
-    RESTART,
-    RIVAL_ACTION,
-    STEP,
-    Event,
-    Recording,
-    Setup,
-)
-from sc2a2c.envs.sim.jit import SOURCE_HASH
+from sc2a2c.envs.server.recording import ACTION, DEBUG, RIVAL_ACTION, STEP, Setup
+from sc2a2c.envs.spec import OWN
 
-# A match may run for days, so its replay keeps the last two stretches of about this length.
-STRETCH_BYTES, STRETCH_LOOPS = 2**22, 2**19
-FILM_PIXELS = 64  # of the screen and the minimap, when a replay is drawn
-_EVENT_BYTES = 12  # beside its request
+_HIGHEST_LEVEL = 3
 
 
 def map_of(setup: Setup) -> str | Scenario:
@@ -45,13 +34,24 @@ def map_of(setup: Setup) -> str | Scenario:
     return scenario
 
 
+def _cheats(game: Game) -> dict[str, tuple[Any, Any]]:
+    """What debug requests set for the rest of a match: by name, a record and a place in it."""
+    switches, levels = game.world["cheats"], game.world["script"]["levels"][OWN]
+    places = {name: (switches, name) for name in switches.dtype.names}
+    return places | {f"level_{line}": (levels, line) for line in range(len(levels))}
+
+
 def _start(setup: Setup) -> Game:
-    game = Game(map_of(setup), setup.seed, FILM_PIXELS, FILM_PIXELS, balance=setup.balance)
+    if setup.balance not in BALANCES:
+        raise GameError(f"the replay is damaged, or the balance {setup.balance!r:.20} is no more")
+    game = Game(map_of(setup), setup.seed, PIXELS, PIXELS, balance=setup.balance)
     game.world["leaky"] = True
     if setup.smac:
         smac.prepare(game)
     if setup.disable_fog:
         game.lift_fog()
+    for name, (record, place) in _cheats(game).items():
+        record[place] = min(setup.carried.get(name, record[place]), _HIGHEST_LEVEL)
     game.start_match(setup.seed, setup.carried)
     game.compile()
     return game
@@ -69,7 +69,6 @@ class Match:
         }
         self.players = {key: Player(self.game, value) for key, value in self.interfaces.items()}
         self._debugger = Debugger(self.game, self.interfaces[PLAYER_ID], self.ally_types)
-        self.outcomes: list[int] = []  # of the episodes before this one
         self.score: float = 0  # after the latest step
 
     def act(self, request: Any, player_id: int) -> list[int]:
@@ -88,7 +87,6 @@ class Match:
         self.score = self.game.score
 
     def restart(self) -> None:
-        self.outcomes.append(self.outcome())
         self.game.restart()
         for player in self.players.values():
             player.forget()
@@ -98,24 +96,14 @@ class Match:
         return zlib.crc32(repr(self.game.summary()).encode())
 
 
-@dataclasses.dataclass
-class _Stretch:
-    """Whole episodes, and the state that the first began from."""
-
-    carried: dict[str, int]
-    first_episode: int = 0
-    events: list[Event] = dataclasses.field(default_factory=list)
-    size: int = 0
-    loops: int = 0
-
-
 class LiveMatch(Match):
     """One that is being played, and recorded."""
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.total_loops = 0
-        self._stretches = [_Stretch({})]
+        self.history, self._cheats = History(), _cheats(self.game)
+        self._listing = self.game.world["listing"]
         self._saved: Any = None
         if setup.smac and setup.map != smac.FLAT_MAP:
             self._play(1)  # SMAC first sees its units a loop after they were created
@@ -138,48 +126,37 @@ class LiveMatch(Match):
         if self.setup.smac and self.game.has_emptied and loops > 1:
             self._play(1)
             loops -= 1
-        self._play(min(loops, STRETCH_LOOPS))
+        self._play(min(loops, KEPT.loops))
 
     def _play(self, loops: int) -> None:
-        before, stretch = self.game.loop, self._stretches[-1]
+        before, units = self.game.loop, int(self._listing["count"])
         super().advance(loops)
         played = self.game.loop - before
-        self.total_loops, stretch.loops = self.total_loops + played, stretch.loops + played
-        if stretch.events and stretch.events[-1][0] == STEP:
-            stretch.events[-1] = STEP, stretch.events[-1][1] + played
-        else:
-            self._note(STEP, played)
+        self.total_loops += played
+        self._note(STEP, played, units)
         if self.setup.smac and self.game.has_emptied:  # as the trigger in SMAC's maps does
             self.restart()
 
     def restart(self) -> None:
-        self._note(RESTART, 0)
-        stretch = self._stretches[-1]
-        if stretch.size > STRETCH_BYTES or stretch.loops > STRETCH_LOOPS:
-            del self.outcomes[: stretch.first_episode]
-            stretch.first_episode = 0
-            self._stretches = [stretch, _Stretch(self.game.carried(), len(self.outcomes) + 1)]
+        cheats = {name: int(record[place]) for name, (record, place) in self._cheats.items()}
+        self.history.begin_episode(self.outcome(), self.game.carried() | cheats)
         super().restart()
 
     def quick_save(self) -> None:
-        self._saved = self.game.save(), copy.deepcopy((self._stretches, self.outcomes, self.score))
+        self._saved = self.game.save(), self.history.copy(), self.score
 
     def quick_load(self) -> None:
         """The replay then goes on from the save, too."""
         if self._saved is None:
             raise GameError("quick_load needs a quick_save first")
-        self.game.load(self._saved[0])
-        self._stretches, self.outcomes, self.score = copy.deepcopy(self._saved[1])
+        world, history, self.score = self._saved
+        self.game.load(world)
+        self.history = history.copy()
         self.players[PLAYER_ID].forget()
 
-    def recording(self) -> Recording:
-        setup = dataclasses.replace(self.setup, carried=self._stretches[0].carried)
-        events = [event for stretch in self._stretches for event in stretch.events]
-        return Recording(
-            setup, events, round(self.score), SOURCE_HASH, [*self.outcomes, self.outcome()]
-        )
-
-    def _note(self, kind: str, detail: Any) -> None:
-        stretch = self._stretches[-1]
-        stretch.events.append((kind, detail))
-        stretch.size += _EVENT_BYTES + (len(detail) if isinstance(detail, bytes) else 0)
+    def _note(self, kind: str, detail: Any, units: int = 0) -> None:
+        episode = self.history.current
+        if episode.outcome is None:
+            episode.note(kind, detail, units, self.score)
+            if episode.is_too_long:
+                episode.outcome = self.outcome()

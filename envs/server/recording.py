@@ -1,10 +1,12 @@
-"""The stand-in's replays: how a match began, and every request that changed it.
+"""The stand-in's replays: how a match began, every request that changed it, and what was seen.
 
-They start with a line of text that says so, and the real game refuses them.
+They start with a line of text that says so, and the real game refuses them. Compressed JSON
+follows, and from format 4 on each episode's packed `Observed`.
 """
 
 import base64
 import dataclasses
+import itertools
 import json
 import zlib
 from typing import Any, Self
@@ -17,12 +19,13 @@ from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH
 
 SIGNATURE = b"sc2a2c simulator replay, not a StarCraft II one\n"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MAX_UNPACKED_BYTES = 2**26
 MAX_LOOPS = 2**24
 STEP, RESTART, ACTION, DEBUG = "step", "restart", "action", "debug"
 RIVAL_ACTION = "rival_action"
 REQUESTS = {ACTION: api.RequestAction, RIVAL_ACTION: api.RequestAction, DEBUG: api.RequestDebug}
+MALFORMED = (ValueError, RecursionError, LookupError, TypeError, AttributeError, DecodeError)
 
 # (STEP, loops), (RESTART, 0), or one of REQUESTS with the serialised request.
 Event = tuple[str, Any]
@@ -55,6 +58,7 @@ class Recording:
     score: int = 0  # of the last episode
     rules: str = ""  # a hash of the simulator's code
     outcomes: list = dataclasses.field(default_factory=list)  # a checksum of each episode's end
+    observed: list = dataclasses.field(default_factory=list)  # by episode; none before format 4
 
     @property
     def loops(self) -> int:
@@ -62,39 +66,61 @@ class Recording:
         return sum(loops for kind, loops in self.events if kind == STEP)
 
     def to_bytes(self) -> bytes:
-        fields = {"format_version": FORMAT_VERSION, **vars(self), "setup": vars(self.setup)}
+        fields = {"format_version": 3, **vars(self), "setup": vars(self.setup)}
+        tail = b"".join(fields.pop("observed"))
+        if self.observed:
+            sizes, checksum = [len(episode) for episode in self.observed], zlib.crc32(tail)
+            fields |= {"format_version": FORMAT_VERSION, "sizes": sizes, "checksum": checksum}
         text = json.dumps(
             fields, separators=(",", ":"), default=lambda data: base64.b64encode(data).decode()
         )
-        return SIGNATURE + zlib.compress(text.encode())
+        return SIGNATURE + zlib.compress(text.encode()) + tail
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         """Raises `ValueError` with the cause."""
-        text = _unpack(data)
+        if not data.startswith(SIGNATURE):
+            raise ValueError("it is not a replay of the sc2a2c simulator")
+        text, tail = inflate(data[len(SIGNATURE) :], MAX_UNPACKED_BYTES)
         try:
             fields = json.loads(text)
             version = fields.pop("format_version")
             if version in range(1, FORMAT_VERSION + 1):
+                fields["observed"] = _read_observed(tail, fields) if version >= 4 else []
                 return cls(**(_read_format_1 if version == 1 else _read)(fields))
-        except (ValueError, RecursionError, LookupError, TypeError, AttributeError, DecodeError):
+        except EOFError:
+            raise ValueError("it is truncated or damaged") from None
+        except MALFORMED:
             raise ValueError("it is damaged") from None
         raise ValueError(f"it has format version {version!r:.20}: upgrade sc2a2c")
 
 
-def _unpack(data: bytes) -> bytes:
-    if not data.startswith(SIGNATURE):
-        raise ValueError("it is not a replay of the sc2a2c simulator")
+def inflate(data: bytes, most_bytes: int) -> tuple[bytes, bytes]:
+    """The zlib stream that `data` starts with, and what follows it."""
     unpacker = zlib.decompressobj()
     try:
-        text = unpacker.decompress(data[len(SIGNATURE) :], MAX_UNPACKED_BYTES)
+        text = unpacker.decompress(data, most_bytes)
     except zlib.error:
         raise ValueError("it is damaged") from None
+    if unpacker.eof:
+        return text, unpacker.unused_data
     if unpacker.unconsumed_tail:
-        raise ValueError(f"it unpacks to over {MAX_UNPACKED_BYTES >> 20} MiB")
-    if not unpacker.eof:
-        raise ValueError("it is truncated")
-    return text
+        raise ValueError(f"it unpacks to over {most_bytes >> 20} MiB")
+    raise ValueError("it is truncated")
+
+
+def _read_observed(tail: bytes, fields: dict[str, Any]) -> list[bytes]:
+    sizes = fields.pop("sizes")
+    require(len(sizes) == len(fields["outcomes"]))
+    require(len(sizes) == 1 + sum(kind == RESTART for kind, _ in fields["events"]))
+    if zlib.crc32(tail) != fields.pop("checksum"):
+        raise EOFError
+    return split(tail, sizes)
+
+
+def split(data: bytes, sizes: list[int]) -> list[bytes]:
+    require(min(sizes) >= 0 and sum(sizes) == len(data))
+    return [data[a:b] for a, b in itertools.pairwise(itertools.accumulate(sizes, initial=0))]
 
 
 def _read(fields: dict[str, Any]) -> dict[str, Any]:
@@ -111,7 +137,7 @@ def _read(fields: dict[str, Any]) -> dict[str, Any]:
 def _read_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     """It has two square resolutions, pysc2 function calls for actions, and no hash of the rules."""
     screen, minimap = fields["screen_size"], fields["minimap_size"]
-    _require(screen > 0 and minimap > 0)
+    require(screen > 0 and minimap > 0)
     options = api.InterfaceOptions()
     layers = options.feature_layer
     layers.width, layers.resolution.x, layers.resolution.y = SCREEN_WIDTH, screen, screen
@@ -133,21 +159,22 @@ def _checked(fields: dict[str, Any]) -> dict[str, Any]:
     recording = Recording(**fields)
     setup = recording.setup
     for record in (recording, setup):
-        _require(all(type(getattr(record, f.name)) is f.type for f in dataclasses.fields(record)))
-    _require(setup.has_rival or all(kind != RIVAL_ACTION for kind, _ in recording.events))
-    _require(setup.balance in BALANCES and 0 <= setup.seed < 2**32)
-    _require(0 <= setup.bot_race <= 4 and 0 <= setup.bot_difficulty <= api.CheatInsane)
-    _require(all(type(value) is int and 0 <= value < 2**64 for value in setup.carried.values()))
-    _require(all(v < 2**31 for k, v in setup.carried.items() if k != "random_state"))
+        require(all(type(getattr(record, f.name)) is f.type for f in dataclasses.fields(record)))
+    require(setup.has_rival or all(kind != RIVAL_ACTION for kind, _ in recording.events))
+    require(0 <= setup.seed < 2**32)
+    require(setup.balance in BALANCES or bool(recording.observed))  # it may outlive its balance
+    require(0 <= setup.bot_race <= 4 and 0 <= setup.bot_difficulty <= api.CheatInsane)
+    require(all(type(value) is int and 0 <= value < 2**64 for value in setup.carried.values()))
+    require(all(v < 2**31 for k, v in setup.carried.items() if k != "random_state"))
     for kind, detail in recording.events:
         if kind in REQUESTS:
             REQUESTS[kind].FromString(detail)
         else:
-            _require(kind in (STEP, RESTART) and type(detail) is int and detail >= 0)
-    _require(recording.loops <= MAX_LOOPS)
+            require(kind in (STEP, RESTART) and type(detail) is int and detail >= 0)
+    require(recording.loops <= MAX_LOOPS)
     return fields
 
 
-def _require(holds: bool) -> None:
+def require(holds: bool) -> None:
     if not holds:
         raise ValueError

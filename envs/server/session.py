@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import random
+import shlex
 import sys
 import threading
 from collections.abc import Sequence
@@ -28,6 +29,7 @@ from sc2a2c.envs.server.players import describe_players
 from sc2a2c.envs.server.queries import answer_queries
 from sc2a2c.envs.server.raw_units import ENEMY_ID, PLAYER_ID
 from sc2a2c.envs.server.recording import Recording, Setup
+from sc2a2c.envs.server.saving import recording_of
 from sc2a2c.envs.server.static_data import write_data
 from sc2a2c.envs.server.table import Table, ask_host, find_host, wait_for_guest
 
@@ -288,7 +290,7 @@ class Session:
     def _save_replay(self, request: Any, response: Any) -> None:
         if self._playback:
             raise GameError("a replay that is being played cannot be saved again")
-        response.data = self._live.recording().to_bytes()
+        response.data = recording_of(self._live).to_bytes()
 
     def _replay_info(self, request: Any, response: Any) -> None:
         recording = _read_recording(request)
@@ -304,11 +306,20 @@ class Session:
 
     def _start_replay(self, request: Any, response: Any) -> None:
         recording = _read_recording(request)
+        try:
+            verify(recording)
+        except (GameError, UnknownNameError) as cause:
+            if not recording.observed:
+                raise
+            file = shlex.quote(request.replay_path or "FILE.SC2Replay")
+            raise GameError(
+                f"{cause}. To see what happened, draw its stored units:"
+                f" python run.py replay {file} --render game.html"
+            ) from None
         playback, player_id = Playback(recording), request.observed_player_id or PLAYER_ID
         if player_id not in playback.match.players:
             raise GameError(f"it shows a replay as an agent saw it, and player {player_id} is none")
         interface = Interface(request.options, playback.match.game.map)
-        verify(recording)
         if has_older_rules(recording):
             note = f"{RULES_CHANGED}, but it still plays to its score of {recording.score}"
             print(f"The {STAND_IN_NAME}: {note}.", file=sys.stderr, flush=True)

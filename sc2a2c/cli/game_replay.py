@@ -40,7 +40,10 @@ def report_game_replay(
                 drawn = read_episode(recording, path, episode)
         except GameError as cause:
             raise UserError(f"cannot draw {path}: {cause}") from None
-    played = recording.score if drawn and recording else _play_if_possible(replay)
+    if drawn and recording:  # stored units are drawn without playing anything
+        played = None if recording.observed else recording.score
+    else:
+        played = _play_if_possible(replay)
     report = {
         "map": replay.map,
         "env": "sc2",
