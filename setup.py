@@ -72,7 +72,6 @@ setup(
     ],
     extras_require={
         **EXTRAS,
-        "benchmarks": [*EXTRAS["plot"], *EXTRAS["sb3"], "threadpoolctl"],  # for 3c8a1f4
         "dev": [
             *(package for packages in EXTRAS.values() for package in packages),
             "build",
