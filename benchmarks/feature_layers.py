@@ -1,14 +1,13 @@
 """Trains the networks that read feature layers alone, on one core, and records each run."""
 
-import argparse
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from results import print_table, record
+from cases import measure_each, parser_for
+from results import record_run, record_table
 from sc2a2c.config.game import MAP_NAMES
-from sc2a2c.storage.logger import read_metrics
-from user_commands import evaluate, stand_in, train
+from tables import with_margin
+from user_commands import evaluate, mean_and_margin, stand_in, train, work_of
 
 _EPISODES = 200
 _TAUGHT = "--network unet --teacher pretrained --randomize"
@@ -39,17 +38,23 @@ CASES |= {
 }
 
 
+def trainings_of(case: str) -> list[str]:
+    """The flags of its own teacher, if it has one, and then of the case."""
+    flags = CASES[case]
+    return [f"--map {case.partition('-')[2]} {ATTACKER}"] * ("ATTACKER" in flags) + [flags]
+
+
 def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
-    run, flags = folder / f"{case}-{seed}", [*CASES[case].split(), f"--seed={seed}", "--threads=1"]
-    if "ATTACKER" in flags:
-        flags[flags.index("ATTACKER")] = teacher = f"{run}-teacher"
-        train(teacher, *flags[:2], *ATTACKER.split(), *flags[-2:])
-    train(run, *flags)
-    result, last = evaluate(run, seed, _EPISODES), read_metrics(run / "metrics.jsonl")[-1]
-    score = f"{result['mean']:,.1f} ± {result['ci95'][1] - result['mean']:.1f}"
-    work = {"steps": last["steps"], "seconds": round(last["seconds"])}
-    record("runs", run.name, {"case": case, "seed": seed, **work, "score": score})
-    return f"`{CASES[case]}`", seed, *work.values(), score
+    run, teacher = folder / f"{case}-{seed}", folder / f"{case}-{seed}-teacher"
+    *teachers, flags = trained = trainings_of(case)
+    for its_flags in teachers:
+        train(teacher, its_flags, seed)
+    others = [f"--teacher={teacher}"] if teachers else []
+    train(run, flags.replace(" --teacher ATTACKER", ""), seed, *others)
+    work, score = work_of(run), with_margin(*mean_and_margin(evaluate(run, seed, _EPISODES)))
+    command = f"python benchmarks/feature_layers.py {case} --seeds {seed}"
+    record_run(run.name, {"case": case, "seed": seed, **work, "score": score}, command, trained)
+    return *work.values(), score
 
 
 def shipped_rows() -> Iterator[tuple[str, ...]]:
@@ -62,19 +67,12 @@ def shipped_rows() -> Iterator[tuple[str, ...]]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"any of {', '.join(CASES)}; all by default")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[1])
-    parser.add_argument("--keep", type=Path, help="a folder to keep the runs in")
+    parser = parser_for(__doc__, CASES, [1])
     parser.add_argument("--shipped", action="store_true", help="only play the shipped agents")
     flags = parser.parse_args()
-    if unknown := set(flags.cases) - set(CASES):
-        parser.error(f"unknown case {unknown.pop()!r}")
     if flags.shipped:
         header = "Shipped `unet`, taught", "Simulator scores", "The same, through pysc2"
-        print_table(header, shipped_rows(), "shipped_unets")
-        parser.exit()
-    with tempfile.TemporaryDirectory() as scratch:
-        kept = (flags.keep or Path(scratch)).resolve()
-        runs = (measure(case, seed, kept) for case in flags.cases or CASES for seed in flags.seeds)
-        print_table(("`run.py train`", "Seed", "Steps", "Seconds", "Simulator score"), runs)
+        command = "python benchmarks/feature_layers.py --shipped"
+        record_table("shipped_unets", header, shipped_rows(), command)
+    else:
+        measure_each(flags, measure, "Steps", "Seconds", "Simulator score")

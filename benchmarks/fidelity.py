@@ -10,7 +10,7 @@ import numpy as np
 
 import fidelity_smac as smac
 import recorded_games as recorded
-from results import mean_of, print_table
+from results import record_table
 from sc2a2c.agents.baselines.scripted.classic import LowestRoach, NearestShard, WalkToBeacon
 from sc2a2c.agents.baselines.scripted.script import ScriptedAgent
 from sc2a2c.config.game import MAP_NAMES, GameSettings
@@ -19,6 +19,7 @@ from sc2a2c.evaluation.baselines import spec_for_script
 from sc2a2c.evaluation.evaluate import evaluate
 from sc2a2c.evaluation.play import play
 from sc2a2c.factories.environments import open_env
+from tables import mean_of, print_table
 
 Row = tuple[str, str, str]  # the check, the real game, the simulator
 
@@ -147,7 +148,11 @@ def print_tables(folder: Path | None, which: list[str]) -> None:
         smac.print_tables(folder)
     if "mini_games" in which:
         header = "Check", "Real game", "Simulator"
-        print_table(header, mini_game_rows(folder), "fidelity" if folder else "")
+        if folder:
+            command = "python benchmarks/fidelity.py RECORDINGS --tables mini_games"
+            record_table("fidelity", header, mini_game_rows(folder), command)
+        else:
+            print_table(header, mini_game_rows(folder))
 
 
 if __name__ == "__main__":

@@ -7,10 +7,12 @@ import numpy as np
 
 import recorded_smac as smac
 from recorded_steps import ALLIES, Marines, one_step_ahead
-from results import mean_of, print_table
+from results import record_table
+from tables import mean_of
 
 Row = tuple[str, ...]
 
+_COMMAND = "python benchmarks/fidelity.py RECORDINGS --tables smac"
 _EPISODES = 512
 _SEED = 2026  # the rules were fitted on other seeds
 _POLICIES = ("8m_qmix", "8m_relaxed", "2s3z_qmix", "2s3z_relaxed", "2c_vs_64zg_qmix")
@@ -83,7 +85,9 @@ def print_tables(folder: Path | None) -> None:
     if folder:
         firsts = "First ally dies", "First enemy dies"
         titles = "Policy", "Played in", "Wins", "Steps", "Allies lost", *firsts, "Stalled moves"
-        print_table(titles, policy_rows(folder), "smac_policies")
+        record_table("smac_policies", titles, policy_rows(folder), _COMMAND)
         header = "Mean error after one step", "Simulator", "If nothing happened"
-        print_table(header, step_rows(folder), "smac_steps")
-    print_table(("Check", "Real game", "Simulator"), simple_player_rows(), "smac_players")
+        record_table("smac_steps", header, step_rows(folder), _COMMAND)
+    record_table(
+        "smac_players", ("Check", "Real game", "Simulator"), simple_player_rows(), _COMMAND
+    )

@@ -5,11 +5,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from results import print_table, record
+from results import record_run, record_table
 from sc2a2c.envs.smac.maps import SMAC_MAPS
-from sc2a2c.storage.logger import read_metrics
-from scores import HELD_OUT
-from user_commands import evaluate, train
+from user_commands import evaluate, train, work_of
 
 # Each stage starts from the weights of the one before.
 STAGES = {
@@ -27,28 +25,34 @@ STAGES = {
         " --trace_decay 0.9 --reward_scale 3 --steps 8M",
     ],
 }
-_QUIET = "--threads=1", "--eval_seconds=0", "--checkpoint_steps=1M"
+_SCENARIOS = sorted(Path(__file__).with_name("scenarios").glob("*.toml"))
+_MAPS = "CollectMineralShards", "DefeatRoaches"
+ADAPTING = {
+    game: f"--map {game} --init_from generalist --minutes 1"
+    for game in (*_MAPS, *(f"benchmarks/scenarios/{file.name}" for file in _SCENARIOS))
+}
+_GOING_ON = " --init_from PREVIOUS"
+_QUIET = "--eval_seconds=0", "--checkpoint_steps=1M"
 _EPISODES = 100
+
+
+def stages_of(control: str) -> list[str]:
+    first, *later = (f"--control {control} {flags}" for flags in STAGES[control])
+    return [first, *(flags + _GOING_ON for flags in later)]
 
 
 def make(control: str, folder: Path) -> None:
     """It goes on after any stages that the folder holds."""
-    start, rows = list[str](), []
-    for number, flags in enumerate(STAGES[control], 1):
+    start, stages = list[str](), []
+    for number, flags in enumerate(stages_of(control), 1):
         run = folder / f"{control}-{number}"
-        train(
-            run,
-            f"--control={control}",
-            *flags.split(),
-            f"--seed={number}",
-            "--resume",
-            *_QUIET,
-            *start,
-        )
+        train(run, flags.removesuffix(_GOING_ON), number, "--resume", *_QUIET, *start)
         start = [f"--init_from={run}"]
-        rows.append(read_metrics(run / "metrics.jsonl")[-1])
-    work = {name: round(sum(row[name] for row in rows)) for name in ("steps", "seconds")}
-    record("runs", f"generalist-{control}", {"case": "generalist", "control": control, **work})
+        stages.append(work_of(run))
+    work = {name: sum(stage[name] for stage in stages) for name in stages[0]}
+    figures = {"case": "generalist", "control": control, **work}
+    command = f"python benchmarks/generalists.py {control} --train FOLDER"
+    record_run(f"generalist-{control}", figures, command, stages_of(control))
 
 
 def smac_rows() -> Iterator[tuple[str, ...]]:
@@ -59,9 +63,9 @@ def smac_rows() -> Iterator[tuple[str, ...]]:
 
 
 def function_rows() -> Iterator[tuple[str, ...]]:
-    for game in ("CollectMineralShards", "DefeatRoaches", *map(str, HELD_OUT)):
+    for game, flags in ADAPTING.items():
         with tempfile.TemporaryDirectory() as run:
-            train(run, f"--map={game}", "--init_from=generalist", "--minutes=1", *_QUIET)
+            train(run, flags, 0, *_QUIET)
             agents = "--agent=idle", "--agent=generalist", run
             means = [evaluate(agent, 1, _EPISODES, f"--map={game}")["mean"] for agent in agents]
         yield Path(game).stem, *(f"{mean:,.1f}" for mean in means)
@@ -74,10 +78,12 @@ if __name__ == "__main__":
         "--train", type=Path, metavar="FOLDER", help="publish.py --ship takes its last run"
     )
     flags = parser.parse_args()
+    command = f"python benchmarks/generalists.py {flags.control}"
     if flags.train:
         make(flags.control, flags.train.resolve())
     elif flags.control == "units":
-        print_table(("Simulator wins", "The script", "Generalist"), smac_rows(), "generalist_smac")
+        header = ["Simulator wins", "The script", "Generalist"]
+        record_table("generalist_smac", header, smac_rows(), command)
     else:
-        header = "Simulator score", "Idle", "Generalist", "After a minute"
-        print_table(header, function_rows(), "generalist_functions")
+        header = ["Simulator score", "Idle", "Generalist", "After a minute"]
+        record_table("generalist_functions", header, function_rows(), command, ADAPTING.values())

@@ -8,13 +8,18 @@ from collections.abc import Iterator
 
 import torch
 
-from results import print_table
+from results import record_table
+from tables import print_table
 from whole_runs import ROOT, train
 
 _TESTS = sys.executable, "-m", "pytest", "-q", "-m", "not slow", "tests/agents/test_devices.py"
 _MOST_SECONDS_OF_TESTS = 300
-_A_RUN = "--map=MoveToBeacon", "--minutes=0.6", "--eval_steps=1B", "--checkpoint_steps=1B"
-_NETWORKS = {"unet": (), "fullyconv": ("--preset=tuned", "--res=16", "--threads=0")}
+_A_RUN = "--map MoveToBeacon --minutes 0.6 --network"
+_NETWORKS = {
+    "unet": f"{_A_RUN} unet",
+    "fullyconv": f"{_A_RUN} fullyconv --preset tuned --res 16 --threads 0",
+}
+_LOGGING = "--eval_steps=1B", "--checkpoint_steps=1B", "--log_steps=1k"
 _GAMES_ON_A_GPU = 256
 _SCORE = "eval/simulator_score"  # at the start and at the end
 
@@ -37,7 +42,7 @@ def learning_rows(device: str) -> Iterator[tuple[str, ...]]:
     for network, flags in _NETWORKS.items():
         rates = []
         for place, its_flags in places.items():
-            run = train(ROOT, *_A_RUN, f"--network={network}", "--log_steps=1k", *flags, *its_flags)
+            run = train(ROOT, *flags.split(), *_LOGGING, *its_flags)
             curve = [row[_SCORE] for row in run.rows if _SCORE in row]
             scores = f"{curve[0]:.1f} to {curve[-1]:.1f}"
             rates.append(rate := run.steps_per_second)
@@ -54,7 +59,10 @@ if __name__ == "__main__":
         parser.error("torch finds no usable GPU. To rehearse the check, add DEVICE=cpu to make")
     passed = tests_pass()  # a failure still leaves the table, since time on a GPU is scarce
     header = "MoveToBeacon, from scratch", "On", "Steps/s", "Ratio", "Simulator score"
-    print_table(header, learning_rows(device), "gpu" * (device == "cuda"))
+    if device == "cuda":
+        record_table("gpu", header, learning_rows(device), "make gpu-check", _NETWORKS.values())
+    else:
+        print_table(header, learning_rows(device))
     outcome, minutes = "passed" if passed else "failed", (time.perf_counter() - began) / 60
     print(f"The tests {outcome} with torch {torch.__version__}. It all took {minutes:.1f} minutes.")
     sys.exit(not passed)

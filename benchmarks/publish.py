@@ -12,7 +12,6 @@ from matplotlib.figure import Figure
 from PIL import Image, ImageSequence
 
 import feature_layers
-import generalists
 import results
 import unseen_maps
 from example_scores import CONTROLS
@@ -27,12 +26,11 @@ from sc2a2c.pretrained import GENERALIST, shipped_path
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.run_folder import find_checkpoint
 from smac_wins import ABLATED, ABLATIONS, PUBLISHED
+from tables import Table, as_markdown
 from whole_runs import ROOT
 
-Table = list[list[str]]
-
 _DOCS = ROOT / "docs"
-_FILM_FRAMES = 160  # a whole episode takes 3 MB
+_CLIP_FRAMES = 160  # a whole episode takes 3 MB
 _MARKED = re.compile(r"(?<=<!-- generated: )(\S+) -->\n.*?(?=<!-- end -->)", re.DOTALL)
 _KINDS_OF_MAP = {
     "A plain map": {"map": "MoveToBeacon"},
@@ -45,6 +43,10 @@ _KINDS_OF_MAP = {
 
 def _runs(case: str) -> list[dict[str, Any]]:
     return [run for run in results.read()["runs"].values() if run["case"] == case]
+
+
+def _table(name: str) -> Table:
+    return results.read()["tables"][name]["rows"]
 
 
 def _default_runs() -> Table:
@@ -65,7 +67,7 @@ def _span(figures: list[float], digits: int) -> str:
 
 
 def _headline() -> Table:
-    shipped = {name: score.split()[0] for name, score, *_ in results.read()["tables"]["shipped"]}
+    shipped = {name: score.split()[0] for name, score, *_ in _table("shipped")}
     header = (
         "Map",
         "Default: mean and range (simulator)",
@@ -100,11 +102,10 @@ def _feature_layers() -> Table:
 
 
 def _generalist_training() -> Table:
-    table = [["Control", "Flags of each stage", "Steps", "Minutes on one core"]]
+    table = [["Control", "Steps", "Minutes on one core"]]
     for run in _runs("generalist"):
-        stages = ", then ".join(f"`{flags}`" for flags in generalists.STAGES[run["control"]])
         work = f"{run['steps'] / 1e6:.0f}M", f"{run['seconds'] / 60:.0f}"
-        table.append([run["control"], stages, *work])
+        table.append([run["control"], *work])
     return table
 
 
@@ -143,7 +144,7 @@ def _minutes(case: str) -> str:
 
 
 def _smac_runs() -> Table:
-    table = [["Map", "Steps", "Minutes", "Wins, each seed (simulator)", "QMIX (real game)"]]
+    table = [["Map", "Steps", "CPU minutes", "Wins, each seed (simulator)", "QMIX (real game)"]]
     for name, theirs in PUBLISHED.items():
         steps = f"{_runs(name)[0]['steps'] / 1e6:.1f}M"
         table.append([name, steps, _minutes(name), _wins(name), f"{theirs}%"])
@@ -158,8 +159,7 @@ def _smac_ablations() -> Table:
 
 
 def _smac_agreement() -> Table:
-    tables = results.read()["tables"]
-    return tables["smac_agreement"] + tables["smacv2_agreement"][1:]
+    return _table("smac_agreement") + _table("smacv2_agreement")[1:]
 
 
 def _shown(value: Any) -> str:
@@ -174,7 +174,7 @@ def _settings() -> Iterator[str]:
             for field in flag_fields(group)
         ]
         yield f"### {group.__doc__}"
-        yield results.as_markdown([["Setting", "Default", "Meaning"], *rows])
+        yield as_markdown([["Setting", "Default", "Meaning"], *rows])
 
 
 def _settings_by_map() -> Table:
@@ -203,7 +203,7 @@ def _generated(name: str) -> str:
         "smac_ablations": _smac_ablations,
         "smac_agreement": _smac_agreement,
     }
-    return results.as_markdown(makers[name]() if name in makers else results.read()["tables"][name])
+    return as_markdown(makers[name]() if name in makers else _table(name))
 
 
 def filled_pages() -> dict[Path, str]:
@@ -223,11 +223,11 @@ def draw_pictures() -> None:
             panel.plot([count / 1e6 for count in steps], scores, color="C0", linewidth=1)
         panel.set(title=name, xlabel="Million steps", ylabel="Simulator score in training")
     figure.savefig(_DOCS / "curves.png", dpi=90)
-    film = _DOCS / "shards.gif"
-    evaluate(agent="pretrained", map="CollectMineralShards", episodes=1, render=film)
-    with Image.open(film) as whole:
-        frames = [frame.copy() for frame in islice(ImageSequence.Iterator(whole), _FILM_FRAMES)]
-    frames[0].save(film, save_all=True, append_images=frames[1:])
+    clip = _DOCS / "shards.gif"
+    evaluate(agent="pretrained", map="CollectMineralShards", episodes=1, render=clip)
+    with Image.open(clip) as whole:
+        frames = [frame.copy() for frame in islice(ImageSequence.Iterator(whole), _CLIP_FRAMES)]
+    frames[0].save(clip, save_all=True, append_images=frames[1:])
 
 
 def ship(run: Path) -> None:

@@ -1,14 +1,13 @@
 """Two players: whether the sides are even, and what self-play gains over the built-in enemy."""
 
-import argparse
-import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
-from results import print_table
+from cases import folder_of_runs, parser_for
+from results import record_table
 from sc2a2c.config.game import GameSettings
 from sc2a2c.evaluation.opponents import open_match, opponent_of, read_opponent
 from sc2a2c.evaluation.play import play_episodes
@@ -18,15 +17,19 @@ from user_commands import evaluate, train
 
 _TRAINED, _EVEN = ("2s3z", "8m"), ("8m", "2s3z", "MMM")
 _MINUTES, _GAMES, _PARALLEL, _QUARTERS = 5, 2000, 250, 4
+_OPPONENTS = "self", "auto"
+
+
+def flags_of(name: str, opponent: str) -> str:
+    return f"--map {name} --minutes {_MINUTES} --opponent {opponent}"
 
 
 def _train_both(name: str, seed: int, folder: Path) -> list[Path]:
     """Side by side, on a core each."""
-    flags = f"--map={name}", f"--seed={seed}", f"--minutes={_MINUTES}", "--threads=1"
-    runs = {opponent: folder / f"{name}-{opponent}-{seed}" for opponent in ("self", "auto")}
+    runs = {opponent: folder / f"{name}-{opponent}-{seed}" for opponent in _OPPONENTS}
     missing = [opponent for opponent, run in runs.items() if not run.exists()]
     with ThreadPoolExecutor() as pool:
-        list(pool.map(lambda key: train(runs[key], *flags, f"--opponent={key}"), missing))
+        list(pool.map(lambda key: train(runs[key], flags_of(name, key), seed), missing))
     return list(runs.values())
 
 
@@ -59,23 +62,24 @@ def first_sides_share(name: str, policy: str) -> str:
     return f"{first / (first + second):.1%} of {first + second:,}"
 
 
-def measure_sides(folder: Path, seed: int) -> Iterator[list[str]]:
+def measure_sides(names: list[str], folder: Path, seed: int) -> Iterator[list[str]]:
     for name in _EVEN:
-        policies = ["scripted", *(str(folder / f"{own}-self-{seed}") for own in _TRAINED)]
+        policies = ["scripted", *(str(folder / f"{own}-self-{seed}") for own in names)]
         yield [name, *(first_sides_share(name, policy) for policy in policies)]
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", nargs="+", type=int, default=[1, 2])
-    parser.add_argument("--keep", type=Path, help="a folder to keep the runs in, and to reuse")
-    flags = parser.parse_args()
+    flags = parser_for(f"{__doc__} It reuses kept runs.", _TRAINED, [1, 2]).parse_args()
+    names, command = flags.cases, "python benchmarks/self_play.py"
     use_threads(1)
-    with tempfile.TemporaryDirectory() as scratch:
-        kept = (flags.keep or Path(scratch)).resolve()
+    with folder_of_runs(flags) as kept:
         against = "Self-play against the built-in enemy", "The other against it"
         header = "Map (simulator)", "Seed", "Wins", "Draws", "Losses", *against, "Rating by quarter"
-        rows = (measure_gain(name, seed, kept) for name in _TRAINED for seed in flags.seeds)
-        print_table(header, rows, "self_play")
-        policies = "The script", *(f"Self-play on {name}" for name in _TRAINED)
-        print_table(("Map (simulator)", *policies), measure_sides(kept, flags.seeds[0]), "sides")
+        rows = (measure_gain(name, seed, kept) for name in names for seed in flags.seeds)
+        trained = [flags_of(name, opponent) for name in names for opponent in _OPPONENTS]
+        record_table("self_play", header, rows, command, trained)
+        policies = "Map (simulator)", "The script", *(f"Self-play on {name}" for name in names)
+        trained = [flags_of(name, "self") for name in names]
+        record_table(
+            "sides", policies, measure_sides(names, kept, flags.seeds[0]), command, trained
+        )

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from results import print_table
+from results import record_table
 from sc2a2c.envs.interface import game_seeds
 from sc2a2c.envs.sc2.smac_game import observations_of
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES
@@ -116,4 +116,6 @@ if __name__ == "__main__":
     parser.add_argument("package", choices=("smac", "smacv2"))
     package = parser.parse_args().package
     titles = "Compared with", "Episodes", "Steps", "Largest difference"
-    print_table(titles, rows(package), f"{package}_agreement")
+    script = f"python benchmarks/smac_agreement.py {package}"
+    command = f"PYTHONPATH=~/{package} python run.py with-sim -- {script}"
+    record_table(f"{package}_agreement", titles, rows(package), command)

@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from results import print_table
+from results import record_table
 
 _HERE = Path(__file__).parent
 _MAPS = ("2s3z", "3s5z", "10m_vs_11m", "27m_vs_30m")  # SMAX and SMAClite have these too
@@ -99,7 +99,9 @@ if __name__ == "__main__":
     flags = parser.parse_args()
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     if not flags.case:
-        print_table(("Steps a second", *_MAPS), rows(flags.smac, flags.peers), "smac_speed")
+        command = "python benchmarks/smac_speed.py --smac ~/smac --peers ~/peers/bin/python"
+        header = "Steps a second", *_MAPS
+        record_table("smac_speed", header, rows(flags.smac, flags.peers), command)
     elif flags.case[0] == "vector":
         print(*many_games(flags.case[1]))
     else:

@@ -1,12 +1,11 @@
 """Trains the default agent on SMAC as a user would, and records each run."""
 
-import argparse
-import tempfile
+import os
 from pathlib import Path
 
-from results import print_table, record
-from sc2a2c.storage.logger import read_metrics
-from user_commands import evaluate, train
+from cases import measure_each, parser_for
+from results import record_run
+from user_commands import evaluate, train, work_of
 
 _EPISODES = 500
 
@@ -23,39 +22,33 @@ _STEPS = {
     "600k": ("2s_vs_1sc", "2s3z", "3s5z", "1c3s5z", "bane_vs_bane", "2c_vs_64zg"),
     "1M": ("3s_vs_5z", "MMM2", "corridor", "10m_vs_11m", "27m_vs_30m"),
 }
-_CASES = {name: f"--map {name}" for name in PUBLISHED}
-_CASES |= {name: f"--map {name} --steps {steps}" for steps in _STEPS for name in _STEPS[steps]}
+CASES = {name: f"--map {name}" for name in PUBLISHED}
+CASES |= {name: f"--map {name} --steps {steps}" for steps in _STEPS for name in _STEPS[steps]}
 ABLATED = "3s_vs_5z", "MMM2", "corridor"
-ABLATIONS = {
-    "unweakened": "--weaken_enemy off",
-    "adam": "--optimizer adam --learning_rate 2e-3",
-}
-_CASES |= {
-    f"{name}-{ablation}": f"{_CASES[name]} {flags}"
+ABLATIONS = {"adam": "--optimizer adam --learning_rate 2e-3"}
+CASES |= {
+    f"{name}-{ablation}": f"{CASES[name]} {flags}"
     for name in ABLATED
     for ablation, flags in ABLATIONS.items()
 }
 
 
+def record(case: str, seed: int, steps: int, seconds: float, wins: float) -> None:
+    """Under this checkout's rules and recipe. The `seconds` are the training's CPU time."""
+    figures = {"case": case, "seed": seed, "steps": steps, "seconds": round(seconds), "wins": wins}
+    command = f"python benchmarks/smac_wins.py {case} --seeds {seed}"
+    record_run(f"{case}-{seed}", figures, command, [CASES[case]])
+
+
 def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
-    run, flags = folder / f"{case}-{seed}", _CASES[case].split()
-    train(run, *flags, f"--seed={seed}", "--threads=1", "--eval_seconds=0")
-    wins = evaluate(run, seed, _EPISODES)["win_rate"]
-    last = read_metrics(run / "metrics.jsonl")[-1]
-    result = {"steps": last["steps"], "seconds": round(last["seconds"]), "wins": wins}
-    record("runs", run.name, {"case": case, "seed": seed, **result})
-    return f"`{_CASES[case]}`", seed, *result.values()
+    run, before = folder / f"{case}-{seed}", os.times().children_user
+    train(run, CASES[case], seed, "--eval_seconds=0")
+    seconds = os.times().children_user - before
+    steps, wins = work_of(run)["steps"], evaluate(run, seed, _EPISODES)["win_rate"]
+    record(case, seed, steps, seconds, wins)
+    return steps, f"{seconds / 60:.1f}", wins
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help=f"any of {', '.join(_CASES)}; the maps by default")
-    parser.add_argument("--seeds", nargs="+", type=int, default=[3, 4])
-    parser.add_argument("--keep", type=Path, help="a folder to keep the runs in")
-    flags = parser.parse_args()
-    if unknown := set(flags.cases) - set(_CASES):
-        parser.error(f"unknown case {unknown.pop()!r}")
-    with tempfile.TemporaryDirectory() as scratch:
-        kept, cases = (flags.keep or Path(scratch)).resolve(), flags.cases or PUBLISHED
-        runs = (measure(case, seed, kept) for case in cases for seed in flags.seeds)
-        print_table(("`run.py train`", "Seed", "Steps", "Seconds", "Simulator wins"), runs)
+    flags = parser_for(__doc__, CASES, [3, 4], usual=PUBLISHED).parse_args()
+    measure_each(flags, measure, "Steps", "CPU minutes", "Simulator wins")

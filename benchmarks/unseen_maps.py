@@ -1,59 +1,55 @@
 """Scores the default agent and the generalist on maps that played no part in making either."""
 
-import argparse
-import tempfile
 from pathlib import Path
 from typing import Any
 
-from results import print_table, record
-from user_commands import evaluate, train
+from cases import folder_of_runs, measure_each, parser_for
+from results import record_run
+from tables import print_table, with_margin
+from user_commands import evaluate, mean_and_margin, train
 
-MAPS = {file.stem: file for file in sorted(Path(__file__).with_name("unseen").glob("*.toml"))}
+_FILES = sorted(Path(__file__).with_name("unseen").glob("*.toml"))
+MAPS = {file.stem: f"benchmarks/unseen/{file.name}" for file in _FILES}
 AGENTS = ("Idle", "The script", "From scratch", "Generalist", "After a minute")
 _EPISODES = 100
 
 
 def _standing(agent: Path | str, name: str, seed: int) -> dict[str, Any]:
     result = evaluate(agent, seed, _EPISODES, f"--map={MAPS[name]}")
-    margin = result["ci95"][1] - result["mean"]
-    return {"score": f"{result['mean']:,.1f} ± {margin:.1f}", "wins": result.get("win_rate")}
+    return {"score": with_margin(*mean_and_margin(result)), "wins": result.get("win_rate")}
 
 
-def _trained(run: Path, name: str, seed: int, minutes: float, *flags: str) -> Path:
-    train(
-        run, f"--map={MAPS[name]}", f"--seed={seed}", f"--minutes={minutes}", "--threads=1", *flags
-    )
-    return run
+def flags_of(name: str, minutes: int) -> str:
+    return f"--map {MAPS[name]} --minutes {minutes}"
 
 
 def compare(name: str, folder: Path) -> list[str]:
-    scratch = _trained(folder / name, name, 1, 5)
-    adapted = _trained(folder / f"{name}-adapted", name, 1, 1, "--init_from=generalist")
+    scratch, adapted = folder / name, folder / f"{name}-adapted"
+    trained = {scratch: flags_of(name, 5), adapted: f"{flags_of(name, 1)} --init_from generalist"}
+    for run, flags in trained.items():
+        train(run, flags, 1)
     agents = "--agent=idle", "--agent=scripted", scratch, "--agent=generalist", adapted
     standings = [_standing(agent, name, 1) for agent in agents]
-    record("runs", f"unseen-{name}", {"case": "unseen", "map": name, "standings": standings})
+    figures = {"case": "unseen", "map": name, "standings": standings}
+    command = f"python benchmarks/unseen_maps.py {name}"
+    record_run(f"unseen-{name}", figures, command, trained.values())
     return [name, *(standing["score"] for standing in standings)]
 
 
 def repeat(name: str, seed: int, folder: Path) -> list[object]:
-    run = _trained(folder / f"{name}-{seed}", name, seed, 1)
+    run, flags = folder / f"{name}-{seed}", flags_of(name, 1)
+    train(run, flags, seed)
     standing = _standing(run, name, seed)
-    record("runs", run.name, {"case": name, "seed": seed, **standing})
-    return [name, seed, *standing.values()]
+    command = f"python benchmarks/unseen_maps.py {name} --seeds {seed}"
+    record_run(run.name, {"case": name, "seed": seed, **standing}, command, [flags])
+    return list(standing.values())
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("maps", nargs="*", help=f"any of {', '.join(MAPS)}; all by default")
-    parser.add_argument("--seeds", nargs="+", type=int, help="only train each for a minute")
-    parser.add_argument("--keep", type=Path, help="a folder to keep the runs in")
-    flags = parser.parse_args()
-    if unknown := set(flags.maps) - set(MAPS):
-        parser.error(f"unknown map {unknown.pop()!r}")
-    with tempfile.TemporaryDirectory() as temporary:
-        kept, names = (flags.keep or Path(temporary)).resolve(), flags.maps or MAPS
-        if flags.seeds:
-            runs = (repeat(name, seed, kept) for name in names for seed in flags.seeds)
-            print_table(("Map", "Seed", "Simulator score", "Wins"), runs)
-        else:
-            print_table(("Simulator score", *AGENTS), (compare(name, kept) for name in names))
+    about = f"{__doc__} With --seeds, it only trains each from scratch for a minute."
+    flags = parser_for(about, MAPS, seeds=[]).parse_args()
+    if flags.seeds:
+        measure_each(flags, repeat, "Simulator score", "Wins")
+    else:
+        with folder_of_runs(flags) as kept:
+            print_table(("Simulator score", *AGENTS), (compare(name, kept) for name in flags.cases))

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from sc2a2c.storage.logger import read_metrics
 from whole_runs import ROOT
 
 _RUN = [sys.executable, str(ROOT / "run.py")]
@@ -24,10 +25,15 @@ def stand_in() -> Iterator[dict[str, str]]:
         yield os.environ | {"SC2PATH": game}
 
 
-def train(run: Path | str, *flags: str) -> None:
-    with stand_in() if "sc2" in flags else contextlib.nullcontext() as environment:
-        command = [*_RUN, "train", *flags, f"--out={run}"]
-        subprocess.run(command, cwd=ROOT, env=environment, check=True, stdout=sys.stderr)
+def train(run: Path | str, flags: str, seed: int, *others: str) -> None:
+    """On one core. The `others` are flags that are no part of the recipe."""
+    command = [*_RUN, "train", *flags.split(), f"--seed={seed}", "--threads=1", *others]
+    subprocess.run([*command, f"--out={run}"], cwd=ROOT, check=True, stdout=sys.stderr)
+
+
+def work_of(run: Path) -> dict[str, int]:
+    last = read_metrics(run / "metrics.jsonl")[-1]
+    return {name: round(last[name]) for name in ("steps", "seconds")}
 
 
 def evaluate(
@@ -41,3 +47,8 @@ def evaluate(
     games = f"--seed={_FIRST_EVALUATION_SEED + seed}", f"--episodes={episodes}"
     command = [*_RUN, "eval", str(agent), "--json", *games, *flags]
     return json.loads(subprocess.check_output(command, cwd=ROOT, env=environment))
+
+
+def mean_and_margin(result: dict[str, Any]) -> tuple[float, float]:
+    """Of what `evaluate` gave. The margin is the half-width of the 95% interval."""
+    return result["mean"], result["ci95"][1] - result["mean"]

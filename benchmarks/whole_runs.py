@@ -1,18 +1,13 @@
 """Times `run.py train` as a user runs it, in this checkout or in an earlier release."""
 
-import contextlib
-import io
 import json
 import subprocess
 import sys
-import tarfile
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[1]
-RELEASE = "3c8a1f4"
 
 Row = dict[str, float]
 
@@ -25,19 +20,6 @@ class Run(NamedTuple):
         """After the first row of training, which pays for loading the compiled code."""
         first, *_, last = (row for row in self.rows if row["steps"] > 0)
         return (last["steps"] - first["steps"]) / (last["seconds"] - first["seconds"])
-
-
-@contextlib.contextmanager
-def exported(commit: str) -> Iterator[Path]:
-    """That commit's files. It runs with today's packages."""
-    archive = subprocess.check_output(["git", "archive", commit], cwd=ROOT)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        tarfile.open(fileobj=io.BytesIO(archive)) as files,
-    ):
-        files.extractall(folder, filter="data")
-        train(Path(folder), "--map=MoveToBeacon", "--steps=1")  # compiles it
-        yield Path(folder)
 
 
 def train(checkout: Path, *flags: str) -> Run:
