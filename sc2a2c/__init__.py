@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from sc2a2c.playing.agent import Agent as Agent
     from sc2a2c.playing.agent import PretrainedAgent as PretrainedAgent
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 
 find_top_folders()
 
