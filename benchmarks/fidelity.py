@@ -15,9 +15,9 @@ from sc2a2c.agents.baselines.scripted.classic import LowestRoach, NearestShard, 
 from sc2a2c.agents.baselines.scripted.script import ScriptedAgent
 from sc2a2c.config.game import MAP_NAMES, GameSettings
 from sc2a2c.envs.sc2.install import find_install
-from sc2a2c.evaluation.baselines import spec_for_script
 from sc2a2c.evaluation.evaluate import evaluate
 from sc2a2c.evaluation.play import play
+from sc2a2c.factories.controls import spec_for_script
 from sc2a2c.factories.environments import open_env
 from tables import mean_of, print_table
 

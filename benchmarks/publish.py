@@ -33,7 +33,7 @@ _DOCS = ROOT / "docs"
 _CLIP_FRAMES = 160  # a whole episode takes 3 MB
 _MARKED = re.compile(r"(?<=<!-- generated: )(\S+) -->\n.*?(?=<!-- end -->)", re.DOTALL)
 _KINDS_OF_MAP = {
-    "A plain map": {"map": "MoveToBeacon"},
+    "A plain map": {"map": "DefeatRoaches"},
     "Fog or a free camera": {"map": "FindAndDefeatZerglings"},
     "An economy": {"map": "BuildMarines"},
     "Generated": {"map": "generated"},

@@ -25,7 +25,6 @@ _FROM_FIRST_WEIGHTS = (
     "attention",
 )  # fmt: skip
 _PLAIN = "--map MoveToBeacon"
-_PEACEFUL = "MoveToBeacon", "CollectMineralShards", "CollectMineralsAndGas", "BuildMarines"
 
 
 def read_flags(flags: str) -> dict[str, str]:
@@ -35,12 +34,15 @@ def read_flags(flags: str) -> dict[str, str]:
 
 
 def recipe_of(flags: str) -> Recipe:
-    given = read_flags(flags)
-    with contextlib.chdir(ROOT):
-        settings = settings_of(resolve(read_options(Config, given)))
+    given, settings = read_flags(flags), settings_of(_config_of(flags))
     left_out = _OF_THE_MAPS + _FROM_FIRST_WEIGHTS * ("--init_from" in flags)
     recipe = {name: value for name, value in settings.items() if name not in left_out}
     return json.loads(json.dumps(recipe)) | {"scenario": scenario_digests(given["map"])}
+
+
+def _config_of(flags: str) -> Config:
+    with contextlib.chdir(ROOT):
+        return resolve(read_options(Config, read_flags(flags)))
 
 
 def scenario_digests(maps: str, checkout: Path = ROOT) -> str:
@@ -73,9 +75,7 @@ def _without_effect(flags: str, recipe: Recipe) -> set[str]:
     has_opponent, is_generated = recipe["opponent"] != "auto", game == "generated"
     reads_layers = recipe.get("network", "units") != "units"
     conditions = {
-        "stagger": has_opponent or is_generated or recipe["whole_episodes"],
         "weaken_enemy": has_opponent or is_generated or not by_units,
-        "credit_wounds": by_units or reads_layers or _is_peaceful(game),
         "res argument_entropy entropy_form pointer": by_units,
         "width attention pointer": reads_layers,
         "exploration_steps": recipe["exploration"] == 1,
@@ -84,12 +84,8 @@ def _without_effect(flags: str, recipe: Recipe) -> set[str]:
         _own_settings(PPO): recipe["algo"] != "ppo",
         _own_settings(QCritic): recipe["algo"] != "qcritic",
     }
-    return {name for names, useless in conditions.items() if useless for name in names.split()}
-
-
-def _is_peaceful(game: str) -> bool:
-    file = ROOT / game
-    return '"enemy"' not in file.read_text("utf-8") if file.is_file() else game in _PEACEFUL
+    found = {name for names, useless in conditions.items() if useless for name in names.split()}
+    return found | _config_of(flags).idle_switches.keys()
 
 
 def _own_settings(algorithm: Any) -> str:

@@ -1,5 +1,6 @@
 """Two players: whether the sides are even, and what self-play gains over the built-in enemy."""
 
+import contextlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 from cases import folder_of_runs, parser_for
 from results import record_table
 from sc2a2c.config.game import GameSettings
-from sc2a2c.evaluation.opponents import open_match, opponent_of, read_opponent
+from sc2a2c.evaluation.opponents import opponent_of, read_opponent
 from sc2a2c.evaluation.play import play_episodes
 from sc2a2c.storage.logger import read_metrics
 from sc2a2c.system.devices import use_threads
@@ -52,10 +53,10 @@ def first_sides_share(name: str, policy: str) -> str:
     """The sides are never swapped."""
     game = GameSettings(map=name, opponent=policy)
     player, winners = opponent_of(game, read_opponent(game)), []
-    with open_match(game, player.spec, player, _PARALLEL, seed=1) as env:
+    with contextlib.closing(player.face(game, player.spec, _PARALLEL, seed=1)) as env:
 
         def note(index: int, _: int) -> None:
-            winners.append([step.won[index] for step in env.duel.steps])
+            winners.append([step.won[index] for step in env.arena.steps])
 
         play_episodes(env, player.make_agent(_PARALLEL, 1), _GAMES, 1, note)
     first, second = np.sum(winners, 0)

@@ -5,20 +5,21 @@ import time
 from sc2a2c.agents.algorithms.base import Schedule
 from sc2a2c.agents.experience.rollout import Collector, Rollout
 from sc2a2c.agents.learner import Learner
+from sc2a2c.agents.stopwatch import Stopwatch
 from sc2a2c.config.settings import Config
-from sc2a2c.envs.sim.env import SimEnv
+from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.factories.learning import make_collector, make_learner
 from sc2a2c.factories.networks import device_for, make_network, make_policy, spec_of
 from sc2a2c.system.devices import use_threads
 
 
-def assemble(config: Config) -> tuple[Collector, Learner]:
+def assemble(config: Config, stopwatch: Stopwatch) -> tuple[Collector, Learner]:
     hardware = config.hardware
     use_threads(hardware.threads)
-    env = SimEnv(config.game.game_map, spec_of(config), config.experience.envs)
+    env = Arena(config.game.game_map, spec_of(config), config.experience.envs)
     network = make_network(config, env.spec)
     learner = make_learner(config, make_policy(network, device_for(config), hardware.precision))
-    return make_collector(config.experience, env, learner, 0), learner
+    return make_collector(config.experience, env, learner, 0, None, stopwatch), learner
 
 
 def update(collector: Collector, learner: Learner) -> Rollout:
@@ -29,12 +30,12 @@ def update(collector: Collector, learner: Learner) -> Rollout:
 
 def speed_and_share_of_games(config: Config, seconds: float) -> tuple[float, float]:
     """In steps a second, and of the time."""
-    collector, learner = assemble(config)
+    collector, learner = assemble(config, stopwatch := Stopwatch())
     for duration in (seconds / 10, seconds / 10, seconds):  # two compile, and grow the heap
         began, steps = time.perf_counter(), 0
-        collector.stopwatch.restart()
+        stopwatch.restart()
         while time.perf_counter() - began < duration:
             steps += update(collector, learner).steps
         learner.check()  # waits for a GPU
     elapsed = time.perf_counter() - began
-    return steps / elapsed, collector.stopwatch.seconds["environments"] / elapsed
+    return steps / elapsed, stopwatch.seconds["environments"] / elapsed

@@ -62,7 +62,8 @@ class UnitSeat:
         self._results = {name: results[name] for name in results.dtype.names}
         self._before, self._is_alone = results["score"].copy(), not fight.scenario.has_rival
         self.action_size = fight.allies
-        self.last_actions = members["last_action"][:, : fight.allies]
+        self._last_actions = members["last_action"][:, : fight.allies]
+        self.orders = members["order"][:, : fight.allies]  # of the last step, even if a row is new
 
     def start(self, chosen: np.ndarray) -> None:
         self.battles.begin(chosen)
@@ -73,7 +74,7 @@ class UnitSeat:
 
     def repeat(self, rows: np.ndarray) -> None:
         """Each unit does its action of `rows[B, A]`, available or not."""
-        self.last_actions[:] = self.battles.members["order"][:, : rows.shape[1]] = rows
+        self._last_actions[:] = self.orders[:] = rows
         self.battles.give_orders()
 
     def judge(self, out: Step) -> None:
@@ -95,7 +96,7 @@ class UnitSeat:
         self.battles.observe(chosen, Seen(out.units, out.state, out.available))
         out.available[..., NO_OP] = False  # which tells the learner who is dead
         out.clock[:] = self._results["steps"] / self.battles.episode_limit
-        out.last_action[..., 0] = self.last_actions
+        out.last_action[..., 0] = self._last_actions
 
 
 Seat = FunctionSeat | UnitSeat

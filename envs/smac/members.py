@@ -80,7 +80,7 @@ def _number_allies(world: World, rules: Rules, members: list[Member]) -> None:
                 place += _key(world, world.units[world.own.slots[other]]) < _key(world, unit)
             _enlist(world, members[place], unit, rules)
         else:  # it found no room, or the other player has more units
-            members[index].alive = False
+            members[index].alive, members[index].last_action = False, NOBODY
 
 
 @rule

@@ -57,9 +57,8 @@ def run(arguments: Sequence[str]) -> int:
 def preset_defaults(given: Mapping[str, Any]) -> dict[str, str]:
     """For `--help`. Without a map, they are those of a map that has no traits."""
     traits = dict(given)
-    for name in ("network", "algo"):
-        if ":" in traits.get(name, ""):  # asking for help imports no code
-            traits[name] = "custom" if name == "network" else "a2c"
+    if ":" in traits.get("network", ""):  # asking for help imports no code
+        traits["network"] = "custom"
     defaults = defaults_for({"map": _PLAIN_MAP} | traits)
     return {name: as_typed(value) for name, value in defaults.items()} | {"map": ""}
 

@@ -98,7 +98,7 @@ def _name_of(code: Any) -> str:
 
 
 def _built_in_base(algo: Any) -> str:
-    """The algorithm whose presets apply: the nearest that it extends, or else A2C."""
+    """The built-in algorithm that a run records: the nearest that it extends, or else A2C."""
     from sc2a2c.agents.algorithms.base import Objective
 
     if not (isinstance(algo, type) and issubclass(algo, Objective)):

@@ -7,6 +7,7 @@ import numpy as np
 from sc2a2c.agents.experience.opponent import OpponentEnv
 from sc2a2c.config.game import GameSettings
 from sc2a2c.envs.arena.arena import Arena
+from sc2a2c.envs.arena.seats import UnitSeat
 from sc2a2c.envs.interface import Action, Observation, Step, VecEnv, plain_score
 from sc2a2c.envs.sim.jit import SOURCE_HASH
 from sc2a2c.envs.spec import EnvSpec
@@ -32,7 +33,6 @@ class Recorder(Wrapper):
         self._settings, self._kept = settings, kept
         self._back_end: Any = env.arena if isinstance(env, OpponentEnv) else env
         self._arena = self._back_end if isinstance(self._back_end, Arena) else None
-        self._specs = self._arena.specs if self._arena else [env.spec]
         self._fields: dict[str, Any] = {
             "agent": agent,
             "control": _control_of(env.spec),
@@ -41,7 +41,7 @@ class Recorder(Wrapper):
             "randomize": settings.randomize,
             "balance": settings.balance,
         }
-        for spec in self._specs[1:]:
+        for spec in self._arena.specs[1:] if self._arena else ():
             self._fields["opponent"] = short_name(settings.opponent)
             self._fields["opponent_control"] = _control_of(spec)
             self._fields["opponent_resolution"] = spec.resolution
@@ -55,7 +55,11 @@ class Recorder(Wrapper):
 
     def step(self, action: Action[np.ndarray]) -> Step:
         step = self._env.step(action)
-        taken = list(map(_actions_in, self._arena.steps if self._arena else [step], self._specs))
+        players = zip(self._arena.seats, self._arena.steps, strict=True) if self._arena else ()
+        taken = [
+            seat.orders.copy() if isinstance(seat, UnitSeat) else _calls_in(its, seat.spec)
+            for seat, its in players
+        ] or [_calls_in(step, self.spec)]
         for game, episode in self._running.items():
             episode.log.steps.append([rows[game] for rows in taken])
             episode.rewards.append(float(step.reward[game]))
@@ -123,9 +127,9 @@ def _control_of(spec: EnvSpec) -> str:
     return "units" if spec.team else "functions"
 
 
-def _actions_in(step: Step, spec: EnvSpec) -> np.ndarray:
-    """`[B, n]` for a log. The observation tells what was done, where an action was not allowed."""
+def _calls_in(step: Step, spec: EnvSpec) -> np.ndarray:
+    """`[B, 1 + K]`. The observation tells what was done, where a call was not allowed."""
     done, ended = step.observation.last_action.copy(), step.scored
     done[ended] = step.final_observation.last_action[ended]
-    done[..., 0] = np.take(spec.function_ids, done[..., 0])
-    return done.reshape(len(done), -1)
+    done[:, 0] = np.take(spec.function_ids, done[:, 0])
+    return done

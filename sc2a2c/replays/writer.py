@@ -93,7 +93,7 @@ class ReplayWriter:
 
     def _orders(self, seat: UnitSeat, is_second: bool) -> np.ndarray:
         """`[A]`, with their directions as the map has them."""
-        world, orders = self._game.world, seat.last_actions[0].copy()
+        world, orders = self._game.world, seat.orders[0].copy()
         for first, name in ((FIRST_MOVE, "mirrors_y"), (FIRST_MOVE + 2, "mirrors_x")):
             if is_second and world[name]:
                 orders = np.select(

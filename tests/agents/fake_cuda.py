@@ -115,7 +115,7 @@ def counts_of(settings):
         gpu.take_counts()
         rollout = collector.collect(taught=bool(teacher))
         acting = gpu.take_counts()
-        rollout = RewardNormaliser(0.99).normalise(rollout, ALONE)
+        rollout = RewardNormaliser(0.99).prepare(rollout, ALONE)
         update = learner.update(learner.objective.prepare(rollout), Schedule(imitation=0.5))
         assert update.gradient_norm.device == rollout.observation.player.device == CUDA
         assert len(learner.optimizer.state) == len(list(network.parameters()))

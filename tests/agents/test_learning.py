@@ -47,12 +47,12 @@ class ClockReader(Network):
 class Faulty(Arena):
     """Each step pays 1. The first game fails in the third step."""
 
-    steps = 0
+    taken = 0
 
     def step(self, action):
         result = super().step(action)
-        self.steps += 1
-        result.reward[:], result.broken[0] = 1, self.steps == 3
+        self.taken += 1
+        result.reward[:], result.broken[0] = 1, self.taken == 3
         return result
 
 
@@ -128,7 +128,10 @@ def test_the_barrier_pulls_on_a_function_however_rare_but_not_on_an_unavailable_
 
 def test_a_non_finite_loss_leaves_the_weights_alone():
     policy, collector = setup()
-    learner, rollout = Learner(policy, PLAIN, LearnerSettings(), 1), collector.collect()
+    learner, rollout = (
+        Learner(policy, PLAIN, LearnerSettings(minibatches=1), 1),
+        collector.collect(),
+    )
     rollout.rewards[0, 0] = torch.inf
     with pytest.raises(NonFiniteError):
         learner.update(PLAIN.prepare(rollout), Schedule())

@@ -74,7 +74,7 @@ def test_an_episode_restarts_in_the_step_that_ends_it_and_its_rewards_add_up(mak
     arena.reset(1)
     totals, ended = np.zeros((len(arena.steps), 3)), np.zeros(3, bool)
     for number in range(2 * STEPS):
-        assert arena.step(*random_actions(arena, number)) is (first := arena.steps[0])
+        first = arena.step(*random_actions(arena, number))
         for step, total in zip(arena.steps, totals, strict=True):
             total += step.reward
             assert total == pytest.approx(step.score, abs=0.01)

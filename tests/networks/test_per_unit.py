@@ -64,7 +64,7 @@ def test_a_unit_acts_on_its_own_observation_and_only_the_critic_sees_the_state()
 @pytest.mark.parametrize("name", ["MMM2", "2s3z", "protoss_5_vs_5"])
 def test_a_row_describes_the_unit_that_its_action_targets(name):
     policy, env = policy_on(name)
-    seen, members = in_a_fight(env), env.battles.members
+    seen, members = in_a_fight(env), env.seats[0].battles.members
     features = policy.network.extract_features(seen, np.ones(3, bool), policy.initial_state(3))
     actors, allies, checked = features.actors, env.spec.team.allies.size, set()
     for game, agent, rows, actions in zip(

@@ -188,3 +188,12 @@ def test_a_switch_that_would_do_nothing_is_not_shown_as_on(cli, flags, switch, r
     said = cli("train", *flags.split(), f"--{switch}", "on", *small).err
     assert f"{switch} is off, because" in said and reason in said
     assert f"{switch} = false" in Path("run/config.toml").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("algo", ALGORITHMS)
+def test_each_algorithm_learns_the_beacon_with_the_one_recipe(algo):
+    """reinforce has a whole episode of each environment in an update, so it needs more steps."""
+    steps = 500_000 if algo == "reinforce" else 100_000
+    run = sc2a2c.train("MoveToBeacon", algo=algo, steps=steps, threads=1, eval_seconds=0)
+    assert sc2a2c.evaluate(run, episodes=16).mean > 15  # random play scores 1

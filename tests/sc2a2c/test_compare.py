@@ -100,11 +100,11 @@ def test_runs_with_other_code_are_not_seeds_of_one_group():
 
 
 def test_the_table_lists_what_differs_by_the_presets(cli, fake_run):
-    presets = [resolve({"map": "MoveToBeacon", "algo": algo}) for algo in ("a2c", "ppo")]
+    presets = [resolve({"map": "MoveToBeacon", "network": name}) for name in ("units", "unet")]
     for config in presets:
-        fake_run(f"runs/{config.run.algo}", **config.values)
+        fake_run(f"runs/{config.model.network}", **config.values)
     table = cli("compare", "runs", "--episodes", 0).out
-    assert "  optimizer: soap, adam\n" in table
+    assert "  optimizer: adam, soap\n" in table
 
 
 def test_a_run_that_never_reaches_the_threshold_counts_as_the_slowest(cli, fake_run):
@@ -149,7 +149,7 @@ def test_a_network_of_ones_own_plays_only_when_it_is_named(cli, tiny):
         "def build(spec):\n"
         "    return MixtureNetwork(spec, 8, 0)\n"
     )
-    cli("train", *tiny, "--steps", 1024, "--network", "compared_net:build", "--out", "a")
+    cli("train", *tiny, "--steps", 2048, "--network", "compared_net:build", "--out", "a")
     unnamed = cli("compare", "a", "--episodes", 1)
     assert "simulator, training" in unnamed.out
     assert "--network compared_net:build" in unnamed.err

@@ -81,11 +81,11 @@ def test_one_limit_replaces_both():
     assert (config.run.steps, config.run.minutes) == (0, 5)
 
 
-@pytest.mark.parametrize("chosen", [{"env": "sc2"}, {"algo": "ppo"}, {"network": "unet"}])
-def test_only_the_default_agent_on_the_simulator_takes_its_large_steps(chosen):
+@pytest.mark.parametrize("chosen", [{"env": "sc2"}, {"network": "unet"}])
+def test_a_run_with_few_games_takes_smaller_steps(chosen):
     usual, other = (resolve({"map": "DefeatRoaches"}, more).learner for more in ({}, chosen))
     assert (usual.optimizer, usual.learning_rate) == ("soap", 0.008)
-    assert other.optimizer == "adam" and other.learning_rate <= 0.003
+    assert other.learning_rate <= 0.002
 
 
 @pytest.mark.parametrize(
@@ -135,16 +135,16 @@ def test_the_docs_list_every_modelled_function():
     assert [name for name in MODELLED_FUNCTIONS if f"`{name}`" not in simulator] == []
 
 
-def test_a_config_of_version_1_keeps_the_pointer_and_the_presets_that_it_had():
+def test_a_config_of_version_1_keeps_the_pointer_that_it_had():
     old, new = (
         resolve(read(f'format_version = {v}\nmap = "BuildMarines"'.encode())) for v in (1, 2)
     )
     names = "pointer", "algo", "step_loops", "stagger"
-    assert [old.values[name] for name in names] == ["bumps", "a2c", 8, False]
+    assert [old.values[name] for name in names] == ["bumps", "a2c", 32, False]
     assert [new.values[name] for name in names] == ["spots", "ppo", 32, True]
 
 
-@pytest.mark.parametrize("settings", [{"map": "Simple64", "env": "sc2"}, {"network": "custom"}])
+@pytest.mark.parametrize("settings", [{"map": "Simple64", "env": "sc2"}, {"network": "unet"}])
 def test_candidates_are_the_default_only_where_their_list_is_enough(settings):
     assert resolve({"map": "DefeatRoaches"}, settings).model.pointer == "bumps"
     assert resolve({"map": "DefeatRoaches", "functions": ("all",)}).model.pointer == "spots"

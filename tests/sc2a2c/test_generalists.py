@@ -54,9 +54,7 @@ def test_a_generated_scenario_can_be_saved_and_played(cli):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        (["train", "--env", "sc2"], "only on the simulator"),
-        (["train", "--opponent", "self"], "is for one player"),
-        (["train", "--preset", "tuned"], "for one fixed map"),
+        (["train", "--env", "sc2"], "the game has no map"),
         (["play"], "draws its teams for agents"),
     ],
 )

@@ -146,7 +146,7 @@ def test_only_training_may_call_a_function_that_training_never_offered(cli):
         (["--map", "BuildMarines", "--envs", "5", "--preset", "tuned"], "128", "ppo"),
         (["--map", "BuildMarines", "--preset", "sc2le"], "32", "a2c"),
         (["--map", "Nowhere"], "128", "a2c"),
-        (["--network", "atari", "--algo", "ppo"], "32", "ppo"),
+        (["--network", "atari", "--algo", "ppo"], "32", "a2c"),
     ],
 )
 def test_help_shows_the_defaults_that_apply(capsys, flags, envs, algo):

@@ -23,7 +23,7 @@ from sc2a2c.rendering.style import COLOURS
 from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.episode_log import check
 from sc2a2c.replays.file import MAX_BYTES, SIGNATURE, read_replay
-from sc2a2c.replays.recorder import CallRecorder
+from sc2a2c.replays.recorder import Recorder
 from sc2a2c.storage.trained import read_trained
 
 STORED = Path(__file__).parent / "stored/DefeatRoaches-v1.sc2a2c"
@@ -102,7 +102,7 @@ def test_the_judgement_is_what_the_policy_thought_as_it_played(cli, tiny, more):
     )
     trained = read_trained(Path("a"), "cpu")
     config, spec = trained.checkpoint.config, trained.checkpoint.spec
-    env = CallRecorder(Arena(config.game.map, spec, 1), GameSettings(map=config.game.map), "a")
+    env = Recorder(Arena(config.game.map, spec, 1), GameSettings(map=config.game.map), "a")
     rollout = Collector(
         env, trained.policy, 0, 999, whole_episodes=True, keep_log_probs=True
     ).collect()
@@ -193,7 +193,7 @@ def test_an_action_that_the_policy_lacks_has_no_log_probability(cli, tiny):
         (lambda data: data[:99] + bytes(9) + data[108:], "damaged or edited"),
         (lambda data: b"GIF89a" + data, "not a replay"),
         (lambda data: b"", "not a replay"),
-        (lambda data: edit_header(format_version=4), "version 4.*upgrade"),
+        (lambda data: edit_header(format_version=5), "version 5.*upgrade"),
         (lambda data: edit_header(score=10**6), "its score cannot be right"),
         (lambda data: edit_header(resolution=8), "cannot be right"),
         (lambda data: edit_header(simulated=False), "its env cannot be right"),

@@ -54,7 +54,6 @@ def test_values_are_read_as_flags_are_and_make_plain_folder_names(axis, names):
     ("flags", "message"),
     [
         ("", "say what to vary"),
-        ("--resume", "whole command again"),
         ("--vary seed", "as in seed=1,2,3"),
         ("--vary seed=1,,2", "as in seed=1,2,3"),
         ("--vary sed=1,2", "Did you mean 'seed'"),

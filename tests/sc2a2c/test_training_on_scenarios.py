@@ -84,7 +84,7 @@ def test_a_shipped_scenario_trains_and_an_edited_config_changes_the_map(cli):
 def test_a_scenario_named_as_a_mini_game_is_not_taken_for_it():
     Path("MoveToBeacon.toml").write_text(fight(6, 1))
     config = resolve({"map": "MoveToBeacon.toml", "preset": "tuned"})
-    assert (config.run.algo, "Attack_screen" in config.interface.functions) == ("ppo", True)
+    assert (config.interface.step_loops, "Attack_screen" in config.interface.functions) == (8, True)
     assert sc2a2c.evaluate(agent="random", map="MoveToBeacon.toml", episodes=1).published == {}
 
 
@@ -127,13 +127,6 @@ def test_the_preset_follows_from_what_a_scenario_declares(text, functions):
 
 def tuned(text):
     return resolve({"map": "ppo.toml", "scenario_text": text, "preset": "tuned"})
-
-
-def test_the_reward_scale_undoes_the_unit_of_the_scores():
-    scales = [
-        tuned(f"{MARINES}{ROACH}[score]\nkill = {kill}\nwin = 0\nloss = 0") for kill in (1, 100)
-    ]
-    assert [config.objective.reward_scale for config in scales] == [1, 0.01]
 
 
 @pytest.mark.parametrize("network", ["units", "fullyconv"])

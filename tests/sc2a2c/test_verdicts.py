@@ -146,10 +146,12 @@ def test_no_function_is_withheld_on_another_map(run, capsys):
 )
 def test_a_new_run_inherits_only_the_scale_and_the_dropout_that_still_hold(run, changes, kept):
     saved = torch.load(RunFolder(run).best)
-    saved["adaptation"]["reward_sums"][:], saved["adaptation"]["logits"][1:] = 1e9, -2
+    dropout, normaliser = saved["adaptation"][0].values()
+    normaliser["reward_sums"][:], dropout["logits"][1:] = 1e9, -2
     torch.save(saved, "first.pt")
     later = sc2a2c.train(
         init_from="first.pt", steps=1, envs=2, rollout=1, eval_seconds=0, **changes
     )
-    learned = RunFolder(later.path).read_latest().adaptation
+    dropout, normaliser = RunFolder(later.path).read_latest().adaptation[0].values()
+    learned = dropout | normaliser
     assert {name for name in ("reward_sums", "logits") if learned[name][1].abs() > 1.9} == kept

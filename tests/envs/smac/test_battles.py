@@ -19,7 +19,8 @@ def started(name, count=1, line_up=(), **keywords):
     fight = name if isinstance(name, Fight) else find_fight(name)
     battles = Battles(fight, count, fight.usual_options.changed_by(keywords))
     battles.seed(0)
-    battles.start(battles.everyone, line_up)
+    battles.source.given = line_up
+    battles.start(battles.everyone)
     return battles
 
 

@@ -75,7 +75,7 @@ def test_what_smacs_actions_cannot_play_is_refused(text, cause):
     [
         ("MoveToBeacon", 18),
         ("CollectMineralShards", 70),
-        ("FindAndDefeatZerglings", 10),
+        ("FindAndDefeatZerglings", 4),
         ("DefeatRoaches", 15),
         ("DefeatZerglingsAndBanelings", 15),
     ],
