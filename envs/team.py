@@ -81,6 +81,16 @@ class TeamSpec(NamedTuple):
         has_healers = any(unit_type.heals for unit_type in self.allies.types)
         return FIRST_TARGET + max(self.enemies.size, self.allies.size * has_healers)
 
+    def split_state(self, state: Any) -> tuple[Any, Any]:
+        """`[B, state_size]` -> the allies' rows and the enemies', each `[B, units, columns]`."""
+        split = self.allies.size * (4 + self.allies.has_shields + self.type_bits)
+        allies = state[:, :split].reshape(len(state), self.allies.size, -1)
+        return allies, state[:, split:].reshape(len(state), self.enemies.size, -1)
+
+    def type_columns(self, rows: Any) -> Any:
+        """`[B, units]`: each one's place in its side's `types`."""
+        return rows[..., -self.type_bits :].argmax(-1) * bool(self.type_bits)
+
     @classmethod
     def from_plain(cls, plain: Any) -> Self:
         sides = (

@@ -147,7 +147,7 @@ def load(
             trained.checkpoint.check_can_play(game := map_of(checked | {"control": own.control}))
             trained.move_to(game)
         else:
-            trained.move_to(own.alone if own.has_rival else own)
+            trained.move_to(own.alone if own.has_two_players else own)
     return Agent(trained, checked["seed"], control_of(own).is_greedy if greedy is None else greedy)
 
 

@@ -71,7 +71,7 @@ class Arena:
         ]
         self._allocate_steps()
         self._everyone, self._steps = np.ones(count, np.bool_), -1  # since the reset
-        self._won, self._second = worlds["won"], worlds["rival"]
+        self._won, self._second = worlds["won"], worlds["opponent"]
         first = self.steps[0]
         self._outcome = first.reward, first.terminated, first.truncated, first.score
         advance = specialised(kernels.advance, worlds, spec.step_loops, *self._outcome)

@@ -20,7 +20,7 @@ class FunctionSeat:
     def __init__(self, worlds: Any, spec: EnvSpec, threads: Threads) -> None:
         self.spec, self.action_size = spec, 1 + len(spec.argument_names)
         self._worlds, self._arrays = worlds, kernels.spec_arrays(spec)
-        self.mirror = Mirror(worlds, spec) if worlds["has_rival"][0] else None
+        self.mirror = Mirror(worlds, spec) if worlds["has_two_players"][0] else None
         self.state: dict[str, np.ndarray] = {}
         given, calls = (worlds, self._arrays), np.zeros((1, 1), np.int64)
         seen, chosen = allocate_observation(spec, 1), np.ones(1, np.bool_)
@@ -60,7 +60,7 @@ class UnitSeat:
         results, members = self.battles.results, self.battles.members
         self.state = {"results": results, "members": members}
         self._results = {name: results[name] for name in results.dtype.names}
-        self._before, self._is_alone = results["score"].copy(), not fight.scenario.has_rival
+        self._before, self._is_alone = results["score"].copy(), not fight.scenario.has_two_players
         self.action_size = fight.allies
         self._last_actions = members["last_action"][:, : fight.allies]
         self.orders = members["order"][:, : fight.allies]  # of the last step, even if a row is new

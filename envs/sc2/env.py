@@ -186,19 +186,19 @@ def _serve(
     record: bool,
 ) -> None:
     """In the worker: a seed resets the game, a spec looks, a list is an action, and None ends."""
-    from sc2a2c.envs.sc2.game import Game  # not in the parent, whose pysc2 keeps its renderer
+    from sc2a2c.envs.sc2.game import RealGame  # not in the parent, whose pysc2 keeps its renderer
 
-    game: Game | SmacGame
+    game: RealGame | SmacGame
     if isinstance(match, SmacMatch):
         game = SmacGame(match, spec, shared.arrays(), row)
     else:
-        game = Game(match, spec, shared.arrays(), row, most_loops, record)
+        game = RealGame(match, spec, shared.arrays(), row, most_loops, record)
     connection.send(game.simulated)
     while (request := connection.recv()) is not None:
         if isinstance(request, int):
             game.reset(request)
             connection.send(None)
-        elif isinstance(request, EnvSpec) and isinstance(game, Game):
+        elif isinstance(request, EnvSpec) and isinstance(game, RealGame):
             connection.send(game.look(request))
         else:
             connection.send(game.step(*request))

@@ -68,7 +68,7 @@ def _create_from_file(controller: Any, file: Path, request: Any) -> Any:
     return type(controller).create_game(controller, request)
 
 
-class Game:
+class RealGame:
     def __init__(
         self, match: Match, spec: EnvSpec, result: Step, row: int, most_loops: int, record: bool
     ) -> None:

@@ -136,7 +136,7 @@ class Scenario:
     score: Score
     goal: Goal
     upgrades: tuple[tuple[int, str], ...]  # a side and a name
-    has_rival: bool = dataclasses.field(default=False, repr=False)  # see two_players.py
+    has_two_players: bool = dataclasses.field(default=False, repr=False)  # see two_players.py
 
     @property
     def walkable(self) -> np.ndarray:
@@ -175,7 +175,11 @@ class Scenario:
 
     @property
     def can_be_won(self) -> bool:
-        return any(self.goal) or self.has_rival or (self.has_targets and self.when_cleared == WIN)
+        return (
+            any(self.goal)
+            or self.has_two_players
+            or (self.has_targets and self.when_cleared == WIN)
+        )
 
     @property
     def is_plain(self) -> bool:

@@ -21,7 +21,7 @@ def for_two_players(scenario: Scenario, *, evens_out: bool = True) -> Scenario:
         groups.append(group._replace(attack=None))
         if evens_out and group.side == ENEMY:
             groups[-1] = _like_ours(groups[-1], ours)._replace(area=places.get(index, group.area))
-    return dataclasses.replace(scenario, groups=tuple(groups), has_rival=True)
+    return dataclasses.replace(scenario, groups=tuple(groups), has_two_players=True)
 
 
 def has_even_armies(scenario: Scenario) -> bool:

@@ -13,7 +13,7 @@ from sc2a2c.envs.sim import control
 from sc2a2c.envs.sim.state import BUILD, NOBODY
 
 
-class Player:
+class Client:
     def __init__(self, game: Game, interface: Interface) -> None:
         self._game, self._interface = game, interface
         displays = filter(None, (interface.display, interface.picture))

@@ -142,7 +142,7 @@ class Game:
         if not self.is_over:
             return api.Undecided
         if self.world["defeated"]:
-            return api.Tie if self.world["rival"]["defeated"] else api.Defeat
+            return api.Tie if self.world["opponent"]["defeated"] else api.Defeat
         return api.Victory if self.world["won"] or not self.map.scenario else api.Tie
 
     @property

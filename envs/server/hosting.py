@@ -9,7 +9,7 @@ from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.scenario import Scenario, parse_scenario
 from sc2a2c.envs.scenario.two_players import for_two_players
 from sc2a2c.envs.server import smac
-from sc2a2c.envs.server.actions import Player
+from sc2a2c.envs.server.actions import Client
 from sc2a2c.envs.server.debugging import Debugger
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.server.history import KEPT, History
@@ -57,7 +57,7 @@ def _start(setup: Setup) -> Game:
     return game
 
 
-class Match:
+class HostedMatch:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.game = _start(setup)
@@ -67,7 +67,7 @@ class Match:
             player_id: Interface(api.InterfaceOptions.FromString(serialised), self.game.map)
             for player_id, serialised in enumerate(options, PLAYER_ID)
         }
-        self.players = {key: Player(self.game, value) for key, value in self.interfaces.items()}
+        self.players = {key: Client(self.game, value) for key, value in self.interfaces.items()}
         self._debugger = Debugger(self.game, self.interfaces[PLAYER_ID], self.ally_types)
         self.score: float = 0  # after the latest step
 
@@ -96,7 +96,7 @@ class Match:
         return zlib.crc32(repr(self.game.summary()).encode())
 
 
-class LiveMatch(Match):
+class LiveMatch(HostedMatch):
     """One that is being played, and recorded."""
 
     def __init__(self, setup: Setup) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from sc2a2c.envs.sc2.protocol import api, raw
 from sc2a2c.envs.server.game import View
-from sc2a2c.envs.server.hosting import Match
+from sc2a2c.envs.server.hosting import HostedMatch
 from sc2a2c.envs.server.interface import Interface, square_options
 from sc2a2c.envs.server.observations import ObservationWriter, write_ground
 from sc2a2c.envs.server.observed import MOST_STEPS, PIXELS, Observed
@@ -22,7 +22,7 @@ def step_loops_for(episode_loops: int) -> int:
 
 
 class Observer:
-    def __init__(self, match: Match) -> None:
+    def __init__(self, match: HostedMatch) -> None:
         game, self._match, self._player = match.game, match, match.players[PLAYER_ID]
         self._player.report_to(Interface(square_options(PIXELS, PIXELS), game.map))
         # It gives SMAC's allies their stock types. All the layers would cost more than the game.

@@ -7,7 +7,7 @@ import numpy as np
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.sc2.decoding import by_tag
 from sc2a2c.envs.sc2.protocol import api
-from sc2a2c.envs.server.hosting import Match
+from sc2a2c.envs.server.hosting import HostedMatch
 from sc2a2c.envs.server.observed import MOST_FRAME_BYTES, Observed
 from sc2a2c.envs.server.observer import Observer
 from sc2a2c.envs.server.raw_units import ENEMY_ID, PLAYER_ID
@@ -24,7 +24,7 @@ def has_older_rules(recording: Recording) -> bool:
 
 class Playback:
     def __init__(self, recording: Recording) -> None:
-        self.match, self._events = Match(recording.setup), collections.deque(recording.events)
+        self.match, self._events = HostedMatch(recording.setup), collections.deque(recording.events)
 
     @property
     def is_over(self) -> bool:

@@ -20,7 +20,7 @@ from sc2a2c.envs.sc2.install import STAND_IN_BUILD, STAND_IN_NAME, STAND_IN_VERS
 from sc2a2c.envs.sc2.protocol import api, common
 from sc2a2c.envs.sc2.replay_file import read_replay_file
 from sc2a2c.envs.server.clock import LOOPS_PER_SECOND, Clock
-from sc2a2c.envs.server.hosting import LiveMatch, Match, map_of
+from sc2a2c.envs.server.hosting import HostedMatch, LiveMatch, map_of
 from sc2a2c.envs.server.interface import Interface
 from sc2a2c.envs.server.map_file import is_installed, map_paths, path_of, read_map
 from sc2a2c.envs.server.observations import ObservationWriter, write_ground
@@ -193,7 +193,9 @@ class Session:
         self._watch(match, player_id, match.interfaces[player_id], False)
         self._status = api.in_game
 
-    def _watch(self, match: Match, player_id: int, interface: Interface, disable_fog: bool) -> None:
+    def _watch(
+        self, match: HostedMatch, player_id: int, interface: Interface, disable_fog: bool
+    ) -> None:
         self._match, self._interface, self._disable_fog = match, interface, disable_fog
         self._player_id = player_id
         self._writer = ObservationWriter(match.game, interface.options, match.ally_types)

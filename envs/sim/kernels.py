@@ -62,16 +62,16 @@ def _start(world: World) -> None:
     if world.turned:
         swap_sides(world)
     _clear(world)
-    for player in range(1 + world.has_rival):
+    for player in range(1 + world.has_two_players):
         _clear_player(world)
         if player == 0:
             start_map(world.map_index, world)
         else:
             seat_player(world)
         settle(world)
-        if world.has_rival:
+        if world.has_two_players:
             swap_sides(world)
-    if world.has_rival:
+    if world.has_two_players:
         settle(world)
 
 

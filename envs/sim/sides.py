@@ -16,7 +16,7 @@ def swap_sides(world: World) -> None:
     for slot in range(world.slots_used):
         unit = world.units[slot]
         unit.side = unit.weapon.side = other_side(unit.side)
-        unit.selected, unit.selected_by_rival = unit.selected_by_rival, unit.selected
+        unit.selected, unit.selected_by_opponent = unit.selected_by_opponent, unit.selected
     for index in range(world.missile_count):
         weapon = world.missiles[index].weapon
         weapon.side = other_side(weapon.side)
@@ -49,24 +49,27 @@ def other_side(side: int) -> int:
 
 @rule
 def _swap_players(world: World) -> None:
-    rival = world.rival
-    world.score, rival.score = rival.score, world.score
-    world.unit_points, rival.unit_points = rival.unit_points, world.unit_points
-    world.defeated, rival.defeated = rival.defeated, world.defeated
-    world.won, rival.won = rival.won, world.won
-    world.wins, rival.wins = rival.wins, world.wins
-    world.minerals, rival.minerals = rival.minerals, world.minerals
-    world.gas, rival.gas = rival.gas, world.gas
-    world.collected, rival.collected = rival.collected, world.collected
-    world.collected_gas, rival.collected_gas = rival.collected_gas, world.collected_gas
-    world.camera_x, rival.camera_x = rival.camera_x, world.camera_x
-    world.camera_y, rival.camera_y = rival.camera_y, world.camera_y
-    world.last_idle_worker, rival.last_idle_worker = rival.last_idle_worker, world.last_idle_worker
-    _swap_failures(world.failure, rival.failure)
-    _swap_values(world.last_action, rival.last_action)
-    _swap_values(world.in_sight, rival.in_sight)
-    _swap_values(world.explored, rival.explored)
-    _swap_values(world.produced, rival.produced)
+    opponent = world.opponent
+    world.score, opponent.score = opponent.score, world.score
+    world.unit_points, opponent.unit_points = opponent.unit_points, world.unit_points
+    world.defeated, opponent.defeated = opponent.defeated, world.defeated
+    world.won, opponent.won = opponent.won, world.won
+    world.wins, opponent.wins = opponent.wins, world.wins
+    world.minerals, opponent.minerals = opponent.minerals, world.minerals
+    world.gas, opponent.gas = opponent.gas, world.gas
+    world.collected, opponent.collected = opponent.collected, world.collected
+    world.collected_gas, opponent.collected_gas = opponent.collected_gas, world.collected_gas
+    world.camera_x, opponent.camera_x = opponent.camera_x, world.camera_x
+    world.camera_y, opponent.camera_y = opponent.camera_y, world.camera_y
+    world.last_idle_worker, opponent.last_idle_worker = (
+        opponent.last_idle_worker,
+        world.last_idle_worker,
+    )
+    _swap_failures(world.failure, opponent.failure)
+    _swap_values(world.last_action, opponent.last_action)
+    _swap_values(world.in_sight, opponent.in_sight)
+    _swap_values(world.explored, opponent.explored)
+    _swap_values(world.produced, opponent.produced)
 
 
 @rule

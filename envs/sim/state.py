@@ -151,7 +151,7 @@ class Unit:
     serial: Whole  # unlike a slot, never given again
     tag: Bits  # for the raw interface: the slot, then the serial, so that tags sort as slots do
     groups: Small  # a bit for each control group
-    selected_by_rival: Flag
+    selected_by_opponent: Flag
     was_selected: Flag  # kept while a raw command borrows the selection
     has_burst: Flag
     vital: Flag
@@ -351,7 +351,7 @@ _Guesses = Annotated[np.ndarray, (np.float32, len(GUESSES))]
 _CellBits = Annotated[np.ndarray, (np.int64, GRID)]  # row y, bit x - `sight_origin`
 
 
-class Rival:
+class OtherPlayer:
     """The other player's copy of these fields of `World`: see sides.py."""
 
     score: Precise
@@ -391,7 +391,7 @@ class World:
     edge_margin: Real  # how near the playable area's edge a unit's centre may come
     has_walls: Flag
     has_high_ground: Flag
-    has_rival: Flag  # the enemy is a player too
+    has_two_players: Flag  # the enemy is a player too
     has_two_economies: Flag
     mirrors_x: Flag  # the players start on opposite sides of the middle, along this axis
     mirrors_y: Flag
@@ -412,7 +412,7 @@ class World:
     loop: Whole
     score: Precise
     unit_points: Precise  # a scenario's, for the units that have died or been made
-    defeated: Flag  # if the rival is too, it is a draw
+    defeated: Flag  # if the opponent is too, it is a draw
     won: Flag
     turned: Flag  # OWN is the second player
     pickups: Whole
@@ -467,7 +467,7 @@ class World:
     units: Annotated[list[Unit], (dtype_of(Unit), MAX_UNITS)]
     kills: Annotated[np.ndarray, (np.int16, (KIND_COUNT, KIND_COUNT))]  # [killer, victim]
     arrivals: Annotated[list[Arrival], (dtype_of(Arrival), MAX_GROUPS)]
-    rival: Annotated[Rival, dtype_of(Rival)]
+    opponent: Annotated[OtherPlayer, dtype_of(OtherPlayer)]
     search: Annotated[Search, dtype_of(Search)]
     contacts: Annotated[np.ndarray, (np.int16, (MAX_CONTACTS, 2))]  # working space: pairs of slots
     obstacle_count: Whole

@@ -11,7 +11,7 @@ from sc2a2c.envs.sim.sides import as_seen
 from sc2a2c.envs.sim.state import NOBODY, WALL, World
 from sc2a2c.envs.smac.abilities import can_use, use
 from sc2a2c.envs.smac.jit import kernel
-from sc2a2c.envs.smac.records import Books, Member, Rules
+from sc2a2c.envs.smac.records import Member, Records, Rules
 from sc2a2c.envs.smac.sight import reaches
 from sc2a2c.envs.team import DIRECTIONS, FIRST_MOVE, FIRST_TARGET, NO_OP, STOP
 
@@ -64,23 +64,23 @@ def is_available(
 
 
 @kernel
-def choose(worlds: list[World], books: Books, actions: np.ndarray, forgives: bool) -> int:
+def choose(worlds: list[World], records: Records, actions: np.ndarray, forgives: bool) -> int:
     """Notes `actions[B, A]` for `act`. Those of a game that has ended are not read.
 
     If one is not available, it returns its place in the flat array, and changes nothing. With
     `forgives`, that unit stops instead.
     """
-    rules = books.rules[0]
+    rules = records.rules[0]
     for game in range(0 if forgives else len(worlds)):
-        members = books.members[game]
-        for agent in range(0 if books.battles[game].terminated else rules.allies):
+        members = records.members[game]
+        for agent in range(0 if records.battles[game].terminated else rules.allies):
             if not is_available(worlds[game], members[agent], members, rules, actions[game, agent]):
                 return game * rules.allies + agent
     for game in range(len(worlds)):
-        members = books.members[game]
+        members = records.members[game]
         for agent in range(rules.allies):
             unit, action = members[agent], actions[game, agent]
-            if books.battles[game].terminated:
+            if records.battles[game].terminated:
                 action = NO_OP
             elif forgives and not is_available(worlds[game], unit, members, rules, action):
                 action = STOP if unit.alive else NO_OP
@@ -98,16 +98,16 @@ def _note(unit: Member, action: int, members: list[Member], rules: Rules) -> Non
         is_near = reaches(unit, target_of(unit, index, members, rules), rules)
         unit.order = FIRST_TARGET + index if is_near else NO_OP
     elif action >= FIRST_TARGET:
-        unit.gaze = 2 * math.pi * ((action - FIRST_TARGET) / rules.num_fov_actions)
+        unit.fov_angle = 2 * math.pi * ((action - FIRST_TARGET) / rules.num_fov_actions)
         unit.order = NO_OP
 
 
 @kernel
-def act(worlds: list[World], books: Books) -> None:
+def act(worlds: list[World], records: Records) -> None:
     """Gives each ally the order for its `order`."""
-    rules = books.rules[0]
+    rules = records.rules[0]
     for game in range(len(worlds)):
-        members = books.members[game]
+        members = records.members[game]
         for member in members[: rules.allies]:
             if member.alive:
                 _order(worlds[game], member, members, rules)

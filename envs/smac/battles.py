@@ -14,7 +14,7 @@ from sc2a2c.envs.smac.maps import Fight
 from sc2a2c.envs.smac.names import Names
 from sc2a2c.envs.smac.observations import Seen
 from sc2a2c.envs.smac.options import Options
-from sc2a2c.envs.smac.records import open_books
+from sc2a2c.envs.smac.records import allocate_records
 
 
 class IllegalActionError(ValueError, AssertionError):
@@ -47,11 +47,11 @@ class Battles:
         if worlds is None:
             self.source = DrawnSource(fight) if fight.draw else Source(fight.scenario)
             worlds = self.source.make_worlds(count, **rules)
-        self.worlds, self._is_alone = worlds, not fight.scenario.has_rival
+        self.worlds, self._is_alone = worlds, not fight.scenario.has_two_players
         worlds["endless"] = self._is_alone and fight.scenario.is_plain  # SMAC judges whole steps
-        self.books = open_books(fight, options, count, self.episode_limit)
-        self.results, self.members = self.books.battles, self.books.members
-        self.action_count = int(self.books.rules["action_count"][0])
+        self.records = allocate_records(fight, options, count, self.episode_limit)
+        self.results, self.members = self.records.battles, self.records.members
+        self.action_count = int(self.records.rules["action_count"][0])
         self.names = Names(fight, options, self.action_count)
         self.seen = self.new_arrays()
         self.everyone = np.ones(count, np.bool_)
@@ -61,7 +61,7 @@ class Battles:
     @property
     def first_ability(self) -> int:
         """Among the orders, or 0 if there is none."""
-        first = self.books.rules["first_ability"][0] - self.options.gaze_count
+        first = self.records.rules["first_ability"][0] - self.options.fov_actions
         return int(first) * self.fight.has_abilities
 
     def new_arrays(self) -> Seen:
@@ -87,7 +87,7 @@ class Battles:
         for game in chosen.nonzero()[0].tolist() if self._is_alone else ():
             # The game has run a loop by SMAC's first observation.
             self._advance(self.worlds[game : game + 1], 1, *self._unread)
-        self._begin(self.worlds, self.books, chosen)
+        self._begin(self.worlds, self.records, chosen)
 
     def play(self, given: Any, *, forgiving: bool = False) -> int:
         """A step of `given[B, A]`. Returns how many games are over.
@@ -102,26 +102,28 @@ class Battles:
     def choose(self, given: Any, *, forgiving: bool = False) -> None:
         """Sets each ally's `order`."""
         chosen, is_heuristic = self._as_actions(given), self.options.heuristic_ai
-        if (place := self._choose(self.worlds, self.books, chosen, forgiving or is_heuristic)) >= 0:
+        if (
+            place := self._choose(self.worlds, self.records, chosen, forgiving or is_heuristic)
+        ) >= 0:
             raise IllegalActionError(self._refusal(chosen, *divmod(place, self.fight.allies)))
         if is_heuristic:
-            choose_as_heuristic(self.books)
+            choose_as_heuristic(self.records)
 
     def give_orders(self) -> None:
-        self._act(self.worlds, self.books)
+        self._act(self.worlds, self.records)
 
     def judge(self) -> int:
-        return self._judge(self.worlds, self.books)
+        return self._judge(self.worlds, self.records)
 
     def observe(self, chosen: np.ndarray | None = None, out: Seen | None = None) -> Seen:
         """By default of every game, into `seen`."""
         out = out or self.seen
-        self._observe(self.worlds, self.books, self.everyone if chosen is None else chosen, out)
+        self._observe(self.worlds, self.records, self.everyone if chosen is None else chosen, out)
         return out
 
     def read_units(self) -> None:
         """Call it after editing `worlds`."""
-        members.read_units(self.worlds, self.books)
+        members.read_units(self.worlds, self.records)
 
     def _as_actions(self, given: Any) -> np.ndarray:
         array, shape = np.asarray(given), (self.count, self.fight.allies)
@@ -142,10 +144,12 @@ class Battles:
         return f"{who} cannot take action {chosen[game, agent]}: it may take only {available}"
 
     def _compile(self) -> None:
-        worlds, books, mask = self.worlds, self.books, self.everyone
+        worlds, records, mask = self.worlds, self.records, self.everyone
         self._advance = specialised(kernels.advance, worlds, 1, *self._unread)
-        self._begin = specialised(members.begin_battles, worlds, books, mask)
-        self._choose = specialised(actions.choose, worlds, books, np.zeros((1, 1), np.int64), False)
-        self._act = specialised(actions.act, worlds, books)
-        self._judge = specialised(judging.judge, worlds, books)
-        self._observe = specialised(observations.observe, worlds, books, mask, self.seen)
+        self._begin = specialised(members.begin_battles, worlds, records, mask)
+        self._choose = specialised(
+            actions.choose, worlds, records, np.zeros((1, 1), np.int64), False
+        )
+        self._act = specialised(actions.act, worlds, records)
+        self._judge = specialised(judging.judge, worlds, records)
+        self._observe = specialised(observations.observe, worlds, records, mask, self.seen)

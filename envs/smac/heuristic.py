@@ -5,7 +5,7 @@ from sc2a2c.envs.sim.movement.geometry import FAR
 from sc2a2c.envs.sim.state import NOBODY
 from sc2a2c.envs.smac.actions import can_target
 from sc2a2c.envs.smac.jit import kernel
-from sc2a2c.envs.smac.records import Books, Member
+from sc2a2c.envs.smac.records import Member, Records
 from sc2a2c.envs.smac.sight import apart, reaches
 from sc2a2c.envs.team import FIRST_MOVE, FIRST_TARGET, NO_OP
 
@@ -13,11 +13,11 @@ _NORTH, _SOUTH, _EAST, _WEST = range(FIRST_MOVE, FIRST_TARGET)
 
 
 @kernel
-def choose_as_heuristic(books: Books) -> None:
+def choose_as_heuristic(records: Records) -> None:
     """Replaces each ally's `order`."""
-    rules = books.rules[0]
-    for game in range(len(books.battles)):
-        members = books.members[game]
+    rules = records.rules[0]
+    for game in range(len(records.battles)):
+        members = records.members[game]
         for unit in members[: rules.allies]:
             targets = members[: rules.allies] if unit.heals else members[rules.allies :]
             unit.order = NO_OP

@@ -5,18 +5,18 @@ from sc2a2c.envs.sim.state import World
 from sc2a2c.envs.sim.units.kinds import SHARD
 from sc2a2c.envs.smac.jit import kernel
 from sc2a2c.envs.smac.members import number_newcomers, update_members
-from sc2a2c.envs.smac.records import Battle, Books, Member, Rules
+from sc2a2c.envs.smac.records import Battle, Member, Records, Rules
 
 
 @kernel
-def judge(worlds: list[World], books: Books) -> int:
+def judge(worlds: list[World], records: Records) -> int:
     """Returns how many games are over. One that was over already keeps its result."""
-    rules, ended = books.rules[0], 0
+    rules, ended = records.rules[0], 0
     for game in range(len(worlds)):
-        books.battles[game].reward = 0.0
-        if not books.battles[game].terminated:
-            _judge_step(worlds[game], books.battles[game], books.members[game], rules)
-        ended += books.battles[game].terminated
+        records.battles[game].reward = 0.0
+        if not records.battles[game].terminated:
+            _judge_step(worlds[game], records.battles[game], records.members[game], rules)
+        ended += records.battles[game].terminated
     return ended
 
 

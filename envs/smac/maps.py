@@ -56,7 +56,7 @@ class Fight:
         own, enemies = ([g for g in scenario.groups if g.side == side] for side in (OWN, ENEMY))
         pickups = [group for group in scenario.groups if group.data.layer == PICKUP]
         _check_playable(scenario, own)
-        if scenario.has_rival:  # one set of arrays fits both sides
+        if scenario.has_two_players:  # one set of arrays fits both sides
             _check_playable(scenario, enemies)
             size, both = max(_rows_for(own), _rows_for(enemies)), _kinds_of(own + enemies)
             return cls(scenario, size, size, 0, both, both)
@@ -118,7 +118,7 @@ class Fight:
         shielded = {group.side for group in self.scenario.groups if group.shield > 0}
         return (
             (bool(shielded),) * 2
-            if self.scenario.has_rival
+            if self.scenario.has_two_players
             else (OWN in shielded, ENEMY in shielded)
         )
 
@@ -133,7 +133,7 @@ class Fight:
 
     @property
     def _players(self) -> tuple[int, ...]:
-        return (OWN, ENEMY) if self.scenario.has_rival else (OWN,)
+        return (OWN, ENEMY) if self.scenario.has_two_players else (OWN,)
 
     def ranges_of(self, kind: int, options: Options) -> tuple[float, float]:
         """How far an ally sees and may aim, between centres. SMAC's are too short for artillery."""

@@ -14,7 +14,7 @@ from sc2a2c.envs.sim.units.population import spawn
 from sc2a2c.envs.sim.units.traits import PICKUP
 from sc2a2c.envs.smac.copies import ALLY_LIFE, ALLY_SPEED
 from sc2a2c.envs.smac.jit import kernel
-from sc2a2c.envs.smac.records import Battle, Books, Member, Rules
+from sc2a2c.envs.smac.records import Battle, Member, Records, Rules
 from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN
 
 _LONGEST_COOLDOWNS = {
@@ -34,27 +34,27 @@ def create_teams(worlds: list[World], line_up: np.ndarray, allies: int) -> None:
         place = np.float64(line_up[index, 1]), np.float64(line_up[index, 2])
         x, y = pack(world, kind, KINDS[kind].radius, place[0], place[1], 0, False)
         unit = spawn(world, kind, OWN if is_ally else ENEMY, x, y)
-        unit.passive = is_ally or world.has_rival
+        unit.passive = is_ally or world.has_two_players
         unit.hunts = not unit.passive
         if unit.passive:
             unit.health = unit.max_health = ALLY_LIFE[kind]
             unit.top_speed = ALLY_SPEED[kind]
         settle(world)
     world.wave_is_on = True
-    for _ in range(0 if world.endless else 1 + world.has_rival):
+    for _ in range(0 if world.endless else 1 + world.has_two_players):
         seat_player(world)
-        if world.has_rival:
+        if world.has_two_players:
             swap_sides(world)
         settle(world)
 
 
 @kernel
-def begin_battles(worlds: list[World], books: Books, chosen: np.ndarray) -> None:
-    rules = books.rules[0]
+def begin_battles(worlds: list[World], records: Records, chosen: np.ndarray) -> None:
+    rules = records.rules[0]
     for game in range(len(worlds)):
         if not chosen[game]:
             continue
-        world, battle, members = worlds[game], books.battles[game], books.members[game]
+        world, battle, members = worlds[game], records.battles[game], records.members[game]
         _number_allies(world, rules, members)
         for member in members[rules.allies :]:
             member.alive = False
@@ -133,15 +133,15 @@ def _enlist(world: World, member: Member, unit: Unit, rules: Rules) -> None:
     member.heals, member.is_pickup = data.heal_rate > 0, data.layer == PICKUP
     member.max_life, member.max_shield = unit.max_health, unit.max_shield
     member.last_action = member.quarry = member.spotter = NOBODY
-    member.alive, member.gaze = True, 0.0
+    member.alive, member.fov_angle = True, 0.0
     _copy(world, member, unit)
 
 
 @kernel
-def read_units(worlds: list[World], books: Books) -> None:
+def read_units(worlds: list[World], records: Records) -> None:
     """For after the worlds have been edited."""
     for game in range(len(worlds)):
-        update_members(worlds[game], books.members[game], books.rules[0])
+        update_members(worlds[game], records.members[game], records.rules[0])
 
 
 @rule

@@ -9,7 +9,7 @@ from sc2a2c.envs.sim.observation.layers import height_byte
 from sc2a2c.envs.sim.state import WALL, World
 from sc2a2c.envs.smac.actions import is_available, is_on_the_map, target_of
 from sc2a2c.envs.smac.jit import kernel
-from sc2a2c.envs.smac.records import Books, Member, Rules
+from sc2a2c.envs.smac.records import Member, Records, Rules
 from sc2a2c.envs.smac.sight import apart, reaches, sees, spot_enemies
 from sc2a2c.envs.team import FIRST_MOVE, FIRST_TARGET
 
@@ -24,13 +24,13 @@ class Seen(NamedTuple):
 
 
 @kernel
-def observe(worlds: list[World], books: Books, chosen: np.ndarray, out: Seen) -> None:
-    rules = books.rules[0]
+def observe(worlds: list[World], records: Records, chosen: np.ndarray, out: Seen) -> None:
+    rules = records.rules[0]
     for game in range(len(worlds)):
         if not chosen[game]:
             continue
-        world, members, may_observe = worlds[game], books.members[game], books.may_observe[game]
-        time = books.battles[game].steps / rules.episode_limit
+        world, members, may_observe = worlds[game], records.members[game], records.may_observe[game]
+        time = records.battles[game].steps / rules.episode_limit
         if rules.prob_obs_enemy < 1:
             spot_enemies(world, members, rules, may_observe)
         for agent in range(rules.allies):
@@ -123,7 +123,7 @@ def _write_own(world: World, unit: Member, rules: Rules, out: np.ndarray, at: in
     at = _write_vitals(unit, rules.obs_own_health * (1 + rules.ally_shields), out, at)
     if rules.obs_own_pos:
         out[at], out[at + 1] = unit.x / world.map_size, unit.y / world.map_size
-    _write_type(unit, rules, out, _write_gaze(unit, rules, out, at + 2 * rules.obs_own_pos))
+    _write_type(unit, rules, out, _write_fov(unit, rules, out, at + 2 * rules.obs_own_pos))
 
 
 @rule
@@ -144,7 +144,7 @@ def _write_state(
             if unit.shield > 0:
                 out[place_at + 2] = unit.shield / unit.max_shield
             if is_ally:
-                _write_gaze(unit, rules, out, type_at - 2)
+                _write_fov(unit, rules, out, type_at - 2)
             _write_type(unit, rules, out, type_at)
         at = type_at + rules.type_bits
     for agent in range(rules.allies * rules.state_last_action):
@@ -179,9 +179,9 @@ def _write_vitals(unit: Member, count: int, out: np.ndarray, at: int) -> int:
 
 
 @rule
-def _write_gaze(unit: Member, rules: Rules, out: np.ndarray, at: int) -> int:
+def _write_fov(unit: Member, rules: Rules, out: np.ndarray, at: int) -> int:
     if rules.conic_fov:
-        out[at], out[at + 1] = np.cos(unit.gaze), np.sin(unit.gaze)
+        out[at], out[at + 1] = np.cos(unit.fov_angle), np.sin(unit.fov_angle)
     return at + 2 * rules.conic_fov
 
 

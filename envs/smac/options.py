@@ -72,7 +72,7 @@ class Options:
         return dataclasses.replace(self, **{k: v for k, v in given.items() if k not in _UNUSED})
 
     @property
-    def gaze_count(self) -> int:
+    def fov_actions(self) -> int:
         """The actions that turn a unit's cone of sight."""
         return self.num_fov_actions * self.conic_fov
 

@@ -37,7 +37,7 @@ class Member:
     last_action: Small  # as it was given; negative before the first
     order: Small  # what was done, numbered as it is without `conic_fov`
     quarry: Small  # the heuristic's target
-    gaze: Precise  # the angle of its cone of sight
+    fov_angle: Precise  # the angle of its cone of sight
     spotter: Small  # the ally who first saw this enemy
 
 
@@ -102,7 +102,7 @@ class Rules:
     action_mask: Flag
 
 
-class Books(NamedTuple):
+class Records(NamedTuple):
     """Of B games with A allies, E enemies and U units in all."""
 
     rules: Any  # [1] `Rules`
@@ -111,13 +111,13 @@ class Books(NamedTuple):
     may_observe: np.ndarray  # [B, A, E] bool, under `prob_obs_enemy`
 
 
-def open_books(fight: Fight, options: Options, count: int, episode_limit: int) -> Books:
+def allocate_records(fight: Fight, options: Options, count: int, episode_limit: int) -> Records:
     rules = np.zeros(1, dtype_of(Rules))
     for name in vars(options).keys() & Rules.__annotations__.keys():
         rules[name] = getattr(options, name)
     for name in ("allies", "enemies", "targets", "has_healers", "type_bits"):
         rules[name] = getattr(fight, name)
-    rules["first_target"] = first_target = FIRST_TARGET + options.gaze_count
+    rules["first_target"] = first_target = FIRST_TARGET + options.fov_actions
     rules["first_ability"] = first_target + max(fight.targets, fight.allies * fight.has_healers)
     rules["action_count"] = rules["first_ability"] + len(ABILITY_NAMES) * fight.has_abilities
     for kind in fight.ally_kinds:
@@ -126,7 +126,7 @@ def open_books(fight: Fight, options: Options, count: int, episode_limit: int) -
     rules["ally_shields"], rules["enemy_shields"] = fight.shields
     for name, kinds in (("ally_columns", fight.ally_kinds), ("enemy_columns", fight.enemy_kinds)):
         rules[name][0, list(kinds)] = range(len(kinds))
-    return Books(
+    return Records(
         rules,
         np.zeros(count, dtype_of(Battle)),
         np.zeros((count, fight.allies + fight.targets), dtype_of(Member)),

@@ -37,12 +37,12 @@ def reaches(unit: Member, other: Member, rules: Rules) -> bool:
 @rule
 def _is_in_cone(unit: Member, other: Member, rules: Rules) -> bool:
     """As smacv2 decides it, which is a true cone only for a unit that looks east."""
-    across, gaze_x = other.x - unit.x, math.cos(unit.gaze)
+    across, gaze_x = other.x - unit.x, math.cos(unit.fov_angle)
     if across > 0:
         across, gaze_x = max(across, _TINY), max(gaze_x, _TINY)
     else:
         across, gaze_x = min(across, -_TINY), min(gaze_x, -_TINY)
-    angle = math.atan((other.y - unit.y) / across) - math.atan(math.sin(unit.gaze) / gaze_x)
+    angle = math.atan((other.y - unit.y) / across) - math.atan(math.sin(unit.fov_angle) / gaze_x)
     return abs(angle) < math.pi / rules.num_fov_actions
 
 

@@ -49,7 +49,7 @@ def run(arguments: Sequence[str]) -> int:
         if shown := [f"{name.replace('_', ' ')} {v:,.1f}" for name, v in parts.items() if v]:
             print(f"  {title:14}{', '.join(shown)}")
     if result.baselines:
-        print("Simple play (simulator)")
+        print("Baselines (simulator)")
         for name, standing in result.baselines.items():
             print(f"  {name:14}{score_and_wins(standing.mean, standing.win_rate)}")
     if result.published:

@@ -80,7 +80,7 @@ def _settle(flags: PlayFlags) -> tuple[GameSettings, Opponent | None]:
         raise UserError(f"{game.map} draws its teams for agents: choose one of SMAC's maps")
     if game.opponent == SELF:
         raise UserError("you cannot play yourself: make the opponent scripted, or a run")
-    if not game.has_rival:
+    if not game.has_two_players:
         return game, None
     use_threads(1)
     return game, opponent_of(game, read_opponent(game), network_factory(flags.network))
@@ -93,6 +93,6 @@ def _in_your_place(flags: PlayFlags, game: GameSettings) -> Iterator[tuple[str, 
     own = network_factory(flags.network)
     for name in ["random", "scripted"] + ["pretrained"] * (game.map in MAP_NAMES):
         options = given | {"agent": name}
-        yield name, evaluate(None, options, with_baselines=False, rivals_network=own)
-    if game.has_rival and game.opponent != SCRIPTED:
+        yield name, evaluate(None, options, with_baselines=False, opponents_network=own)
+    if game.has_two_players and game.opponent != SCRIPTED:
         yield "the opponent", evaluate(user_path(game.opponent), given, own)

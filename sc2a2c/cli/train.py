@@ -16,7 +16,7 @@ from sc2a2c.system.allocator import keep_freed_memory
 from sc2a2c.system.console import score_and_wins
 
 if TYPE_CHECKING:
-    from sc2a2c.training.launch import Outcome
+    from sc2a2c.training.launch import Finish
 
 _PLAIN_MAP = "MoveToBeacon"
 _EPISODES_WITHOUT_A_POINT = 50  # fewer may be bad luck
@@ -63,7 +63,7 @@ def preset_defaults(given: Mapping[str, Any]) -> dict[str, str]:
     return {name: as_typed(value) for name, value in defaults.items()} | {"map": ""}
 
 
-def _report_score(outcome: "Outcome", code: UserCode) -> None:
+def _report_score(outcome: "Finish", code: UserCode) -> None:
     from sc2a2c.training.conclusion import as_lines, conclude
 
     counters, scores = outcome.counters, outcome.counters.recent_scores
@@ -72,7 +72,7 @@ def _report_score(outcome: "Outcome", code: UserCode) -> None:
     print(f"{ending} at {counters.steps:,} steps, after {time} of training.", flush=True)
     if results := conclude(outcome, code.network):
         print(*as_lines(results), sep="\n")
-        if outcome.config.game.has_rival:
+        if outcome.config.game.has_two_players:
             print("Those are against the built-in enemy. For a match, give eval an --opponent.")
         scores = [score for result in results for score in result.scores]
     elif counters.score is None:
@@ -92,7 +92,7 @@ def _report_score(outcome: "Outcome", code: UserCode) -> None:
         )
 
 
-def _suggest_commands(outcome: "Outcome") -> None:
+def _suggest_commands(outcome: "Finish") -> None:
     config, counters, folder = outcome.config, outcome.counters, outcome.run
     network = _flag("network", config.model.network_class)
     where = ["--env", "sc2"] if config.game.env == "sc2" else []

@@ -28,7 +28,7 @@ from sc2a2c.option import option
 MAP_NAMES = tuple(game.name for game in MAPS)
 NO_MAP = f"say which map, with --map: a scenario's {SUFFIX} file, or one of {', '.join(MAP_NAMES)}."
 SELF, SCRIPTED = "self", "scripted"
-_NO_RIVALS = ("auto", *RACES)
+_NO_AGENTS = ("auto", *RACES)
 _parsed = functools.lru_cache(maxsize=16)(functools.partial(parse_scenario, is_stored=True))
 
 
@@ -69,7 +69,7 @@ class GameSettings:
             object.__setattr__(self, "control", usual_control(self.map))
         object.__setattr__(self, "opponent", spelling_of(self.opponent))
         self._check_back_end()
-        if self.map and (self.by_units or self.has_rival):
+        if self.map and (self.by_units or self.has_two_players):
             _ = self.fight if self.by_units else self.game_map  # each refuses what it cannot play
 
     @property
@@ -100,7 +100,7 @@ class GameSettings:
     @property
     def game_map(self) -> str | Scenario:
         """What `find_map` takes. With an opponent, it is the scenario as two players play it."""
-        if not self.has_rival:
+        if not self.has_two_players:
             return self.scenario or self.map
         if self.is_generated:
             return outline(self.by_units, two_players=True)
@@ -127,9 +127,9 @@ class GameSettings:
     def fight(self) -> Fight:
         """The map as units play it."""
         if self.is_generated:
-            return any_fight(self.has_rival)
+            return any_fight(self.has_two_players)
         if self.map in SMACV2_MAPS:
-            return Fight.drawn(SMACV2_MAPS[self.map], self.has_rival)
+            return Fight.drawn(SMACV2_MAPS[self.map], self.has_two_players)
         if not self.is_simulated_map:
             raise UserError(
                 f"{self.map_name} may need workers and buildings, which SMAC's actions cannot"
@@ -138,9 +138,9 @@ class GameSettings:
         return Fight.of_map(find_map(self.game_map))
 
     @property
-    def has_rival(self) -> bool:
+    def has_two_players(self) -> bool:
         """Whether another agent commands the enemy."""
-        return is_a_rival(self.opponent)
+        return is_an_agent(self.opponent)
 
     @property
     def has_even_armies(self) -> bool:
@@ -185,7 +185,7 @@ class GameSettings:
                 "the simulator has no bot of a race: add --env sc2 and a melee map, or make the"
                 " opponent self, scripted or a run"
             )
-        if self.env == "sc2" and self.has_rival:
+        if self.env == "sc2" and self.has_two_players:
             raise UserError(
                 "in the game a map's script or a bot commands the enemy, so with --env sc2 the"
                 f" opponent is that bot's race, one of {', '.join(RACES)}, and not"
@@ -203,11 +203,11 @@ def usual_control(*map_names: str) -> str:
 
 def spelling_of(opponent: str) -> str:
     name = opponent.strip().lower() or "auto"
-    return name if name in (*_NO_RIVALS, SELF, SCRIPTED) else opponent.rstrip("/\\")
+    return name if name in (*_NO_AGENTS, SELF, SCRIPTED) else opponent.rstrip("/\\")
 
 
-def is_a_rival(opponent: str) -> bool:
-    return spelling_of(opponent) not in _NO_RIVALS
+def is_an_agent(opponent: str) -> bool:
+    return spelling_of(opponent) not in _NO_AGENTS
 
 
 def map_of(settings: Mapping[str, Any]) -> GameSettings:

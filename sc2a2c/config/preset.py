@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from importlib import resources
 from typing import Any
 
-from sc2a2c.config.game import MAP_NAMES, NO_MAP, GameSettings, map_of, usual_control
+from sc2a2c.config.game import NO_MAP, GameSettings, map_of, usual_control
 from sc2a2c.config.options import read_options
 from sc2a2c.config.settings import CONVOLUTIONAL, Config, ModelSettings, RunSettings
 from sc2a2c.config.several_maps import NO_OTHERS, all_games, holding
@@ -66,18 +66,18 @@ def _traits_of(given: Mapping[str, Any], games: list[GameSettings]) -> set[str]:
     preset = given.get("preset", RunSettings.preset)
     traits = {preset, given.get("env", GameSettings.env), "taught" * bool(given.get("teacher"))}
     if games[0].by_units:
-        return traits | {"by_units"}
+        return traits | {"by_units"} | (declared_by(games) & {"paid_damage"})
     network = given.get("network") or _tables().get(preset, {}).get(
         "network", ModelSettings.network
     )
     if network in CONVOLUTIONAL:
-        traits |= {"layers", network}
+        traits |= {"layers", "unet" if network == "unet" else "from_the_paper"}
     else:
         traits.add("layers" if network == "custom" and given.get("screen_layers") else "unit_list")
     if network == "units":
         traits.add(given.get("pointer", ModelSettings.pointer))
-    if len(games) == 1 and games[0].map in MAP_NAMES:
-        traits |= {"mini_game", games[0].map}
+    if len(games) == 1 and f"tuned spots {games[0].map}" in _tables():
+        traits |= {"measured", games[0].map}
     return traits | declared_by(games)
 
 

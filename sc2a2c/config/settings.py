@@ -250,16 +250,13 @@ class Config:
         games = self.games
         is_monte_carlo = algo == "qcritic" and self.qcritic.critic_target == "monte_carlo"
         whole_episodes = experience.whole_episodes or algo == "reinforce" or is_monte_carlo
-        has_no_list, is_built_in = (
-            self.game.by_units or network in CONVOLUTIONAL,
-            not self.run.algo_class,
-        )
+        is_built_in = not self.run.algo_class
         reasons = [
             ("stagger", self.game.env != "sim", "only the simulator can cut an episode short"),
             ("stagger", whole_episodes, "every update has whole episodes"),
             ("stagger", all(game.is_generated for game in games), "its episodes differ in length"),
             ("credit_wounds", not any(game.kill_points for game in games), "no kill scores"),
-            ("credit_wounds", has_no_list, "the network does not read the unit list"),
+            ("credit_wounds", network in CONVOLUTIONAL, "the network does not read the unit list"),
             ("credit_wounds", experience.reward, "the reward is your own"),
             ("recurrent", network == "custom", "the network is your own"),
             ("anneal_clip", is_built_in and algo != "ppo", "it is for ppo"),

@@ -34,6 +34,7 @@ def declared_by(games: Sequence[GameSettings]) -> set[str]:
     traits = {
         "hidden": any(map(_is_hidden, games)),
         "economy": all(map(_is_an_economy, games)),
+        "paid_damage": all(game.scenario and game.scenario.score.damage for game in games),
         "generated": any(game.is_generated for game in games),
         "unsimulated": not all(game.is_simulated_map for game in games),
     }

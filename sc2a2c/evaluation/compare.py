@@ -151,7 +151,7 @@ def _rate(
                 "seed": int(i > j),
             }
             own = players[first.path]
-            record = evaluate(first.path, given, own, rivals_network=players[second.path]).record
+            record = evaluate(first.path, given, own, opponents_network=players[second.path]).record
             assert record
             points[i, j] += record.wins + record.draws / 2
             points[j, i] += record.losses + record.draws / 2

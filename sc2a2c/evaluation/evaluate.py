@@ -117,7 +117,7 @@ def evaluate(
     own: NetworkFactory | None = None,
     *,
     with_baselines: bool = True,
-    rivals_network: NetworkFactory | None = None,
+    opponents_network: NetworkFactory | None = None,
 ) -> Evaluation:
     """Scores a run, a checkpoint or a built-in agent. `given` is checked `EvalFlags`."""
     options = pick(EvalOptions, given)
@@ -153,8 +153,8 @@ def evaluate(
             notify(warning)
     folder = ReplayFolder(user_path(options.replays), game) if options.replays else None
     records, results = bool(folder or options.render), list[str]()
-    rival = _opponent(game, trained, options.agent, rivals_network or own)
-    with _open(game, spec, rival, count, seed, records) as env:
+    opponent = _opponent(game, trained, options.agent, opponents_network or own)
+    with _open(game, spec, opponent, count, seed, records) as env:
         kept = count if folder else 1
         recorder = Recorder(env, game, short_name(name), kept) if records else None
 
@@ -173,7 +173,7 @@ def evaluate(
         summary["win_rate"] = statistics.fmean(episode.won for episode in episodes)
     summary["taught_by"] = trained.checkpoint.provenance.taught_by if trained else ""
     summary["summary"] = mean_summary(episodes)
-    if game.has_rival:
+    if game.has_two_players:
         summary["record"] = Record.of(game.opponent, game.has_even_armies, results)
     elif with_baselines and trained and game.env == "sim":
         summary["baselines"] = baselines = dict(play_baselines(game, options.episodes, seed))
@@ -186,19 +186,24 @@ def _opponent(
     game: GameSettings, trained: Trained | None, built_in: str, own: NetworkFactory | None
 ) -> Opponent | None:
     if game.opponent != SELF:
-        return opponent_of(game, read_opponent(game), own) if game.has_rival else None
+        return opponent_of(game, read_opponent(game), own) if game.has_two_players else None
     if not trained and built_in != SCRIPTED:
         raise UserError(f"the {built_in} agent cannot be an opponent: try --opponent scripted")
     return opponent_of(game, trained.checkpoint if trained else None, own)
 
 
 def _open(
-    game: GameSettings, spec: EnvSpec, rival: Opponent | None, count: int, seed: int, records: bool
+    game: GameSettings,
+    spec: EnvSpec,
+    opponent: Opponent | None,
+    count: int,
+    seed: int,
+    records: bool,
 ) -> contextlib.AbstractContextManager[VecEnv]:
     threads = torch.get_num_threads()
-    if rival:
+    if opponent:
         options = {"swaps_sides": game.has_even_armies, "threads": threads}
-        return contextlib.closing(rival.face(game, spec, count, seed, **options))
+        return contextlib.closing(opponent.face(game, spec, count, seed, **options))
     return environments.open_env(game, spec, count, threads=threads, record=records)
 
 
@@ -251,7 +256,7 @@ def _game_for(trained: Trained, given: Mapping[str, Any]) -> GameSettings:
         listed = ", ".join(game.map for game in others)
         notify(f"{own.map} is the first of this agent's maps. --map chooses another: {listed}.")
     names = _MATCH_SETTINGS if given.get("map", own.map) == own.map else ()
-    if own.has_rival:  # which it needed only for training
+    if own.has_two_players:  # which it needed only for training
         own = own.alone
     checkpoint.check_control(given.get("control", "auto"))
     kept = {name: getattr(own, name) for name in ("balance", *names)}

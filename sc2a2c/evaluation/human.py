@@ -30,7 +30,7 @@ class HumanMatch(LiveMatch):
         setup = Setup(
             game.map_name, seed, game.scenario_text, balance=game.balance, options=options
         )
-        super().__init__(dataclasses.replace(setup, has_rival=game.has_rival))
+        super().__init__(dataclasses.replace(setup, has_rival=game.has_two_players))
         self._step_loops, self._seat = _USUAL_STEP_LOOPS, None
         self._source = Source(game.game_map)
         if opponent:

@@ -1,4 +1,4 @@
-"""Says plainly when an agent is no better than simple play."""
+"""Says plainly when an agent is no better than a baseline."""
 
 import dataclasses
 import math

@@ -66,14 +66,14 @@ def open_arena(
 
 def make_source(game: GameSettings, specs: Sequence[EnvSpec]) -> Source:
     if game.is_generated:
-        return GeneratedSource(any(spec.team for spec in specs), game.has_rival)
+        return GeneratedSource(any(spec.team for spec in specs), game.has_two_players)
     return DrawnSource(game.fight) if game.map in SMACV2_MAPS else Source(game.game_map)
 
 
 def compile_simulator(game: GameSettings, spec: EnvSpec) -> None:
     """Once, rather than in each of several processes at the same time."""
     if game.env == "sim":
-        open_arena(game, [spec] * (1 + game.has_rival), 1).close()
+        open_arena(game, [spec] * (1 + game.has_two_players), 1).close()
 
 
 def match_for(game: GameSettings) -> Match | SmacMatch:
@@ -120,7 +120,7 @@ def game_warnings(balance: str | None) -> list[str]:
 
 def can_be_won(game: GameSettings) -> bool:
     """Only the game knows the rules of a map that the simulator lacks, so it may report a win."""
-    return game.has_rival or not game.is_simulated_map or find_map(game.game_map).can_be_won
+    return game.has_two_players or not game.is_simulated_map or find_map(game.game_map).can_be_won
 
 
 def episodes_within(steps: int, game: GameSettings, step_loops: int) -> int:

@@ -46,7 +46,7 @@ _ANY_SCENARIO = (
 Seeds = int | Sequence[int | None] | None
 
 
-class Batch:
+class Games:
     """B environments of one map, each of which waits at the end of an episode to be reset."""
 
     def __init__(

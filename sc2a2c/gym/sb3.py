@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from sc2a2c.gym.batch import Batch
+from sc2a2c.gym.batch import Games
 from sc2a2c.playing.gym_format import Arrays
 
 try:
@@ -33,7 +33,7 @@ class SimVecEnv(VecEnv):
         **settings: Any,
     ) -> None:
         """`features` turns the dict of `[B, ...]` arrays into one array, for `MlpPolicy`."""
-        self._batch = Batch(os.fspath(map), num_envs, scaled=scaled, **settings)
+        self._batch = Games(os.fspath(map), num_envs, scaled=scaled, **settings)
         self._features, self.render_mode = features, render_mode
         self.function_names = self._batch.spec.function_names
         self._lengths, self._began = np.zeros(num_envs, int), time.time()

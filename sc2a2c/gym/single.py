@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import gymnasium
 import numpy as np
 
-from sc2a2c.gym.batch import Batch
+from sc2a2c.gym.batch import Games
 from sc2a2c.playing.gym_format import Arrays
 
 
@@ -15,7 +15,7 @@ class MiniGameEnv(gymnasium.Env[Arrays, np.ndarray]):
     def __init__(
         self, map_name: str | None = None, render_mode: str | None = None, **settings: Any
     ) -> None:
-        self._batch, self.render_mode = Batch(map_name, 1, **settings), render_mode
+        self._batch, self.render_mode = Games(map_name, 1, **settings), render_mode
         self._has_ended = False
         self.function_names = self._batch.spec.function_names
         self.action_space = self._batch.action_space

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode
 from gymnasium.vector.utils import batch_space
 
-from sc2a2c.gym.batch import Batch, Seeds
+from sc2a2c.gym.batch import Games, Seeds
 from sc2a2c.gym.single import MiniGameEnv
 from sc2a2c.playing.gym_format import Arrays
 
@@ -26,7 +26,7 @@ class MiniGameVectorEnv(gymnasium.vector.VectorEnv[Arrays, np.ndarray, np.ndarra
     ) -> None:
         self.autoreset_mode = _read_mode(autoreset_mode)
         self.metadata = self.metadata | {"autoreset_mode": self.autoreset_mode}
-        self._batch, self.num_envs = Batch(map_name, num_envs, **settings), num_envs
+        self._batch, self.num_envs = Games(map_name, num_envs, **settings), num_envs
         self._ended = np.zeros(num_envs, np.bool_)  # and not reset since
         self.render_mode, self.function_names = render_mode, self._batch.spec.function_names
         self.single_action_space = self._batch.action_space

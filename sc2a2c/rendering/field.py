@@ -172,8 +172,8 @@ class Field:
         radius = (0.45 - 0.25 * fraction) * self._pen
         if scene.click:
             self._ring(draw, scene.click, radius, "click", 0.06)
-        if scene.rival_click:
-            self._ring(draw, scene.rival_click, radius, "rival_click", 0.06)
+        if scene.opponents_click:
+            self._ring(draw, scene.opponents_click, radius, "opponents_click", 0.06)
 
     def _mask(self, opacity: np.ndarray, corner: Point, width: float) -> Image.Image:
         """`opacity[y, x]` of a square of the world, at the finished picture's size."""

@@ -140,7 +140,7 @@ function paintGame(step, fraction) {
     line(along(0.5 * fraction + 0.2), along(0.5 * fraction + 0.45), colours.shot, 0.05);
   }
   for (const way of scene.blinks) line(...way, colours.shield, 0.2 * (1 - fraction));
-  for (const who of ["click", "rival_click"]) {
+  for (const who of ["click", "opponents_click"]) {
     if (scene[who]) circle(...scene[who], (0.42 - 0.25 * fraction) * nib, null, colours[who], 0.06);
   }
   if (!showsHeat(step)) return;

@@ -25,7 +25,7 @@ from sc2a2c.envs.team import FIRST_TARGET, NO_OP
 from sc2a2c.rendering.looks import Look, Point, is_large, key, look_of, mix
 from sc2a2c.rendering.shots import infer_blinks, infer_shots
 from sc2a2c.rendering.style import COLOURS
-from sc2a2c.replays.choices import Choice, choices_of
+from sc2a2c.replays.choices import Mark, choices_of
 from sc2a2c.replays.file import Replay
 
 Box = tuple[float, float, float, float]  # left, top, right, bottom
@@ -76,8 +76,8 @@ class Scene(NamedTuple):
     blinks: list[tuple[Point, Point]]
     action: str = ""
     click: Point | None = None
-    choices: tuple[Choice, ...] = ()
-    rival_click: Point | None = None
+    choices: tuple[Mark, ...] = ()
+    opponents_click: Point | None = None
 
 
 class Storyboard(NamedTuple):
@@ -103,7 +103,7 @@ def storyboard_of(replay: Replay) -> Storyboard:
     board = storyboard_of_frames(replay.frames, header.map, source, header.step_loops)
     scores = [plain_score(round(total, 2)) for total in np.cumsum([0.0, *replay.rewards]).tolist()]
     board.scenes[:] = [s._replace(score=n) for s, n in zip(board.scenes, scores, strict=False)]
-    _add_the_rivals(board.scenes, replay)
+    _add_the_opponents(board.scenes, replay)
     if header.by_units:
         return _with_choices(board, replay)
     for step, (function, *arguments) in enumerate(replay.actions.tolist()):
@@ -131,11 +131,11 @@ def _with_choices(board: Storyboard, replay: Replay) -> Storyboard:
     return board._replace(has_free_camera=False, needs_minimap=False)
 
 
-def _add_the_rivals(scenes: list[Scene], replay: Replay) -> None:
+def _add_the_opponents(scenes: list[Scene], replay: Replay) -> None:
     for step, *choice in replay.rival_choices.tolist():
-        scenes[step] = scenes[step]._replace(choices=(*scenes[step].choices, Choice(*choice)))
+        scenes[step] = scenes[step]._replace(choices=(*scenes[step].choices, Mark(*choice)))
     for step, x, y in replay.rival_clicks.tolist():
-        scenes[int(step)] = scenes[int(step)]._replace(rival_click=(x, y))
+        scenes[int(step)] = scenes[int(step)]._replace(opponents_click=(x, y))
 
 
 def storyboard_of_frames(frames: Frames, title: str, source: str, step_loops: int) -> Storyboard:
@@ -219,7 +219,12 @@ def marks_of(board: Storyboard, has_heat: bool) -> list[Look]:
     shown = (
         (any(f.selected for f in figures), "selected", "selected", "ring"),
         (any(scene.click for scene in board.scenes), "click", "click", "ring"),
-        (any(s.rival_click for s in board.scenes), "opponent's click", "rival_click", "ring"),
+        (
+            any(s.opponents_click for s in board.scenes),
+            "opponent's click",
+            "opponents_click",
+            "ring",
+        ),
         (any(c.target >= 0 for c in choices), "target", "target", "bar"),
         (any(c.across or c.down for c in choices), "move", "click", "arrow"),
         (any(c.target < 0 and c.across == c.down for c in choices), "stop", "click", "ring"),

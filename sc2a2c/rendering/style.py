@@ -23,7 +23,7 @@ COLOURS = {
     "order": "#6fb58a",
     "target": "#f2c14e",
     "shot": "#fff3c4",
-    "rival_click": "#ff7ad9",
+    "opponents_click": "#ff7ad9",
     "click": "#ffffff",
     "heat": "#ffd21f",
     "healthy": "#56d364",

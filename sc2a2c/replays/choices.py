@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sc2a2c.envs.team import DIRECTIONS, FIRST_MOVE, FIRST_TARGET, NO_OP
 
 
-class Choice(NamedTuple):
+class Mark(NamedTuple):
     """What one unit was told. Without a target or a direction, that was to stop."""
 
     identity: int
@@ -15,13 +15,13 @@ class Choice(NamedTuple):
     down: int
 
 
-def choices_of(actions: list[int], identities: list[int], healers: set[int]) -> Iterator[Choice]:
+def choices_of(actions: list[int], identities: list[int], healers: set[int]) -> Iterator[Mark]:
     """`identities` are those of the allies, and then of the targets."""
     for identity, action in zip(identities, actions, strict=False):
         if action >= FIRST_TARGET:
             targets = identities if identity in healers else identities[len(actions) :]
             for target in targets[action - FIRST_TARGET :][:1]:
-                yield Choice(identity, target, 0, 0)
+                yield Mark(identity, target, 0, 0)
         elif action != NO_OP:
             across, up = DIRECTIONS[action - FIRST_MOVE] if action >= FIRST_MOVE else (0, 0)
-            yield Choice(identity, -1, across, -up)
+            yield Mark(identity, -1, across, -up)

@@ -62,7 +62,7 @@ class EpisodeLog(NamedTuple):
             if len(row) != seat.action_size:
                 raise ScenarioError(f"the replay's actions do not fit {header.map}")
             if isinstance(seat, UnitSeat):  # a trainer may have changed these
-                its = seat.battles.books.rules
+                its = seat.battles.records.rules
                 its["move_amount"] = header.move_amount
                 its["episode_limit"] = max(seat.battles.episode_limit, len(self.steps))
         arena.worlds["random_state"], arena.swapped[:] = header.seed, header.swapped

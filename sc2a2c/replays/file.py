@@ -97,7 +97,7 @@ class Replay:
     frames: Frames  # T + 1 frames
     # By units, [T, U]: which unit of the frames each ally and each target is, or else -1.
     identities: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 0), np.int32))
-    # What the opponent did: rows of a step and a `Choice`, and of a step and a point of the map.
+    # What the opponent did: rows of a step and a `Mark`, and of a step and a point of the map.
     rival_choices: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 5)))
     rival_clicks: np.ndarray = dataclasses.field(default_factory=lambda: np.zeros((0, 3)))
     # In a match, [T, n]: both players' actions end to end, as an `EpisodeLog` has them.

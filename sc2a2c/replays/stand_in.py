@@ -71,16 +71,12 @@ def _as_replay(observed: Observed, setup: Setup) -> Replay:
     header = Header(
         map=setup.map,
         env="sc2",
-        simulated=True,
         agent="SMAC program" if setup.smac else "pysc2 program",
         score=scores[-1],
         resolution=PIXELS,
         step_loops=step_loops,
         seed=setup.seed,
-        randomize=False,
         rules="",
-        screen_layers=[],
-        minimap_layers=[],
         balance=setup.balance,
         scenario=setup.scenario,
     )

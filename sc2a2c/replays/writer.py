@@ -82,7 +82,7 @@ class ReplayWriter:
             choices = choices_of(orders.tolist(), identities, healers)
             self._opponents_choices += [(self.steps, *choice) for choice in choices]
         elif isinstance(seat, FunctionSeat):
-            second, span = world["rival"], self._game.map.size
+            second, span = world["opponent"], self._game.map.size
             screen = np.subtract((second["camera_x"], span - second["camera_y"]), SCREEN_WIDTH / 2)
             views = (ARGUMENT.screen, screen, SCREEN_WIDTH), (ARGUMENT.minimap, np.zeros(2), span)
             for argument, corner, width in views:

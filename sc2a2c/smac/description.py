@@ -16,7 +16,7 @@ class Description:
         self.fight: Fight = battles.fight
         self.n_agents, self.n_enemies = self.fight.allies, self.fight.enemies
         self.n_actions, self.n_actions_move = battles.action_count, 4
-        self.n_actions_no_attack = int(battles.books.rules["first_target"][0])
+        self.n_actions_no_attack = int(battles.records.rules["first_target"][0])
         self.episode_limit, self.unit_type_bits = battles.episode_limit, self.fight.type_bits
         self.shield_bits_ally, self.shield_bits_enemy = map(int, self.fight.shields)
         self.map_x = self.map_y = int(battles.worlds["map_size"][0])

@@ -46,7 +46,7 @@ class StarCraft2Env(Description):
         self.battles_won = self.battles_game = self.timeouts = self.force_restarts = 0
         self._result, self._members = self._battles.results[0], self._battles.members[0]
         self._orders = self._members["order"][: self.n_agents]
-        self._limit = self._battles.books.rules["episode_limit"]
+        self._limit = self._battles.records.rules["episode_limit"]
         self._logs: list[EpisodeLog] = []  # of the last episode and of this one
         self._in_every_header: dict[str, Any] = {
             "agent": "SMAC program",

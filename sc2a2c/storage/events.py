@@ -37,7 +37,7 @@ _FIRST_CARDS = {
     "entropy/fn": "2 Training/6 function entropy",
 }
 _CHARTS = {
-    "The agent beside simple play": ["Multiline", ["^eval/simulator_score$", "^baseline/"]],
+    "The agent beside the baselines": ["Multiline", ["^eval/simulator_score$", "^baseline/"]],
     "The training score by its parts": ["Multiline", ["^sc2/episode_score$", "^score/"]],
 }
 

@@ -4,11 +4,11 @@ from sc2a2c.config.user_code import NetworkFactory
 from sc2a2c.evaluation.evaluate import Evaluation, evaluate
 from sc2a2c.storage.events import EventFile
 from sc2a2c.system.console import score_and_wins
-from sc2a2c.training.launch import Outcome
+from sc2a2c.training.launch import Finish
 from sc2a2c.training.periodic_eval import validation_episodes
 
 
-def conclude(outcome: Outcome, own: NetworkFactory | None) -> list[Evaluation]:
+def conclude(outcome: Finish, own: NetworkFactory | None) -> list[Evaluation]:
     """One for each map; none if the run was stopped, is on the game, or never evaluates."""
     config, is_finished = outcome.config, outcome.leads and outcome.signal is None
     if not (is_finished and config.game.env == "sim" and config.reporting.evaluates):

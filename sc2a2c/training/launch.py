@@ -33,7 +33,7 @@ from sc2a2c.training.workers import count_workers, on_leader, started
 
 
 @dataclasses.dataclass(frozen=True)
-class Outcome:
+class Finish:
     run: Path
     config: Config
     counters: Counters
@@ -48,7 +48,7 @@ def train(
     resume: bool = False,
     init_from: Path | None = None,
     code: UserCode = NO_CODE,
-) -> Outcome:
+) -> Finish:
     with torchrun.joined(merge(*settings).get("device") != "cpu") as workers:
         plan = on_leader(workers, lambda: make_plan(settings, out, resume, init_from))
         config = plan.config
@@ -118,7 +118,7 @@ def _follow(plan: Plan, code: UserCode, workers: Workers) -> None:
 
 def _train(
     plan: Plan, code: UserCode, device: torch.device, network: Network, workers: Workers
-) -> Outcome:
+) -> Finish:
     config = plan.config
     with contextlib.ExitStack() as stack:
         run, saved = on_leader(workers, lambda: claim_folder(plan, network, stack))
@@ -135,7 +135,7 @@ def _train(
             monitor.saver.save(workers)  # or a resumed run would lose the first weights
         with monitor.watching():
             run_loop(state, monitor)
-    return Outcome(run.path, config, state.counters, state.simulated, monitor.signal, workers.leads)
+    return Finish(run.path, config, state.counters, state.simulated, monitor.signal, workers.leads)
 
 
 def _describe(state: TrainingState) -> str:
@@ -144,7 +144,7 @@ def _describe(state: TrainingState) -> str:
     where += f", {size} workers" * (size > 1)
     recipe = [f"the {config.run.preset} preset", config.run.algo_class or config.run.algo]
     recipe += ["an action for each unit"] * config.game.by_units
-    recipe += [f"the opponent {config.game.opponent}"] * config.game.has_rival
+    recipe += [f"the opponent {config.game.opponent}"] * config.game.has_two_players
     recipe += [f"the teacher {config.teaching.teacher}"] * bool(config.teaching.teacher)
     if "all" not in (functions := config.interface.functions):
         recipe.append(f"only {len(functions)} of pysc2's functions")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sc2a2c.config.game import SELF, GameSettings, is_a_rival, map_of, spelling_of
+from sc2a2c.config.game import SELF, GameSettings, is_an_agent, map_of, spelling_of
 from sc2a2c.config.preset import merge, resolve
 from sc2a2c.config.settings import Config
 from sc2a2c.config.several_maps import NO_OTHERS, all_games
@@ -93,7 +93,7 @@ def make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Pat
 
 
 def _trained_opponent(game: GameSettings, resumed: RunFolder | None) -> Checkpoint | None:
-    if not game.has_rival or game.opponent == SELF:
+    if not game.has_two_players or game.opponent == SELF:
         return None
     if resumed and resumed.opponent.exists():
         return read_checkpoint(resumed.opponent)
@@ -241,8 +241,8 @@ def _refuse_another_start(saved: Checkpoint, plan: Plan, run: RunFolder) -> None
 
 def _refuse_changes(before: Mapping[str, Any], after: Mapping[str, Any], run: RunFolder) -> None:
     after = {**after, "opponent": spelling_of(after.get("opponent", before["opponent"]))}
-    has_rival = is_a_rival(before["opponent"]) or is_a_rival(after["opponent"])
-    for name in _FIXED_IN_A_RUN + ("opponent",) * has_rival:
+    has_two_players = is_an_agent(before["opponent"]) or is_an_agent(after["opponent"])
+    for name in _FIXED_IN_A_RUN + ("opponent",) * has_two_players:
         if after.get(name, before[name]) != before[name]:
             raise UserError(
                 f"{name} = {after[name]!r} does not fit the run in {run.path}, which has"

@@ -49,7 +49,7 @@ class Saver:
         least, usual = validation_steps(config), config.reporting.checkpoint_steps
         is_early = counters.steps < least and not counters.has_gone_on
         has_many_maps = config.run.other_maps or config.game.is_generated
-        if config.game.env != "sim" or config.game.has_rival or has_many_maps or is_early:
+        if config.game.env != "sim" or config.game.has_two_players or has_many_maps or is_early:
             return True
         gap = usual * math.ceil(least / usual)  # or comparing could outlast training
         if not finished and counters.steps // gap == steps_before // gap:

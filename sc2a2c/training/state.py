@@ -56,7 +56,7 @@ class TrainingState:
 
     def player(self, task: Task) -> Policy:
         """The policy as `eval` would play it now, against the built-in enemy."""
-        if not task.config.game.has_rival:
+        if not task.config.game.has_two_players:
             return task.present_self()
         trained = Trained(Path(), self._without_episodes(), task.present_self(), self._own_network)
         trained.move_to(task.config.game.alone)

@@ -64,7 +64,7 @@ class Task:
         self.learner, self.can_be_won, self._counters = learner, can_be_won(game), counters
         self.adapters = make_adapters(config, self.spec)
 
-        is_fixed = game.has_rival and game.opponent != SELF
+        is_fixed = game.has_two_players and game.opponent != SELF
         opponent = opponent_of(game, plan.opponent, code.network) if is_fixed else None
         env = stack.enter_context(contextlib.closing(self._open(opponent, workers)))
         if start := saved or plan.first:
@@ -117,7 +117,7 @@ class Task:
         seed = training_seed(config.run.seed, rank=workers.rank)
         if opponent:
             return opponent.face(game, self.spec, count, seed, **options)
-        if not game.has_rival:
+        if not game.has_two_players:
             return open_arena(game, [self.spec], count, **options)
         longest = source.time_limit / self.spec.step_loops
         updates = 1 if whole_episodes else math.ceil(longest / experience.rollout)

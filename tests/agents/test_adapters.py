@@ -3,12 +3,15 @@ import pytest
 
 from sc2a2c.agents.adapters.function_dropout import Episodes, FunctionDropout
 from sc2a2c.agents.adapters.reward_normaliser import RewardNormaliser
+from sc2a2c.agents.baselines.idle import IdleAgent, IdleTeam
 from sc2a2c.agents.distributed import ALONE
 from sc2a2c.agents.experience.shaping import ShapedEnv
 from sc2a2c.agents.experience.wound_credit import WoundCreditEnv
 from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.interface import Action
 from sc2a2c.envs.scenario import parse_scenario
+from sc2a2c.envs.smac.maps import Fight
+from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.spec import UNIT
 from sc2a2c.envs.tables import make_spec
 
@@ -118,9 +121,13 @@ def test_a_stretch_without_rewards_leaves_the_scale_alone():
     assert normaliser.scale == scale != 1
 
 
+@pytest.mark.parametrize("by_units", [False, True])
 @pytest.mark.parametrize(("seconds", "is_killed"), [(3, False), (20, True)])
-def test_a_wound_pays_its_share_of_the_kill_and_a_kill_pays_the_same_in_all(seconds, is_killed):
-    """Each shot takes 6 of the stalker's 60 life and shield, and so earns a tenth of 10 points."""
+def test_a_wound_pays_its_share_and_a_kill_pays_the_same_in_all(seconds, is_killed, by_units):
+    """Each shot takes 6 of the stalker's 60 life and shield, and so earns a tenth of 10 points.
+
+    By units a game has run a loop before it starts, which leaves time for one more.
+    """
     text = f"""seconds = {seconds}
     score = {{kill = 10}}
     [[units]]
@@ -137,14 +144,15 @@ def test_a_wound_pays_its_share_of_the_kill_and_a_kill_pays_the_same_in_all(seco
     shield = 30
     armour = 0
     """
-    spec = make_spec(resolution=8, unit_features=UNIT._fields)
-    env = WoundCreditEnv(Arena(parse_scenario(text, "duel"), spec, 1), {74: 10})
-    env.reset(0)
+    scenario, spec = parse_scenario(text, "duel"), make_spec(unit_features=UNIT._fields)
+    spec, agent = (team_spec(Fight.of(scenario)), IdleTeam()) if by_units else (spec, IdleAgent())
+    env = WoundCreditEnv(Arena(scenario, spec, 1), {74: 10})
+    seen = env.reset(0)
     for _ in range(2):  # nothing is carried into the next episode
         rewards, is_over = [], False
         while not is_over:
-            step = env.step(Action(np.zeros(1, int), np.full((1, len(spec.argument_sizes)), -1)))
+            step = env.step(agent.act(seen, np.zeros(1)))
             rewards.append(round(float(step.reward[0]), 4))
             is_over = step.done[0]
         assert set(rewards) == {0, 1}
-        assert (sum(rewards), step.score[0]) == ((10, 10) if is_killed else (3, 0))
+        assert (sum(rewards), step.score[0]) == ((10, 10) if is_killed else (3 + by_units, 0))

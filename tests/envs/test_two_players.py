@@ -133,7 +133,7 @@ def test_each_player_has_its_own_selection_camera_and_sight():
     arena.step(call(), call("move_camera", minimap=point_to_index(40, 24, 48)))
     assert (first.camera == before).all() and first.units[0, :2, UNIT.selected].all()
     assert second.camera[0, 0] > 0.5 and second.unit_count[0] == 0  # it sees none of ours there
-    assert second.minimap[0, 0, 24, 40] == 1 and arena.worlds["rival"]["camera_x"][0] < 22
+    assert second.minimap[0, 0, 24, 40] == 1 and arena.worlds["opponent"]["camera_x"][0] < 22
 
 
 def test_the_second_players_clicks_land_where_its_screen_shows():
@@ -177,10 +177,10 @@ def test_a_lost_barracks_refunds_its_owner():
     with game.as_player(2):
         (slot,) = units_of(game.world, OWN, kinds.BARRACKS)["slot"].tolist()
         game.command(FUNCTION_IDS["Train_Marine_quick"], [slot], NOBODY, 0, 0, False)
-    assert (game.world["minerals"], game.world["rival"]["minerals"]) == (100, 50)
+    assert (game.world["minerals"], game.world["opponent"]["minerals"]) == (100, 50)
     game.world["units"]["health"][slot], game.world["deaths_due"] = 0, True
     game.advance(1)
-    assert (game.world["minerals"], game.world["rival"]["minerals"]) == (100, 100)
+    assert (game.world["minerals"], game.world["opponent"]["minerals"]) == (100, 100)
 
 
 def test_random_play_goes_on_alike_from_a_snapshot_and_rewards_add_up():

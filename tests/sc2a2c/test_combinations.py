@@ -177,7 +177,7 @@ def test_the_back_end_has_the_last_word(name, preset):
     ("flags", "switch", "reason"),
     [
         ("--map MoveToBeacon", "credit_wounds", "no kill scores"),
-        ("--map 3m", "credit_wounds", "does not read the unit list"),
+        ("--map 3m --network unet", "credit_wounds", "does not read the unit list"),
         ("--map generated", "stagger", "differ in length"),
         ("--map 3m --algo reinforce", "stagger", "whole episodes"),
         ("--map 3m", "anneal_clip", "is for ppo"),

@@ -157,7 +157,7 @@ def test_the_two_controls_meet_and_a_replay_shows_the_opponents_clicks(cli, cham
     out = cli("eval", champion, "--opponent", novice, "--episodes", 4, "--replays", "kept").out
     assert "on each side in turn" in out and "losses        0, 0% (95% interval 0% to 49%)" in out
     board = storyboard_of(read_replay(Path("kept/3m-0001.sc2a2c")))
-    assert any(scene.rival_click for scene in board.scenes)
+    assert any(scene.opponents_click for scene in board.scenes)
     sc2a2c.evaluate(novice, opponent=champion, episodes=1, replays="other", render="game.png")
     board = storyboard_of(read_replay(Path("other/3m-0001.sc2a2c")))
     assert any(scene.click and scene.choices for scene in board.scenes)

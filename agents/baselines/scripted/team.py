@@ -20,11 +20,10 @@ class NearestFirst:
     def act(self, observation: Observation[np.ndarray], starts: np.ndarray) -> Action[np.ndarray]:
         team, available = self._team, observation.available
         count, size = len(starts), team.allies.size
-        split = size * (4 + team.allies.has_shields + team.type_bits)
-        allies = observation.state[:, :split].reshape(count, size, -1)
-        enemies = observation.state[:, split:].reshape(count, team.enemies.size, -1)
-        columns = allies[..., -team.type_bits :].argmax(-1) * bool(team.type_bits)
-        heals = np.take([unit_type.heals for unit_type in team.allies.types], columns)
+        allies, enemies = team.split_state(observation.state)
+        heals = np.take(
+            [unit_type.heals for unit_type in team.allies.types], team.type_columns(allies)
+        )
 
         life, places = allies[..., 0], allies[..., 2:4]
         is_hurt = (life > 0) & (life < 1) & ~heals

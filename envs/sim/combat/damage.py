@@ -104,8 +104,8 @@ def _count_death(world: World, unit: Unit) -> None:
     tally.vital_deaths += unit.vital
     world.unit_points += script.kill[unit.kind] * (unit.side == ENEMY)
     world.unit_points += script.loss[unit.kind] * (unit.side == OWN)
-    if world.has_rival and unit.side != NEUTRAL:
-        world.rival.unit_points += (script.kill if unit.side == OWN else script.loss)[unit.kind]
+    if world.has_two_players and unit.side != NEUTRAL:
+        world.opponent.unit_points += (script.kill if unit.side == OWN else script.loss)[unit.kind]
 
 
 @rule

@@ -48,8 +48,8 @@ def load_map(worlds: Any, game: MiniGame) -> None:
         worlds["levels"][:, rows, BORDER : BORDER + width] = levels
         worlds["has_high_ground"] = game.scenario.has_high_ground
         worlds["high_cells"][:, rows] = _as_bits(levels == HIGH)
-    if game.scenario.has_rival:
-        worlds["has_rival"], worlds["has_two_economies"] = True, has_an_economy(game.scenario)
+    if game.scenario.has_two_players:
+        worlds["has_two_players"], worlds["has_two_economies"] = True, has_an_economy(game.scenario)
         worlds["mirrors_x"], worlds["mirrors_y"] = mirror_axes(game.scenario)
     _load_aims(worlds["script"], game.scenario)
     _load_groups(worlds["script"], game.scenario)

@@ -35,7 +35,7 @@ def seat_player(world: World) -> None:
     for index in range(world.own.count):
         unit = world.units[world.own.slots[index]]
         unit.selected = unit.top_speed > 0 or KINDS[unit.kind].army
-        if world.has_rival and unit.top_speed > 0:
+        if world.has_two_players and unit.top_speed > 0:
             dx, dy = uniform(world, -_SHUFFLE, _SHUFFLE), uniform(world, -_SHUFFLE, _SHUFFLE)
             shift(world, unit, dx, dy)
     _show_the_agents_units(world)
@@ -55,7 +55,7 @@ def _show_the_agents_units(world: World) -> None:
 @rule
 def update(world: World) -> None:
     take_census(world)
-    if world.has_rival:
+    if world.has_two_players:
         _judge_match(world)
         return
     if world.living[SHARD] > 0:
@@ -93,14 +93,14 @@ def _judge(world: World) -> None:
 @rare_rule
 def _judge_match(world: World) -> None:
     """If both players get there in the same loop, neither has won."""
-    rival, goal = world.rival, world.script.winning_score
+    opponent, goal = world.opponent, world.script.winning_score
     if not world.endless:
-        world.defeated = _is_beaten(world, OWN) or _rivals_score(world) >= goal
-        rival.defeated = _is_beaten(world, ENEMY) or _score(world) >= goal
-        world.won = rival.defeated and not world.defeated
-        rival.won = world.defeated and not rival.defeated
-        world.wins, rival.wins = world.won, rival.won
-    world.score, rival.score = _score(world), _rivals_score(world)
+        world.defeated = _is_beaten(world, OWN) or _opponents_score(world) >= goal
+        opponent.defeated = _is_beaten(world, ENEMY) or _score(world) >= goal
+        world.won = opponent.defeated and not world.defeated
+        opponent.won = world.defeated and not opponent.defeated
+        world.wins, opponent.wins = world.won, opponent.won
+    world.score, opponent.score = _score(world), _opponents_score(world)
 
 
 @rule
@@ -154,9 +154,11 @@ def _score(world: World) -> float:
 
 
 @rule
-def _rivals_score(world: World) -> float:
-    rival = world.rival
-    return _points(world, rival.unit_points, world.tallies[OWN], rival.wins, rival.collected)
+def _opponents_score(world: World) -> float:
+    opponent = world.opponent
+    return _points(
+        world, opponent.unit_points, world.tallies[OWN], opponent.wins, opponent.collected
+    )
 
 
 @rule

@@ -47,9 +47,9 @@ def refund(world: World, side: int, kind: int, share: float) -> None:
     if side == OWN:
         world.minerals, world.gas = world.minerals + minerals, world.gas + gas
     else:
-        world.rival.minerals, world.rival.gas = (
-            world.rival.minerals + minerals,
-            world.rival.gas + gas,
+        world.opponent.minerals, world.opponent.gas = (
+            world.opponent.minerals + minerals,
+            world.opponent.gas + gas,
         )
 
 

@@ -46,7 +46,7 @@ def _set_up(unit: Unit) -> None:
     unit.selected = unit.hidden = unit.ghost = unit.walking = unit.planted = False
     unit.training = unit.route.planned = False
     unit.passive = unit.hunts = unit.has_burst = unit.vital = unit.concealed = False
-    unit.was_powered = unit.selected_by_rival = False
+    unit.was_powered = unit.selected_by_opponent = False
     unit.haste, unit.barrier = 1.0, 0.0
     data = KINDS[unit.kind]
     unit.health = unit.max_health = data.health

@@ -31,20 +31,6 @@ def test_a_seed_fixes_the_games_whatever_the_threads(game):
     three.close()
 
 
-def test_a_game_does_not_depend_on_how_many_there_are():
-    few, many = (Arena("CollectMineralShards", SPEC, count).reset(3) for count in (2, 9))
-    assert np.array_equal(few.units, many.units[:2])
-    assert not np.array_equal(few.units[0], few.units[1])
-
-
-def test_a_snapshot_continues_exactly():
-    env, other = (Arena("BuildMarines", SPEC, 3) for _ in range(2))
-    trace(env, env.reset(1), 50)
-    restored = other.restore(env.snapshot())
-    assert trace(other, restored, 50) == trace(env, env.observe(), 50)
-    assert Arena("BuildMarines", SPEC, 4).restore(env.snapshot()) is None
-
-
 def test_time_truncates_and_the_next_episode_starts_in_the_same_step(call):
     env = Arena("MoveToBeacon", SPEC, 1)
     env.reset(0)

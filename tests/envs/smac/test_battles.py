@@ -201,7 +201,7 @@ def test_real_states_of_3m_give_the_real_observations_masks_and_rewards():
             for name, value in values.items():
                 battles.worlds["units"][name][games, slots] = value
         if step:
-            judge(battles.worlds, battles.books)
+            judge(battles.worlds, battles.records)
             paid = battles.results["reward"] - recorded["reward"][:, step - 1, 0]
             assert abs(paid)[is_played].max() < 1e-4
             assert (battles.results["terminated"] == (step >= lengths)).all()

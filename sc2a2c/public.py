@@ -1,0 +1,31 @@
+"""The names that `sc2a2c` offers. docs/python.md describes them."""
+
+from sc2a2c.agents.algorithms.a2c import A2C as A2C
+from sc2a2c.agents.algorithms.base import Objective as Objective
+from sc2a2c.agents.algorithms.ppo import PPO as PPO
+from sc2a2c.agents.algorithms.qcritic import QCritic as QCritic
+from sc2a2c.agents.algorithms.reinforce import Reinforce as Reinforce
+from sc2a2c.agents.experience.returns import discount_rewards as discount_rewards
+from sc2a2c.agents.experience.shaping import Transition as Transition
+from sc2a2c.api import Run as Run
+from sc2a2c.api import compare as compare
+from sc2a2c.api import evaluate as evaluate
+from sc2a2c.api import load as load
+from sc2a2c.api import train as train
+from sc2a2c.envs.interface import Action as Action
+from sc2a2c.envs.interface import Observation as Observation
+from sc2a2c.envs.spec import EnvSpec as EnvSpec
+from sc2a2c.errors import UserError as UserError
+from sc2a2c.evaluation.evaluate import Evaluation as Evaluation
+from sc2a2c.evaluation.report import Group as Group
+from sc2a2c.networks.base import Network as Network
+from sc2a2c.networks.base import Output as Output
+from sc2a2c.networks.conv.fully_conv import FullyConv as FullyConv
+from sc2a2c.networks.encoders import LayerEncoder as LayerEncoder
+from sc2a2c.networks.entity.candidates.network import CandidateNetwork as CandidateNetwork
+from sc2a2c.networks.entity.candidates.scorers import ScreenScorer as ScreenScorer
+from sc2a2c.networks.entity.mixture.network import MixtureNetwork as MixtureNetwork
+from sc2a2c.networks.entity.mixture.pointer import Pointer as Pointer
+from sc2a2c.networks.entity.mixture.unit_encoder import UnitEncoder as UnitEncoder
+from sc2a2c.playing.agent import Agent as Agent
+from sc2a2c.playing.agent import PretrainedAgent as PretrainedAgent
