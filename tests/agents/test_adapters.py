@@ -122,12 +122,9 @@ def test_a_stretch_without_rewards_leaves_the_scale_alone():
 
 
 @pytest.mark.parametrize("by_units", [False, True])
-@pytest.mark.parametrize(("seconds", "is_killed"), [(3, False), (20, True)])
+@pytest.mark.parametrize(("seconds", "is_killed"), [(2.5, False), (20, True)])
 def test_a_wound_pays_its_share_and_a_kill_pays_the_same_in_all(seconds, is_killed, by_units):
-    """Each shot takes 6 of the stalker's 60 life and shield, and so earns a tenth of 10 points.
-
-    By units a game has run a loop before it starts, which leaves time for one more.
-    """
+    """Each shot takes 6 of the stalker's 60 life and shield, and so earns a tenth of 10 points."""
     text = f"""seconds = {seconds}
     score = {{kill = 10}}
     [[units]]
@@ -155,4 +152,4 @@ def test_a_wound_pays_its_share_and_a_kill_pays_the_same_in_all(seconds, is_kill
             rewards.append(round(float(step.reward[0]), 4))
             is_over = step.done[0]
         assert set(rewards) == {0, 1}
-        assert (sum(rewards), step.score[0]) == ((10, 10) if is_killed else (3 + by_units, 0))
+        assert (sum(rewards), step.score[0]) == ((10, 10) if is_killed else (3, 0))

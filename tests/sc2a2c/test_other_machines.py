@@ -156,7 +156,7 @@ def test_games_on_windows_open_the_maps_file_and_share_no_copy(stand_in):
             return create(self, request)
         controller.create_game, game.sys = spy, types.SimpleNamespace(platform="win32")
         spec, plan = make_spec(), match.plan_match(install.find_install(), "MoveToBeacon", 1920)
-        played = game.Game(plan, spec, allocate_step(spec, 1), 0, 10**5, False)
+        played = game.RealGame(plan, spec, allocate_step(spec, 1), 0, 10**5, False)
         with contextlib.closing(played):
             played.reset(2)"""
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
