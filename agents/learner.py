@@ -15,6 +15,7 @@ from sc2a2c.agents.policy.distribution import Heads
 from sc2a2c.agents.policy.policy import Policy
 from sc2a2c.agents.soap import Soap
 from sc2a2c.networks.base import Network
+from sc2a2c.networks.heads import SlowLinear
 
 _RMSPROP_DECAY = 0.99
 
@@ -52,7 +53,7 @@ class Learner:
         self.policy, self.objective, self._settings = policy, objective, settings
         self._chunk, self._seed, self._workers = chunk, seed, workers
         self._parameters = list(policy.network.parameters())
-        self.optimizer = _make_optimizer(self._parameters, settings)
+        self.optimizer = _make_optimizer(policy.network, settings)
         self._diverged = torch.zeros((), dtype=torch.bool, device=policy.device)
         self.target = None
         if objective.target_network_rate is not None:
@@ -138,15 +139,16 @@ class Learner:
         return norm
 
 
-def _make_optimizer(
-    parameters: list[torch.nn.Parameter], settings: LearnerSettings
-) -> torch.optim.Optimizer:
+def _make_optimizer(network: Network, settings: LearnerSettings) -> torch.optim.Optimizer:
+    parameters = list(network.parameters())
     rate, epsilon = settings.learning_rate, settings.optimizer_epsilon
     optimizer: torch.optim.Optimizer
     if settings.optimizer == "adam":
         optimizer = torch.optim.Adam(parameters, rate, eps=epsilon, fused=True)
     elif settings.optimizer == "soap":
-        optimizer = Soap(parameters, rate, epsilon)
+        layers = (layer for layer in network.modules() if isinstance(layer, SlowLinear))
+        slow = {weights for layer in layers for weights in layer.parameters()}
+        optimizer = Soap(parameters, rate, epsilon, slow)
     else:
         optimizer = torch.optim.RMSprop(parameters, rate, alpha=_RMSPROP_DECAY, eps=epsilon)
     # We capture no graphs, and this check would start CUDA even for weights on the CPU.

@@ -4,7 +4,7 @@ Most of a policy gradient is noise along a few directions that all samples share
 every weight's step by that noise, and so learns the rest slowly. In this basis it stands apart.
 """
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Any
 
 import torch
@@ -12,12 +12,20 @@ from torch import Tensor
 
 _MOMENTUM, _MEMORY = 0.9, 0.99
 _STEPS_BETWEEN_BASES = 20
+_SLOW_SHARE = 0.1
 _LONGEST_SIDE = 256  # a larger matrix gets plain Adam, as its bases would cost too much
 
 
 class Soap(torch.optim.Optimizer):
-    def __init__(self, parameters: Iterable[Tensor], rate: float, epsilon: float) -> None:
+    def __init__(
+        self,
+        parameters: Iterable[Tensor],
+        rate: float,
+        epsilon: float,
+        slow: Container[Tensor] = (),
+    ) -> None:
         super().__init__(parameters, {"lr": rate, "eps": epsilon})
+        self._slow = slow
 
     @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
@@ -26,7 +34,8 @@ class Soap(torch.optim.Optimizer):
                 if weights.grad is not None:
                     state = self.state[weights]
                     state |= {} if state else _first_state(weights)
-                    weights.sub_(_direction(weights.grad, state, group["eps"]), alpha=group["lr"])
+                    rate = group["lr"] * (_SLOW_SHARE if weights in self._slow else 1)
+                    weights.sub_(_direction(weights.grad, state, group["eps"]), alpha=rate)
 
 
 def _first_state(weights: Tensor) -> dict[str, Any]:

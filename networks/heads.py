@@ -18,6 +18,10 @@ ABSENT = -1e9  # the logit of padding: finite, so that a row of padding alone gi
 _LOWEST_EXPONENT = -20.0
 
 
+class SlowLinear(nn.Linear):
+    """A layer whose outputs are so sensitive that SOAP must take shorter steps on it."""
+
+
 def near_zero(layer: _Layer, gain: float = 0.01) -> _Layer:
     """Shrink a policy layer, so that training starts from an even choice."""
     with torch.no_grad():

@@ -58,3 +58,9 @@ def test_it_is_adam_in_the_eigenbasis_of_the_gradients(shape):
 def test_all_but_a_small_matrix_gets_plain_adam(shape):
     gradients = np.random.default_rng(0).normal(size=(45, *shape))
     np.testing.assert_allclose(*(list(steps_of(o, gradients)) for o in (soap, adam)), atol=1e-6)
+
+
+def test_slow_weights_take_a_tenth_of_the_step():
+    gradients = np.random.default_rng(0).normal(size=(25, 3, 4))
+    slowly = steps_of(lambda weights: Soap(weights, RATE, EPSILON, set(weights)), gradients)
+    np.testing.assert_allclose(np.array([*slowly]) * 10, [*steps_of(soap, gradients)], atol=1e-6)

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from sc2a2c.envs.spec import SCREEN_WIDTH
-from sc2a2c.networks.heads import ABSENT, mixture_logits, near_zero, relief
+from sc2a2c.networks.heads import ABSENT, SlowLinear, mixture_logits, near_zero, relief
 
 _FREE_STARTS = ((0.25, 0.25), (0.75, 0.25), (0.25, 0.75), (0.75, 0.75))
 _OUTPUTS = 4  # a Gaussian's weight, its offset in x and y, and its sharpness
@@ -26,7 +26,8 @@ class Pointer(nn.Module):
         self.from_unit = nn.Linear(unit_width, unit_width)
         self.from_context = nn.Linear(context_width, unit_width)
         self.anchored = near_zero(nn.Linear(unit_width, _OUTPUTS + 1), 0.1)
-        self.free = near_zero(nn.Linear(context_width, len(_FREE_STARTS) * _OUTPUTS))
+        # At full steps these Gaussians jump across the screen, and what was learned is lost.
+        self.free = near_zero(SlowLinear(context_width, len(_FREE_STARTS) * _OUTPUTS))
 
     def forward(
         self, context: Tensor, features: Tensor, present: Tensor, anchors: Tensor, outward: Tensor
