@@ -142,8 +142,8 @@ def _describe(state: TrainingState) -> str:
     config, size = state.config, state.workers.size
     where = f"{label(config.game.env, state.simulated)}, {state.learner.policy.device}"
     where += f", {size} workers" * (size > 1)
-    recipe = [f"the {config.run.preset} preset", config.run.algo_class or config.run.algo]
-    recipe += ["an action for each unit"] * config.game.by_units
+    recipe = [f"the {config.model.network} network", f"the {config.run.preset} preset"]
+    recipe.append(config.run.algo_class or config.run.algo)
     recipe += [f"the opponent {config.game.opponent}"] * config.game.has_two_players
     recipe += [f"the teacher {config.teaching.teacher}"] * bool(config.teaching.teacher)
     if "all" not in (functions := config.interface.functions):
@@ -152,4 +152,4 @@ def _describe(state: TrainingState) -> str:
         recipe.append(f"the weights {first_weights}")
     if late := config.schedule.withheld_at(0):
         recipe.append(f"no {' or '.join(late)} before step {config.schedule.late_steps:,}")
-    return f"{config.model.network} on {config.maps_name} ({where}) with {', '.join(recipe)}"
+    return f"on {config.maps_name} by {config.game.control} ({where}) with {', '.join(recipe)}"

@@ -79,7 +79,7 @@ def test_each_map_of_a_list_has_its_own_pretrained_teacher_and_keeps_it(cli):
 
 @pytest.mark.slow
 def test_a_teacher_and_a_list_of_maps_work_on_the_game_as_on_the_simulator(stand_in):
-    settings = SMALL | {"envs": 1, "network": "unet", "res": 16, "steps": 32, "stagger": False}
+    settings = SMALL | {"envs": 1, "network": "unet", "res": 32, "steps": 32, "stagger": False}
     settings |= {"teacher": "pretrained", "minibatches": 1}
     for env in ("sim", "sc2"):
         sc2a2c.train("MoveToBeacon,FindAndDefeatZerglings", env=env, out=env, **settings)

@@ -149,7 +149,7 @@ def test_a_replay_shows_both_agents_choices_on_either_side(cli, champion):
         }
         assert shots == {(1, 4), (4, 1)}
     assert "against  scripted" in cli("replay", file, "--render", "game.png").out
-    assert "leave it out" in cli("replay", file, "--agent", champion).err
+    assert "mean value" in cli("replay", file, "--agent", champion).out
 
 
 @pytest.mark.slow
