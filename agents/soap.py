@@ -12,7 +12,7 @@ from torch import Tensor
 
 _MOMENTUM, _MEMORY = 0.9, 0.99
 _STEPS_BETWEEN_BASES = 20
-_SLOW_SHARE = 0.1
+_SLOW_SHARE = 0.2
 _LONGEST_SIDE = 256  # a larger matrix gets plain Adam, as its bases would cost too much
 
 

@@ -60,7 +60,7 @@ def test_all_but_a_small_matrix_gets_plain_adam(shape):
     np.testing.assert_allclose(*(list(steps_of(o, gradients)) for o in (soap, adam)), atol=1e-6)
 
 
-def test_slow_weights_take_a_tenth_of_the_step():
+def test_slow_weights_take_a_fifth_of_the_step():
     gradients = np.random.default_rng(0).normal(size=(25, 3, 4))
     slowly = steps_of(lambda weights: Soap(weights, RATE, EPSILON, set(weights)), gradients)
-    np.testing.assert_allclose(np.array([*slowly]) * 10, [*steps_of(soap, gradients)], atol=1e-6)
+    np.testing.assert_allclose(np.array([*slowly]) * 5, [*steps_of(soap, gradients)], atol=1e-6)

@@ -25,8 +25,8 @@ class Pointer(nn.Module):
         self.register_buffer("starts", torch.tensor(_FREE_STARTS), persistent=False)
         self.from_unit = nn.Linear(unit_width, unit_width)
         self.from_context = nn.Linear(context_width, unit_width)
-        self.anchored = near_zero(nn.Linear(unit_width, _OUTPUTS + 1), 0.1)
-        # At full steps these Gaussians jump across the screen, and what was learned is lost.
+        # At full steps a Gaussian jumps by many of its widths, and what was learned is lost.
+        self.anchored = near_zero(SlowLinear(unit_width, _OUTPUTS + 1), 0.1)
         self.free = near_zero(SlowLinear(context_width, len(_FREE_STARTS) * _OUTPUTS))
 
     def forward(
