@@ -28,7 +28,7 @@ STORED = Path(__file__).parent / "stored"
 CHECKPOINT = "checkpoints/step-0000000480.pt"
 
 
-@pytest.mark.parametrize(("version", "updates"), [(1, 30), *((v, 60) for v in range(2, 8))])
+@pytest.mark.parametrize(("version", "updates"), [(1, 30), *((v, 60) for v in range(2, 9))])
 def test_a_run_evaluates_and_resumes(cli, version, updates):
     run = RunFolder(Path(shutil.copytree(STORED / f"run-v{version}", "old")))
     stored = torch.load(run.path / CHECKPOINT)
@@ -68,6 +68,7 @@ def judge_a_marine_and_a_beacon(policy):
         (5, [-0.089815, -1.461709, -1.147115, 1.384034, 0.52147]),
         (6, [-0.157997, -1.472799, -1.140547, 1.384048, 0.895579]),
         (7, [-0.105813, -1.415104, -1.081782, 1.386015, 0.635312]),
+        (8, [-0.057702, -1.379751, -1.143192, 1.375787, 0.390086]),
     ],
 )
 def test_a_checkpoint_gives_the_probabilities_of_its_release(version, as_released):
@@ -91,7 +92,7 @@ teacher = ""  teacher_steps = 500_000  other_maps = []  other_scenarios = []  cr
 """
 
 
-@pytest.mark.parametrize("version", range(1, 8))
+@pytest.mark.parametrize("version", range(1, 9))
 def test_a_config_and_its_checkpoint_give_the_settings_that_the_run_had(version):
     run = RunFolder(STORED / f"run-v{version}")
     expected = tomllib.loads(BEFORE.replace("  ", "\n")) | tomllib.loads(run.config.read_text())
@@ -163,19 +164,18 @@ def test_a_replay_opens(cli, name, units):
 
 
 @pytest.mark.parametrize(
-    ("name", "score", "check"),
-    [("generated", 6.988455, 0), ("terran_5_vs_5", 361, 0), ("3m", 365, None)],
+    ("name", "score", "is_checked"),
+    [
+        ("generated-v3", 6.988455, True),
+        ("terran_5_vs_5-v3", 361, True),
+        ("3m-v3", 365, False),  # a match, without the opponent's actions
+        ("3m-v4", 365, True),
+    ],
 )
-def test_a_replay_of_the_third_format_opens(cli, name, score, check):
-    """A match's lacks the opponent's actions, so it cannot be checked."""
-    report = json.loads(
-        cli("replay", STORED / f"{name}-v3.sc2a2c", "--json", "--render", "a.png").out
-    )
-    assert (report["score"], (report["check"] and report["check"]["diverges_at"]) or 0) == (
-        score,
-        0,
-    )
-    assert (report["check"] is None) == (check is None)
+def test_a_replay_of_a_fight_opens(cli, name, score, is_checked):
+    report = json.loads(cli("replay", STORED / f"{name}.sc2a2c", "--json", "--render", "a.png").out)
+    assert (report["score"], bool(report["check"])) == (score, is_checked)
+    assert not (is_checked and report["check"]["diverges_at"])
 
 
 def test_a_run_that_weakened_its_enemy_goes_on_without_and_keeps_its_curriculum(cli):
