@@ -125,7 +125,8 @@ def check_action(
     """The action as contiguous int64 arrays, if a back end can take it now."""
     if not was_reset:
         raise RuntimeError("call reset before step")
-    functions, arguments = (np.ascontiguousarray(part, np.int64) for part in action)
+    functions = np.ascontiguousarray(action[0], np.int64)
+    arguments = np.ascontiguousarray(action[1], np.int64)
     shape = (*_actors(spec, count), len(spec.argument_sizes))
     if functions.shape != shape[:-1] or arguments.shape != shape:
         raise ValueError(

@@ -103,12 +103,11 @@ class Arena:
 
     def step(self, *actions: Action[np.ndarray]) -> Step:
         """Takes each player's action, and returns the first of `steps`."""
-        checked = [
-            check_action(action, spec, self.count, self._steps >= 0)
-            for action, spec in zip(actions, self.specs, strict=True)
-        ]
-        for (seat, _), action in zip(self._in_turn(), checked, strict=True):
-            seat.act(action)
+        checked = []  # all before any is played
+        for action, spec in zip(actions, self.specs, strict=True):
+            checked.append(check_action(action, spec, self.count, self._steps >= 0))
+        for seat, _ in self._in_turn():
+            seat.act(checked.pop(0))
         return self._play()
 
     def repeat(self, *logged: np.ndarray) -> Step:
@@ -169,14 +168,14 @@ class Arena:
         for seat, out in self._in_turn():
             out.won[:] = self._won
             seat.judge(out)
-            if np.count_nonzero(ended := first.scored):
+            if restarts := np.count_nonzero(ended := first.scored):
                 loops, score = self.spec.step_loops, self.map.score
                 out.summary[ended] = summarise(self.worlds, ended, score, loops)
                 seat.observe(out.final_observation, ended)
         if self._staggers:
-            ended = ended | self._break_off()
+            restarts = np.count_nonzero(ended := ended | self._break_off())
         self._steps += 1
-        if self._autoreset and np.count_nonzero(ended):
+        if self._autoreset and restarts:
             self.source.note(first.scored, np.where(self.swapped, self.steps[-1].won, first.won))
             self._start(ended)
         self.observe()
