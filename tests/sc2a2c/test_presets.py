@@ -86,7 +86,7 @@ def test_sc2le_is_the_papers_network_on_every_map(env):
     [
         (["--preset", "sc2le"], "the sc2le preset, a2c, in"),
         ([], "the general preset, a2c, in"),
-        (["--preset", "general", "--network", "fullyconv"], "fullyconv on DefeatRoaches"),
+        (["--preset", "general", "--network", "fullyconv"], "with the fullyconv network"),
         (
             ["--preset", "tuned"],
             "ppo, only 4 of pysc2's functions, no Attack_screen before step 4,000,000",
