@@ -9,6 +9,7 @@ from typing import Any
 
 from rules import digest
 from sc2a2c import A2C, PPO, QCritic
+from sc2a2c.agents.adapters.reward_normaliser import RETURN_SIZE
 from sc2a2c.config.options import as_typed, read_options
 from sc2a2c.config.preset import resolve
 from sc2a2c.config.settings import Config
@@ -28,15 +29,16 @@ _PLAIN = "--map MoveToBeacon"
 
 
 def read_flags(flags: str) -> dict[str, str]:
-    """From flags such as `--map 3m --randomize`, less `--init_from`, which is not a setting."""
+    """From flags such as `--map 3m --randomize`."""
     pairs = (flag.partition(" ") for flag in f" {flags}".split(" --")[1:])
-    return {name: value or "on" for name, _, value in pairs if name != "init_from"}
+    return {name: value or "on" for name, _, value in pairs}
 
 
 def recipe_of(flags: str) -> Recipe:
     given, settings = read_flags(flags), settings_of(_config_of(flags))
     left_out = _OF_THE_MAPS + _FROM_FIRST_WEIGHTS * ("--init_from" in flags)
     recipe = {name: value for name, value in settings.items() if name not in left_out}
+    recipe["return_size"] = RETURN_SIZE  # it changes with the normaliser, which has no setting
     return json.loads(json.dumps(recipe)) | {"scenario": scenario_digests(given["map"])}
 
 
@@ -79,6 +81,7 @@ def _without_effect(flags: str, recipe: Recipe) -> set[str]:
         "res argument_entropy entropy_form pointer": by_units,
         "width attention pointer": reads_layers,
         "exploration_steps": recipe["exploration"] == 1,
+        "return_size": not recipe["normalize_rewards"],
         "teacher_steps": not recipe["teacher"],
         "race difficulty": recipe["env"] == "sim",
         _own_settings(PPO): recipe["algo"] != "ppo",

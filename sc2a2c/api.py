@@ -75,17 +75,18 @@ def train(
         [os.fspath(one) for one in map] if isinstance(map, list | tuple) else map and os.fspath(map)
     )
     named = {"map": maps, "network": network, "algo": algo, "reward": reward}
+    settings |= {} if init_from is None else {"init_from": init_from}
     with _as_a_library():
         plain, code = take_user_code({k: v for k, v in named.items() if v is not None})
         given = read_options(Config, _with_paths_as_text(settings) | plain)
         layers = [read_config_file(file) if (file := _path(config)) else {}, given]
         code = dataclasses.replace(code, callback=callback)
-        outcome = launch.train(layers, _path(out), resume, _path(init_from), code)
+        outcome = launch.train(layers, _path(out), resume, code)
         results = conclude(outcome, code.network)
     if outcome.signal is not None:
         signal.raise_signal(outcome.signal)
     counters = outcome.counters
-    scores = {result.map: result.mean for result in results}
+    scores = {result.map: result.mean for result, _ in results}
     score = statistics.fmean(scores.values()) if scores else counters.score
     return Run(outcome.run, counters.steps, counters.seconds, score, outcome.simulated, scores)
 
@@ -144,6 +145,7 @@ def load(
         trained.checkpoint.check_control(checked["control"])
         own = trained.checkpoint.config.game
         if map:
+            checked |= trained.checkpoint.config.held_map(checked["map"])
             trained.checkpoint.check_can_play(game := map_of(checked | {"control": own.control}))
             trained.move_to(game)
         else:

@@ -11,23 +11,30 @@ from sc2a2c.agents.experience.rollout import Rollout
 from sc2a2c.agents.policy.policy import Policy
 
 _MEMORY = 200  # updates
-RETURN_SIZE = 8  # large enough that the value loss keeps its say in the shared layers
+RETURN_SIZE = 4  # large enough that the value loss keeps its say in the shared layers
+_HIGHEST_DISCOUNT = 0.999  # or returns would be endless until an episode had ended
 
 
 class RewardNormaliser(Adapter):
-    """Scales rewards so that their recent mean and variance would give returns of `RETURN_SIZE`."""
+    """Scales rewards so that returns have a root mean square of about `RETURN_SIZE`."""
 
     name = "reward_normaliser"
 
     def __init__(self, discount: float) -> None:
-        self._horizon = 1 / max(1 - discount, 1e-3)
-        self.sums = np.zeros(3)  # the count, the sum and the sum of squares, which all fade
+        self._discount = min(discount, _HIGHEST_DISCOUNT)
+        self.sums = np.zeros(4)  # those of the rollouts, which fade
 
     @property
     def scale(self) -> float:
-        """For independent rewards, E[G^2] is about (H mean)^2 + H variance / 2."""
-        mean, mean_square = self.sums[1:] / max(self.sums[0], 1)
-        size = (self._horizon * mean) ** 2 + self._horizon * (mean_square - mean**2) / 2
+        """It takes the rewards for independent, and the episodes for equally long.
+
+        With k steps left, E[G^2] = (mean sum_{i<k} gamma^i)^2 + variance sum_{i<k} gamma^2i.
+        """
+        mean, mean_square, ends = self.sums[1:] / max(self.sums[0], 1)
+        gamma, length = self._discount, 1 / ends if ends else math.inf
+        once, twice = _mean_power(gamma, length), _mean_power(gamma**2, length)
+        size = mean**2 * (1 - 2 * once + twice) / (1 - gamma) ** 2
+        size += (mean_square - mean**2) * (1 - twice) / (1 - gamma**2)
         return RETURN_SIZE / math.sqrt(size) if size > 0 else 1.0
 
     def prepare(self, rollout: Rollout, workers: Workers) -> Rollout:
@@ -48,6 +55,11 @@ class RewardNormaliser(Adapter):
         self.sums[:] = saved["reward_sums"].numpy()
 
     def add(self, sums: np.ndarray) -> None:
-        """Takes the `power_sums` of a rollout's rewards. Without a reward, the scale stays."""
+        """Takes a rollout's `reward_sums`. Without a reward, the scale stays."""
         if sums[2] > 0 or not self.sums[2]:
             self.sums = self.sums * (1 - 1 / _MEMORY) + sums
+
+
+def _mean_power(base: float, length: float) -> float:
+    """Of base^k, for k from 1 to `length`."""
+    return base * (1 - base**length) / (1 - base) / length

@@ -17,6 +17,7 @@ class Outcome(NamedTuple):
 
     reward: np.ndarray
     score: np.ndarray
+    terminated: np.ndarray
     scored: np.ndarray
     broken: np.ndarray
     won: np.ndarray

@@ -7,6 +7,7 @@ import numpy as np
 from sc2a2c.agents.policy.policy import Agent, PolicyAgent
 from sc2a2c.envs.interface import Action, Observation, Step, TwoPlayerEnv, View
 from sc2a2c.envs.spec import EnvSpec
+from sc2a2c.envs.wrapper import Wrapper
 
 
 class OpponentEnv:
@@ -38,6 +39,11 @@ class OpponentEnv:
         self._starts = self.theirs.done
         return self._ours
 
+    def result(self, game: int) -> int:
+        """Of an episode that has just ended: 1 for a win, 0 for a draw and -1 for a loss."""
+        ours, theirs = self.arena.steps
+        return int(ours.won[game]) - int(theirs.won[game])
+
     def watch(self, spec: EnvSpec) -> View:
         return self.arena.watch(spec)
 
@@ -59,3 +65,21 @@ class OpponentEnv:
 
     def close(self) -> None:
         self.arena.close()
+
+
+class ContestEnv(Wrapper):
+    """Pays each row its own points less the other player's. It never changes scores.
+
+    By its own points alone, a loser earns most of what the winner does. A draw costs both players
+    the points of a win, or they could settle on keeping apart.
+    """
+
+    def __init__(self, env: OpponentEnv, win_points: float) -> None:
+        super().__init__(env)
+        self._win_points, (self._first, self._second) = win_points, env.arena.steps
+
+    def step(self, action: Action[np.ndarray]) -> Step:
+        step, first, second = self._env.step(action), self._first, self._second
+        draws = np.float32(self._win_points) * (first.scored & ~first.won & ~second.won)
+        theirs = np.concatenate([second.reward + draws, first.reward + draws])
+        return step._replace(reward=step.reward - theirs[: self.count])

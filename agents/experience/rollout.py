@@ -29,7 +29,7 @@ class Rollout(NamedTuple):
     next_values: Tensor  # [T, B], as `lambda_returns` takes them
     valid: Tensor  # [T, B] bool: false for padding, and where an environment broke
     advice: Advice  # empty without a teacher
-    reward_sums: np.ndarray  # `power_sums` of the rewards, on the host
+    reward_sums: np.ndarray  # [4], on the host: the rewards' `power_sums`, and the returns that end
     ended: int  # the number of episodes that did
     episodes: list[Episode]  # those that can now be averaged without bias: see `EpisodeQueue`
     steps: int  # without the padding
@@ -153,7 +153,8 @@ class Collector:
         values = whole.value if self._target is self._policy else self._reread(turns, state)
         later_values = torch.cat([values[1:], self._target(*self._seen, self._state)[1].value])
         valid = played & ~(lost.any(0) if self._whole_episodes else lost)
-        reward_sums = power_sums(torch.from_numpy(rewards), torch.from_numpy(valid)).numpy()
+        powers = power_sums(torch.from_numpy(rewards), torch.from_numpy(valid)).numpy()
+        is_final = scored if self._policy.network.sees_clock else whole.outcome.terminated
         on_host = [rewards, ends, scored, valid, *map(Tensor.numpy, whole.advice.values())]
         its_rewards, its_ends, is_scored, is_valid, *advice = upload_together(on_host, device)
         rollout = Rollout(
@@ -168,7 +169,7 @@ class Collector:
             next_values=torch.where(is_scored, whole.final_value, later_values),
             valid=is_valid,
             advice=dict(zip(whole.advice, advice, strict=True)),
-            reward_sums=reward_sums,
+            reward_sums=np.append(powers, (is_final & valid).sum()),
             ended=int((scored & played).sum()),
             episodes=self._queue.add(whole.outcome, played),
             steps=int(played.sum()),

@@ -1,7 +1,7 @@
 """Pays a kill's points bit by bit, as the enemy loses its life. B is environments.
 
 Where only kills score and the agent is too weak for one, it would otherwise learn just to run away.
-A kill pays the same in all, and what an enemy heals is taken back.
+Credit is taken back when an enemy heals or outlives the episode, so an episode pays its score.
 """
 
 from collections.abc import Mapping
@@ -17,9 +17,12 @@ from sc2a2c.envs.wrapper import Wrapper
 class WoundCreditEnv(Wrapper):
     """It needs a unit list, or SMAC's state. It changes rewards, and never scores."""
 
-    def __init__(self, env: VecEnv, kill_points: Mapping[int, float]) -> None:
-        """`kill_points` are by type id."""
+    def __init__(self, env: VecEnv, kill_points: Mapping[int, float], sees_clock: bool) -> None:
+        """`kill_points` are by type id. Without `sees_clock`, returns go on past the time limit,
+        and so does the credit.
+        """
         super().__init__(env)
+        self._sees_clock = sees_clock
         self._credit = np.zeros(env.count, np.float32)
         self._points = np.zeros(max(kill_points) + 2, np.float32)  # the last for any other type
         self._points[list(kill_points)] = list(kill_points.values())
@@ -28,8 +31,9 @@ class WoundCreditEnv(Wrapper):
         step, before = self._env.step(action), self._credit
         after = self._credit = self._credit_in(step.observation)
         if step.done.any():
-            last = np.where(step.scored, self._credit_in(step.final_observation), before)
-            after = np.where(step.done, last, after)
+            after = np.where(step.scored, 0, np.where(step.broken, before, after))
+            if not self._sees_clock:
+                after = np.where(step.truncated, self._credit_in(step.final_observation), after)
         return step._replace(reward=step.reward + after - before)
 
     def _begin_at(self, observation: Observation[np.ndarray]) -> None:

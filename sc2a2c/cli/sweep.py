@@ -14,11 +14,10 @@ from sc2a2c.evaluation.compare import CompareOptions, compare_runs
 from sc2a2c.evaluation.figure import NO_MATPLOTLIB, can_draw
 from sc2a2c.evaluation.runs import FIGURES, LOGS, RESULTS
 from sc2a2c.option import NO_NAMES, option
-from sc2a2c.storage.config_file import read_config_file
 from sc2a2c.storage.run_folder import new_run_path
 from sc2a2c.system.console import notify
 from sc2a2c.training.sweep import plan, scheduler
-from sc2a2c.training.sweep.grid import read_grid
+from sc2a2c.training.sweep.grid import CONFIG, read_grid
 
 _USAGE = "sweep --map MAP --vary SETTING=A,B... --out DIR [flags]"
 
@@ -34,7 +33,6 @@ class SweepFlags(OutputFlags):
     out: str = option("", "The folder for the runs; by default a new runs/sweep-<n>.")
     jobs: int = option(0, "Runs at a time; 0 for as many as the cores allow.", within=(0, 1024))
     config: str = option("", "A TOML file of settings for every run. Flags override it.")
-    init_from: str = option("", "Start every run from the weights of this run or checkpoint.")
 # fmt: on
 
 
@@ -44,9 +42,8 @@ def run(arguments: Sequence[str]) -> int:
     flags = SweepFlags(**given)
     if not flags.vary:
         raise UserError("say what to vary, as in: --vary seed=1,2,3 --vary lr=1e-3,3e-3")
-    grid = read_grid(flags.vary, settings)
-    from_file = read_config_file(file) if (file := optional_path(flags.config)) else {}
-    jobs = plan.plan_jobs(grid, from_file, settings, optional_path(flags.init_from))
+    settings |= {CONFIG: flags.config} if flags.config else {}
+    jobs = plan.plan_jobs(read_grid(flags.vary, settings), settings)
     if out := optional_path(flags.out):
         plan.check_folder(out, jobs)
     out = out or new_run_path("sweep")

@@ -24,15 +24,11 @@ _EPISODES_WITHOUT_A_POINT = 50  # fewer may be bad luck
 
 @dataclasses.dataclass(frozen=True)
 class TrainFlags:
-    """Where the run is kept, and what it starts from"""
+    """Where the run is kept"""
 
     out: str = option("", "The run's folder. By default it is a new runs/<map>-<n>.")
     config: str = option("", "A TOML file of settings. It overrides the preset; flags override it.")
     resume: bool = option(False, "Continue the run in --out, or the latest run of --map.")
-    init_from: str = option(
-        "",
-        "Start from the weights of this run or checkpoint, or of generalist or pretrained.",
-    )
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -46,8 +42,7 @@ def run(arguments: Sequence[str]) -> int:
     from sc2a2c.training.launch import train  # after the checks, as torch is slow to load
 
     keep_freed_memory()
-    out, init_from = optional_path(flags.out), optional_path(flags.init_from)
-    outcome = train([from_file, settings], out, flags.resume, init_from, code)
+    outcome = train([from_file, settings], optional_path(flags.out), flags.resume, code)
     if outcome.leads:
         _report_score(outcome, code)
         _suggest_commands(outcome)
@@ -64,17 +59,15 @@ def preset_defaults(given: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _report_score(outcome: "Finish", code: UserCode) -> None:
-    from sc2a2c.training.conclusion import as_lines, conclude
+    from sc2a2c.evaluation.verdict import what_to_try
+    from sc2a2c.training.conclusion import conclude
 
     counters, scores = outcome.counters, outcome.counters.recent_scores
     time = datetime.timedelta(seconds=round(counters.seconds))
     ending = "Finished" if outcome.signal is None else "Stopped and saved"
     print(f"{ending} at {counters.steps:,} steps, after {time} of training.", flush=True)
-    if results := conclude(outcome, code.network):
-        print(*as_lines(results), sep="\n")
-        if outcome.config.game.has_two_players:
-            print("Those are against the built-in enemy. For a match, give eval an --opponent.")
-        scores = [score for result in results for score in result.scores]
+    if conclusions := conclude(outcome, code.network):
+        print(*(line for one in conclusions for line in one.lines), sep="\n")
     elif counters.score is None:
         print("Too few episodes have ended for a score.")
     else:
@@ -84,12 +77,11 @@ def _report_score(outcome: "Finish", code: UserCode) -> None:
         print(f"{source} score in training: {score}, over the last {episodes}.")
         if outcome.config.experience.deal_functions:
             print("Training withholds some functions from each episode, so eval may give more.")
-    if len(scores) >= _EPISODES_WITHOUT_A_POINT and not any(scores):
-        print(
-            "Every episode scored 0. An agent learns only from points that it first wins by chance."
-            " Train for longer, or give some for a step toward the goal, in [score] or with"
-            " --reward."
-        )
+        if len(scores) >= _EPISODES_WITHOUT_A_POINT and not any(scores):
+            print(
+                "Every episode scored 0. An agent learns only from points that it first wins by"
+                f" chance. {what_to_try(outcome.config, outcome.config.game)}"
+            )
 
 
 def _suggest_commands(outcome: "Finish") -> None:

@@ -14,7 +14,7 @@ from sc2a2c.config.traits import declared_by, needed_functions
 from sc2a2c.errors import UserError
 
 # With the maps, and the screen layers of a user's network, they choose the defaults.
-TRAITS = ("preset", "network", "pointer", "control", "env", "teacher")
+TRAITS = ("preset", "network", "pointer", "control", "env", "teacher", "init_from")
 _SETTLED_ONCE = ("map", "scenario_text", "control", *NO_OTHERS)
 
 
@@ -65,6 +65,7 @@ def defaults_for(given: Mapping[str, Any]) -> dict[str, Any]:
 def _traits_of(given: Mapping[str, Any], games: list[GameSettings]) -> set[str]:
     preset = given.get("preset", RunSettings.preset)
     traits = {preset, given.get("env", GameSettings.env), "taught" * bool(given.get("teacher"))}
+    traits.add("fine_tuned" * bool(given.get("init_from")))
     if games[0].by_units:
         return traits | {"by_units"} | (declared_by(games) & {"paid_damage"})
     network = given.get("network") or _tables().get(preset, {}).get(

@@ -6,6 +6,7 @@ are unique across the groups, so flags and files use them alone.
 
 import dataclasses
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Self
 
 from sc2a2c.agents.algorithms import ALGORITHMS
@@ -19,6 +20,7 @@ from sc2a2c.agents.algorithms.settings import (
 from sc2a2c.config.game import GameSettings
 from sc2a2c.config.options import pick
 from sc2a2c.config.several_maps import NO_OTHERS, all_games, check_together, holding
+from sc2a2c.envs.scenario import SUFFIX
 from sc2a2c.envs.tables import FUNCTION_IDS, MINIMAP_LAYERS, SCREEN_LAYERS
 from sc2a2c.errors import UserError
 from sc2a2c.option import AUTO, COUNTS, NO_NAMES, option
@@ -53,6 +55,9 @@ class RunSettings:
     minutes: float = option(
         0.0, "Stop after this many minutes of training. 0 is no limit.", within=(0, 10**7))
     seed: int = option(0, "The seed of the weights, the episodes and the actions.", within=SEEDS)
+    init_from: str = option(
+        "", "Start from the weights of this run or checkpoint, or of generalist or pretrained.",
+        optional=True)
     other_maps: tuple[str, ...] = option(NO_NAMES, "Those after the first.", recorded=True)
     other_scenarios: tuple[str, ...] = option(NO_NAMES, "Their names and texts.", recorded=True)
 
@@ -130,7 +135,7 @@ class ExperienceSettings:
         True, "Pay a kill's points bit by bit, as the enemy loses its life.")
     reward: str = option("", "Learn from your own reward, given as `module:function`, or none.")
     normalize_rewards: bool = option(
-        True, "Scale the rewards by a running estimate, so that returns have a size of about 8.")
+        True, "Scale the rewards by a running estimate, so that returns have a size of about 4.")
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -140,8 +145,9 @@ class ScheduleSettings:
     anneal_steps: int | str = option(
         AUTO, "The steps over which the learning rate and the entropy weights fall. auto spans the"
         " run's limit, and 0 keeps them constant.", within=COUNTS)
-    anneal_to: float = option(
-        0.05, "The share of their first values at which they end.", within=(0, 1))
+    anneal_from: float = option(
+        1.0, "The share of their values at which they start.", within=(0, 1))
+    anneal_to: float = option(0.05, "The share at which they end.", within=(0, 1))
     exploration: float = option(
         1.0, "Multiplies `function_entropy` at the start, and falls to 1.", within=(1, 1000))
     exploration_steps: int = option(0, "The steps over which `exploration` falls.", within=COUNTS)
@@ -161,13 +167,10 @@ class TeachingSettings:
     teacher: str = option(
         "", "A run, a checkpoint or pretrained, whose choices the agent learns to copy.",
         optional=True)
-    teacher_steps: int = option(
-        500_000, "The steps over which the algorithm's own loss takes over from the teacher.",
+    teacher_steps: int | str = option(
+        AUTO, "The steps over which the algorithm's own loss takes over from the teacher. auto"
+        " spans the run's limit, and leaves the teacher a fifth of the loss at the end.",
         within=(1, COUNTS[1]))
-
-    def imitation_at(self, steps: int) -> float:
-        """The teacher's share of the loss."""
-        return max(0.0, 1 - steps / self.teacher_steps) if self.teacher else 0.0
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -282,6 +285,12 @@ class Config:
     @property
     def maps_name(self) -> str:
         return "+".join(game.map_name for game in self.games)
+
+    def held_map(self, named: str) -> dict[str, Any]:
+        """The `whole_map` of the run's own that has this name, unless a file does. Or nothing."""
+        same = (game for game in self.games if game.map.casefold() == Path(named).name.casefold())
+        is_a_file = named.lower().endswith(SUFFIX) and Path(named).is_file()
+        return {} if is_a_file else next((game.whole_map for game in same), {})
 
     def on(self, game: GameSettings) -> Self:
         """The same settings for that map alone."""

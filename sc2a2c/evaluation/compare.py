@@ -170,7 +170,7 @@ def _choose_metric(runs: Sequence[SavedRun], typed: str) -> str:
 
 def _score(run: SavedRun, episodes: int, players: Mapping[Path, NetworkFactory | None]) -> _Result:
     if run.path in players:
-        given = run.game.whole_map | {"episodes": episodes}
+        given = run.game.whole_map | {"episodes": episodes, "opponent": "auto"}
         played = evaluate(run.path, given, players[run.path], with_baselines=False)
         return _Result(played.scores, played.win_rate)
     scores = run.counters.recent_scores

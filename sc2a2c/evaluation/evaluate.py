@@ -21,11 +21,11 @@ from sc2a2c.envs.interface import VecEnv
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
 from sc2a2c.evaluation.baselines import play_baselines
-from sc2a2c.evaluation.matches import DRAW, LOSS, WIN, Record
+from sc2a2c.evaluation.matches import Record
 from sc2a2c.evaluation.opponents import Opponent, opponent_of, read_opponent
 from sc2a2c.evaluation.play import play_episodes
 from sc2a2c.evaluation.published import published_scores
-from sc2a2c.evaluation.verdict import Standing, verdict
+from sc2a2c.evaluation.verdict import Standing, verdict, what_to_try
 from sc2a2c.factories import environments
 from sc2a2c.factories.controls import BASELINE_RESOLUTION, BASELINES, control_of
 from sc2a2c.factories.seeds import evaluation_seed
@@ -41,7 +41,7 @@ from sc2a2c.storage.trained import Trained, read_trained
 from sc2a2c.system.console import notify
 from sc2a2c.system.devices import use_threads
 
-_MATCH_SETTINGS = ("map", "scenario_text", "race", "opponent", "difficulty")
+_MATCH_SETTINGS = ("race", "opponent", "difficulty")
 _USUAL_ENVS = {"sim": 100, "sc2": 4}
 _BY_UNITS = (
     "Each unit had its own action, so this score cannot be compared with the published ones, whose"
@@ -152,7 +152,7 @@ def evaluate(
         for warning in environments.game_warnings(trained_for):
             notify(warning)
     folder = ReplayFolder(user_path(options.replays), game) if options.replays else None
-    records, results = bool(folder or options.render), list[str]()
+    records, results = bool(folder or options.render), list[int]()
     opponent = _opponent(game, trained, options.agent, opponents_network or own)
     with _open(game, spec, opponent, count, seed, records) as env:
         kept = count if folder else 1
@@ -160,8 +160,7 @@ def evaluate(
 
         def on_episode(index: int, episode: int) -> None:
             if isinstance(env, OpponentEnv):
-                won, lost = (step.won[index] for step in env.arena.steps)
-                results.append(WIN if won else LOSS if lost else DRAW)
+                results.append(env.result(index))
             if recorder:
                 _keep(recorder, folder, options.render, trained, index, episode)
 
@@ -177,7 +176,8 @@ def evaluate(
         summary["record"] = Record.of(game.opponent, game.has_even_armies, results)
     elif with_baselines and trained and game.env == "sim":
         summary["baselines"] = baselines = dict(play_baselines(game, options.episodes, seed))
-        summary["verdict"] = verdict(Standing.of(episodes, game), baselines)
+        advice = "" if options.agent else what_to_try(trained.checkpoint.config, game)
+        summary["verdict"] = verdict(Standing.of(episodes, game), baselines, advice)
     shown = game.map_name if game.scenario else game.map
     return Evaluation(shown, game.env, env.simulated, name, options.seed, **summary)
 
@@ -255,7 +255,14 @@ def _game_for(trained: Trained, given: Mapping[str, Any]) -> GameSettings:
     if others and "map" not in given:
         listed = ", ".join(game.map for game in others)
         notify(f"{own.map} is the first of this agent's maps. --map chooses another: {listed}.")
-    names = _MATCH_SETTINGS if given.get("map", own.map) == own.map else ()
+    if "map" not in given:
+        given = {**given, **own.whole_map}
+    elif "scenario_text" not in given:
+        given = {**given, **checkpoint.config.held_map(given["map"])}
+    is_its_own = any(given["map"] == game.map for game in (own, *others))
+    names = _MATCH_SETTINGS if is_its_own else ()
+    if own.has_two_players and "opponent" not in given:
+        notify("This agent trained against an opponent. Without --opponent it meets the map's own.")
     if own.has_two_players:  # which it needed only for training
         own = own.alone
     checkpoint.check_control(given.get("control", "auto"))

@@ -38,6 +38,7 @@ class Seeds:
             rest["init_from"] = first_weights
         if teacher := self.runs[0].provenance.taught_by:
             rest["taught_by"] = teacher
+            rest.pop("teacher", None)
         if late := config.schedule.withheld_at(0):
             rest |= {"late_functions": late, "late_steps": config.schedule.late_steps}
         words += [f"{name}={as_typed(value)}" for name, value in rest.items()]
@@ -77,7 +78,11 @@ def settings_of(config: Config) -> dict[str, Any]:
 
 
 def _settings_of_run(run: SavedRun) -> dict[str, Any]:
-    return settings_of(run.config) | vars(run.provenance)
+    """Other agents count by their weights, wherever those were kept."""
+    named = {"opponent": run.opponent}
+    if run.config.teaching.teacher and run.provenance.taught_by:
+        named["teacher"] = run.provenance.taught_by
+    return settings_of(run.config) | vars(run.provenance) | named
 
 
 def _departures_from_preset(config: Config) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from scipy import optimize, special, stats
 
-RESULTS = WIN, DRAW, LOSS = "wins", "draws", "losses"
+RESULTS = {"wins": 1, "draws": 0, "losses": -1}
 _ELO_A_LOGIT = 400 / math.log(10)
 
 
@@ -23,12 +23,12 @@ class Record:
     ci95: dict[str, tuple[float, float]]  # Wilson's interval for the share of each
 
     @classmethod
-    def of(cls, opponent: str, swapped_sides: bool, results: Sequence[str]) -> Self:
+    def of(cls, opponent: str, swapped_sides: bool, results: Sequence[int]) -> Self:
         counts, intervals = collections.Counter(results), {}
-        for result in RESULTS:
+        for name, result in RESULTS.items():
             low, high = stats.binomtest(counts[result], len(results)).proportion_ci(method="wilson")
-            intervals[result] = float(low), float(high)
-        return cls(opponent, swapped_sides, counts[WIN], counts[DRAW], counts[LOSS], intervals)
+            intervals[name] = float(low), float(high)
+        return cls(opponent, swapped_sides, counts[1], counts[0], counts[-1], intervals)
 
 
 def elo_ratings(points: np.ndarray) -> np.ndarray:

@@ -27,6 +27,7 @@ class SavedRun:
     counters: Counters
     provenance: Provenance
     rows: list[Row]
+    opponent: str  # the name of a trained one's weights, or else the setting
     map_number: int = 0  # a run on several maps is compared on each
 
     @property
@@ -107,5 +108,7 @@ def _read_run(path: Path) -> list[SavedRun]:
     config, counters = latest.config, latest.counters
     if (config.run.steps or config.run.minutes) and not is_finished(config, counters):
         notify(f"{path} is unfinished: it is compared as it was at step {counters.steps:,}.")
-    parts = path, config, counters, latest.provenance, read_metrics(folder.metrics)
+    copy = folder.copy_of("opponent")
+    opponent = read_checkpoint(copy).name if copy.exists() else config.game.opponent
+    parts = path, config, counters, latest.provenance, read_metrics(folder.metrics), opponent
     return [SavedRun(*parts, number) for number in range(len(config.games))]

@@ -1,4 +1,4 @@
-"""Says plainly when an agent is no better than a baseline."""
+"""Says plainly how an agent stands beside the baselines, and what to try if it falls short."""
 
 import dataclasses
 import math
@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Self
 
 from sc2a2c.agents.experience.episodes import Episode
-from sc2a2c.config.game import GameSettings
+from sc2a2c.config.game import MAP_NAMES, GameSettings
+from sc2a2c.config.preset import defaults_for
+from sc2a2c.config.settings import Config
 from sc2a2c.factories.environments import can_be_won
 
 _CALLED = {"idle": "doing nothing", "random": "random play", "scripted": "the script"}
@@ -30,28 +32,62 @@ class Standing:
         return cls(len(scores), statistics.fmean(scores), std, wins)
 
 
-def verdict(agent: Standing, baselines: Mapping[str, Standing]) -> str:
+def verdict(agent: Standing, baselines: Mapping[str, Standing], advice: str = "") -> str:
     """Empty for an agent that is clearly better than them all, and that wins if it can."""
-    margins = {_CALLED[name]: _margin(agent, other) for name, other in baselines.items()}
+    leads = {name: _lead(agent, other) for name, other in baselines.items()}
+    is_solved = (agent.win_rate or 0) >= 1 - _LEAST_GAIN
+    is_stuck = not is_solved and any(leads[name][0] <= 0 for name in leads.keys() - {"scripted"})
+    falls_short = is_stuck or agent.win_rate == 0
     sentences = ["The agent won none of its episodes."] * (agent.win_rate == 0)
-    if level := [name for name, margin in margins.items() if margin == 0]:
-        sentences.append(f"The agent is little or no better than {_either(level)}.")
-    if unsure := [name for name, margin in margins.items() if 0 < margin < _STANDARD_ERRORS]:
-        sentences.append(f"The agent may be no better than {_either(unsure)}: it is within noise.")
-    return " ".join(sentences)
+    if level := [_CALLED[name] for name, (lead, _) in leads.items() if lead == 0]:
+        how = "is little or no better than" if falls_short else "plays about as well as"
+        sentences.append(f"The agent {how} {_either(level)}.")
+    for name, (lead, figures) in leads.items():
+        if lead <= -_STANDARD_ERRORS:
+            sentences.append(f"The agent is worse than {_CALLED[name]}, with {figures}.")
+            falls_short = True
+    if unsure := [_CALLED[n] for n, (lead, _) in leads.items() if 0 < abs(lead) < _STANDARD_ERRORS]:
+        sentences.append(f"It takes more episodes to tell the agent from {_either(unsure)}.")
+    return " ".join(sentences + [advice] * (falls_short and bool(advice)))
 
 
-def _margin(agent: Standing, other: Standing) -> float:
-    """The gain in score or in wins, in standard errors. It is 0 if both are too small to matter."""
-    gains = [(agent.mean - other.mean, _LEAST_GAIN * abs(other.mean), agent.std**2, other.std**2)]
+def what_to_try(config: Config, game: GameSettings) -> str:
+    """For an agent that was trained with that config, and that falls short on this map."""
+    if not any(map(game.has_the_map_of, config.games)):
+        return "To adapt it to this map, give it to train as --init_from."
+    values, is_a_mini_game = config.values, game.map in MAP_NAMES and not game.by_units
+    usual, teacher = defaults_for(values), "pretrained" if is_a_mini_game else "generalist"
+    fits_the_generalist = all(
+        values[name] == usual[name] for name in ("width", "attention", "recurrent", "res")
+    ) and (values["preset"], values["network"], values["pointer"]) == ("general", "units", "spots")
+    ways = {
+        "training for longer": True,
+        "the default --learning_rate": values["learning_rate"] != usual["learning_rate"],
+        "--init_from generalist": fits_the_generalist and not values["init_from"],
+        f"--teacher {teacher}": not values["teacher"],
+        "points for a step toward the goal, in [score] or with --reward": game.map.endswith(
+            ".toml"
+        ),
+    }
+    return f"Try {_either([way for way, applies in ways.items() if applies])}."
+
+
+def _lead(agent: Standing, other: Standing) -> tuple[float, str]:
+    """In standard errors, and the figures. It is 0 if it is too small to matter.
+
+    Wins come before the score, unless only the score's difference is certain.
+    """
+    least, scores = _LEAST_GAIN * abs(other.mean), f"{agent.mean:,.1f} against {other.mean:,.1f}"
+    measures = [(agent.mean - other.mean, least, agent.std**2, other.std**2, scores)]
     if (ours := agent.win_rate) is not None and (theirs := other.win_rate) is not None:
-        gains.append((ours - theirs, _LEAST_GAIN, ours * (1 - ours), theirs * (1 - theirs)))
-    margin = 0.0
-    for gain, least, our_variance, their_variance in gains:
+        wins = f"{ours:.0%} wins against {theirs:.0%}"
+        measures.insert(0, (ours - theirs, _LEAST_GAIN, ours - ours**2, theirs - theirs**2, wins))
+    leads = []
+    for gain, least, our_variance, their_variance, figures in measures:
         error = math.sqrt(our_variance / agent.episodes + their_variance / other.episodes)
-        if gain > least:
-            margin = max(margin, gain / error if error else math.inf)
-    return margin
+        if abs(gain) > least:
+            leads.append((gain / error if error else gain * math.inf, figures))
+    return max(leads, key=lambda one: min(abs(one[0]), _STANDARD_ERRORS), default=(0.0, ""))
 
 
 def _either(names: Sequence[str]) -> str:

@@ -12,6 +12,14 @@ GENERALIST = "generalist"
 SHIPPED_AGENTS = {"pretrained": ".", "pretrained-unet": "unet", GENERALIST: GENERALIST}
 
 
+def is_shipped(source: object) -> bool:
+    return spelled(source) in SHIPPED_AGENTS
+
+
+def spelled(source: object) -> str:
+    return str(source).lower().replace("_", "-")
+
+
 def shipped_path(agent: str, settings: Mapping[str, Any]) -> Path:
     """There is a generalist for each control, and each other agent for each mini-game."""
     map_name, control = settings.get("map", ""), settings.get("control", "auto")

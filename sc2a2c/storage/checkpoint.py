@@ -94,7 +94,9 @@ class Checkpoint:
     @property
     def name(self) -> str:
         """Of its weights. It is the same wherever its file is kept."""
-        weights = b"".join(tensor.double().numpy().tobytes() for tensor in self.weights.values())
+        weights = b"".join(
+            tensor.cpu().double().numpy().tobytes() for tensor in self.weights.values()
+        )
         return f"{self.config.maps_name}@{self.counters.steps}#{digest(weights)}"
 
     def to_bytes(self) -> memoryview:

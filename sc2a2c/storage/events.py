@@ -29,6 +29,8 @@ _FIRST_CARDS = {
     "baseline/idle": "1 Results/4 idle play",
     "baseline/random": "1 Results/5 random play",
     "baseline/scripted": "1 Results/6 scripted play",
+    "eval/match_wins": "1 Results/7 wins against the opponent",
+    "eval/match_draws": "1 Results/8 draws against the opponent",
     "sc2/episode_score": "2 Training/1 score",
     "sc2/win_rate": "2 Training/2 win rate",
     "episode/kills": "2 Training/3 kills",

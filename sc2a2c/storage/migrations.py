@@ -14,7 +14,7 @@ from sc2a2c.envs.sc2.frames import CARGO
 from sc2a2c.envs.spec import BASIC_UNIT_FEATURES, UNIT
 from sc2a2c.errors import UserError
 
-RUN_VERSION = 8  # of configs and checkpoints
+RUN_VERSION = 9  # of configs and checkpoints
 REPLAY_VERSION = 4
 _MOST_BYTES = 2**16  # of a curriculum's array
 
@@ -25,7 +25,8 @@ _BEFORE_THEY_EXISTED: dict[int, dict[str, Any]] = {
     4: {"preset": "tuned", "deal_functions": False, "normalize_rewards": False},
     5: {"exploration": 1.0, "exploration_steps": 0, "function_barrier": 0.0},
     6: {"advantage_floor": 0.0},
-    8: {"control": "functions", "credit_wounds": False},
+    8: {"control": "functions", "credit_wounds": False, "teacher_steps": 500_000},
+    9: {"init_from": "", "anneal_from": 1.0},
 }
 
 
@@ -71,7 +72,19 @@ def upgrade_checkpoint(saved: dict[str, Any]) -> None:
         if settings.get("weaken_enemy") and maps != {"generated"}:  # which ignored it
             changes = saved["provenance"].get("changes", ())
             saved["provenance"]["changes"] = (*changes, "weaken_enemy:on")
+    for its in saved["adaptation"] if version < 9 else ():
+        if normaliser := its.get("reward_normaliser"):
+            sums = _reward_sums_before_version_9(normaliser["reward_sums"], settings["discount"])
+            normaliser["reward_sums"] = sums
     saved["config"] = settings_implied_by(version) | upgrade_settings(settings)
+
+
+def _reward_sums_before_version_9(sums: Any, discount: float) -> Any:
+    """Returns had twice today's size, and no ends were counted. These give the same scale."""
+    count, total, squares = sums.tolist()
+    steady = total**2 / max(count, 1)
+    squares = steady + (squares - steady) * (1 + min(discount, 0.999)) / 2
+    return sums.new_tensor([count, total / 2, squares / 4, 0])
 
 
 def _adaptation_before_version_8(saved: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ from typing import Any
 import filelock
 
 from sc2a2c.errors import UserError
-from sc2a2c.pretrained import SHIPPED_AGENTS, shipped_path
+from sc2a2c.pretrained import is_shipped, shipped_path, spelled
 from sc2a2c.storage.checkpoint import Checkpoint, DamagedCheckpointError, read_checkpoint
 from sc2a2c.system.console import notify
 from sc2a2c.system.files import PARTIAL_SUFFIX, rename, write_atomically, writing
@@ -26,12 +26,11 @@ class RunFolder:
         self.config = path / "config.toml"
         self.metrics = path / "metrics.jsonl"
         self.launch = path / ".launch"  # names the torchrun that may restart into this folder
-        self.opponent = path / "opponent.pt"  # a copy, as the original may change or go
         self.best = path / _CHECKPOINTS / "best.pt"
 
-    def teacher(self, map_number: int) -> Path:
-        """A copy too. A later map has one only if its teacher is not the first map's."""
-        return self.path / (f"teacher-{map_number + 1}.pt" if map_number else "teacher.pt")
+    def copy_of(self, role: str, number: int = 0) -> Path:
+        """Of the agent that this setting names. A later map's teacher has a later number."""
+        return self.path / (f"{role}-{number + 1}.pt" if number else f"{role}.pt")
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -91,14 +90,17 @@ class RunFolder:
             raise next(iter(damaged.values()))
         return None
 
-    def save(self, checkpoint: Checkpoint, keep: int, is_best: bool) -> None:
-        data, folder = checkpoint.to_bytes(), self.best.parent
+    def save_as_best(self, checkpoint: Checkpoint) -> None:
+        with writing(self.best.parent):
+            self.best.parent.mkdir(exist_ok=True)
+            write_atomically(self.best, checkpoint.to_bytes())
+
+    def save(self, checkpoint: Checkpoint) -> None:
+        folder, keep = self.best.parent, checkpoint.config.reporting.keep_checkpoints
         with writing(folder):
             folder.mkdir(exist_ok=True)
-            # The best goes first: a run that resumes from the other would not save it again.
-            if is_best:
-                write_atomically(self.best, data)
-            write_atomically(folder / f"step-{checkpoint.counters.steps:010d}.pt", data)
+            path = folder / f"step-{checkpoint.counters.steps:010d}.pt"
+            write_atomically(path, checkpoint.to_bytes())
             for old in [*self.checkpoints()[:-keep], *folder.glob(f"*.pt{PARTIAL_SUFFIX}")]:
                 with contextlib.suppress(PermissionError):  # open on Windows: it goes next time
                     old.unlink()
@@ -127,9 +129,8 @@ def find_checkpoint(path: Path, settings: Mapping[str, Any] | None = None) -> Pa
 
     A name among `SHIPPED_AGENTS` stands for that agent of the map and the control in `settings`.
     """
-    name = str(path).lower().replace("_", "-")
-    if name in SHIPPED_AGENTS and not _holds_checkpoints(path):
-        return shipped_path(name, settings or {})
+    if is_shipped(path) and not _holds_checkpoints(path):
+        return shipped_path(spelled(path), settings or {})
     if not path.exists():
         raise UserError(f"there is no run or checkpoint at {path}")
     if not path.is_dir():

@@ -1,40 +1,68 @@
 """Judges a finished run as `eval` would, on episodes that neither trained it nor chose its best."""
 
+from typing import NamedTuple
+
+from sc2a2c.config.game import SCRIPTED, SELF, GameSettings
 from sc2a2c.config.user_code import NetworkFactory
 from sc2a2c.evaluation.evaluate import Evaluation, evaluate
+from sc2a2c.evaluation.matches import Record
+from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.events import EventFile
+from sc2a2c.storage.run_folder import RunFolder, find_checkpoint
 from sc2a2c.system.console import score_and_wins
 from sc2a2c.training.launch import Finish
-from sc2a2c.training.periodic_eval import validation_episodes
+from sc2a2c.training.validation import validation_episodes
 
 
-def conclude(outcome: Finish, own: NetworkFactory | None) -> list[Evaluation]:
+class Conclusion(NamedTuple):
+    """On one map."""
+
+    result: Evaluation  # of the best checkpoint, against the built-in enemy
+    lines: list[str]
+
+
+def conclude(outcome: Finish, own: NetworkFactory | None) -> list[Conclusion]:
     """One for each map; none if the run was stopped, is on the game, or never evaluates."""
     config, is_finished = outcome.config, outcome.leads and outcome.signal is None
     if not (is_finished and config.game.env == "sim" and config.reporting.evaluates):
         return []
-    results = []
-    for game in config.games:
-        options = {
-            "episodes": validation_episodes(config.on(game)),
-            "device": config.hardware.device,
-        }
-        results.append(evaluate(outcome.run, options | game.whole_map, own))
+    conclusions = [_conclude_on(game, outcome, own) for game in config.games]
+    if read_checkpoint(find_checkpoint(outcome.run)).counters.steps == 0:
+        conclusions[-1].lines.append(
+            "No checkpoint played clearly better than the first weights, so they remain the best."
+        )
     if events := EventFile.latest(outcome.run):
-        events.write_text(outcome.counters.steps, "Verdict", "\n".join(as_lines(results)))
-    return results
+        text = "\n".join(line for one in conclusions for line in one.lines)
+        events.write_text(outcome.counters.steps, "Verdict", text)
+    return conclusions
 
 
-def as_lines(results: list[Evaluation]) -> list[str]:
-    where = " on {}" if len(results) > 1 else ""
-    return [line for one in results for line in _lines(one, where.format(one.map))]
-
-
-def _lines(result: Evaluation, where: str) -> list[str]:
-    score, count = score_and_wins(result.mean, result.win_rate), result.episodes
+def _conclude_on(game: GameSettings, outcome: Finish, own: NetworkFactory | None) -> Conclusion:
+    config, run = outcome.config, RunFolder(outcome.run)
+    options = game.whole_map | {"balance": game.balance, "device": config.hardware.device}
+    options |= {"episodes": (count := validation_episodes(config.on(game))), "opponent": "auto"}
+    result = evaluate(run.path, options, own)
+    where = f" on {result.map}" * (len(config.games) > 1)
+    where += " against the built-in enemy" * game.has_two_players
+    score = score_and_wins(result.mean, result.win_rate)
     lines = [f"Simulator score{where}: {score}, for the best checkpoint on {count} new episodes."]
     if result.taught_by:
         lines.append(f"A teacher helped to train it: {result.taught_by}.")
-    for name, standing in result.baselines.items():
-        lines.append(f"  {name + ':':15}{score_and_wins(standing.mean, standing.win_rate)}")
-    return [*lines, *filter(None, (result.caveat, result.verdict))]
+    others = {name: (one.mean, one.win_rate) for name, one in result.baselines.items()}
+    if (first := run.copy_of("init_from")).exists():
+        start = evaluate(first, options, own, with_baselines=False)
+        others = {"first weights": (start.mean, start.win_rate)} | others
+    lines += [f"  {name + ':':15}{score_and_wins(*its)}" for name, its in others.items()]
+    lines += filter(None, (result.caveat, result.verdict))
+    if game.has_two_players:
+        is_trained = game.opponent not in (SELF, SCRIPTED)
+        options["opponent"] = str(run.copy_of("opponent")) if is_trained else game.opponent
+        record = evaluate(run.path, options, own).record
+        assert record
+        lines.append(_match_line(record, game.opponent))
+    return Conclusion(result, lines)
+
+
+def _match_line(record: Record, opponent: str) -> str:
+    name = {SELF: "itself", SCRIPTED: "the script"}.get(opponent, opponent)
+    return f"Against {name}, it won {record.wins}, drew {record.draws} and lost {record.losses}."

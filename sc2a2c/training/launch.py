@@ -46,11 +46,10 @@ def train(
     settings: Settings,
     out: Path | None = None,
     resume: bool = False,
-    init_from: Path | None = None,
     code: UserCode = NO_CODE,
 ) -> Finish:
     with torchrun.joined(merge(*settings).get("device") != "cpu") as workers:
-        plan = on_leader(workers, lambda: make_plan(settings, out, resume, init_from))
+        plan = on_leader(workers, lambda: make_plan(settings, out, resume))
         config = plan.config
         # The other networks are so small that a second thread only waits, unless one is asked for.
         use_threads(config.hardware.threads or int(config.model.network not in CONVOLUTIONAL))
@@ -64,13 +63,11 @@ def train(
             return _train(plan, code, device, network, workers)
 
 
-def check(
-    settings: Settings, init_from: Path | None = None, code: UserCode = NO_CODE
-) -> tuple[Config, Provenance]:
+def check(settings: Settings, code: UserCode = NO_CODE) -> tuple[Plan, Provenance]:
     """Those of a new run, or the refusal that `train` would start with. Writes nothing."""
-    plan = make_plan(settings, None, False, init_from)
+    plan = make_plan(settings, None, False)
     _prepare(plan, code, ALONE)
-    return plan.config, new_provenance(plan, code)
+    return plan, new_provenance(plan, code)
 
 
 def _prepare(plan: Plan, code: UserCode, workers: Workers) -> tuple[torch.device, Network]:
@@ -132,7 +129,7 @@ def _train(
             notify(f"Training {_describe(state)}, in {run.path}")
         monitor = Monitor(state, run, code.callback)
         if plan.first and not saved:
-            monitor.saver.save(workers)  # or a resumed run would lose the first weights
+            monitor.saver.save(workers, competes=True)  # later weights must beat the first
         with monitor.watching():
             run_loop(state, monitor)
     return Finish(run.path, config, state.counters, state.simulated, monitor.signal, workers.leads)

@@ -18,7 +18,7 @@ from sc2a2c.system.console import ProgressDisplay
 from sc2a2c.system.signals import StopRequest
 from sc2a2c.training.reporting import Reporter
 from sc2a2c.training.saving import Saver
-from sc2a2c.training.schedule import annealed_after, annealed_by
+from sc2a2c.training.schedule import next_annealed
 from sc2a2c.training.state import TrainingState
 from sc2a2c.training.task import Task
 
@@ -85,7 +85,7 @@ class Monitor:
         self._lap("reporting")
 
     def _count(self, total: Tally, task: Task) -> None:
-        config, counters, done_before = self._state.config, self._state.counters, self._share_done()
+        config, counters = self._state.config, self._state.counters
         counters.steps += total.steps
         counters.updates += 1
         counters.episodes += total.ended
@@ -97,10 +97,7 @@ class Monitor:
             counters.recent_scores = [*counters.recent_scores, *scores][-SCORE_WINDOW:]
             if task.can_be_won:
                 counters.recent_wins = [*counters.recent_wins, *wins][-SCORE_WINDOW:]
-        if isinstance(span := config.schedule.anneal_steps, int):
-            counters.annealed = annealed_by(span, counters.steps)
-        else:
-            counters.annealed = annealed_after(counters.annealed, done_before, self._share_done())
+        counters.annealed = next_annealed(config, counters)
 
     def _share_done(self) -> float:
         counters = self._state.counters
@@ -127,7 +124,7 @@ class Monitor:
         except GameError as error:
             if not state.workers.leads:
                 raise
-            self.saver.save(ALONE)  # the others are waiting in an update, and cannot join in
+            self.saver.save_on_stopping(ALONE)  # the others are waiting in an update
             raise GameError(
                 f"{error} Training was saved at step {state.counters.steps:,}: go on with --resume."
             ) from None

@@ -9,21 +9,22 @@ from sc2a2c.config.settings import Config
 from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.evaluation.baselines import play_baselines
+from sc2a2c.evaluation.matches import RESULTS
+from sc2a2c.evaluation.opponents import Opponent, playing
 from sc2a2c.evaluation.play import play_episodes
 from sc2a2c.factories.controls import control_of
-from sc2a2c.factories.environments import can_be_won, episodes_within, open_env
-from sc2a2c.factories.seeds import validation_seed
+from sc2a2c.factories.environments import can_be_won, open_env
+from sc2a2c.factories.seeds import evaluation_seed, validation_seed
 from sc2a2c.rendering.movies import to_gif, to_png
 from sc2a2c.rendering.painter import Painter
 from sc2a2c.rendering.storyboard import storyboard_of
 from sc2a2c.replays.analysis import analyse
 from sc2a2c.replays.recorder import Recorder
+from sc2a2c.training.validation import validation_episodes
 
 _CLIP_STEPS, _CLIP_RATE, _WIDTH = 48, 5, 640
 _FIRST_GAP = 4096  # steps
-_VALIDATION_STEPS = 50_000
 _SHARE_OF_TIME = 0.04
-_WORTH_OF_A_WIN = 2**40
 _FIRST_COST = 0.003  # seconds for each step of an episode, until one has been timed
 
 
@@ -75,12 +76,20 @@ class PeriodicEvaluator:
             metrics["eval/win_rate"] = statistics.fmean(one.won for one in episodes)
         if pictures:
             self._last_drawn, self._drawing_cost = seconds, time.monotonic() - began
-        baselines = play_baselines(game, count, seed)  # the first time only
+        # The very episodes of the run's verdict, which are played only once.
+        baselines = play_baselines(game, validation_episodes(self._config), evaluation_seed(0))
         metrics |= {f"baseline/{name}": standing.mean for name, standing in baselines.items()}
         simple = max(baselines["idle"].mean, baselines["random"].mean)
         metrics["eval/over_simple_play"] = metrics["eval/simulator_score"] - simple
-        metrics["eval/seconds"] = time.monotonic() - began
         return PeriodicEvaluation(metrics, pictures)
+
+    def play_a_match(self, policy: Policy, opponent: Opponent | None) -> dict[str, float]:
+        """Against the run's opponent, or else against itself."""
+        game, count = self._config.game, self._settings.eval_episodes
+        seed, player = validation_seed(self._config.run.seed), playing(policy, game)
+        agent = player.make_agent(count, seed)
+        results = (opponent or player).play(game, player.spec, agent, count, seed)[1]
+        return {f"eval/match_{name}": results.count(one) / count for name, one in RESULTS.items()}
 
     def _pictures_are_due(self, seconds: float) -> bool:
         gap = max(self._settings.eval_seconds, self._drawing_cost / _SHARE_OF_TIME)
@@ -91,21 +100,3 @@ class PeriodicEvaluator:
         board, analysis = storyboard_of(replay), analyse(replay, policy, self._config, True)
         still = to_png(Painter(board, _WIDTH, analysis).paint(len(replay.rewards) // 2))
         return {"eval/clip": to_gif(board, None, _WIDTH, _CLIP_RATE), "eval/heat_map": still}
-
-
-def validation_steps(config: Config) -> int:
-    """About how many are spent on judging a checkpoint. Screen layers make each cost far more."""
-    return _VALIDATION_STEPS // (10 if config.interface.screen_layers else 1)
-
-
-def validation_episodes(config: Config) -> int:
-    return episodes_within(validation_steps(config), config.game, config.interface.step_loops)
-
-
-def validation_scores(config: Config, policy: Policy) -> list[float]:
-    """By units a win outweighs any score, which hitting regrown shields can raise without end."""
-    seed, count = validation_seed(config.run.seed), validation_episodes(config)
-    agent = PolicyAgent(policy, count, seed, greedy=control_of(config.game).is_greedy)
-    with open_env(config.game.alone, policy.network.spec, count) as env:
-        episodes = play_episodes(env, agent, count, seed)
-    return [one.score + _WORTH_OF_A_WIN * one.won * config.game.by_units for one in episodes]

@@ -5,28 +5,38 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sc2a2c.config.game import SELF, GameSettings, is_an_agent, map_of, spelling_of
+from sc2a2c.config.game import GameSettings, is_an_agent, map_of, spelling_of
 from sc2a2c.config.preset import merge, resolve
 from sc2a2c.config.settings import Config
 from sc2a2c.config.several_maps import NO_OTHERS, all_games
 from sc2a2c.envs.scenario import ScenarioError
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
-from sc2a2c.evaluation.opponents import read_opponent
 from sc2a2c.networks.base import Network
-from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
+from sc2a2c.storage.checkpoint import Checkpoint
 from sc2a2c.storage.config_file import read_config_file, to_toml
 from sc2a2c.storage.run_folder import (
     RUNS,
     RunFolder,
-    find_checkpoint,
     latest_run_path,
     new_run_path,
 )
 from sc2a2c.system.console import notify
 from sc2a2c.system.files import write_atomically
 from sc2a2c.training import torchrun
-from sc2a2c.training.teaching import read_teachers
+from sc2a2c.training.other_agents import (
+    FIRST,
+    OPPONENT,
+    TEACHER,
+    Agents,
+    Records,
+    keep_copies,
+    new_records,
+    read_agents,
+    records_in,
+    records_of,
+    refuse_others,
+)
 
 Settings = Sequence[Mapping[str, Any]]  # checked values; a later layer overrides an earlier one
 
@@ -58,56 +68,59 @@ class Plan(NamedTuple):
     out: Path | None
     resume: bool
     continues: bool  # the folder holds a run already
-    first: Checkpoint | None  # of --init_from
     trained: EnvSpec | None  # of the weights that training starts from
-    opponent: Checkpoint | None  # a trained one
-    teachers: list[Checkpoint]  # for each map, or none
+    agents: Agents  # without the first weights, once the run has a checkpoint
+    records: Records
+
+    @property
+    def first(self) -> Checkpoint | None:
+        return self.agents.get(FIRST, [None])[0]
+
+    @property
+    def opponent(self) -> Checkpoint | None:
+        """A trained one."""
+        return self.agents.get(OPPONENT, [None])[0]
+
+    @property
+    def teachers(self) -> list[Checkpoint]:
+        """For each map, or none."""
+        teachers = self.agents.get(TEACHER, [])
+        return teachers * len(self.config.games) if len(teachers) == 1 else teachers
 
 
-def make_plan(settings: Settings, out: Path | None, resume: bool, init_from: Path | None) -> Plan:
+def make_plan(settings: Settings, out: Path | None, resume: bool) -> Plan:
     if restarted := _run_of_this_launch(out):
         out, resume = restarted, True
     if resume and out is None:
         out = _run_to_resume(settings)
-    continues = resume and out is not None and RunFolder(out).config.exists()
+    continues, given = (
+        resume and out is not None and RunFolder(out).config.exists(),
+        merge(*settings),
+    )
     if out is not None and not continues:
         _require_empty(RunFolder(out))
-        if resume and not init_from and not _named_map(settings):
+        if resume and not given.get("init_from") and not given.get("map"):
             raise UserError(f"there is no run to resume in {out}")
 
-    first = None
-    if init_from:
-        first = read_checkpoint(find_checkpoint(init_from, merge(*settings)))
-    trained = first.spec if first else None
+    saved = None
     if out is not None and continues:
-        config = _resumed_config(RunFolder(out), settings)
-        trained = saved.spec if (saved := RunFolder(out).peek()) else trained
+        stored, saved = read_config_file((run := RunFolder(out)).config), run.peek()
+        before, records = resolve(stored), records_of(run, stored)
+        kept = {role: before.values[role] for role in (FIRST, *records)}
+        config = _resumed_config(run, before, given | kept)
+        refuse_others(run, config, given, records)
+        agents = read_agents([] if saved else [FIRST], config.values, records)
     else:
-        config = _new_config(settings, first)
+        # The first weights come before the settings, since a run inherits some of theirs.
+        agents = read_agents([FIRST], given, records := records_in(settings))
+        config = _new_config(settings, agents[FIRST][0] if agents else None)
+    trained = saved.spec if saved else agents[FIRST][0].spec if agents else None
     for name, reason in config.idle_switches.items():
         if settings[-1].get(name):
             notify(f"{name} is off, because {reason}.")
-    resumed = RunFolder(out) if out and continues else None
-    others = _trained_opponent(config.game, resumed), _teachers(config, resumed)
-    return Plan(config, out, resume, continues, first, trained, *others)
-
-
-def _trained_opponent(game: GameSettings, resumed: RunFolder | None) -> Checkpoint | None:
-    if not game.has_two_players or game.opponent == SELF:
-        return None
-    if resumed and resumed.opponent.exists():
-        return read_checkpoint(resumed.opponent)
-    return read_opponent(game)
-
-
-def _teachers(config: Config, resumed: RunFolder | None) -> list[Checkpoint]:
-    if not config.teaching.teacher:
-        return []
-    if not (resumed and resumed.teacher(0).exists()):
-        return read_teachers(config)
-    first, *others = map(resumed.teacher, range(len(config.games)))
-    shared = read_checkpoint(first)
-    return [shared, *(read_checkpoint(path) if path.exists() else shared for path in others)]
+    agents |= read_agents([OPPONENT, TEACHER], config.values, records)
+    records = {**new_records(agents, config.values), **records}
+    return Plan(config, out, resume, continues, trained, agents, records)
 
 
 def claim_folder(
@@ -122,21 +135,15 @@ def claim_folder(
     saved = run.read_latest()
     if saved:
         _refuse_changes(saved.config.values, plan.config.values, run)
-        _refuse_another_start(saved, plan, run)
+        _refuse_an_edited_map(saved, plan, run)
         saved.load_into(network)  # refuses a misfit before the config is written over
         notify(f"Resuming {run.path} from step {saved.counters.steps:,}.")
     elif plan.resume:
         notify(f"{run.path} has no checkpoint yet, so training starts from the beginning.")
     if launch_id := torchrun.launch_id():
         write_atomically(run.launch, launch_id.encode())
-    write_atomically(run.config, to_toml(plan.config).encode())
-    copies = {run.opponent: plan.opponent}
-    for number, teacher in reversed(list(enumerate(plan.teachers))):  # the first marks them whole
-        if number == 0 or teacher is not plan.teachers[0]:
-            copies[run.teacher(number)] = teacher
-    for copy, other in copies.items():
-        if other and not copy.exists():
-            write_atomically(copy, other.weights_only().to_bytes())
+    write_atomically(run.config, to_toml(plan.config, plan.records).encode())
+    keep_copies(plan.agents, run)
     return run, saved
 
 
@@ -148,16 +155,12 @@ def _run_of_this_launch(out: Path | None) -> Path | None:
     return next((path for path in folders if RunFolder(path).was_launched_by(launch_id)), None)
 
 
-def _named_map(settings: Settings) -> str:
-    return merge(*settings).get("map", "")
-
-
 def _name_of_runs(first_map: str, other_maps: Sequence[str]) -> str:
     return f"{first_map}+{len(other_maps)}" if other_maps else first_map
 
 
 def _run_to_resume(settings: Settings) -> Path:
-    if not (map_name := Path(_named_map(settings)).stem):
+    if not (map_name := Path(merge(*settings).get("map", "")).stem):
         raise UserError("say which run to resume, with --out DIR or --map NAME")
     with contextlib.suppress(ScenarioError):  # the run holds its scenario, and needs no file
         map_name = map_of(merge(*settings)).map_name
@@ -190,8 +193,7 @@ def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
     return resolve(inherited, *settings)
 
 
-def _resumed_config(run: RunFolder, settings: Settings) -> Config:
-    before, chosen = resolve(read_config_file(run.config)), merge(*settings)
+def _resumed_config(run: RunFolder, before: Config, chosen: dict[str, Any]) -> Config:
     if "map" in chosen:
         _refuse_other_maps(before, chosen, run)
         chosen |= {name: before.values[name] for name in NO_OTHERS}
@@ -225,17 +227,11 @@ def _refuse_another_scenario(held: GameSettings, chosen: Mapping[str, Any], run:
         )
 
 
-def _refuse_another_start(saved: Checkpoint, plan: Plan, run: RunFolder) -> None:
+def _refuse_an_edited_map(saved: Checkpoint, plan: Plan, run: RunFolder) -> None:
     if not _are_the_same(saved.config.games, plan.config.games):
         raise UserError(
             f"the scenario in {run.config} has been edited, and a run cannot change its map. Undo"
             " the edit, or start a new run from a scenario file, perhaps with --init_from."
-        )
-    known = saved.provenance
-    if plan.first and known.rules and plan.first.name != known.init_from:
-        raise UserError(
-            f"the run in {run.path} started from {known.init_from or 'untrained weights'}, and"
-            " not from those of --init_from. Leave that flag out, or choose another --out."
         )
 
 

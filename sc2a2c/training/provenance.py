@@ -38,7 +38,7 @@ def resumed_provenance(saved: Checkpoint, config: Config, new: Provenance) -> Pr
             continue
         if name not in _LIMITS:
             changes.append(f"{name}:{as_typed(value)}@{steps}")
-        elif before["anneal_steps"] == AUTO:  # or else the limit has had no effect
+        elif AUTO in (before["anneal_steps"], before["teacher"] and before["teacher_steps"]):
             changes.append(f"{name}:{as_typed(value)}")  # with no step, since seeds' differ
     return dataclasses.replace(
         saved.provenance, own_code=new.own_code, rules=new.rules, changes=tuple(changes)

@@ -1,6 +1,7 @@
 """Turns updates into rows of metrics, evaluations, progress and calls of the user's callback."""
 
 import statistics
+import time
 from collections.abc import Mapping
 
 from sc2a2c.agents.experience.episodes import Episode, mean_summary
@@ -158,7 +159,7 @@ class Reporter:
 
     def _evaluate(self) -> Metrics:
         """The pictures are the first map's."""
-        state, seconds, by_map = self._state, self._counters.seconds, {}
+        state, seconds, by_map, began = self._state, self._counters.seconds, {}, time.monotonic()
         for task in state.tasks:
             evaluator = self._evaluator
             if task is not state.tasks[0]:
@@ -166,6 +167,8 @@ class Reporter:
             if task.config.game.is_simulated_map:
                 by_map[task], pictures = evaluator.evaluate(state.player(task), seconds)
                 self._logger.events.write_pictures(self._counters.steps, pictures)
-        spent = sum(its.pop("eval/seconds") for its in by_map.values())
+            if task.config.game.has_two_players:
+                by_map[task] |= evaluator.play_a_match(task.present_self(), task.opponent)
+        spent = time.monotonic() - began
         self.evaluation_seconds += spent
         return self._over_the_maps(by_map) | {"eval/seconds": spent}

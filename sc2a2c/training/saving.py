@@ -1,88 +1,85 @@
 """Decides when a checkpoint is saved, and whether it is the run's best."""
 
-import copy
 import math
 import time
-from collections.abc import Callable
-
-import numpy as np
 
 from sc2a2c.agents.distributed import Workers
-from sc2a2c.agents.policy.policy import Policy
-from sc2a2c.storage.checkpoint import DamagedCheckpointError, read_checkpoint
+from sc2a2c.storage.checkpoint import Checkpoint, Counters, DamagedCheckpointError, read_checkpoint
 from sc2a2c.storage.run_folder import RunFolder
-from sc2a2c.storage.trained import ready_to_play
-from sc2a2c.training.periodic_eval import validation_scores, validation_steps
 from sc2a2c.training.state import TrainingState
+from sc2a2c.training.validation import VALIDATION_STEPS, Validator
 from sc2a2c.training.workers import on_leader
 
 _MOST_UNSAVED_SECONDS = 300.0
+_FEWEST_TRAINING_EPISODES = 16  # with fewer, a mean is mostly luck
 
 
 class Saver:
     def __init__(self, state: TrainingState, run: RunFolder) -> None:
         self._state, self._run, self._saved_seconds = state, run, state.counters.seconds
-        self._scores_of_best: np.ndarray | None = None
+        self._validator = Validator(state.config, state.opponent, state.own_network)
         self.validation_seconds = 0.0
 
     def save_if_due(self, steps_before: int, finished: bool, is_last: bool) -> None:
-        """Only saves at fixed steps compete for the best, so that a seed always gives the same."""
-        state, gap = self._state, self._state.config.reporting.checkpoint_steps
-        if finished or state.counters.steps // gap > steps_before // gap:
-            self.save(state.workers, lambda: self._is_best(steps_before, finished))
-        elif is_last or state.counters.seconds - self._saved_seconds > _MOST_UNSAVED_SECONDS:
-            self.save(state.workers)
+        """Saves by the clock do not compete for the best, so that a seed always gives the same."""
+        state, config = self._state, self._state.config
+        steps, gap = state.counters.steps, config.reporting.checkpoint_steps
+        # Comparing more often than this could outlast the training.
+        comparing_gap = gap * math.ceil(2 * VALIDATION_STEPS / gap)
+        if finished or steps // gap > steps_before // gap:
+            is_free = config.game.env == "sc2" or self._is_early
+            is_due = steps // comparing_gap > steps_before // comparing_gap
+            self.save(state.workers, competes=is_last or is_free or is_due)
+        elif is_last:
+            self.save_on_stopping(state.workers)
+        elif state.counters.seconds - self._saved_seconds > _MOST_UNSAVED_SECONDS:
+            self.save(state.workers, competes=False)
 
-    def save(self, workers: Workers, is_best: Callable[[], bool] = lambda: False) -> None:
+    def save(self, workers: Workers, *, competes: bool) -> Checkpoint:
         checkpoint = self._state.checkpoint(workers)
-        kept = checkpoint.config.reporting.keep_checkpoints
-        on_leader(workers, lambda: self._run.save(checkpoint, kept, is_best()))
+
+        def write() -> None:
+            if competes:  # first, as a run that resumes from the other would not do so again
+                self._keep_if_best(checkpoint)
+            self._run.save(checkpoint)
+
+        on_leader(workers, write)
         self._saved_seconds = checkpoint.counters.seconds
+        return checkpoint
 
-    def _is_best(self, steps_before: int, finished: bool) -> bool:
-        """The latest stands until the first comparison, and on the game, which is too slow.
+    def save_on_stopping(self, workers: Workers) -> None:
+        """It is safe on the disk before it competes, since the process may soon be killed."""
+        checkpoint = self.save(workers, competes=False)
+        on_leader(workers, lambda: self._keep_if_best(checkpoint))
 
-        It also stands with an opponent, as the built-in enemy is not what it has learned to beat,
-        and on several or generated maps, whose scores cannot be added up.
-        """
-        config, counters = self._state.config, self._state.counters
-        least, usual = validation_steps(config), config.reporting.checkpoint_steps
-        is_early = counters.steps < least and not counters.has_gone_on
-        has_many_maps = config.run.other_maps or config.game.is_generated
-        if config.game.env != "sim" or config.game.has_two_players or has_many_maps or is_early:
-            return True
-        gap = usual * math.ceil(least / usual)  # or comparing could outlast training
-        if not finished and counters.steps // gap == steps_before // gap:
-            return False
-        began, wins = time.monotonic(), self._beats_the_best()
+    @property
+    def _is_early(self) -> bool:
+        """It has nothing yet that is worth the time of a comparison."""
+        counters, is_fine_tuned = self._state.counters, self._state.provenance.init_from
+        return counters.steps < VALIDATION_STEPS and not (counters.has_gone_on or is_fine_tuned)
+
+    def _keep_if_best(self, checkpoint: Checkpoint) -> None:
+        began = time.monotonic()
+        if self._is_early or self._is_best(checkpoint):
+            self._run.save_as_best(checkpoint)
         self.validation_seconds += time.monotonic() - began
-        return wins
 
-    def _beats_the_best(self) -> bool:
-        """Both play the same episodes, as `eval` would play them."""
-        if self._scores_of_best is None:
-            if (best := self._read_best()) is None:
-                return True
-            self._scores_of_best = self._validate(best)
-        scores = self._validate(self._state.player(self._state.tasks[0]))
-        gains = scores - self._scores_of_best
-        # Going on gives more chances of a lucky mean, and must not cost the agent that was there.
-        margin = gains.std() / len(gains) ** 0.5 if self._state.counters.has_gone_on else 0
-        if wins := bool(gains.mean() >= margin):
-            self._scores_of_best = scores
-        return wins
-
-    def _read_best(self) -> Policy | None:
-        if not self._run.best.exists():
-            return None
+    def _is_best(self, checkpoint: Checkpoint) -> bool:
         try:
-            best = read_checkpoint(self._run.best)
+            best = read_checkpoint(self._run.best) if self._run.best.exists() else None
         except DamagedCheckpointError:
-            return None
-        policy = copy.copy(self._state.learner.policy)
-        policy.network = copy.deepcopy(policy.network)
-        best.load_into(policy.network)
-        return ready_to_play(policy, best)
+            best = None
+        if best is None:
+            return True
+        if checkpoint.config.game.env == "sc2":  # which is too slow for more episodes
+            return _trains_better(checkpoint.counters, best.counters)
+        gain, error = self._validator.gain(checkpoint, best)
+        # A lucky mean must not cost the agent that the user already had.
+        was_there = best.counters.steps == 0 or checkpoint.counters.has_gone_on
+        return gain >= error * was_there
 
-    def _validate(self, policy: Policy) -> np.ndarray:
-        return np.array(validation_scores(self._state.config, policy))
+
+def _trains_better(new: Counters, old: Counters) -> bool:
+    if len(old.recent_scores) < _FEWEST_TRAINING_EPISODES:
+        return True
+    return (new.win_rate or 0, new.score or 0) >= (old.win_rate or 0, old.score or 0)

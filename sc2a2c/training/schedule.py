@@ -1,35 +1,44 @@
-"""How the learning rate, the entropy weights the curriculum and the teacher's share move."""
+"""How the learning rate, the entropy weights, the curriculum and the teacher's share move."""
 
 from sc2a2c.agents.algorithms.base import Schedule
 from sc2a2c.config.settings import Config
 from sc2a2c.storage.checkpoint import Counters
 
+_WARM_UP_UPDATES = 20
+_LAST_SHARE_OF_A_TEACHER = 0.2  # in small batches, A2C alone undoes what it taught
+
 
 def schedule_at(config: Config, counters: Counters) -> Schedule:
-    settings = config.schedule
-    annealed, exploring = counters.annealed, _share_left(settings.exploration_steps, counters.steps)
-    if isinstance(settings.anneal_steps, int):
-        annealed = annealed_by(settings.anneal_steps, counters.steps)
+    settings, exploring = config.schedule, _share_left(config.schedule.exploration_steps, counters)
+    first = max(settings.anneal_from, settings.anneal_to)
     return Schedule(
         updates=counters.updates,
-        annealing=1 - annealed * (1 - settings.anneal_to),
+        annealing=first - counters.annealed * (first - settings.anneal_to),
         exploration=1 + (settings.exploration - 1) * exploring,
         withheld=settings.withheld_at(counters.steps),
-        imitation=config.teaching.imitation_at(counters.steps),
+        imitation=_imitation(config, counters) if config.teaching.teacher else 0.0,
     )
 
 
-def annealed_by(anneal_steps: int, steps: int) -> float:
-    return min(1.0, steps / anneal_steps) if anneal_steps else 0.0
+def next_annealed(config: Config, counters: Counters) -> float:
+    """It follows a line from 0 to 1, and returns to that line by small steps if it is above.
 
-
-def annealed_after(annealed: float, done_before: float, done: float) -> float:
-    """Spreads what is left of the annealing evenly over what is left of the run.
-
-    A new run thus anneals from its start to its limit, and a new limit makes no jump.
+    So it is when a run starts from trained weights, or goes on toward a later limit. At once, the
+    full rate would undo what the weights have learned.
     """
-    return 1 - (1 - annealed) * (1 - done) / (1 - done_before)
+    if isinstance(span := config.schedule.anneal_steps, int):
+        line = 1 - _share_left(span, counters) if span else 0.0
+    else:
+        line = config.run.share_done(counters.steps, counters.seconds)
+    return max(line, counters.annealed - 1 / _WARM_UP_UPDATES)
 
 
-def _share_left(span: int, steps: int) -> float:
-    return max(0.0, 1 - steps / span) if span else 0.0
+def _imitation(config: Config, counters: Counters) -> float:
+    if isinstance(span := config.teaching.teacher_steps, int):
+        return _share_left(span, counters)
+    done = config.run.share_done(counters.steps, counters.seconds)
+    return 1 - done * (1 - _LAST_SHARE_OF_A_TEACHER)
+
+
+def _share_left(span: int, counters: Counters) -> float:
+    return max(0.0, 1 - counters.steps / span) if span else 0.0

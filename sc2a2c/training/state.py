@@ -33,8 +33,9 @@ class TrainingState:
         stack: contextlib.ExitStack,
     ) -> None:
         """It goes on from `saved`, or else starts a new run with what `plan.first` has learned."""
-        self.config, self.workers, self._own_network = plan.config, workers, code.network
-        self.counters = saved.counters if saved else Counters()
+        self.config, self.workers = plan.config, workers
+        self.own_network, self.opponent = code.network, plan.opponent
+        self.counters = saved.counters if saved else Counters(annealed=float(bool(plan.first)))
         self.learner = make_learner(self.config, policy, workers, code.algo)
         self.provenance = new_provenance(plan, code)
         self.stopwatch = Stopwatch()
@@ -58,7 +59,7 @@ class TrainingState:
         """The policy as `eval` would play it now, against the built-in enemy."""
         if not task.config.game.has_two_players:
             return task.present_self()
-        trained = Trained(Path(), self._without_episodes(), task.present_self(), self._own_network)
+        trained = Trained(Path(), self._without_episodes(), task.present_self(), self.own_network)
         trained.move_to(task.config.game.alone)
         return trained.policy
 

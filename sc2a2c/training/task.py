@@ -12,6 +12,7 @@ from sc2a2c.agents.adapters.function_dropout import FunctionDropout
 from sc2a2c.agents.adapters.reward_normaliser import RewardNormaliser
 from sc2a2c.agents.adapters.self_play import Pool, games_for
 from sc2a2c.agents.distributed import Workers
+from sc2a2c.agents.experience.opponent import ContestEnv, OpponentEnv
 from sc2a2c.agents.experience.shaping import ShapedEnv
 from sc2a2c.agents.experience.teacher import Teacher
 from sc2a2c.agents.experience.wound_credit import WoundCreditEnv
@@ -23,6 +24,7 @@ from sc2a2c.config.settings import Config
 from sc2a2c.config.user_code import UserCode
 from sc2a2c.envs.generated.source import GeneratedSource
 from sc2a2c.envs.interface import VecEnv
+from sc2a2c.envs.sim.maps import find_map
 from sc2a2c.evaluation.opponents import Opponent, opponent_of
 from sc2a2c.factories.controls import control_of
 from sc2a2c.factories.environments import can_be_won, make_source, open_arena, open_game
@@ -65,18 +67,20 @@ class Task:
         self.adapters = make_adapters(config, self.spec)
 
         is_fixed = game.has_two_players and game.opponent != SELF
-        opponent = opponent_of(game, plan.opponent, code.network) if is_fixed else None
-        env = stack.enter_context(contextlib.closing(self._open(opponent, workers)))
+        self.opponent = opponent_of(game, plan.opponent, code.network) if is_fixed else None
+        env = stack.enter_context(contextlib.closing(self._open(self.opponent, workers)))
         if start := saved or plan.first:
             restore_adapters(self.adapters, _what_still_holds(start, config, bool(saved)))
         teacher = None
         if plan.teachers:
             policy = teachers_policy(plan.teachers[number], config, self.spec, code.network)
             teacher = Teacher(policy, env)
+        if isinstance(env, OpponentEnv) and not code.reward:
+            env = ContestEnv(env, find_map(game.game_map).score.win)
         if code.reward:
             env = ShapedEnv(env, code.reward)
         elif config.experience.credit_wounds:
-            env = WoundCreditEnv(env, game.kill_points)
+            env = WoundCreditEnv(env, game.kill_points, learner.policy.network.sees_clock)
         for adapter in self.adapters:
             if isinstance(adapter, FunctionDropout):
                 env = adapter.wrap(env)

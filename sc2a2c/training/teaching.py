@@ -1,23 +1,12 @@
-"""Finds a run's teachers, and refuses one that does not fit."""
-
-import functools
+"""Readies a run's teacher for a map, and refuses one that does not fit."""
 
 from sc2a2c.agents.policy.policy import Policy
-from sc2a2c.config.options import user_path
 from sc2a2c.config.settings import Config
 from sc2a2c.config.user_code import NetworkFactory
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
-from sc2a2c.storage.checkpoint import Checkpoint, read_checkpoint
-from sc2a2c.storage.run_folder import find_checkpoint
+from sc2a2c.storage.checkpoint import Checkpoint
 from sc2a2c.storage.trained import policy_on
-
-
-def read_teachers(config: Config) -> list[Checkpoint]:
-    """For each map. `pretrained` is another agent on each."""
-    given = user_path(config.teaching.teacher)
-    paths = [find_checkpoint(given, vars(game)) for game in config.games]
-    return list(map(functools.cache(read_checkpoint), paths))
 
 
 def teachers_policy(

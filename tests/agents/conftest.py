@@ -8,7 +8,8 @@ from sc2a2c.config.preset import resolve
 from sc2a2c.factories.environments import open_env
 from sc2a2c.factories.learning import make_collector, make_learner
 from sc2a2c.factories.networks import make_network, make_policy, spec_of
-from sc2a2c.training.teaching import read_teachers, teachers_policy
+from sc2a2c.training.other_agents import read_agents
+from sc2a2c.training.teaching import teachers_policy
 
 SMALL = {"map": "DefeatRoaches", "envs": 4, "res": 8, "width": 8, "step_loops": 48}
 SMALL |= {"discount": 0.99, "value_weight": 0.15, "function_entropy": 0.04, "function_barrier": 0}
@@ -27,7 +28,12 @@ def build(device="cpu", **settings):
     )
     teacher = None
     if config.teaching.teacher:
-        teacher = Teacher(teachers_policy(*read_teachers(config), config, spec, None), env)
+        teacher = Teacher(
+            teachers_policy(
+                *read_agents(["teacher"], config.values, {})["teacher"], config, spec, None
+            ),
+            env,
+        )
     collector = make_collector(config.experience, env, learner, 0, teacher)
     return learner, collector.collect(taught=bool(teacher))
 

@@ -26,7 +26,8 @@ from sc2a2c.config.preset import resolve
 from sc2a2c.factories.environments import open_env
 from sc2a2c.factories.learning import make_learner
 from sc2a2c.factories.networks import make_network, make_policy, spec_of
-from sc2a2c.training.teaching import read_teachers, teachers_policy
+from sc2a2c.training.other_agents import read_agents
+from sc2a2c.training.teaching import teachers_policy
 
 CUDA, CPU = torch.device("cuda", 0), torch.device("cpu")
 _CUDA_SLOT, _META_SLOT = 1, 14
@@ -84,7 +85,12 @@ def counts_of(settings):
     env, gpu = open_env(config.game, network.spec, config.experience.envs).thing, FakeGpu()
     teacher = None
     if config.teaching.teacher:
-        teacher = Teacher(teachers_policy(*read_teachers(config), config, env.spec, None), env)
+        teacher = Teacher(
+            teachers_policy(
+                *read_agents(["teacher"], config.values, {})["teacher"], config, env.spec, None
+            ),
+            env,
+        )
 
     def backward(loss):
         """Autograd's engine asks for a real device's streams, so meta tensors test that part."""

@@ -5,6 +5,7 @@ from sc2a2c.agents.adapters.function_dropout import Episodes, FunctionDropout
 from sc2a2c.agents.adapters.reward_normaliser import RewardNormaliser
 from sc2a2c.agents.baselines.idle import IdleAgent, IdleTeam
 from sc2a2c.agents.distributed import ALONE
+from sc2a2c.agents.experience.returns import discount_rewards
 from sc2a2c.agents.experience.shaping import ShapedEnv
 from sc2a2c.agents.experience.wound_credit import WoundCreditEnv
 from sc2a2c.envs.arena.arena import Arena
@@ -102,29 +103,40 @@ def test_masks_are_judged_by_the_users_own_reward():
     assert dropout.pending.scores.tolist() == [4, -16, 4, -16]
 
 
-@pytest.mark.parametrize(("mean", "deviation"), [(0, 1e-3), (50, 0), (1, 20)])
-def test_scaled_returns_have_a_size_of_about_eight(mean, deviation):
-    rewards = np.random.default_rng(0).normal(mean, deviation, (500, 400))
-    normaliser = RewardNormaliser(0.98)
-    normaliser.add(np.array([rewards.size, rewards.sum(), np.square(rewards).sum()]))
-    returns = normaliser.scale * rewards @ 0.98 ** np.arange(400)
-    assert np.sqrt(np.square(returns).mean()) == pytest.approx(8, rel=0.1)
+@pytest.mark.parametrize("length", [1, 25, 2000])
+@pytest.mark.parametrize("kind", ["noise", "steady", "both", "a prize at the end"])
+def test_scaled_returns_have_a_size_of_about_four_in_episodes_of_any_length(kind, length):
+    mean, deviation = {"noise": (0, 1e-3), "steady": (50, 0), "both": (1, 20)}.get(kind, (0, 0))
+    rewards = np.random.default_rng(0).normal(mean, deviation, (300, length))
+    rewards[:, -1] += 200 * (kind == "a prize at the end")
+    normaliser = RewardNormaliser(0.99)
+    normaliser.add(np.array([rewards.size, rewards.sum(), np.square(rewards).sum(), len(rewards)]))
+    returns = normaliser.scale * discount_rewards(rewards, [length] * len(rewards), 0.99)
+    assert returns.square().mean().sqrt() == pytest.approx(4, rel=0.12)
 
 
 def test_a_stretch_without_rewards_leaves_the_scale_alone():
     normaliser = RewardNormaliser(0.99)
-    normaliser.add(np.array([100.0, 0, 0]))
+    normaliser.add(np.array([100.0, 0, 0, 1]))
     assert normaliser.scale == 1
-    normaliser.add(np.array([100.0, 5, 5]))
+    normaliser.add(np.array([100.0, 5, 5, 1]))
     scale = normaliser.scale
-    normaliser.add(np.array([100.0, 0, 0]))
+    normaliser.add(np.array([100.0, 0, 0, 1]))
     assert normaliser.scale == scale != 1
 
 
 @pytest.mark.parametrize("by_units", [False, True])
-@pytest.mark.parametrize(("seconds", "is_killed"), [(2.5, False), (20, True)])
-def test_a_wound_pays_its_share_and_a_kill_pays_the_same_in_all(seconds, is_killed, by_units):
-    """Each shot takes 6 of the stalker's 60 life and shield, and so earns a tenth of 10 points."""
+@pytest.mark.parametrize(
+    ("seconds", "sees_clock", "paid", "score"),
+    [(2.5, True, 0, 0), (2.5, False, 3, 0), (20, True, 10, 10)],
+)
+def test_a_wound_pays_its_share_and_an_episode_its_score(
+    seconds, sees_clock, paid, score, by_units
+):
+    """Each shot takes 6 of the stalker's 60 life and shield, and so earns a tenth of 10 points.
+
+    A network without the clock bootstraps at the time limit, so for it the episode goes on.
+    """
     text = f"""seconds = {seconds}
     score = {{kill = 10}}
     [[units]]
@@ -143,7 +155,7 @@ def test_a_wound_pays_its_share_and_a_kill_pays_the_same_in_all(seconds, is_kill
     """
     scenario, spec = parse_scenario(text, "duel"), make_spec(unit_features=UNIT._fields)
     spec, agent = (team_spec(Fight.of(scenario)), IdleTeam()) if by_units else (spec, IdleAgent())
-    env = WoundCreditEnv(Arena(scenario, spec, 1), {74: 10})
+    env = WoundCreditEnv(Arena(scenario, spec, 1), {74: 10}, sees_clock)
     seen = env.reset(0)
     for _ in range(2):  # nothing is carried into the next episode
         rewards, is_over = [], False
@@ -151,5 +163,5 @@ def test_a_wound_pays_its_share_and_a_kill_pays_the_same_in_all(seconds, is_kill
             step = env.step(agent.act(seen, np.zeros(1)))
             rewards.append(round(float(step.reward[0]), 4))
             is_over = step.done[0]
-        assert set(rewards) == {0, 1}
-        assert (sum(rewards), step.score[0]) == ((10, 10) if is_killed else (3, 0))
+        assert set(rewards[:-1]) == {0, 1}
+        assert (sum(rewards), step.score[0]) == (paid, score)

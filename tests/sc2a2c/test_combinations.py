@@ -35,8 +35,8 @@ def settled(**settings):
 def test_every_opponent_and_teacher_is_accepted(control, maps):
     for opponent, teacher in itertools.product(("auto", "self", "generalist"), ("", "generalist")):
         given = {"map": maps, "control": control, "opponent": opponent, "teacher": teacher}
-        config, provenance = launch.check([read_options(Config, given | SMALL)])
-        assert (config.game.opponent, bool(provenance.taught_by)) == (opponent, bool(teacher))
+        plan, provenance = launch.check([read_options(Config, given | SMALL)])
+        assert (plan.config.game.opponent, bool(provenance.taught_by)) == (opponent, bool(teacher))
 
 
 @pytest.mark.parametrize(

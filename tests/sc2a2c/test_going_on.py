@@ -1,4 +1,4 @@
-"""The schedule spans a run's limit, and going on past that limit harms nothing."""
+"""The schedule spans a run's limit, and goes on from trained weights without a jump."""
 
 import shlex
 import signal
@@ -8,9 +8,11 @@ import pytest
 import torch
 
 import sc2a2c
-from sc2a2c.storage.checkpoint import read_checkpoint
+from sc2a2c.config.preset import resolve
+from sc2a2c.storage.checkpoint import Counters
 from sc2a2c.storage.logger import read_metrics
 from sc2a2c.storage.run_folder import RunFolder
+from sc2a2c.training.schedule import schedule_at
 
 SMALL = {"envs": 4, "width": 8, "step_loops": 96, "eval_seconds": 0, "log_steps": 1, "lr": 0.01}
 SMALL |= {"rollout": 8, "minibatches": 1}
@@ -53,30 +55,34 @@ def test_an_interrupted_run_with_the_same_limit_is_the_unbroken_one():
     torch.testing.assert_close(parts, whole, atol=0, rtol=0)
 
 
-def test_a_new_limit_spreads_what_is_left_of_the_schedule_without_a_jump():
-    interrupt_after(1, "a", steps=32 * 4)  # it stops after the next update, which is halfway
-    sc2a2c.train(out="a", resume=True, steps=32 * 7)
-    assert rates("a") == pytest.approx([1 - 0.95 * s for s in (0, 0.25, 0.5, 0.6, 0.7, 0.8, 0.9)])
+def test_going_on_rises_by_small_steps_to_the_rate_of_a_fresh_run_of_that_length():
+    sc2a2c.train("MoveToBeacon", out="a", steps=32 * 4, **SMALL)
+    sc2a2c.train(out="a", resume=True, steps=32 * 24)
+    fresh = rates(sc2a2c.train("MoveToBeacon", steps=32 * 24, **SMALL))
+    assert rates("a")[4:13] == pytest.approx([0.05 + 0.95 * n / 20 for n in range(9)])
+    assert rates("a")[14:] == pytest.approx(fresh[14:])
 
 
-def test_the_printed_command_goes_on_at_the_last_learning_rate(cli):
+def test_the_printed_command_goes_on_at_a_higher_learning_rate(cli):
     command = shlex.split(cli("train", *FLAGS, "--steps=128", "--out=a").out.splitlines()[-1])
     assert command[-2] == "--minutes"
-    assert cli(*command[command.index("train") : -1], 0.05).status == 0
-    assert rates("a")[4:] == pytest.approx([0.05] * max(1, len(rates("a")) - 4))
+    seen = sc2a2c.train(
+        out="a", resume=True, minutes=command[-1], callback=lambda m: m["updates"] < 26
+    )
+    assert (seen.steps, rates("a")[-1]) == (26 * 32, pytest.approx(1, abs=0.2))
 
 
-@pytest.mark.parametrize(
-    ("gains", "is_replaced"), [([-1, 0], False), ([10, -9], False), ([2, 1], True)]
-)
-def test_going_on_replaces_the_best_agent_only_with_one_that_clearly_plays_better(
-    monkeypatch, gains, is_replaced
-):
-    scores = iter([[0] * 100, gains * 50])
-    monkeypatch.setattr("sc2a2c.training.saving.validation_scores", lambda *_: next(scores))
-    run = RunFolder(sc2a2c.train("MoveToBeacon", steps=64, **SMALL).path)
-    sc2a2c.train(out=run.path, resume=True, steps=128)
-    assert read_checkpoint(run.best).counters.steps == (128 if is_replaced else 64)
+def test_fine_tuning_starts_at_the_last_rate_and_stays_low(run):
+    shares = rates(sc2a2c.train(init_from=run, steps=32 * 40, **SMALL | {"step_loops": 8}))
+    assert shares[:2] == pytest.approx([0.05, 0.0625])
+    assert shares[20:] == pytest.approx([0.3 - 0.25 * n / 40 for n in range(20, 40)])
+
+
+@pytest.mark.parametrize("updates", [5, 20])
+def test_a_teacher_stays_for_the_whole_run(updates):
+    config = resolve({"map": "MoveToBeacon", "teacher": "pretrained", "steps": updates})
+    shares = [schedule_at(config, Counters(steps)).imitation for steps in range(updates + 1)]
+    assert shares == pytest.approx([1 - 0.8 * n / updates for n in range(updates + 1)])
 
 
 def test_compare_sets_apart_only_the_runs_whose_limit_was_changed():

@@ -10,6 +10,7 @@ import pytest
 import sc2a2c
 from sc2a2c.config.digests import code_digest
 from sc2a2c.storage.run_folder import RunFolder
+from tests.sc2a2c.test_training import same_weights
 
 SMALL = {"envs": 2, "steps": 32, "step_loops": 192, "eval_seconds": 0, "anneal_steps": 0}
 SMALL |= {"rollout": 8, "minibatches": 1}
@@ -44,12 +45,64 @@ def test_runs_are_seeds_of_each_other_only_if_they_began_with_the_same_weights()
 def test_going_on_from_other_first_weights_is_refused(cli):
     first, second = train("a"), train("b", seed=1)
     train("sweep/seed=1", init_from=first, seed=1)
-    train("sweep/seed=1", init_from=first, seed=1, resume=True)
-    with pytest.raises(sc2a2c.UserError, match="started from MoveToBeacon@32"):
+    train("sweep/seed=1", init_from=shutil.copytree(first, "moved"), seed=1, resume=True)
+    with pytest.raises(sc2a2c.UserError, match="has had MoveToBeacon@32"):
         train("sweep/seed=1", init_from=second, seed=1, resume=True)
+    with pytest.raises(sc2a2c.UserError, match="has had none"):
+        train("a", init_from=second, resume=True)
     flags = [f"--{name}={value}" for name, value in SMALL.items()]
     result = cli("sweep", "--map=MoveToBeacon", *flags, "--vary=seed=1", "--out=runs/sweep")
     assert (result.status, "with init_from = MoveToBeacon@32" in result.err) == (1, True)
+
+
+def fight(out, **settings):
+    return sc2a2c.train("3m", out=out, envs=2, steps=16, rollout=8, eval_seconds=0, **settings)
+
+
+def replace_the_agent(seed):
+    shutil.rmtree("agent", ignore_errors=True)
+    fight("agent", seed=seed)
+
+
+@pytest.mark.parametrize("role", ["init_from", "opponent", "teacher"])
+def test_a_config_repeats_its_run_after_the_agent_that_it_names_has_changed(role):
+    replace_the_agent(1)
+    fight("first", **{role: "agent"})
+    replace_the_agent(2)
+    sc2a2c.train(config="first/config.toml", out="again")
+    sc2a2c.train(config="first/config.toml", out="other", **{role: "agent"})
+    assert (same_weights("first", "again"), same_weights("first", "other")) == (True, False)
+
+    alone = Path(shutil.copy("first/config.toml", "alone.toml"))
+    with pytest.raises(sc2a2c.UserError, match=f"{role} = 'agent' stood for the weights 3m@16#"):
+        sc2a2c.train(config=alone, out="refused")
+    alone.write_text(alone.read_text().replace(f'{role} = "agent"', f'{role} = "./agent"'))
+    assert same_weights(sc2a2c.train(config=alone, out="edited").path, "other")
+
+
+@pytest.mark.parametrize("lost", [["checkpoints"], ["checkpoints", "init_from.pt"]])
+def test_a_run_that_has_no_checkpoint_yet_resumes_from_its_first_weights(lost):
+    fight("whole", init_from="generalist")
+    shutil.copytree("whole", "broken", ignore=lambda *_: [*lost, "metrics.jsonl"])
+    sc2a2c.train(out="broken", resume=True)
+    assert same_weights("whole", "broken")
+
+
+def test_a_config_on_another_map_takes_that_maps_shipped_teacher():
+    first = train("a", teacher="pretrained")
+    moved = sc2a2c.train("CollectMineralShards", config=first.path / "config.toml")
+    assert RunFolder(moved.path).peek().provenance.taught_by.startswith("CollectMineralShards@")
+
+
+@pytest.mark.parametrize("role", ["opponent", "teacher"])
+def test_compare_knows_other_agents_by_their_weights(role):
+    replace_the_agent(1)
+    fight("runs/a", **{role: "agent"})
+    fight("runs/b", seed=1, **{role: shutil.copytree("agent", "moved")})
+    replace_the_agent(2)
+    fight("runs/c", seed=2, **{role: "agent"})
+    assert groups() == [["a", "b"], ["c"]]
+    assert sc2a2c.train(out="runs/a", resume=True, steps=32, **{role: "moved"}).steps == 32
 
 
 def test_a_setting_that_was_changed_on_the_way_sets_a_run_apart():

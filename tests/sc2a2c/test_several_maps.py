@@ -139,3 +139,16 @@ def test_maps_that_cannot_go_together_are_refused(cli, command, reason):
     result = cli(*command.split())
     assert result.status == 1 and reason in result.err
     assert not Path("runs").exists()
+
+
+def test_each_map_is_played_from_the_runs_own_copy(cli):
+    Path("maps").mkdir()
+    for name, points in ("first", 1), ("second", 7):
+        Path(f"maps/{name}.toml").write_text(WALK % points)
+    cli("train", "--map", "maps/first.toml,maps/second.toml", *QUICK, "--steps", 1, "--out", "a")
+    shutil.rmtree("maps")
+    assert "--map chooses another: second.toml." in cli("eval", "a", "--episodes", 1).err
+    for named, score in ("first.toml", 1), ("second.toml", 7), ("maps/Second.toml", 7):
+        assert sc2a2c.evaluate("a", map=named, episodes=1).mean == score
+    assert sc2a2c.load("a", map="second.toml").spec
+    assert "third.toml" in cli("eval", "a", "--map", "third.toml").err

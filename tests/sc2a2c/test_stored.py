@@ -28,7 +28,7 @@ STORED = Path(__file__).parent / "stored"
 CHECKPOINT = "checkpoints/step-0000000480.pt"
 
 
-@pytest.mark.parametrize(("version", "updates"), [(1, 30), *((v, 60) for v in range(2, 9))])
+@pytest.mark.parametrize(("version", "updates"), [(1, 30), *((v, 60) for v in range(2, 10))])
 def test_a_run_evaluates_and_resumes(cli, version, updates):
     run = RunFolder(Path(shutil.copytree(STORED / f"run-v{version}", "old")))
     stored = torch.load(run.path / CHECKPOINT)
@@ -69,6 +69,7 @@ def judge_a_marine_and_a_beacon(policy):
         (6, [-0.157997, -1.472799, -1.140547, 1.384048, 0.895579]),
         (7, [-0.105813, -1.415104, -1.081782, 1.386015, 0.635312]),
         (8, [-0.057702, -1.379751, -1.143192, 1.375787, 0.390086]),
+        (9, [-0.045545, -1.401232, -1.147691, 1.375026, 0.693914]),
     ],
 )
 def test_a_checkpoint_gives_the_probabilities_of_its_release(version, as_released):
@@ -89,14 +90,15 @@ critic_target = "expected_sarsa"  target_rate = 0.1  value_penalty = 0  cross_en
 critic_sharpness = 1  detach_critic = false  freeze_actor = 0  freeze_critic = 0
 eval_steps = 0  eval_episodes = 8  eval_seconds = 20  control = "functions"
 teacher = ""  teacher_steps = 500_000  other_maps = []  other_scenarios = []  credit_wounds = false
+init_from = ""  anneal_from = 1
 """
 
 
-@pytest.mark.parametrize("version", range(1, 9))
+@pytest.mark.parametrize("version", range(1, 10))
 def test_a_config_and_its_checkpoint_give_the_settings_that_the_run_had(version):
     run = RunFolder(STORED / f"run-v{version}")
     expected = tomllib.loads(BEFORE.replace("  ", "\n")) | tomllib.loads(run.config.read_text())
-    for name in ("format_version", "scenario_of", "cool_down", "weaken_enemy"):
+    for name in ("format_version", "scenario_of", "cool_down", "weaken_enemy", "agents"):
         expected.pop(name, None)
     assert to_plain(resolve(read_config_file(run.config))) == expected
     assert to_plain(read_checkpoint(run.path / CHECKPOINT).config) == expected
@@ -183,7 +185,7 @@ def test_a_run_that_weakened_its_enemy_goes_on_without_and_keeps_its_curriculum(
     generated, marines = run.read_latest().adaptation
     assert (generated["curriculum"]["win_rates"] != 0.5).any()
     sums = [its["reward_normaliser"]["reward_sums"][1].item() for its in (generated, marines)]
-    assert sums == pytest.approx([49.8638, 273.6890])
+    assert sums == pytest.approx([49.8638 / 2, 273.6890 / 2])  # for returns of half the size
     assert cli("train", "--resume", "--out", run.path, "--steps", 544).status == 0
     assert run.read_latest().provenance.changes[0] == "weaken_enemy:on"
 

@@ -14,6 +14,9 @@ import pytest
 import torch
 from PIL import Image
 
+from sc2a2c.cli.sweep import SweepFlags
+from sc2a2c.cli.train import TrainFlags
+from sc2a2c.config.options import flag_fields
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.logger import read_last_row, read_metrics
 from sc2a2c.storage.run_folder import RunFolder
@@ -204,3 +207,22 @@ def test_the_study_in_the_docs_runs(cli):
         read_checkpoint(RunFolder(run).checkpoints()[-1]).config.experience.reward
         == "shaping:damage"
     )
+
+
+def test_a_sweep_takes_every_flag_of_train_but_resume():
+    of_train, of_sweep = ({f.name for f in flag_fields(one)} for one in (TrainFlags, SweepFlags))
+    assert of_train - of_sweep == {"resume"}  # which it always does
+
+
+def test_a_sweep_varies_first_weights_lists_of_maps_and_files_of_settings():
+    for name, rollout in ("short", 4), ("long", 8):
+        Path(f"{name}.toml").write_text(f"rollout = {rollout}")
+    varied = ["init_from=none,generalist", "map=3m+8m,2s3z", "config=short.toml,long.toml"]
+    jobs = {job.name: job for job in plan.plan_jobs(read_grid(varied, {}), {"envs": 2})}
+    assert len(jobs) == 8
+    for name, expected in {
+        "config=short,init_from=generalist,map=3m+8m": (4, "3m+8m", True),
+        "config=long,init_from=none,map=2s3z": (8, "2s3z", False),
+    }.items():
+        config, provenance = jobs[name].config, jobs[name].provenance
+        assert (config.experience.rollout, config.maps_name, bool(provenance.init_from)) == expected

@@ -11,10 +11,14 @@ import torch
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 
 import sc2a2c
+from sc2a2c.agents.experience.opponent import ContestEnv, OpponentEnv
+from sc2a2c.config.preset import resolve
 from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.server import window
 from sc2a2c.envs.team import FIRST_MOVE, FIRST_TARGET, STOP
 from sc2a2c.evaluation.matches import Record, elo_ratings
+from sc2a2c.factories.controls import control_of
+from sc2a2c.factories.environments import open_arena
 from sc2a2c.rendering.storyboard import storyboard_of
 from sc2a2c.replays.file import read_replay
 from sc2a2c.smac import StarCraft2Env, parallel_env
@@ -176,7 +180,7 @@ def test_compare_rates_runs_by_their_matches(cli, champion, novice):
 def test_ratings_and_intervals_have_their_textbook_values():
     points = np.array([[0, 9999.5, 0], [999.5, 0, 9999.5], [0, 999.5, 0]])
     assert elo_ratings(points) == pytest.approx([400, 0, -400], abs=0.01)
-    record = Record.of("them", True, ["wins"] * 81 + ["losses"] * 182)
+    record = Record.of("them", True, [1] * 81 + [-1] * 182)
     assert record.ci95["wins"] == pytest.approx((0.2553, 0.3662), abs=1e-4)  # Newcombe 1998
 
 
@@ -253,3 +257,37 @@ with sc2_env.SC2Env(map_name=brawl, players=players, agent_interface_format=look
             steps = env.step([actions.FUNCTIONS.no_op()] * 2)
 """
     assert cli("with-sim", "--", sys.executable, "-c", program).status == 0
+
+
+def test_what_one_player_is_paid_the_other_loses():
+    game = resolve({"map": "2s3z", "opponent": "self"}).game
+    spec, agent = control_of(game).baseline("scripted", game, 0)
+    inner = OpponentEnv(open_arena(game, [spec] * 2, 3), agent, shared=2)
+    env, paid = ContestEnv(inner, 0), np.zeros(5)
+    seen, ended = env.reset(0), np.zeros(3, bool)
+    while not ended.all():
+        step = env.step(agent.act(seen, np.zeros(5, bool)))
+        paid += step.reward
+        ours, theirs = inner.arena.steps
+        for index in np.flatnonzero(ours.scored & ~ended):
+            assert paid[index] == pytest.approx(ours.score[index] - theirs.score[index], abs=0.01)
+            assert (paid[index] > 0) == ours.won[index]
+        ended |= ours.scored
+        assert paid[:2].tolist() == (-paid[3:]).tolist()
+
+
+def test_self_play_reports_its_draws_against_itself(cli):
+    """The armies cannot reach each other in time."""
+    armies = (
+        f'[[units]]\nside = "{s}"\ntype = "Marine"\nat = [{x}, 8]\n'
+        for s, x in (("own", 1), ("enemy", 21))
+    )
+    Path("far.toml").write_text("seconds = 1\n" + "".join(armies))
+    flags = "--map=far.toml", "--control=units", "--opponent=self", "--envs=8", "--steps=128"
+    said = cli("train", *flags, "--out=a").out
+    assert "Simulator score against the built-in enemy:" in said
+    assert "Against itself, it won 0, drew 100 and lost 0." in said
+    row = read_metrics(Path("a/metrics.jsonl"))[-1]
+    assert (row["eval/match_wins"], row["eval/match_draws"]) == (0, 1)
+    assert row["rl/returns"] < 0  # nothing scores, and yet the draws cost
+    assert "Without --opponent" in cli("eval", "a", "--episodes=1").err

@@ -9,14 +9,12 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import sc2a2c
+from sc2a2c.config.preset import resolve
 from sc2a2c.envs.tables import FUNCTION_IDS
-from sc2a2c.evaluation.verdict import Standing, verdict
+from sc2a2c.evaluation.verdict import Standing, verdict, what_to_try
 from sc2a2c.replays.file import read_replay
-from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.logger import read_metrics
 from sc2a2c.storage.run_folder import RunFolder
-from sc2a2c.storage.trained import read_trained
-from sc2a2c.training.periodic_eval import validation_scores
 
 OWN = '[[units]]\nside = "own"\ntype = "Marine"\nat = [2, 2]\n'
 SHARD = f'seconds = 20\n{OWN}[[units]]\ntype = "MineralShard"\nwithin = [0, 0, 22, 16]\n'
@@ -28,26 +26,67 @@ count = 4
 at = [6, 2]
 attack = "nearest"
 """
+NO_BETTER = "The agent is little or no better than doing nothing."
 SMALL = {"width": 8, "threads": 1}
 
 
 @pytest.mark.parametrize(
     ("agent", "idle", "said"),
     [
-        ((100, 114, 5, None), (100, 106, 5, None), "is little or no better than doing nothing."),
-        ((100, 15.9, 1, 0.3), (100, 14.8, 1, 0.3), "is little or no better than doing nothing."),
-        ((100, -5, 0, None), (100, -5, 0, None), "is little or no better than doing nothing."),
-        ((100, 0, 0, None), (100, 0, 0, None), "is little or no better than doing nothing."),
-        ((4, 30, 40, None), (4, 10, 5, None), "may be no better than doing nothing: it is within"),
-        ((100, 188, 20, 0.0), (100, 0, 0, 0.0), "won none of its episodes."),
+        ((100, 114, 5, None), (100, 106, 5, None), f"{NO_BETTER} Try."),
+        ((100, 15.9, 1, 0.3), (100, 14.8, 1, 0.3), f"{NO_BETTER} Try."),
+        ((100, -5, 0, None), (100, -5, 0, None), f"{NO_BETTER} Try."),
+        ((100, 0, 0, None), (100, 0, 0, None), f"{NO_BETTER} Try."),
+        ((100, 9, 1, 1.0), (100, 9, 1, 1.0), "The agent plays about as well as doing nothing."),
+        (
+            (4, 30, 40, None),
+            (4, 10, 5, None),
+            "It takes more episodes to tell the agent from doing nothing.",
+        ),
+        ((100, 188, 20, 0.0), (100, 0, 0, 0.0), "The agent won none of its episodes. Try."),
         ((100, 30, 9, None), (100, 20, 9, None), ""),
         ((100, -3, 1, None), (100, -5, 1, None), ""),
         ((100, 1010, 1, 0.9), (100, 1000, 1, 0.1), ""),
     ],
 )
-def test_the_verdict(agent, idle, said):
-    text = verdict(Standing(*agent), {"idle": Standing(*idle)})
-    assert text.startswith(f"The agent {said}") if said else text == ""
+def test_the_verdict_beside_idle_play(agent, idle, said):
+    assert verdict(Standing(*agent), {"idle": Standing(*idle)}, "Try.") == said
+
+
+@pytest.mark.parametrize(
+    ("agent", "script", "said"),
+    [
+        ((26, 2, None), (25.8, 2, None), "plays about as well as the script."),
+        ((12, 2, None), (25.8, 2, None), "is worse than the script, with 12.0 against 25.8. Try."),
+        ((99, 9, 0.02), (100, 9, 0.48), "is worse than the script, with 2% wins against 48%. Try."),
+        (
+            (200, 9, 0.02),
+            (100, 9, 0.48),
+            "is worse than the script, with 2% wins against 48%. Try.",
+        ),
+    ],
+)
+def test_the_verdict_tells_a_solved_map_from_an_agent_behind_the_script(agent, script, said):
+    idle = Standing(100, 0, 0, script[2] and 0.0)
+    baselines = {"idle": idle, "scripted": Standing(100, *script)}
+    assert verdict(Standing(100, *agent), baselines, "Try.") == f"The agent {said}"
+
+
+@pytest.mark.parametrize(
+    ("given", "said"),
+    [
+        ({"map": "3m"}, "Try training for longer, --init_from generalist or --teacher generalist."),
+        (
+            {"map": "MoveToBeacon", "network": "unet", "learning_rate": 1.0},
+            "Try training for longer, the default --learning_rate or --teacher pretrained.",
+        ),
+        ({"map": "3m", "teacher": "a", "init_from": "b"}, "Try training for longer."),
+    ],
+)
+def test_the_advice_fits_the_run(given, said):
+    config = resolve(given)
+    assert what_to_try(config, config.game) == said
+    assert "--init_from" in what_to_try(config, resolve({"map": "8m"}).game)
 
 
 def test_a_fight_that_is_not_learned_is_said_to_be_everywhere(cli):
@@ -76,6 +115,10 @@ def test_a_fight_that_is_not_learned_is_said_to_be_everywhere(cli):
     row = read_metrics(Path("a/metrics.jsonl"))[-1]
     assert {*row} - {"steps", "seconds"} < {*tags}
     assert (row["baseline/idle"], row["score/loss"]) == (-1, -row["episode/losses"])
+    assert [row[f"baseline/{name}"] for name in result["baselines"]] == [
+        its["mean"] for its in result["baselines"].values()
+    ]
+    assert "points for a step toward the goal" in lines[-4]
     assert (row["episode/kills"], 1 < row["episode/length"] <= 20) == (0, True)
 
 
@@ -93,33 +136,6 @@ def test_quick_wins_do_not_stand_for_the_episodes_that_still_run():
     rates = [row["sc2/win_rate"] for row in seen if "sc2/win_rate" in row]
     assert 0 < max(rates) < 0.7
     assert run.score == sc2a2c.evaluate(run).mean < 15
-
-
-@pytest.mark.parametrize("learning_rate", [3e-3, 0.3])
-def test_the_best_checkpoint_is_the_one_that_plays_best(monkeypatch, learning_rate):
-    monkeypatch.setattr("sc2a2c.training.saving.validation_steps", lambda _: 1024)
-    Path("shard.toml").write_text(SHARD)
-    saving = {"checkpoint_steps": 1024, "keep_checkpoints": 9, "eval_seconds": 0}
-    trained = sc2a2c.train("shard.toml", steps=6144, envs=16, lr=learning_rate, **saving, **SMALL)
-    run = RunFolder(trained.path)
-    agents = [read_trained(path) for path in run.checkpoints()]
-    totals = [sum(validation_scores(one.checkpoint.config, one.policy)) for one in agents]
-    assert len(set(totals)) > 1
-    best = max(zip(totals, (one.checkpoint.counters.steps for one in agents), strict=True))
-    assert read_checkpoint(run.best).counters.steps == best[1]
-
-
-def test_frequent_checkpoints_are_not_all_compared(monkeypatch):
-    def beats_the_best(saver):
-        compared.append(saver._state.counters.steps)
-        return False
-
-    compared, saving = [], {"checkpoint_steps": 256, "eval_seconds": 0}
-    monkeypatch.setattr("sc2a2c.training.saving.validation_steps", lambda _: 1000)
-    monkeypatch.setattr("sc2a2c.training.saving.Saver._beats_the_best", beats_the_best)
-    run = sc2a2c.train("MoveToBeacon", steps=2560, envs=16, **saving, **SMALL)
-    assert compared == [1024, 2048, 2560]
-    assert read_checkpoint(RunFolder(run.path).best).counters.steps == 768
 
 
 def test_no_function_is_withheld_on_another_map(run, capsys):

@@ -8,7 +8,7 @@ from typing import Any
 import psutil
 import torch
 
-from sc2a2c.config.options import as_typed
+from sc2a2c.config.options import as_typed, user_path
 from sc2a2c.config.preset import resolve
 from sc2a2c.config.settings import CONVOLUTIONAL, Config
 from sc2a2c.config.user_code import take_user_code
@@ -23,6 +23,8 @@ from sc2a2c.storage.run_folder import RunFolder
 from sc2a2c.system.console import notify
 from sc2a2c.system.cores import usable_cores
 from sc2a2c.training import launch
+from sc2a2c.training.other_agents import Records, records_of
+from sc2a2c.training.sweep.grid import CONFIG
 
 _FEWEST_POINTS, _MOST_POINTS = 8, 25  # of a curve
 _STEPS_WORTH_AN_EVALUATION = 8192  # which takes about as long as training on this many
@@ -35,40 +37,34 @@ class Job:
     config: Config
     provenance: Provenance
     typed: dict[str, Any]  # its flags, from which alone the user's code is imported
-    init_from: Path | None
+    records: Records  # so that it starts with the agents that it was checked with
 
     @property
     def uses_a_gpu(self) -> bool:
         return device_for(self.config).type == "cuda"
 
 
-def plan_jobs(
-    grid: Mapping[str, Mapping[str, Any]],
-    from_file: Mapping[str, Any],
-    flags: Mapping[str, Any],
-    init_from: Path | None,
-) -> list[Job]:
+def plan_jobs(grid: Mapping[str, Mapping[str, Any]], flags: Mapping[str, Any]) -> list[Job]:
     jobs = []
-    checked: dict[tuple[Any, ...], tuple[Config, Provenance]] = {}  # seeds share their warnings
+    checked: dict[tuple[Any, ...], Job] = {}  # seeds share their warnings
     for name, point in grid.items():
-        typed = {**flags, **point}
-        cell = tuple(value for setting, value in point.items() if setting != "seed")
+        cell = tuple(pair for pair in point.items() if pair[0] != "seed")
         if cell not in checked:
             try:
-                checked[cell] = _settle(from_file, typed, init_from)
+                checked[cell] = _settle(name, {**flags, **point})
             except UserError as error:
                 raise UserError(f"the run {name} cannot start, so none has: {error}") from None
-        config, provenance = checked[cell]
+        config = checked[cell].config
         config = config.replace(seed=point.get("seed", config.run.seed))
-        jobs.append(Job(name, config, provenance, typed, init_from))
+        jobs.append(dataclasses.replace(checked[cell], name=name, config=config))
     return jobs
 
 
-def _settle(
-    from_file: Mapping[str, Any], typed: dict[str, Any], init_from: Path | None
-) -> tuple[Config, Provenance]:
+def _settle(name: str, typed: dict[str, Any]) -> Job:
+    from_file = read_config_file(user_path(file)) if (file := typed.pop(CONFIG, "")) else {}
     settings, code = take_user_code(typed)
-    config, provenance = launch.check([from_file, settings], init_from, code)
+    plan, provenance = launch.check([from_file, settings], code)
+    config = plan.config
     steps, reporting = config.run.steps, config.reporting
     if not steps and not config.run.minutes:
         raise UserError("it would never end. Give --steps or --minutes.")
@@ -78,7 +74,7 @@ def _settle(
         densest, sparsest = steps // _MOST_POINTS, steps // _FEWEST_POINTS
         gap = max(1, densest, min(_STEPS_WORTH_AN_EVALUATION, sparsest))
         config = config.replace(eval_steps=gap)
-    return config, provenance
+    return Job(name, config, provenance, typed, plan.records)
 
 
 def check_folder(out: Path, jobs: list[Job]) -> None:
@@ -90,12 +86,17 @@ def check_folder(out: Path, jobs: list[Job]) -> None:
     for job in jobs:
         if not (saved := RunFolder(out / job.name).config).exists():
             continue
+        old = resolve(stored := read_config_file(saved))
+        theirs = records_of(RunFolder(saved.parent), stored)
         before, after = (
-            settings_of(config) | {"seed": config.run.seed, "steps": 0, "minutes": 0}
-            for config in (resolve(read_config_file(saved)), job.config)
+            settings_of(config)
+            | {"seed": config.run.seed, "steps": 0, "minutes": 0}
+            | {role: record.weights for role, record in records.items()}
+            for config, records in ((old, theirs), (job.config, job.records))
         )
-        if after["anneal_steps"] == AUTO:  # it goes on from wherever annealing has come to
-            del after["anneal_steps"]
+        for span in ("anneal_steps", "teacher_steps"):
+            if after[span] == AUTO:  # it goes on with the span that it has
+                del after[span]
         checkpoint = RunFolder(saved.parent).peek()
         if checkpoint and checkpoint.provenance.rules:  # an earlier release recorded none
             before |= vars(checkpoint.provenance)

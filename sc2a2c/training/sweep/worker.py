@@ -16,6 +16,7 @@ from sc2a2c.config.user_code import take_user_code
 from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.processes import send_output_to
 from sc2a2c.errors import UserError
+from sc2a2c.storage.config_file import RECORDS
 from sc2a2c.system.allocator import keep_freed_memory
 from sc2a2c.training import launch
 from sc2a2c.training.sweep.plan import Job
@@ -40,7 +41,8 @@ def work(
         _, code = take_user_code(job.typed)
         # After a sweep is killed, its runs take a moment to save. The next sweep's wait for them.
         with filelock.FileLock(log.with_name(f".{log.stem}.lock")):
-            outcome = launch.train([job.config.values], folder, True, job.init_from, code)
+            settings = job.config.values | {RECORDS: job.records}
+            outcome = launch.train([settings], folder, True, code)
     except Exception as error:  # the user's own code may raise anything
         is_expected = isinstance(error, UserError | GameError)
         cause = str(error) if is_expected else f"{type(error).__name__}: {error}"
