@@ -26,6 +26,7 @@ class Schedule(NamedTuple):
     exploration: float = 1.0  # also multiplies the weight of the function's entropy
     withheld: tuple[str, ...] = ()  # the functions that a curriculum does not offer yet
     imitation: float = 0.0  # the share of the loss that is the divergence from a teacher
+    search: float = 1.0  # also multiplies the whole entropy bonus, in a run that is stuck
 
 
 class Estimates(NamedTuple):
@@ -91,7 +92,7 @@ class Objective(ObjectiveSettings, abc.ABC):
         bonus = bonus + self.argument_entropy * arguments
         if self.function_barrier:
             bonus = bonus + self.function_barrier * distribution.function_barrier()
-        return schedule.annealing * bonus
+        return schedule.annealing * schedule.search * bonus
 
     def prepare(self, rollout: Rollout, workers: Workers = ALONE) -> Batch:
         """Fixes the returns and advantages, and every count and statistic, over all workers."""

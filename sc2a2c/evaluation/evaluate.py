@@ -175,7 +175,7 @@ def evaluate(
     if game.has_two_players:
         summary["record"] = Record.of(game.opponent, game.has_even_armies, results)
     elif with_baselines and trained and game.env == "sim":
-        summary["baselines"] = baselines = dict(play_baselines(game, options.episodes, seed))
+        summary["baselines"] = baselines = play_baselines(game, options.episodes, seed)
         advice = "" if options.agent else what_to_try(trained.checkpoint.config, game)
         summary["verdict"] = verdict(Standing.of(episodes, game), baselines, advice)
     shown = game.map_name if game.scenario else game.map

@@ -42,13 +42,13 @@ def verdict(agent: Standing, baselines: Mapping[str, Standing], advice: str = ""
     if level := [_CALLED[name] for name, (lead, _) in leads.items() if lead == 0]:
         how = "is little or no better than" if falls_short else "plays about as well as"
         sentences.append(f"The agent {how} {_either(level)}.")
-    for name, (lead, figures) in leads.items():
-        if lead <= -_STANDARD_ERRORS:
-            sentences.append(f"The agent is worse than {_CALLED[name]}, with {figures}.")
-            falls_short = True
+    ahead = {name: figures for name, (lead, figures) in leads.items() if lead <= -_STANDARD_ERRORS}
+    if ahead:
+        named = (f"{_CALLED[name]} ({figures})" for name, figures in ahead.items())
+        sentences.append(f"The agent is worse than {' and '.join(named)}.")
     if unsure := [_CALLED[n] for n, (lead, _) in leads.items() if 0 < abs(lead) < _STANDARD_ERRORS]:
         sentences.append(f"It takes more episodes to tell the agent from {_either(unsure)}.")
-    return " ".join(sentences + [advice] * (falls_short and bool(advice)))
+    return " ".join(sentences + [advice] * bool(advice and (falls_short or ahead)))
 
 
 def what_to_try(config: Config, game: GameSettings) -> str:

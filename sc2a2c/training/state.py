@@ -16,7 +16,7 @@ from sc2a2c.storage.trained import Trained
 from sc2a2c.system.console import notify
 from sc2a2c.training.plan import Plan
 from sc2a2c.training.provenance import new_provenance, resumed_provenance
-from sc2a2c.training.schedule import schedule_at
+from sc2a2c.training.schedule import bar_of, schedule_at
 from sc2a2c.training.task import Task
 
 
@@ -38,6 +38,7 @@ class TrainingState:
         self.counters = saved.counters if saved else Counters(annealed=float(bool(plan.first)))
         self.learner = make_learner(self.config, policy, workers, code.algo)
         self.provenance = new_provenance(plan, code)
+        self._bar = bar_of(self.config, self.counters)
         self.stopwatch = Stopwatch()
         shared = self.learner, workers, code, self.stopwatch, stack
         self.tasks = [
@@ -53,7 +54,7 @@ class TrainingState:
         return self.tasks[self.counters.updates % len(self.tasks)]
 
     def schedule(self) -> Schedule:
-        return schedule_at(self.config, self.counters)
+        return schedule_at(self.config, self.counters, self._bar)
 
     def player(self, task: Task) -> Policy:
         """The policy as `eval` would play it now, against the built-in enemy."""

@@ -72,6 +72,22 @@ def test_the_printed_command_goes_on_at_a_higher_learning_rate(cli):
     assert (seen.steps, rates("a")[-1]) == (26 * 32, pytest.approx(1, abs=0.2))
 
 
+@pytest.mark.parametrize(("start", "search"), [("", 8), ("pretrained", 1)])
+def test_a_run_that_goes_on_explores_more_only_while_it_is_stuck(start, search):
+    searches = []
+
+    class Watched(sc2a2c.A2C):
+        def loss(self, output, batch, schedule):
+            searches.append(schedule.search)
+            return super().loss(output, batch, schedule)
+
+    settings = {"algo": Watched, "envs": 2, "rollout": 256, "minibatches": 1, "eval_seconds": 0}
+    settings |= {"lr": 0, "init_from": start, "stagger": False}
+    run = sc2a2c.train("CollectMineralShards", steps=1024, **settings)
+    sc2a2c.train(out=run, resume=True, steps=1536, algo=Watched)
+    assert searches == [1, 1, search]
+
+
 def test_fine_tuning_starts_at_the_last_rate_and_stays_low(run):
     shares = rates(sc2a2c.train(init_from=run, steps=32 * 40, **SMALL | {"step_loops": 8}))
     assert shares[:2] == pytest.approx([0.05, 0.0625])

@@ -57,12 +57,12 @@ def test_the_verdict_beside_idle_play(agent, idle, said):
     ("agent", "script", "said"),
     [
         ((26, 2, None), (25.8, 2, None), "plays about as well as the script."),
-        ((12, 2, None), (25.8, 2, None), "is worse than the script, with 12.0 against 25.8. Try."),
-        ((99, 9, 0.02), (100, 9, 0.48), "is worse than the script, with 2% wins against 48%. Try."),
+        ((12, 2, None), (25.8, 2, None), "is worse than the script (12.0 against 25.8). Try."),
+        ((99, 9, 0.02), (100, 9, 0.48), "is worse than the script (2% wins against 48%). Try."),
         (
             (200, 9, 0.02),
             (100, 9, 0.48),
-            "is worse than the script, with 2% wins against 48%. Try.",
+            "is worse than the script (2% wins against 48%). Try.",
         ),
     ],
 )
