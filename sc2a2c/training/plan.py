@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sc2a2c.config.game import GameSettings, is_an_agent, map_of, spelling_of
+from sc2a2c.config.game import map_of
 from sc2a2c.config.preset import merge, resolve
 from sc2a2c.config.settings import Config
-from sc2a2c.config.several_maps import NO_OTHERS, all_games
+from sc2a2c.config.several_maps import NO_OTHERS
 from sc2a2c.envs.scenario import ScenarioError
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.errors import UserError
@@ -37,28 +37,14 @@ from sc2a2c.training.other_agents import (
     records_of,
     refuse_others,
 )
+from sc2a2c.training.resuming import NETWORK_SETTINGS, refuse_edits, resumed_config
 
 Settings = Sequence[Mapping[str, Any]]  # checked values; a later layer overrides an earlier one
 
-# What gives the weights their meaning.
-_NETWORK_SETTINGS = (
-    "network", "pointer", "recurrent", "width", "attention", "res", "step_loops", "functions",
-    "screen_layers", "minimap_layers", "control",
-)  # fmt: skip
 _INHERITED = (
     "preset", "map", "scenario_text", *NO_OTHERS, "balance", "network_class", "late_functions",
-    "deal_functions", *_NETWORK_SETTINGS,
+    "deal_functions", *NETWORK_SETTINGS,
 )  # fmt: skip
-_FIXED_IN_A_RUN = (
-    "map",
-    "env",
-    "preset",
-    "algo",
-    "optimizer",
-    "seed",
-    "teacher",
-    *_NETWORK_SETTINGS,
-)
 
 
 class Plan(NamedTuple):
@@ -93,10 +79,8 @@ def make_plan(settings: Settings, out: Path | None, resume: bool) -> Plan:
         out, resume = restarted, True
     if resume and out is None:
         out = _run_to_resume(settings)
-    continues, given = (
-        resume and out is not None and RunFolder(out).config.exists(),
-        merge(*settings),
-    )
+    continues = resume and out is not None and RunFolder(out).config.exists()
+    given = merge(*settings)
     if out is not None and not continues:
         _require_empty(RunFolder(out))
         if resume and not given.get("init_from") and not given.get("map"):
@@ -107,7 +91,7 @@ def make_plan(settings: Settings, out: Path | None, resume: bool) -> Plan:
         stored, saved = read_config_file((run := RunFolder(out)).config), run.peek()
         before, records = resolve(stored), records_of(run, stored)
         kept = {role: before.values[role] for role in (FIRST, *records)}
-        config = _resumed_config(run, before, given | kept)
+        config = resumed_config(run, before, given | kept)
         refuse_others(run, config, given, records)
         agents = read_agents([] if saved else [FIRST], config.values, records)
     else:
@@ -134,8 +118,7 @@ def claim_folder(
         _require_empty(run)  # again, now that no other process can be writing
     saved = run.read_latest()
     if saved:
-        _refuse_changes(saved.config.values, plan.config.values, run)
-        _refuse_an_edited_map(saved, plan, run)
+        refuse_edits(saved.config, plan.config, run)
         saved.load_into(network)  # refuses a misfit before the config is written over
         notify(f"Resuming {run.path} from step {saved.counters.steps:,}.")
     elif plan.resume:
@@ -191,56 +174,3 @@ def _new_config(settings: Settings, first: Checkpoint | None) -> Config:
     if not first.config.game.is_simulated_map:
         inherited["env"] = before["env"]
     return resolve(inherited, *settings)
-
-
-def _resumed_config(run: RunFolder, before: Config, chosen: dict[str, Any]) -> Config:
-    if "map" in chosen:
-        _refuse_other_maps(before, chosen, run)
-        chosen |= {name: before.values[name] for name in NO_OTHERS}
-    if before.game.scenario and "map" in chosen:
-        _refuse_another_scenario(before.game, chosen, run)
-        chosen |= {"map": before.game.map, "scenario_text": before.game.scenario_text}
-    _refuse_changes(before.values, chosen, run)
-    return Config.of(merge(before.values, chosen))
-
-
-def _refuse_other_maps(before: Config, chosen: Mapping[str, Any], run: RunFolder) -> None:
-    if not _are_the_same(all_games(before.game, chosen), before.games):
-        raise UserError(
-            f"the run in {run.path} is on {before.maps_name}, and cannot change its maps. To go on"
-            " with it, leave out --map. To train on others, start a new run with --init_from."
-        )
-
-
-def _are_the_same(games: Sequence[GameSettings], others: Sequence[GameSettings]) -> bool:
-    return len(games) == len(others) and all(map(GameSettings.has_the_map_of, games, others))
-
-
-def _refuse_another_scenario(held: GameSettings, chosen: Mapping[str, Any], run: RunFolder) -> None:
-    named = Path(chosen["map"])
-    is_only_a_name = named.name.casefold() == held.map.casefold() and not named.is_file()
-    if not is_only_a_name and map_of(chosen).scenario != held.scenario:
-        raise UserError(
-            f"{named.name} differs from the scenario that the run in {run.path} holds. To go on"
-            f" with that one, leave out --map and give --out {run.path}. To train on this one,"
-            " start a new run, perhaps with --init_from."
-        )
-
-
-def _refuse_an_edited_map(saved: Checkpoint, plan: Plan, run: RunFolder) -> None:
-    if not _are_the_same(saved.config.games, plan.config.games):
-        raise UserError(
-            f"the scenario in {run.config} has been edited, and a run cannot change its map. Undo"
-            " the edit, or start a new run from a scenario file, perhaps with --init_from."
-        )
-
-
-def _refuse_changes(before: Mapping[str, Any], after: Mapping[str, Any], run: RunFolder) -> None:
-    after = {**after, "opponent": spelling_of(after.get("opponent", before["opponent"]))}
-    has_two_players = is_an_agent(before["opponent"]) or is_an_agent(after["opponent"])
-    for name in _FIXED_IN_A_RUN + ("opponent",) * has_two_players:
-        if after.get(name, before[name]) != before[name]:
-            raise UserError(
-                f"{name} = {after[name]!r} does not fit the run in {run.path}, which has"
-                f" {name} = {before[name]!r}. Keep that, or start a new run with another --out."
-            )

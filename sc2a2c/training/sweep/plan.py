@@ -94,9 +94,8 @@ def check_folder(out: Path, jobs: list[Job]) -> None:
             | {role: record.weights for role, record in records.items()}
             for config, records in ((old, theirs), (job.config, job.records))
         )
-        for span in ("anneal_steps", "teacher_steps"):
-            if after[span] == AUTO:  # it goes on with the span that it has
-                del after[span]
+        if after["anneal_steps"] == AUTO:  # it goes on toward the new limit
+            del after["anneal_steps"]
         checkpoint = RunFolder(saved.parent).peek()
         if checkpoint and checkpoint.provenance.rules:  # an earlier release recorded none
             before |= vars(checkpoint.provenance)
