@@ -83,6 +83,7 @@ def _without_effect(flags: str, recipe: Recipe) -> set[str]:
         "exploration_steps": recipe["exploration"] == 1,
         "return_size": not recipe["normalize_rewards"],
         "teacher_steps": not recipe["teacher"],
+        "teacher_span": not recipe["teacher"] or recipe["teacher_steps"] != "auto",
         "race difficulty": recipe["env"] == "sim",
         _own_settings(PPO): recipe["algo"] != "ppo",
         _own_settings(QCritic): recipe["algo"] != "qcritic",

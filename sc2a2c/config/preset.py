@@ -67,7 +67,7 @@ def _traits_of(given: Mapping[str, Any], games: list[GameSettings]) -> set[str]:
     traits = {preset, given.get("env", GameSettings.env), "taught" * bool(given.get("teacher"))}
     traits.add("fine_tuned" * bool(given.get("init_from")))
     if games[0].by_units:
-        return traits | {"by_units"} | (declared_by(games) & {"paid_damage"})
+        return traits | {"by_units"} | (declared_by(games) & {"paid_damage", "endless_fight"})
     network = given.get("network") or _tables().get(preset, {}).get(
         "network", ModelSettings.network
     )

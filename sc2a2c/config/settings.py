@@ -169,8 +169,9 @@ class TeachingSettings:
         optional=True)
     teacher_steps: int | str = option(
         AUTO, "The steps over which the algorithm's own loss takes over from the teacher. auto"
-        " spans the run's limit, and leaves the teacher a fifth of the loss at the end.",
-        within=(1, COUNTS[1]))
+        " follows the run's limit.", within=(1, COUNTS[1]))
+    teacher_span: float = option(
+        0.5, "Those steps under auto, as a multiple of the limit.", within=(1e-6, 1000))
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)

@@ -35,6 +35,7 @@ def declared_by(games: Sequence[GameSettings]) -> set[str]:
         "hidden": any(map(_is_hidden, games)),
         "economy": all(map(_is_an_economy, games)),
         "paid_damage": all(game.scenario and game.scenario.score.damage for game in games),
+        "endless_fight": all(map(_is_an_endless_fight, games)),
         "generated": any(game.is_generated for game in games),
         "unsimulated": not all(game.is_simulated_map for game in games),
     }
@@ -63,6 +64,11 @@ def _is_an_economy(game: GameSettings) -> bool:
     if scenario := game.scenario:
         return bool(_economy_functions(scenario)) and not _needs_to_move(scenario)
     return game.map in MAP_NAMES and find_map(game.map).economy
+
+
+def _is_an_endless_fight(game: GameSettings) -> bool:
+    """Kills score, and nothing wins."""
+    return bool(game.kill_points) and not find_map(game.game_map).can_be_won
 
 
 def _explores(scenario: Scenario) -> bool:

@@ -11,7 +11,6 @@ from sc2a2c.storage.checkpoint import Counters
 
 _WARM_UP_UPDATES = 20
 _SEARCH, _BAR_EPISODES = 8.0, 16
-_LAST_SHARE_OF_A_TEACHER = 0.2  # in small batches, A2C alone undoes what it taught
 
 
 def schedule_at(config: Config, counters: Counters, bar: float = -math.inf) -> Schedule:
@@ -61,7 +60,7 @@ def _imitation(config: Config, counters: Counters) -> float:
     if isinstance(span := config.teaching.teacher_steps, int):
         return _share_left(span, counters)
     done = config.run.share_done(counters.steps, counters.seconds)
-    return 1 - done * (1 - _LAST_SHARE_OF_A_TEACHER)
+    return max(0.0, 1 - done / config.teaching.teacher_span)
 
 
 def _share_left(span: int, counters: Counters) -> float:

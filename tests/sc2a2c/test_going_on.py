@@ -94,11 +94,14 @@ def test_fine_tuning_starts_at_the_last_rate_and_stays_low(run):
     assert shares[20:] == pytest.approx([0.3 - 0.25 * n / 40 for n in range(20, 40)])
 
 
-@pytest.mark.parametrize("updates", [5, 20])
-def test_a_teacher_stays_for_the_whole_run(updates):
-    config = resolve({"map": "MoveToBeacon", "teacher": "pretrained", "steps": updates})
-    shares = [schedule_at(config, Counters(steps)).imitation for steps in range(updates + 1)]
-    assert shares == pytest.approx([1 - 0.8 * n / updates for n in range(updates + 1)])
+@pytest.mark.parametrize("limit", [{"steps": 400}, {"steps": 4_000_000}, {"minutes": 3.0}])
+@pytest.mark.parametrize(
+    ("network", "shares"), [("units", [1, 0.5, 0, 0, 0]), ("unet", [1, 0.8, 0.6, 0.4, 0.2])]
+)
+def test_a_teachers_share_follows_the_runs_limit(limit, network, shares):
+    config = resolve({"map": "MoveToBeacon", "teacher": "pretrained", "network": network} | limit)
+    quarters = [Counters(config.run.steps * n // 4, seconds=45 * n) for n in range(5)]
+    assert [schedule_at(config, one).imitation for one in quarters] == pytest.approx(shares)
 
 
 def test_compare_sets_apart_only_the_runs_whose_limit_was_changed():
