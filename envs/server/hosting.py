@@ -70,6 +70,7 @@ class HostedMatch:
         self.players = {key: Client(self.game, value) for key, value in self.interfaces.items()}
         self._debugger = Debugger(self.game, self.interfaces[PLAYER_ID], self.ally_types)
         self.score: float = 0  # after the latest step
+        self._result_before_kill = api.Tie
 
     def act(self, request: Any, player_id: int) -> list[int]:
         """Takes a `RequestAction`, and returns an `ActionResult` for each of its actions."""
@@ -77,6 +78,8 @@ class HostedMatch:
             return self.players[player_id].act(request.actions)
 
     def debug(self, request: Any) -> None:
+        if self.setup.smac and any(command.HasField("kill_unit") for command in request.debug):
+            self._result_before_kill = self.result()
         self._debugger.run(request.debug)
 
     def advance(self, loops: int) -> None:
@@ -88,8 +91,17 @@ class HostedMatch:
 
     def restart(self) -> None:
         self.game.restart()
+        self._result_before_kill = api.Tie
         for player in self.players.values():
             player.forget()
+
+    def result(self) -> int:
+        """The protocol's `Result` for the first player. Here a timer always gives a tie."""
+        if self.setup.smac:  # which kills every unit once it has judged
+            result = smac.result(self.game)
+            return self._result_before_kill if result == api.Tie else result
+        result = self.game.result
+        return api.Tie if result == api.Victory and not self.game.world["won"] else result
 
     def outcome(self) -> int:
         """A checksum of how the episode stands, too coarse to notice a processor's rounding."""

@@ -21,6 +21,7 @@ _MOST_MESSAGE_BYTES, _LEAST_UNIT_BYTES, _LARGEST_MAP = 2**20, 32, 256
 class Observed(NamedTuple):
     start: bytes
     # Each has the raw units, the player vector, the minimap's visibility and the latest action.
+    # The last has the player's result too, except in a file from 0.3.0.
     frames: list[bytes]
     scores: list[float]  # the protocol would round them
     step_loops: int

@@ -48,6 +48,9 @@ class Observer:
             if size > most_bytes and len(frames) % 2:  # so that the latest stays
                 frames, scores, step_loops = frames[::2], scores[::2], 2 * step_loops
                 size = sum(map(len, frames))
+        end = api.ResponseObservation.FromString(frames[-1])
+        end.player_result.add(player_id=PLAYER_ID, result=self._match.result())
+        frames[-1] = end.SerializeToString()
         return Observed(self._start, frames, scores, step_loops, game.time_limit)
 
     def _frame(self) -> bytes:

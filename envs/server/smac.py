@@ -6,12 +6,13 @@ the stock types, with ids of their own.
 
 from typing import Any
 
+from sc2a2c.envs.sc2.protocol import api
 from sc2a2c.envs.server.game import Game
 from sc2a2c.envs.sim.units import kinds
-from sc2a2c.envs.sim.units.kinds import KIND_NAMES
+from sc2a2c.envs.sim.units.kinds import KIND_NAMES, KINDS
 from sc2a2c.envs.smac.copies import ALLY_LIFE, ALLY_SPEED
 from sc2a2c.envs.smac.maps import FLAT_MAP as FLAT_MAP
-from sc2a2c.envs.spec import OWN
+from sc2a2c.envs.spec import ENEMY, OWN
 
 FIRST_ALLY_TYPE = 1970  # the number of stock types in game 4.10
 _FLAT_MAP_KINDS = (
@@ -35,6 +36,16 @@ def ally_types(game: Game) -> dict[int, int]:
         _FLAT_MAP_KINDS if game.map.name == FLAT_MAP else own, key=KIND_NAMES.__getitem__
     )
     return {kind: type_id for type_id, kind in enumerate(ordered, FIRST_ALLY_TYPE)}
+
+
+def result(game: Game) -> int:
+    """The protocol's `Result`, as SMAC would judge now: a side with only healers has lost."""
+    units = game.world["units"][: game.world["slots_used"]]
+    living = units[["kind", "side"]][units["alive"]].tolist()
+    sides = {side for kind, side in living if not KINDS[kind].heal_rate}
+    if OWN in sides:
+        return api.Undecided if ENEMY in sides else api.Victory
+    return api.Defeat if ENEMY in sides else api.Tie
 
 
 def make_ally(unit: Any) -> None:

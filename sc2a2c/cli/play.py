@@ -18,7 +18,7 @@ from sc2a2c.evaluation.human import HumanMatch
 from sc2a2c.evaluation.opponents import Opponent, opponent_of, read_opponent
 from sc2a2c.factories.environments import announce_compilation, can_be_won, episodes_within
 from sc2a2c.option import option
-from sc2a2c.replays.file import short_name
+from sc2a2c.replays.file import BUILT_IN_ENEMY, short_name
 from sc2a2c.replays.folder import ReplayFolder
 from sc2a2c.system.console import notify, score_and_wins
 from sc2a2c.system.devices import use_threads
@@ -61,7 +61,7 @@ def run(arguments: Sequence[str]) -> int:
     verdict = _RESULTS.get(match.game.result, "You left before the end.")
     print(verdict if can_be_won(game) or not match.game.is_over else "The game is over.")
     if match.writer.steps:
-        against = short_name(game.opponent) if opponent else "the built-in enemy"
+        against = short_name(game.opponent) if opponent else BUILT_IN_ENEMY
         path = folder.write(match.replay(against))
         print(f"Watch it:  {command_line('replay', path, '--render', path.with_suffix('.html'))}")
     print(f"Simulator scores on {game.map_name}\n  {'you':14}{match.game.score}", flush=True)

@@ -22,6 +22,7 @@ from sc2a2c.option import option
 from sc2a2c.rendering.output import check_picture_path, render_replay
 from sc2a2c.replays.episode_log import Check, EpisodeLog, check, rules_changed
 from sc2a2c.replays.file import MAX_STEPS, SUFFIX, Replay, has_our_signature, read_replay
+from sc2a2c.replays.outcome import outcome_of
 
 if TYPE_CHECKING:
     from sc2a2c.replays.analysis import Analysis
@@ -76,6 +77,8 @@ def run(arguments: Sequence[str]) -> int:
         raise UserError("this replay lacks what both players did, so leave out --agent")
     with announcing_compilation(announce_compilation):
         checked = check(replay)
+    outcome = (checked and checked.outcome) or outcome_of(replay)
+    replay = dataclasses.replace(replay, header=replay.header.ending(replay.header.score, outcome))
     analysis = _analyse(replay, agent, flags.network, checked) if agent else None
     report = _report(replay, checked, analysis)
     print(json.dumps(report) if flags.json else _as_text(report, checked), flush=True)
@@ -115,13 +118,17 @@ def _report(replay: Replay, checked: Check | None, analysis: "Analysis | None") 
     report |= {
         "played_by": header.agent,
         "opponent": header.opponent,
+        "outcome": header.outcome or None,
         "control": header.control,
         "balance": header.balance,
         "rules_changed": rules_changed(header),
         "steps": len(replay.actions),
         "actions": dict(calls.most_common()),
     }
-    report["check"] = checked and dataclasses.asdict(checked)
+    report["check"] = checked and {
+        "diverges_at": checked.diverges_at,
+        "rules_changed": checked.rules_changed,
+    }
     if analysis:
         report["agent"] = {
             "log_probs": [p if np.isfinite(p) else None for p in analysis.log_probs.tolist()],
@@ -140,6 +147,8 @@ def _as_text(report: dict[str, Any], checked: Check | None) -> str:
         f"  score    {report['score']}, in {steps:,} steps",
         f"  actions  {mix}",
     ]
+    if report["outcome"]:
+        lines.insert(1, f"  outcome  {report['outcome'].replace('_', ' ')}")
     if report["opponent"]:
         lines.insert(1, f"  against  {printable(report['opponent'])}")
     if report["rules_changed"]:

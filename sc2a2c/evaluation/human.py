@@ -17,6 +17,7 @@ from sc2a2c.envs.server.session import Session
 from sc2a2c.evaluation.opponents import Opponent
 from sc2a2c.replays.episode_log import header_of
 from sc2a2c.replays.file import Replay
+from sc2a2c.replays.outcome import outcome_of_result
 from sc2a2c.replays.writer import ReplayWriter
 
 _USUAL_STEP_LOOPS = 8
@@ -52,7 +53,9 @@ class HumanMatch(LiveMatch):
     def replay(self, opponent: str) -> Replay:
         names = {"agent": "a person", "opponent": opponent, "balance": self.setup.balance}
         sizes = {"resolution": self.game.display.screen_columns, "step_loops": self._step_loops}
-        return self.writer.replay(header_of(self._source, self.game.worlds, 0, **names, **sizes))
+        header = header_of(self._source, self.game.worlds, 0, **names, **sizes)
+        is_late = self.game.loop >= self.game.time_limit
+        return self.writer.replay(header, outcome_of_result(self.result(), is_late))
 
     def advance(self, loops: int) -> None:
         for _ in range(loops):

@@ -18,6 +18,7 @@ _SPEED = 4  # times the game's clock
 _GIF_RATE, _MOST_GIF_FRAMES, _GIF_WIDTH = 20, 600, 800
 _MP4_RATE, _MOST_MP4_FRAMES = 30, 1800
 _PALETTE_SAMPLES = 5
+_LAST_SECONDS = 2  # for which the last frame stays, so that it can be read
 
 
 def to_png(picture: Image.Image) -> bytes:
@@ -30,7 +31,7 @@ def to_gif(
 ) -> bytes:
     painter, times = Painter(board, width, analysis), _times(board, rate, _MOST_GIF_FRAMES)
     # One palette for all the frames, so that only what moves is stored again.
-    samples = map(painter.paint, times[:: max(1, len(times) // _PALETTE_SAMPLES)])
+    samples = map(painter.paint, times[:: -max(1, len(times) // _PALETTE_SAMPLES)])
     palette = Image.fromarray(np.concatenate([np.asarray(sample) for sample in samples])).quantize(
         255, Image.Quantize.MAXCOVERAGE
     )
@@ -39,9 +40,8 @@ def to_gif(
         for image in map(painter.paint, times)
     )
     file = io.BytesIO()
-    next(frames).save(
-        file, "GIF", save_all=True, append_images=frames, duration=1000 // rate, loop=0
-    )
+    durations = [1000 // rate] * (len(times) - 1) + [1000 * _LAST_SECONDS]
+    next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)
     return file.getvalue()
 
 
@@ -55,7 +55,9 @@ def to_mp4(board: Storyboard, analysis: "Analysis | None") -> bytes:
         writer = imageio_ffmpeg.write_frames(str(path), painter.size, **options)
         writer.send(None)
         for image in map(painter.paint, _times(board, _MP4_RATE, _MOST_MP4_FRAMES)):
-            writer.send(image.tobytes())
+            writer.send(pixels := image.tobytes())
+        for _ in range(_LAST_SECONDS * _MP4_RATE):
+            writer.send(pixels)
         writer.close()
         return path.read_bytes()
 

@@ -248,6 +248,7 @@ function show(newTime) {
   byId("action").textContent = `step ${step} of ${lastStep} · ${action || "end"}`;
   byId("stock").textContent = stock;
   byId("scrubber").value = step;
+  byId("ending").hidden = step < lastStep;
   if (agent) showAgent(Math.min(step, lastStep - 1));
 }
 
@@ -293,6 +294,12 @@ byId("scrubber").addEventListener("input", (event) => seek(Number(event.target.v
 byId("heat").addEventListener("change", () => show(time));
 
 document.title = byId("title").textContent = `${replay.title} (${replay.source})`;
+replay.players.forEach(([name, colour], place) => {
+  const player = Object.assign(document.createElement("b"), { textContent: name });
+  player.style.color = colour;
+  byId("players").append(place ? " against " : "", player);
+});
+[byId("headline").textContent, byId("detail").textContent, byId("ending").style.color] = replay.ending;
 byId("map").hidden = !(replay.needs_minimap || agent?.heatOnMinimap.includes(true));
 byId("scrubber").max = lastStep;
 byId("agent").hidden = !agent;

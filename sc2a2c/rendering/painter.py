@@ -14,6 +14,7 @@ from PIL import Image, ImageDraw, ImageFont
 from sc2a2c.envs.spec import SCREEN_WIDTH
 from sc2a2c.rendering.field import OVERSAMPLING, Field, Glow, paint_icon
 from sc2a2c.rendering.looks import Look, Point
+from sc2a2c.rendering.players import Ending
 from sc2a2c.rendering.storyboard import Scene, Storyboard, marks_of
 from sc2a2c.rendering.style import COLOURS, heat_opacity, ticks
 
@@ -70,6 +71,8 @@ class Painter:
         if self._analysis and glow:
             caption = f"Yellow: where {self._analysis.heat_functions[step]} would click"
             canvas.text((_FIELD_RIGHT - 12, _TOP + 16), caption, 17, "heat", "rm")
+        if self._board.ending and step == len(self._board.scenes) - 1:
+            _paint_ending(canvas, self._board.ending)
         return image
 
     def _glow(self, step: int) -> tuple[Glow | None, bool]:
@@ -83,8 +86,7 @@ class Painter:
 
     def _paint_what_stays(self, canvas: "_Canvas") -> None:
         board, analysis = self._board, self._analysis
-        right = canvas.text((28, 46), board.title[:80], 32, anchor="ls", room=690)
-        canvas.text((right + 14, 46), board.source, 22, "faint", "ls")
+        _paint_heading(canvas, board)
         has_minimap = board.needs_minimap or bool(analysis and analysis.heat_on_minimap.any())
         bottom: float = _BOTTOM + 30
         if analysis:
@@ -181,6 +183,27 @@ class Painter:
         return size[0] * self._zoom, size[1] * self._zoom
 
 
+def _paint_heading(canvas: "_Canvas", board: Storyboard) -> None:
+    """The map, and under it the players in their sides' colours."""
+    baseline, size = (33, 28) if board.players else (46, 32)
+    right = canvas.text((28, baseline), board.title[:80], size, anchor="ls", room=690)
+    canvas.text((right + 14, baseline), board.source, 22, "faint", "ls")
+    left = 28.0
+    for place, (name, colour) in enumerate(board.players):
+        if place:
+            left = canvas.text((left + 10, 59), "against", 19, "faint", "ls") + 10
+        left = canvas.text((left, 59), name, 19, colour, "ls", room=375)
+
+
+def _paint_ending(canvas: "_Canvas", ending: Ending) -> None:
+    """Along the field's top edge, where it hides the least."""
+    left, right = _FIELD_LEFT + 120, _FIELD_RIGHT - 120
+    middle = (left + right) / 2
+    canvas.box((left, _TOP + 8), (right, _TOP + 92), ending.colour)
+    canvas.text((middle, _TOP + 36), ending.headline, 32, ending.colour, "mm")
+    canvas.text((middle, _TOP + 71), ending.detail, 20, anchor="mm", room=right - left - 24)
+
+
 def axes_of(analysis: "Analysis") -> tuple[list[float], list[float]]:
     """The numbers on the value plot's two axes: values, then steps."""
     both = np.concatenate(
@@ -213,12 +236,18 @@ class _Canvas:
         text = "".join(c if " " <= c <= "~" else "?" for c in letters)
         length = _font(size * self._zoom).getlength(text) / self._zoom
         font = _font(size * self._zoom * min(1, room / max(length, 1)))
-        self._draw.text(self._at(place), text, COLOURS[colour], font, anchor)
+        self._draw.text(self._at(place), text, COLOURS.get(colour, colour), font, anchor)
         return place[0] + min(length, room)
 
     def line(self, points: list[Point], colour: str, width: float) -> None:
         thick = max(1, round(width * self._zoom))
         self._draw.line([self._at(point) for point in points], COLOURS[colour], thick)
+
+    def box(self, corner: Point, opposite: Point, edge: str) -> None:
+        """What lies under it shows through a little."""
+        corners, fill = [self._at(corner), self._at(opposite)], f"{COLOURS['night']}c8"
+        draw = ImageDraw.Draw(self._image, "RGBA")
+        draw.rounded_rectangle(corners, 8 * self._zoom, fill, edge, max(1, round(2 * self._zoom)))
 
     def icon(self, look: Look, centre: Point, size: float) -> None:
         paint_icon(self._draw, look, self._at(centre), size * self._zoom)

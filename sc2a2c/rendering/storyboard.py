@@ -23,6 +23,7 @@ from sc2a2c.envs.spec import (
 from sc2a2c.envs.tables import FUNCTION_IDS
 from sc2a2c.envs.team import FIRST_TARGET, NO_OP
 from sc2a2c.rendering.looks import Look, Point, is_large, key, look_of, mix
+from sc2a2c.rendering.players import Ending, Player, ending_of, players_of
 from sc2a2c.rendering.shots import infer_blinks, infer_shots
 from sc2a2c.rendering.style import COLOURS
 from sc2a2c.replays.choices import Mark, choices_of
@@ -95,12 +96,15 @@ class Storyboard(NamedTuple):
     is_cut: bool  # the view is a part of the map
     has_free_camera: bool
     needs_minimap: bool
+    players: tuple[Player, ...] = ()
+    ending: Ending | None = None
 
 
 def storyboard_of(replay: Replay) -> Storyboard:
     header = replay.header
     source = "simulator" if header.simulated else "real game"
     board = storyboard_of_frames(replay.frames, header.map, source, header.step_loops)
+    board = board._replace(players=players_of(replay), ending=ending_of(replay))
     scores = [plain_score(round(total, 2)) for total in np.cumsum([0.0, *replay.rewards]).tolist()]
     board.scenes[:] = [s._replace(score=n) for s, n in zip(board.scenes, scores, strict=False)]
     _add_the_opponents(board.scenes, replay)
@@ -139,7 +143,7 @@ def _add_the_opponents(scenes: list[Scene], replay: Replay) -> None:
 
 
 def storyboard_of_frames(frames: Frames, title: str, source: str, step_loops: int) -> Storyboard:
-    """Without the actions and the score."""
+    """Without the players, their actions and the score."""
     left, right, bottom, top, width, height = frames.ground.tolist()
     playable, span = (left, height - top, right, height - bottom), max(width, height)
     corners = frames.camera[:, :2].astype(float) * span

@@ -24,7 +24,8 @@ from sc2a2c.envs.smac.draws import Draw, Recruit, race_of
 from sc2a2c.envs.smac.maps import Fight
 from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.tables import make_spec
-from sc2a2c.replays.file import Header, Replay
+from sc2a2c.replays.file import UNKNOWN, Header, Replay
+from sc2a2c.replays.outcome import outcome_of_step
 from sc2a2c.replays.writer import ReplayWriter
 
 _TOLERANCE = 1e-3  # processors may round differently
@@ -86,7 +87,7 @@ class EpisodeLog(NamedTuple):
             shown.become(arena.worlds[0])
             writer.add_frame(float(arena.steps[0].score[0]))
         assert writer
-        replay = writer.replay(self.header)
+        replay = writer.replay(self.header, outcome_of_step(0, *arena.steps))
         if not self.header.opponent:
             return replay
         return dataclasses.replace(replay, match_actions=np.array(list(map(np.hstack, log.steps))))
@@ -127,6 +128,7 @@ def header_of(source: Source, worlds: Any, game: int, **fields: Any) -> Header:
 class Check:
     diverges_at: int | None  # the first step, counted from 1, after which it differs; 0 at once
     rules_changed: bool
+    outcome: str = UNKNOWN  # if it does not differ
 
 
 def rules_changed(header: Header) -> bool:
@@ -143,10 +145,13 @@ def check(replay: Replay) -> Check | None:
         again = EpisodeLog.of(replay).replay()
     except (UnknownNameError, ScenarioError):  # this version has no such map
         return Check(0, rules_changed(header))
+    ends_alike = header.outcome in (UNKNOWN, again.header.outcome)
     paid_alike = [True, *(np.float32(again.rewards) == np.float32(replay.rewards))]
+    paid_alike[-1] &= ends_alike
     pairs = zip(again.frames.unit_lists(), replay.frames.unit_lists(), paid_alike, strict=True)
     differing = (i for i, (now, then, paid) in enumerate(pairs) if not (paid and _same(now, then)))
-    return Check(next(differing, None), rules_changed(header))
+    first = next(differing, None)
+    return Check(first, rules_changed(header), again.header.outcome if first is None else UNKNOWN)
 
 
 def _same(now: np.ndarray, then: np.ndarray) -> bool:

@@ -44,6 +44,12 @@ _TYPES = {
 _FIRST_VERSIONS = {"walkable": 2, "match_actions": 4} | dict.fromkeys(
     ("identities", "heights", "rival_choices", "rival_clicks"), 3
 )
+# How an episode ended for its first player. It is a draw if both players lose at once.
+OUTCOMES = WIN, LOSS, DRAW, TIME_LIMIT, UNFINISHED = (
+    "win", "loss", "draw", "time_limit", "unfinished",
+)  # fmt: skip
+UNKNOWN = ""
+BUILT_IN_ENEMY = "the built-in enemy"
 SORTS = (*ACTION_NAMES, "ability")  # of a unit's actions
 _FUNCTION_NAMES = list(FUNCTION_IDS)
 _DRAWN_NAMES = [KIND_NAMES[kind] for kinds in RACES.values() for kind in kinds]
@@ -77,13 +83,19 @@ class Header:
     opponent_control: str = ""
     opponent_resolution: int = RESOLUTIONS[0]
     swapped: bool = False
+    outcome: str = UNKNOWN  # one of `OUTCOMES`, from format 5 on
 
-    def scoring(self, score: float) -> "Header":
-        return dataclasses.replace(self, score=plain_score(score))
+    def ending(self, score: float, outcome: str) -> "Header":
+        return dataclasses.replace(self, score=plain_score(score), outcome=outcome)
 
     @property
     def by_units(self) -> bool:
         return self.control == "units"
+
+    @property
+    def is_a_match(self) -> bool:
+        """Of two players. A person's game names an opponent even where the map plays it."""
+        return self.opponent not in ("", BUILT_IN_ENEMY)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -130,6 +142,8 @@ class Replay:
 def short_name(agent: str) -> str:
     """A replay is for sharing, so it holds the run's name and not its whole path."""
     path = Path(agent)
+    if path.name in ("", ".."):
+        path = path.resolve()
     return "/".join(path.parts[-3:]) if path.parent.name == "checkpoints" else path.name
 
 
@@ -236,6 +250,7 @@ def _find_header_fault(header: Header) -> str:
         "opponent_control": header.opponent_control in ("", "functions", "units"),
         "opponent_resolution": RESOLUTIONS[0] <= header.opponent_resolution <= RESOLUTIONS[1],
         "swapped": bool(header.opponent) >= header.swapped,
+        "outcome": header.outcome in (*OUTCOMES, UNKNOWN),
     }
     return next((name for name, holds in checks.items() if not holds), "")
 

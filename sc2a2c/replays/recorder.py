@@ -5,20 +5,30 @@ from typing import Any
 import numpy as np
 
 from sc2a2c.agents.experience.opponent import OpponentEnv
-from sc2a2c.config.game import GameSettings
+from sc2a2c.config.game import SELF, GameSettings
 from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.arena.seats import UnitSeat
-from sc2a2c.envs.interface import Action, Observation, Step, VecEnv, plain_score
+from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
 from sc2a2c.envs.sim.jit import SOURCE_HASH
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.envs.wrapper import Wrapper
+from sc2a2c.factories.environments import match_for
 from sc2a2c.replays.episode_log import EpisodeLog, header_of
-from sc2a2c.replays.file import Header, Replay, check_size, least_frame_bytes, short_name
+from sc2a2c.replays.file import (
+    DRAW,
+    LOSS,
+    Header,
+    Replay,
+    check_size,
+    least_frame_bytes,
+    short_name,
+)
+from sc2a2c.replays.outcome import outcome_of_step
 
 
 class _Episode:
     def __init__(self, header: Header) -> None:
-        self.log, self.size, self.score = EpisodeLog(header, []), 0, 0.0
+        self.log, self.size = EpisodeLog(header, []), 0
         # Of the real game, which cannot play it again: the clock and the layers, and the rewards.
         self.seen: list[tuple[np.ndarray, ...]] = []
         self.rewards: list[float] = []
@@ -42,7 +52,8 @@ class Recorder(Wrapper):
             "balance": settings.balance,
         }
         for spec in self._arena.specs[1:] if self._arena else ():
-            self._fields["opponent"] = short_name(settings.opponent)
+            is_itself = settings.opponent == SELF
+            self._fields["opponent"] = agent if is_itself else short_name(settings.opponent)
             self._fields["opponent_control"] = _control_of(spec)
             self._fields["opponent_resolution"] = spec.resolution
         self._running: dict[int, _Episode] = {}
@@ -64,8 +75,10 @@ class Recorder(Wrapper):
             episode.log.steps.append([rows[game] for rows in taken])
             episode.rewards.append(float(step.reward[game]))
         for game in step.scored.nonzero()[0].tolist():
-            self._finished[game] = self._running[game]
-            self._finished[game].score = plain_score(step.score[game])
+            self._finished[game] = episode = self._running[game]
+            if not self._arena:  # which learns how it ended as it plays it again
+                header = episode.log.header.ending(step.score[game], self._outcome(step, game))
+                episode.log = episode.log._replace(header=header)
         self._note(step.observation, step.done)
         return step
 
@@ -74,13 +87,19 @@ class Recorder(Wrapper):
         episode = self._finished[game]
         if self._arena:
             return episode.log.replay(most_steps)
-        header = episode.log.header.scoring(episode.score)
+        header = episode.log.header
         actions, (_, frames) = np.concatenate(episode.log.steps), self._back_end.replays[game]
         clock, screens, minimaps = map(np.array, zip(*episode.seen, strict=True))
         return Replay(header, actions, np.array(episode.rewards), clock, screens, minimaps, frames)
 
     def games_own_replay(self, game: int) -> bytes | None:
         return None if self._arena else self._back_end.replays[game][0]
+
+    def _outcome(self, step: Step, game: int) -> str:
+        """Against one of the game's bots, the score is the result, and 0 is a tie."""
+        outcome = outcome_of_step(game, step)
+        is_a_tie = outcome == LOSS and step.score[game] == 0 and match_for(self._settings).opponent
+        return DRAW if is_a_tie else outcome
 
     def _note(self, observation: Observation[np.ndarray], starts: np.ndarray) -> None:
         for game in starts.nonzero()[0].tolist():

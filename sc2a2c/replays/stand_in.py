@@ -14,7 +14,8 @@ from sc2a2c.envs.server.playback import Playback, episode_lengths, verify
 from sc2a2c.envs.server.recording import Recording, Setup, require
 from sc2a2c.envs.spec import ARGUMENT
 from sc2a2c.errors import UserError
-from sc2a2c.replays.file import Header, Replay
+from sc2a2c.replays.file import UNKNOWN, Header, Replay
+from sc2a2c.replays.outcome import outcome_of_result
 
 _LARGEST = 1e7  # of any number of the game's
 _RESET_LOOPS = 3  # SMAC takes up to so many to start an episode
@@ -65,13 +66,25 @@ def _decode(observed: Observed) -> tuple[Frames, list[list[int]]]:
     return frames, actions
 
 
+def _outcome(observed: Observed, setup: Setup) -> str:
+    """SMAC's maps have no timer."""
+    last = api.ResponseObservation.FromString(observed.frames[-1])
+    is_late = not setup.smac and last.observation.game_loop >= observed.time_limit
+    return (
+        outcome_of_result(last.player_result[0].result, is_late) if last.player_result else UNKNOWN
+    )
+
+
 def _as_replay(observed: Observed, setup: Setup) -> Replay:
     frames, actions = _decode(observed)
     scores, step_loops, steps = observed.scores, observed.step_loops, len(actions) - 1
+    program = "SMAC program" if setup.smac else "pysc2 program"
     header = Header(
         map=setup.map,
         env="sc2",
-        agent="SMAC program" if setup.smac else "pysc2 program",
+        agent=f"first {program}" if setup.has_rival else program,
+        opponent=f"second {program}" * setup.has_rival,
+        outcome=_outcome(observed, setup),
         score=scores[-1],
         resolution=PIXELS,
         step_loops=step_loops,

@@ -42,12 +42,12 @@ class ReplayWriter:
         if isinstance(self._opponent, UnitSeat):
             self._opponents_identities = self._identify(self._opponent)
 
-    def replay(self, header: Header) -> Replay:
+    def replay(self, header: Header, outcome: str) -> Replay:
         if isinstance(self._own, UnitSeat):
             header = dataclasses.replace(header, first_ability=self._own.battles.first_ability)
         no_layers = np.zeros((self.steps, 0, header.resolution, header.resolution), np.int16)
         return Replay(
-            header.scoring(self._scores[-1] - self._scores[0]),
+            header.ending(self._scores[-1] - self._scores[0], outcome),
             np.array(self._actions, np.int32),
             np.diff(self._scores),
             np.arange(self.steps) * header.step_loops / self._game.time_limit,
