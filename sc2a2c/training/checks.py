@@ -1,7 +1,5 @@
 """Refuses settings with which a run cannot learn, and warns of those with which it hardly can."""
 
-import torch
-
 from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.config.settings import Config
 from sc2a2c.config.traits import needed_functions
@@ -10,7 +8,6 @@ from sc2a2c.errors import UserError
 from sc2a2c.factories.environments import game_warnings, match_for
 from sc2a2c.factories.learning import make_objective, plays_whole_episodes
 from sc2a2c.system.console import Status, notify
-from sc2a2c.training.memory import check_memory
 
 _MANY_HOURS = 1.0
 # What a map may call for, and how the names begin of the functions that can do it.
@@ -21,15 +18,13 @@ _ABILITIES = {
 }
 
 
-def check_config(config: Config, code: UserCode, device: torch.device, workers: int) -> list[str]:
+def check_config(config: Config, code: UserCode, workers: int) -> list[str]:
     """Raises a refusal, or returns the warnings."""
     _check_code_is_given(config, code)
     _check_algorithm(config, code)
     if (envs := config.experience.envs) < workers:
         raise UserError(f"{workers} workers cannot share {envs} environments: raise --envs")
     warnings = [] if config.game.by_units else _missing_abilities(config)
-    if device.type == "cpu":
-        warnings += check_memory(config)
     if config.game.env == "sc2":
         match_for(config.game)  # raises if the game or the map is missing
         warnings += game_warnings(config.game.balance)

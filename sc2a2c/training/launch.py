@@ -24,6 +24,7 @@ from sc2a2c.system.devices import use_threads
 from sc2a2c.training import torchrun
 from sc2a2c.training.checks import check_config
 from sc2a2c.training.loop import run_loop
+from sc2a2c.training.memory import check_memory
 from sc2a2c.training.monitor import Monitor
 from sc2a2c.training.plan import Plan, Settings, claim_folder, make_plan
 from sc2a2c.training.provenance import new_provenance
@@ -73,7 +74,8 @@ def check(settings: Settings, code: UserCode = NO_CODE) -> tuple[Plan, Provenanc
 def _prepare(plan: Plan, code: UserCode, workers: Workers) -> tuple[torch.device, Network]:
     """All that can be refused before there is a run folder."""
     config, device = plan.config, device_for(plan.config)
-    by_map = [check_config(config.on(game), code, device, workers.size) for game in config.games]
+    by_map = [check_config(config.on(game), code, workers.size) for game in config.games]
+    by_map.append(check_memory(config, device, workers.size))
     warnings = dict.fromkeys(warning for its in by_map for warning in its)
     network = _first_network(plan, code)
     for number, game in enumerate(config.games):

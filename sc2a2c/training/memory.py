@@ -1,37 +1,42 @@
 """Refuses settings that cannot fit in memory, before the system kills the process for them."""
 
 import contextlib
+import os
 from pathlib import Path
 
 import psutil
+import torch
 
-from sc2a2c.config.settings import CONVOLUTIONAL, Config
-from sc2a2c.envs.spec import PLAYER
+from sc2a2c.config.settings import Config
 from sc2a2c.errors import UserError
+from sc2a2c.training.footprint import PROCESS, peak_memory
+from sc2a2c.training.workers import count_workers
 
-_FLOAT = 4
-_PROCESS = 0.4e9  # bytes: Python, torch and the simulator
-_GAME = 30e3  # the part of its state that the smallest map uses
-# In floats for each pixel.
-_FULLYCONV_ACTIVATIONS = 250
-_FULLYCONV_CHANNELS, _MEMORY_CHANNELS, _DENSE_WIDTH = 64 + len(PLAYER), 16, 256
-_HEAD_ACTIVATIONS = 3
-# In floats for each unit in a rollout, each of its channels in an update, and each pair of units.
-_UNIT_FEATURES, _UNIT_ACTIVATIONS, _ATTENTION_ACTIVATIONS = 200, 7, 5
+# Of the estimate, where the allocator hands freed memory back, as it does under the Python API.
+_LEAST_SHARE = 0.8
 # A container's limit, under cgroup v2 and v1.
 _LIMIT_FILES = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def check_memory(config: Config) -> list[str]:
-    """Refuses what cannot fit in the machine. Returns a warning if too little of it is free."""
-    needed, present = peak_memory(config), _total_memory()
-    advice = "Lower --res, --envs or --rollout, or give the map fewer units."
-    if needed > present:
+def check_memory(config: Config, device: torch.device, joined: int = 1) -> list[str]:
+    """Refuses what cannot fit in the machine. Returns a warning if too little of it is free.
+
+    `joined` is the number of torchrun's workers, on all machines.
+    """
+    if device.type != "cpu":
+        return []
+    workers, share = count_workers(config, device), 1.0
+    if joined > 1:
+        workers = int(os.environ.get("LOCAL_WORLD_SIZE", 1))
+        share = workers / joined
+    needed, present = peak_memory(config, workers, share), _total_memory()
+    advice = _advice(config, joined == 1 and workers > 1)
+    if needed * _LEAST_SHARE > present:
         raise UserError(
             f"these settings need about {needed / 1e9:,.1f} GB of memory, and this machine has"
             f" {present / 1e9:,.1f} GB. {advice}"
         )
-    if needed - _PROCESS > (free := psutil.virtual_memory().available):
+    if needed - PROCESS > (free := psutil.virtual_memory().available):
         return [
             f"Warning: these settings need about {needed / 1e9:,.1f} GB of memory, and"
             f" {free / 1e9:,.1f} GB is free, so the system may kill the run. {advice}"
@@ -39,32 +44,16 @@ def check_memory(config: Config) -> list[str]:
     return []
 
 
-def peak_memory(config: Config) -> float:
-    """In bytes, on the CPU. It errs low, so that what can run is not refused."""
-    envs = config.experience.envs
-    samples = envs * config.experience.rollout // config.learner.minibatches
-    floats = samples * _HEAD_ACTIVATIONS
-    if config.model.network == "fullyconv":
-        dense = (_FULLYCONV_CHANNELS + _MEMORY_CHANNELS * config.model.recurrent) * _DENSE_WIDTH
-        # Copies of that layer: its weights, the optimiser's state, and any target network.
-        saved = (
-            1 + (1 if config.learner.optimizer == "rmsprop" else 2) + (config.run.algo == "qcritic")
-        )
-        # An update adds the gradient and the activations, and a save the whole checkpoint as bytes.
-        floats = (2 * saved + 1) * dense + samples * _FULLYCONV_ACTIVATIONS
-    total = config.interface.res**2 * floats + _floats_for_units(config)
-    return _PROCESS + total * _FLOAT + envs * _GAME
-
-
-def _floats_for_units(config: Config) -> float:
-    """As if all of a scenario's were in view. The mini-games have too few to matter."""
-    model, scenario = config.model, config.game.scenario
-    if scenario is None or model.network in CONVOLUTIONAL:
-        return 0
-    units = sum(group.number for group in scenario.groups)
-    learning = model.width * _UNIT_ACTIVATIONS + model.attention * units * _ATTENTION_ACTIVATIONS
-    each = _UNIT_FEATURES + learning / config.learner.minibatches
-    return config.experience.envs * config.experience.rollout * units * each
+def _advice(config: Config, starts_workers: bool) -> str:
+    """Only what would help this run."""
+    interface, has_scenarios = config.interface, any(game.scenario for game in config.games)
+    has_pixels = interface.screen_layers or interface.minimap_layers or config.teaching.teacher
+    flags = ["--envs", "--rollout"] + ["--threads"] * starts_workers
+    flags += ["--res"] * bool(has_pixels and not config.game.by_units)
+    ways = [f"Lower {', '.join(flags[:-1])} or {flags[-1]}"]
+    ways += ["train on fewer maps"] * (len(config.games) > 1)
+    ways += ["give the map fewer units"] * has_scenarios
+    return f"{', or '.join(ways)}."
 
 
 def _total_memory() -> int:

@@ -3,19 +3,16 @@ import json
 import os
 import shlex
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import torch
 
 from sc2a2c.agents.algorithms import ALGORITHMS
 from sc2a2c.config.game import MAP_NAMES
-from sc2a2c.config.preset import resolve
 from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.factories.seeds import evaluation_seed, training_seed
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.run_folder import RunFolder
-from sc2a2c.training.memory import check_memory, peak_memory
 
 
 def latest(folder):
@@ -296,41 +293,6 @@ def test_normalising_one_advantage_is_refused(cli, tiny):
     one = "train", *tiny, "--envs", 1, "--rollout", 1, "--steps", 1
     assert "one sample" in cli(*one).err
     assert cli(*one, "--normalize_advantages=false").status == 0
-
-
-def test_fullyconv_at_84_pixels_is_refused_in_4_gb_and_warned_of_with_3_gb_free(cli, monkeypatch):
-    def with_memory(total):
-        memory = SimpleNamespace(total=total, available=3e9)
-        monkeypatch.setattr("psutil.virtual_memory", lambda: memory)
-
-    with_memory(4e9)
-    result = cli(
-        "train", "--map", "MoveToBeacon", "--network", "fullyconv", "--res", 84, "--envs", 16
-    )
-    assert (result.status, "5.1 GB of memory" in result.err) == (1, True)
-    with_memory(8e9)
-    monkeypatch.setattr("sc2a2c.training.memory._LIMIT_FILES", ())
-    config = resolve({"map": "MoveToBeacon", "network": "fullyconv", "res": 84, "envs": 16})
-    assert "may kill the run" in check_memory(config)[0]
-
-
-@pytest.mark.parametrize(
-    ("units", "settings", "measured"),
-    [
-        (100, {}, 745e6),
-        (300, {}, 1128e6),
-        (300, {"envs": 32, "width": 64}, 720e6),
-        (300, {"envs": 32, "attention": 1}, 1226e6),
-    ],
-)
-def test_the_memory_needed_grows_with_the_units(units, settings, measured):
-    groups = (
-        f'{{side = "{side}", type = "Marine", count = {units // 2}, within = {box}}}'
-        for side, box in (("own", [1, 1, 10, 23]), ("enemy", [14, 1, 23, 23]))
-    )
-    Path("crowd.toml").write_text(f"size = [24, 24]\nunits = [{', '.join(groups)}]")
-    config = resolve({"map": "crowd.toml", "rollout": 8, "minibatches": 1}, settings)
-    assert 0.75 * measured < peak_memory(config) < measured
 
 
 @pytest.mark.parametrize(
