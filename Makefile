@@ -1,13 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
-PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+IN_PARALLEL := --numprocesses auto --maxprocesses 4 --dist worksteal
+PYTEST := $(BIN)/python -m pytest $(IN_PARALLEL)
+LOWEST := .venv-lowest
 INSTALLED := .venv/.installed
 ANY_PYTHON := $(if $(wildcard $(INSTALLED)),$(BIN)/python,$(PYTHON))
 WHEELS := $(wildcard wheels/*.whl)
 DEVICE ?= cuda
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test test-slow test-all gpu-check gpu-wheels lint install
+.PHONY: demo test test-slow test-all test-lowest gpu-check gpu-wheels lint install
 
 demo: $(INSTALLED)
 	$(BIN)/python run.py train --map MoveToBeacon --steps 300k --out $(DEMO)
@@ -21,6 +23,14 @@ test-slow: $(INSTALLED)
 
 test-all: $(INSTALLED)
 	$(PYTEST)
+
+# Every test, on the oldest releases that setup.py allows. pip cannot ask for those, and uv can.
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install -q -c constraints.txt uv build hypothesis pytest pytest-xdist
+	$(LOWEST)/bin/uv pip install -q --python $(LOWEST) --resolution lowest-direct \
+		-e ".[gym,pettingzoo,plot,sb3,video]"
+	NUMBA_CACHE_DIR="$(CURDIR)/$(LOWEST)/compiled" $(LOWEST)/bin/python -m pytest $(IN_PARALLEL)
 
 # It needs no network: it takes torch and the other large packages from the Python at hand.
 gpu-check: $(if $(WHEELS),wheels/site)

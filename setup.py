@@ -9,7 +9,7 @@ HERE = Path(__file__).parent
 EXTRAS = {
     "gym": ["gymnasium>=1.1"],
     "pettingzoo": ["pettingzoo>=1.25"],
-    "plot": ["matplotlib>=3.8"],
+    "plot": ["matplotlib>=3.8.4"],
     "sb3": ["gymnasium>=1.1", "sb3-contrib>=2.9"],
     "video": ["imageio-ffmpeg>=0.5"],
 }
@@ -47,19 +47,19 @@ setup(
         "sc2a2c.config": ["presets.toml"],
         "sc2a2c.envs.scenario": ["smac/*.toml"],
         "sc2a2c.pretrained": ["*.pt", "*/*.pt"],
-        "sc2a2c.rendering": ["page.*"],
+        "sc2a2c.rendering": ["*.html", "*.js"],
     },
     entry_points={"console_scripts": ["sc2a2c = sc2a2c.cli:main"]},
     install_requires=[
         "absl-py>=2",
         "cloudpickle>=3",
         "distlib>=0.3.8; sys_platform == 'win32'",  # writes the stand-in's .exe
-        "filelock>=3.13",
+        "filelock>=3.14",
         "mpyq>=0.2.5",
         "numba>=0.67,<0.69",  # envs/jit.py extends its compiler
         "numpy>=2",
         "pillow>=10.4",
-        "protobuf>=6.31.1,<8",
+        "protobuf>=6.33.6,<8",  # tensorboard 2.22 was built with it, though it asks for less
         "psutil>=5.9",
         "pysc2==4.0.0",
         "rich>=13",
