@@ -11,26 +11,23 @@ from sc2a2c.rendering.page import to_html
 from sc2a2c.rendering.painter import Painter
 from sc2a2c.rendering.storyboard import Storyboard, storyboard_of
 from sc2a2c.replays.file import Replay
+from sc2a2c.replays.layers import stored_layers
 from sc2a2c.system.console import notify
 from sc2a2c.system.files import write_output
 
 if TYPE_CHECKING:
     from sc2a2c.replays.analysis import Analysis
 
-_WHOLE_EPISODES: dict[str, Callable[..., bytes]] = {
-    ".gif": to_gif,
-    ".mp4": to_mp4,
-    ".html": to_html,
-}
-_STILL = ".png"
+_MOVIES: dict[str, Callable[..., bytes]] = {".gif": to_gif, ".mp4": to_mp4}
+_PAGE, _STILL = ".html", ".png"
 
 
 def check_picture_path(path: Path) -> None:
     """Refuses now what would otherwise fail only after the episode has been played."""
     suffix = _suffix(path)
-    if suffix not in (*_WHOLE_EPISODES, _STILL, ""):
+    if suffix not in (*_MOVIES, _PAGE, _STILL, ""):
         raise UserError(
-            f"--render takes a name that ends in {', '.join(_WHOLE_EPISODES)} or {_STILL}, or a"
+            f"--render takes a name that ends in {', '.join(_MOVIES)}, {_PAGE} or {_STILL}, or a"
             f" folder for PNG frames, not {path.name!r}"
         )
     if suffix == ".mp4" and not importlib.util.find_spec("imageio_ffmpeg"):
@@ -51,8 +48,11 @@ def render_replay(
     if suffix == _STILL:
         picture = Painter(board, analysis=analysis).paint(last // 2 if step is None else step)
         write_output(path, to_png(picture))
+    elif suffix == _PAGE:
+        layers = analysis.layers if analysis else stored_layers(replay)
+        write_output(path, to_html(board, analysis, layers))
     elif suffix:
-        write_output(path, _WHOLE_EPISODES[suffix](board, analysis))
+        write_output(path, _MOVIES[suffix](board, analysis))
     else:
         _write_frames(board, analysis, path)
     notify(f"Wrote {path}")

@@ -7,6 +7,7 @@ const lastStep = scenes.length - 1;
 let time = 0; // in steps
 let playingSince = null;
 let pen; // the context of the canvas that is being painted, set up in world units
+let showLayers = null; // until they are unpacked
 let nib; // scales lines and bars, which must not vanish on a large map
 
 function figuresAt(step) {
@@ -249,6 +250,7 @@ function show(newTime) {
   byId("stock").textContent = stock;
   byId("scrubber").value = step;
   byId("ending").hidden = step < lastStep;
+  if (showLayers && byId("layers").open) byId("layers-step").textContent = ` at step ${showLayers(step)}`;
   if (agent) showAgent(Math.min(step, lastStep - 1));
 }
 
@@ -280,6 +282,7 @@ const keys = {
   Home: () => seek(0),
   End: () => seek(lastStep),
   h: () => byId("heat").click(),
+  l: () => replay.layers && byId("layers").toggleAttribute("open"),
 };
 document.addEventListener("keydown", (event) => {
   const act = keys[event.key] ?? keys[event.key.toLowerCase()];
@@ -292,6 +295,10 @@ document.addEventListener("keyup", (event) => event.key === " " && event.prevent
 byId("play").addEventListener("click", keys[" "]);
 byId("scrubber").addEventListener("input", (event) => seek(Number(event.target.value)));
 byId("heat").addEventListener("change", () => show(time));
+byId("layers").addEventListener("toggle", () => {
+  byId("layers-step").textContent = "";
+  show(time);
+});
 
 document.title = byId("title").textContent = `${replay.title} (${replay.source})`;
 replay.players.forEach(([name, colour], place) => {
@@ -300,8 +307,18 @@ replay.players.forEach(([name, colour], place) => {
   byId("players").append(place ? " against " : "", player);
 });
 [byId("headline").textContent, byId("detail").textContent, byId("ending").style.color] = replay.ending;
+byId("ending").style[replay.endingIsLow ? "bottom" : "top"] = "10px";
 byId("map").hidden = !(replay.needs_minimap || agent?.heatOnMinimap.includes(true));
 byId("scrubber").max = lastStep;
 byId("agent").hidden = !agent;
+byId("layers").hidden = !replay.layers;
+byId("layers").open = Boolean(replay.layers?.planes.some((plane) => plane.where === "screen"));
+byId("mirrored").hidden = !replay.is_mirrored;
+const layersAreReady =
+  replay.layers &&
+  addLayers(byId("planes"), replay.layers).then((paint) => {
+    showLayers = paint;
+    show(time);
+  });
 show(Number(location.hash.slice(1)) || 0);
 tick();

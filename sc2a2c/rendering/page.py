@@ -2,15 +2,18 @@
 
 import base64
 import json
+from collections.abc import Sequence
 from importlib import resources
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from sc2a2c.envs.spec import SCREEN_WIDTH
+from sc2a2c.rendering.layers import describe_layers
 from sc2a2c.rendering.painter import axes_of
-from sc2a2c.rendering.storyboard import Figure, Storyboard, marks_of, screen_frame
+from sc2a2c.rendering.storyboard import Figure, Storyboard, is_emptier_below, marks_of, screen_frame
 from sc2a2c.rendering.style import ARROW, COLOURS, FOG_SHADES, GRID, SIDE_COLOURS, heat_opacity
+from sc2a2c.replays.layers import ReadLayer
 
 if TYPE_CHECKING:
     from sc2a2c.replays.analysis import Analysis
@@ -18,7 +21,9 @@ if TYPE_CHECKING:
 _FUNCTIONS_SHOWN = 4
 
 
-def to_html(board: Storyboard, analysis: "Analysis | None") -> bytes:
+def to_html(
+    board: Storyboard, analysis: "Analysis | None", layers: Sequence[ReadLayer] = ()
+) -> bytes:
     has_heat = bool(analysis and analysis.heat.any())
     data = board._asdict() | {
         "scenes": [
@@ -29,6 +34,7 @@ def to_html(board: Storyboard, analysis: "Analysis | None") -> bytes:
         "looks": [look._asdict() for look in board.looks],
         "marks": [mark._asdict() for mark in marks_of(board, has_heat)],
         "walls": np.argwhere(board.walls.T).tolist(),
+        "endingIsLow": is_emptier_below(board),
         "colours": COLOURS,
         "sideColours": SIDE_COLOURS,
         "arrow": ARROW,
@@ -36,14 +42,15 @@ def to_html(board: Storyboard, analysis: "Analysis | None") -> bytes:
         "screenWidth": SCREEN_WIDTH,
         "fog": None if board.fog is None else _planes(np.take(FOG_SHADES, board.fog)),
         "agent": analysis and _describe_agent(analysis),
+        "layers": describe_layers(layers),
     }
     # Without a "<", no name can close the element that holds the data.
     text = json.dumps(_rounded(data), separators=(",", ":")).replace("<", "\\u003c")
-    page, script = (
+    page, *scripts = (
         resources.files(__package__).joinpath(name).read_text("utf-8")
-        for name in ("page.html", "page.js")
+        for name in ("page.html", "layers.js", "page.js")
     )
-    return page.replace("/*SCRIPT*/", script).replace("/*DATA*/", text).encode()
+    return page.replace("/*SCRIPT*/", "".join(scripts)).replace("/*DATA*/", text).encode()
 
 
 def _describe_agent(analysis: "Analysis") -> dict[str, Any]:

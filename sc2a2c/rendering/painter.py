@@ -15,7 +15,7 @@ from sc2a2c.envs.spec import SCREEN_WIDTH
 from sc2a2c.rendering.field import OVERSAMPLING, Field, Glow, paint_icon
 from sc2a2c.rendering.looks import Look, Point
 from sc2a2c.rendering.players import Ending
-from sc2a2c.rendering.storyboard import Scene, Storyboard, marks_of
+from sc2a2c.rendering.storyboard import Scene, Storyboard, is_emptier_below, marks_of
 from sc2a2c.rendering.style import COLOURS, heat_opacity, ticks
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Painter:
             caption = f"Yellow: where {self._analysis.heat_functions[step]} would click"
             canvas.text((_FIELD_RIGHT - 12, _TOP + 16), caption, 17, "heat", "rm")
         if self._board.ending and step == len(self._board.scenes) - 1:
-            _paint_ending(canvas, self._board.ending)
+            _paint_ending(canvas, self._board.ending, is_emptier_below(self._board))
         return image
 
     def _glow(self, step: int) -> tuple[Glow | None, bool]:
@@ -195,13 +195,12 @@ def _paint_heading(canvas: "_Canvas", board: Storyboard) -> None:
         left = canvas.text((left, 59), name, 19, colour, "ls", room=375)
 
 
-def _paint_ending(canvas: "_Canvas", ending: Ending) -> None:
-    """Along the field's top edge, where it hides the least."""
+def _paint_ending(canvas: "_Canvas", ending: Ending, is_low: bool) -> None:
     left, right = _FIELD_LEFT + 120, _FIELD_RIGHT - 120
-    middle = (left + right) / 2
-    canvas.box((left, _TOP + 8), (right, _TOP + 92), ending.colour)
-    canvas.text((middle, _TOP + 36), ending.headline, 32, ending.colour, "mm")
-    canvas.text((middle, _TOP + 71), ending.detail, 20, anchor="mm", room=right - left - 24)
+    middle, top = (left + right) / 2, _BOTTOM - 92 if is_low else _TOP + 8
+    canvas.box((left, top), (right, top + 84), ending.colour)
+    canvas.text((middle, top + 28), ending.headline, 32, ending.colour, "mm")
+    canvas.text((middle, top + 63), ending.detail, 20, anchor="mm", room=right - left - 24)
 
 
 def axes_of(analysis: "Analysis") -> tuple[list[float], list[float]]:

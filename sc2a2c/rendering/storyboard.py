@@ -41,6 +41,7 @@ _LARGEST_RADIUS = 8.0
 _SMALLEST_RADIUS = 1 / 70  # of the view's height: on a large map, small units are enlarged
 _WORKERS = ("SCV", "Probe", "Drone")  # on other units a buff is no load
 _MOST_CARGO = 8
+_ENDING_DEPTH = 0.2  # of the view's height
 _SIDE_ORDER = {OWN: 0, ENEMY: 1}
 
 
@@ -98,13 +99,16 @@ class Storyboard(NamedTuple):
     needs_minimap: bool
     players: tuple[Player, ...] = ()
     ending: Ending | None = None
+    is_mirrored: bool = False  # as its first player saw it
 
 
 def storyboard_of(replay: Replay) -> Storyboard:
     header = replay.header
     source = "simulator" if header.simulated else "real game"
     board = storyboard_of_frames(replay.frames, header.map, source, header.step_loops)
-    board = board._replace(players=players_of(replay), ending=ending_of(replay))
+    board = board._replace(
+        players=players_of(replay), ending=ending_of(replay), is_mirrored=header.swapped
+    )
     scores = [plain_score(round(total, 2)) for total in np.cumsum([0.0, *replay.rewards]).tolist()]
     board.scenes[:] = [s._replace(score=n) for s, n in zip(board.scenes, scores, strict=False)]
     _add_the_opponents(board.scenes, replay)
@@ -199,6 +203,13 @@ def screen_frame(board: Storyboard, step: int) -> Box:
         [x, y, x + SCREEN_WIDTH, y + SCREEN_WIDTH], [left, top] * 2, [right, bottom] * 2
     )
     return x0, y0, x1, y1
+
+
+def is_emptier_below(board: Storyboard) -> bool:
+    """Whether the last frame's ending hides fewer units at the bottom than at the top."""
+    _, top, _, bottom = board.view
+    depths = [(figure.y - top) / (bottom - top) for figure in board.scenes[-1].figures]
+    return sum(d > 1 - _ENDING_DEPTH for d in depths) < sum(d < _ENDING_DEPTH for d in depths)
 
 
 def between(board: Storyboard, step: int, fraction: float) -> list[Figure]:

@@ -16,6 +16,7 @@ from sc2a2c.config.settings import Config
 from sc2a2c.envs.interface import Action, Observation
 from sc2a2c.envs.spec import ARGUMENT, EnvSpec
 from sc2a2c.replays.file import SORTS, Replay
+from sc2a2c.replays.layers import ReadLayer, layers_in
 from sc2a2c.replays.seen import SeenEpisode, as_stored, played_again
 
 _CHUNK = 32  # steps in one pass
@@ -31,6 +32,7 @@ class Analysis(NamedTuple):
     heat_on_minimap: np.ndarray  # [T]: otherwise on the screen
     heat_functions: list[str]  # [T]: with which it would click there; empty if it cannot
     taken: list[str]  # [T]: the functions that were called; by units, the commonest action
+    layers: list[ReadLayer]  # those that it read
 
     def likeliest(self, step: int, count: int) -> list[tuple[str, float]]:
         """The names and probabilities of at most `count` functions, with the one taken."""
@@ -68,6 +70,7 @@ def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) 
         heat_on_minimap=on_minimap,
         heat_functions=[names[f] if f else "" for f in clicking],
         taken=[max(its, key=its.count, default="") for its in replay.action_names],
+        layers=layers_in(episode.observations, spec),
     )
 
 

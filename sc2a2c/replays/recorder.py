@@ -9,6 +9,7 @@ from sc2a2c.config.game import SELF, GameSettings
 from sc2a2c.envs.arena.arena import Arena
 from sc2a2c.envs.arena.seats import UnitSeat
 from sc2a2c.envs.interface import Action, Observation, Step, VecEnv
+from sc2a2c.envs.sc2.match import Match
 from sc2a2c.envs.sim.jit import SOURCE_HASH
 from sc2a2c.envs.spec import EnvSpec
 from sc2a2c.envs.wrapper import Wrapper
@@ -97,9 +98,9 @@ class Recorder(Wrapper):
 
     def _outcome(self, step: Step, game: int) -> str:
         """Against one of the game's bots, the score is the result, and 0 is a tie."""
-        outcome = outcome_of_step(game, step)
-        is_a_tie = outcome == LOSS and step.score[game] == 0 and match_for(self._settings).opponent
-        return DRAW if is_a_tie else outcome
+        outcome, match = outcome_of_step(game, step), match_for(self._settings)
+        has_a_bot = isinstance(match, Match) and match.opponent
+        return DRAW if has_a_bot and outcome == LOSS and step.score[game] == 0 else outcome
 
     def _note(self, observation: Observation[np.ndarray], starts: np.ndarray) -> None:
         for game in starts.nonzero()[0].tolist():

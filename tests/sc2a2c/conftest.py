@@ -1,4 +1,9 @@
+import html
+import json
+import os
+import re
 import shutil
+import subprocess
 from typing import NamedTuple
 
 import pytest
@@ -32,6 +37,26 @@ def cli(capsys):
     def run(*arguments):
         capsys.readouterr()
         return Result(main([str(argument) for argument in arguments]), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def browse(tmp_path):
+    """Opens a page with a script added, and returns the JSON that this leaves as the title."""
+    names = "chromium", "chromium-browser", "google-chrome"
+    if not (browser := next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip("needs Chromium")
+    flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom
+        --disable-background-networking --disable-component-update --virtual-time-budget=5000"""
+    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+
+    def run(page, script):
+        page.write_bytes(page.read_bytes() + script.encode())
+        profile = f"--user-data-dir={tmp_path}/browser"
+        command = [browser, *flags.split(), *as_root, profile, page.resolve().as_uri()]
+        dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
+        return json.loads(html.unescape(re.search("<title>(.*?)</title>", dom)[1]))
 
     return run
 

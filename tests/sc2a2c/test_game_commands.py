@@ -45,6 +45,7 @@ def test_a_replay_is_judged_alike_from_either_back_end(cli, stand_in, tiny):
     ours, theirs = (f"{env}/MoveToBeacon-0001.sc2a2c" for env in ("sim", "sc2"))
     first, second = (cli("replay", file, "--agent", "played", "--json") for file in (ours, theirs))
     assert json.loads(first.out)["agent"] == json.loads(second.out)["agent"]
+    assert [json.loads(one.out)["outcome"] for one in (first, second)] == ["time_limit"] * 2
     assert cli("replay", ours, "--agent", "other").status == 0
     assert "does not hold" in cli("replay", theirs, "--agent", "other").err
 

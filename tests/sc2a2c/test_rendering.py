@@ -1,11 +1,6 @@
 import dataclasses
-import html
 import io
-import json
-import os
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -36,9 +31,6 @@ from sc2a2c.storage.trained import read_trained
 STORED = Path(__file__).parent / "stored/DefeatRoaches-v1.sc2a2c"
 PER_STEP = "actions", "rewards", "clock", "screen", "minimap"
 PER_FRAME = "unit_counts", "player", "available", "camera", "visibility"
-BROWSER = next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
 NASTY = '</script><img src=x onerror="document.title=1">/*DATA*/'
 USER = """<script>
 const text = (id) => document.getElementById(id).textContent;
@@ -51,11 +43,13 @@ const picture = () => document.getElementById("game").toDataURL();
 const seen = { title: text("title"), images: document.images.length, steps: [] };
 const note = () => seen.steps.push(Number(text("action").split(" ")[1]));
 const first = picture(); seen.legend = text("legend");
+const ending = () => document.getElementById("ending").checkVisibility() && text("ending");
+seen.players = text("players"); seen.endings = [ending()];
 press("ArrowRight", { shiftKey: true }); press("ArrowLeft"); note();
 seen.moved = picture() !== first;
 const hot = picture(); press("h"); seen.cooled = picture() !== hot;
 Object.assign(seen, { functions: text("functions"), value: text("value"), labels: [...labels] });
-press("End"); note(); seen.score = text("score");
+press("End"); note(); seen.score = text("score"); seen.endings.push(ending());
 const scrubber = document.getElementById("scrubber");
 scrubber.value = 3; scrubber.dispatchEvent(new Event("input")); note();
 press(" "); seen.button = text("play");
@@ -74,7 +68,7 @@ def test_every_map_renders_in_all_three_formats(map_name):
     board = board._replace(scenes=board.scenes[:3])
     assert Image.open(io.BytesIO(to_gif(board, None))).n_frames > 1
     Path("a.mp4").write_bytes(to_mp4(board, None))
-    assert imageio_ffmpeg.count_frames_and_secs("a.mp4")[0] == 8
+    assert imageio_ffmpeg.count_frames_and_secs("a.mp4")[0] == 8 + 60  # the last one stays
     assert f'"title":"{map_name}"'.encode() in to_html(board, None)
 
 
@@ -266,26 +260,14 @@ def test_png_stills_and_frames(cli):
         assert (result.status != 0, message in result.err) == (True, True)
 
 
-@pytest.mark.skipif(not BROWSER, reason="needs Chromium")
 @pytest.mark.slow
-def test_the_page_plays_in_a_browser_and_names_stay_text(cli, run, tmp_path):
+def test_the_page_plays_in_a_browser_and_names_stay_text(cli, run, browse, tmp_path):
     replay = read_replay(STORED)
-    named = dataclasses.replace(replay, header=dataclasses.replace(replay.header, map=NASTY))
+    names = dict.fromkeys(("map", "agent"), NASTY)
+    named = dataclasses.replace(replay, header=dataclasses.replace(replay.header, **names))
     Path("a.sc2a2c").write_bytes(named.to_bytes())
     cli("replay", "a.sc2a2c", "--agent", run, "--render", page := tmp_path / "out" / "a.HTML")
-    page.write_bytes(page.read_bytes() + USER.encode())
-    flags = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom
-        --disable-background-networking --disable-component-update --virtual-time-budget=5000"""
-    as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-    command = [
-        BROWSER,
-        *flags.split(),
-        *as_root,
-        f"--user-data-dir={tmp_path}/browser",
-        page.as_uri(),
-    ]
-    dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
-    seen = json.loads(html.unescape(re.search("<title>(.*?)</title>", dom)[1]))
+    seen = browse(page, USER)
     assert (seen["title"], seen["images"]) == (f"{NASTY} (simulator)", 0)
     stepped, ended, scrubbed, played, paused = seen["steps"]
     assert (stepped, ended, scrubbed, played > 3, paused) == (
@@ -296,6 +278,8 @@ def test_the_page_plays_in_a_browser_and_names_stay_text(cli, run, tmp_path):
         played,
     )
     assert (seen["moved"], seen["cooled"], seen["button"]) == (True, True, "Pause")
+    assert seen["players"] == f"{NASTY} against the built-in enemy"
+    assert seen["endings"] == [False, f"Red winsthe built-in enemy beat {NASTY}"]
     assert seen["legend"] == "Marine9Roach4"
     assert ({"step", "0"} < set(seen["labels"]), len(seen["labels"]) > 5) == (True, True)
     assert seen["score"] == f"score {replay.header.score}"

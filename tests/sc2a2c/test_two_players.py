@@ -229,6 +229,8 @@ def test_a_persons_game_ends_with_the_scores_and_a_replay(cli, monkeypatch, oppo
     assert any(scene.choices for scene in board.scenes) == (opponent != "auto")
     assert [scene.action for scene in board.scenes[:2]] == ["select_army", "no_op"]
     assert len(board.scenes[-1].figures) == 3
+    winner = "the built-in enemy" if opponent == "auto" else opponent
+    assert board.ending.detail == f"{winner} beat a person"
 
 
 def test_without_a_display_play_says_so(cli, monkeypatch):

@@ -319,3 +319,26 @@ def test_smacs_episodes_are_split_at_its_resets_and_show_stock_types(client):
         {73, 74},
         504,
     )
+
+
+@pytest.mark.parametrize(("loops", "outcome"), [(16, "unfinished"), (2000, "time_limit")])
+def test_a_mini_games_timer_is_no_victory(client, loops, outcome):
+    client.join("MoveToBeacon")
+    client.observe(loops)
+    assert read_episode(saved(client), Path("a")).header.outcome == outcome
+
+
+def test_smacs_verdict_outlasts_its_reset_even_between_two_frames(client):
+    def kill(**which):
+        tags = [unit.tag for unit in client.units(**which)]
+        client.ask(debug={"debug": [{"kill_unit": {"tag": tags}}]})
+        client.observe(2)
+
+    client.join("MMM", screen=None)
+    for losers in ([{"owner": 2}], [{"unit_type": 1970}, {"unit_type": 1971}], []):
+        client.observe(8)
+        for which in losers:  # in the second episode, they leave a medivac
+            kill(**which)
+        kill()
+    outcomes = [read_episode(saved(client), Path("a"), n).header.outcome for n in (1, 2, 3)]
+    assert outcomes == ["win", "loss", "unfinished"]

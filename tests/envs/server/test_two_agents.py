@@ -2,12 +2,15 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 from sc2a2c.envs.sc2.protocol import api, raw
 from sc2a2c.envs.server.playback import verify
 from sc2a2c.envs.server.recording import Recording
+from sc2a2c.rendering.players import ending_of
+from sc2a2c.replays.stand_in import read_episode
 
 AGENT, ATTACK = {"type": api.Participant}, 23
 SKIRMISH = b"""size = [20, 20]\nunits = [
@@ -58,6 +61,8 @@ def test_each_commands_its_own_units_and_both_hear_who_won(pair, new_client):
 
     data = guest.ask(save_replay={}).data
     verify(Recording.from_bytes(data))
+    ending = ending_of(read_episode(Recording.from_bytes(data), Path("a")))
+    assert ending.detail == "second pysc2 program beat first pysc2 program"
     options = {"raw": True}
     (viewer := new_client()).ask(
         start_replay={"replay_data": data, "options": options, "observed_player_id": 2}
