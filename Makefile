@@ -27,7 +27,8 @@ test-all: $(INSTALLED)
 # Every test, on the oldest releases that setup.py allows. pip cannot ask for those, and uv can.
 test-lowest:
 	$(PYTHON) -m venv --clear $(LOWEST)
-	$(LOWEST)/bin/python -m pip install -q -c constraints.txt uv build hypothesis pytest pytest-xdist
+	$(LOWEST)/bin/python -m pip install -q -c constraints.txt \
+		uv build hypothesis pytest pytest-xdist "setuptools>=77"
 	$(LOWEST)/bin/uv pip install -q --python $(LOWEST) --resolution lowest-direct \
 		-e ".[gym,pettingzoo,plot,sb3,video]"
 	NUMBA_CACHE_DIR="$(CURDIR)/$(LOWEST)/compiled" $(LOWEST)/bin/python -m pytest $(IN_PARALLEL)

@@ -60,7 +60,7 @@ setup(
         "numpy>=2",
         "pillow>=10.4",
         "protobuf>=6.33.6,<8",  # tensorboard 2.22 was built with it, though it asks for less
-        "psutil>=5.9",
+        "psutil>=6",
         "pysc2==4.0.0",
         "rich>=13",
         "s2clientprotocol>=5.0.17",
