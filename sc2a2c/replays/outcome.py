@@ -4,7 +4,7 @@ import numpy as np
 
 from sc2a2c.envs.interface import Step
 from sc2a2c.envs.sc2.protocol import api
-from sc2a2c.envs.scenario import ScenarioError, parse_scenario
+from sc2a2c.envs.scenario import SHIPPED, ScenarioError, parse_scenario
 from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.spec import ENEMY, OWN, UNIT
 from sc2a2c.replays.file import DRAW, LOSS, TIME_LIMIT, UNFINISHED, UNKNOWN, WIN, Header, Replay
@@ -31,32 +31,32 @@ def outcome_of(replay: Replay) -> str:
     header, frames = replay.header, replay.frames
     if header.outcome:
         return header.outcome
-    first, *_, last = frames.unit_lists()
-    has_fog = (frames.visibility != frames.visibility[0]).any()
-    if _can_fight(first, OWN) and not _can_fight(last, OWN):
-        if _can_fight(last, ENEMY) or not header.is_a_match:
+    # The clock is that before each step, and the game's own timer may be a step off.
+    is_late = len(replay.clock) > 1 and replay.clock[-1] + 2 * replay.clock[1] >= 1
+    lists, has_fog = frames.unit_lists(), (frames.visibility != frames.visibility[0]).any()
+    first, last = _sides_in(lists[0], True), _sides_in(lists[-1], is_late)
+    if OWN in first - last:
+        if ENEMY in last or not header.is_a_match:
             return LOSS
         return UNKNOWN if has_fog else DRAW
     is_won_by_clearing, has_other_aims = _aims(header)
     if has_other_aims:
         return UNKNOWN
-    if is_won_by_clearing and not _can_fight(last, ENEMY):
-        return UNKNOWN if has_fog or not _can_fight(first, ENEMY) else WIN
-    # The clock is that before each step, and the game's own timer may be a step off.
-    clock = replay.clock
-    return TIME_LIMIT if len(clock) > 1 and clock[-1] + 2 * clock[1] >= 1 else UNKNOWN
+    if is_won_by_clearing and ENEMY not in last:
+        return WIN if ENEMY in first and not has_fog else UNKNOWN
+    return TIME_LIMIT if is_late else UNKNOWN
 
 
-def _can_fight(units: np.ndarray, side: int) -> bool:
-    """`units[n, COLUMNS]` are a frame's."""
-    fights = ~np.isin(units[:, UNIT.unit_type], _HEALERS)
-    return bool((fights & (units[:, UNIT.alliance] == side)).any())
+def _sides_in(units: np.ndarray, with_healers: bool) -> set[int]:
+    """`units[n, COLUMNS]` are a frame's. Healers alone have lost, unless the game went on."""
+    counts = ~np.isin(units[:, UNIT.unit_type], _HEALERS) | with_healers
+    return set(units[counts, UNIT.alliance].astype(int).tolist())
 
 
 def _aims(header: Header) -> tuple[bool, bool]:
     """Whether beating the enemy's army wins the map, and whether anything else decides it."""
-    if not header.scenario:  # a mini-game, or one of SMACv2's draws
-        return bool(header.line_up), False
+    if not header.scenario:  # a mini-game, one of SMACv2's draws, or SMAC's map on the stand-in
+        return bool(header.line_up) or header.map in SHIPPED, False
     try:
         scenario = parse_scenario(header.scenario, header.map, is_stored=True)
     except ScenarioError:

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image, ImageColor, ImageDraw
 
 import sc2a2c
+from sc2a2c.envs.spec import OWN, UNIT
 from sc2a2c.rendering.movies import to_gif
 from sc2a2c.rendering.painter import Painter
 from sc2a2c.rendering.players import ending_of, players_of
@@ -19,7 +20,7 @@ from sc2a2c.replays.file import read_replay, short_name
 from sc2a2c.replays.outcome import outcome_of
 
 STORED = Path(__file__).parent / "stored"
-BUILT_IN = "the built-in enemy"
+BUILT_IN, MEDIVAC = "the built-in enemy", 54
 
 
 def fight(own, enemy, seconds=20, more=""):
@@ -83,6 +84,15 @@ def test_a_goal_is_a_win_that_the_frames_of_an_older_file_cannot_show(cli):
     assert "too old" in ending_of(older).detail
     Path("old.sc2a2c").write_bytes(older.to_bytes())
     assert json.loads(cli("replay", "old.sc2a2c", "--json").out)["outcome"] == "win"  # played again
+
+
+def test_in_an_older_file_healers_alone_have_lost_unless_time_ran_out():
+    replay = read_replay(STORED / "DefeatRoaches-v2.sc2a2c")
+    units = replay.frames.units.copy()
+    units[-1, [UNIT.unit_type, UNIT.alliance]] = MEDIVAC, OWN
+    early = dataclasses.replace(replay, frames=replay.frames._replace(units=units))
+    late = dataclasses.replace(early, clock=np.linspace(0, 1, len(replay.clock), endpoint=False))
+    assert (outcome_of(early), outcome_of(late)) == ("loss", "time_limit")
 
 
 def test_an_edited_outcome_is_noticed_and_a_clip_has_no_winner():
