@@ -11,7 +11,7 @@ from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.spec import ENEMY, MAX_UNITS, PLAYER, EnvSpec
 from sc2a2c.factories.learning import make_objective, plays_whole_episodes
 from sc2a2c.factories.networks import spec_of
-from sc2a2c.training.periodic_eval import validation_episodes, validation_steps
+from sc2a2c.training.validation import VALIDATION_STEPS, validation_episodes
 
 PROCESS = 0.48e9  # Python, torch and the simulator
 _WORKER = 0.28e9  # each further process, which shares their code
@@ -113,7 +113,8 @@ def _rollout_steps(config: Config) -> float:
 
 def _games_evaluated(config: Config) -> int:
     """At once. A run that is long enough judges its checkpoints, even if it logs no evaluation."""
-    reporting, is_short = config.reporting, 0 < config.run.steps < validation_steps(config)
+    reporting, run = config.reporting, config.run
+    is_short = 0 < run.steps < VALIDATION_STEPS and not run.init_from
     if config.game.env != "sim" or (is_short and not reporting.evaluates):
         return 0
     return max(validation_episodes(config), reporting.eval_episodes * reporting.evaluates)
