@@ -12,7 +12,7 @@ from sc2a2c.envs.jit import specialised
 from sc2a2c.envs.sim import kernels
 from sc2a2c.envs.smac.battles import Battles
 from sc2a2c.envs.smac.observations import Seen
-from sc2a2c.envs.spec import EnvSpec
+from sc2a2c.envs.spec import ENEMY, EnvSpec
 from sc2a2c.envs.team import NO_OP
 
 
@@ -60,7 +60,7 @@ class UnitSeat:
         results, members = self.battles.results, self.battles.members
         self.state = {"results": results, "members": members}
         self._results = {name: results[name] for name in results.dtype.names}
-        self._before, self._is_alone = results["score"].copy(), not fight.scenario.has_two_players
+        self._before, self._score = results["score"].copy(), fight.scenario.score
         self.action_size = fight.allies
         self._last_actions = members["last_action"][:, : fight.allies]
         self.orders = members["order"][:, : fight.allies]  # of the last step, even if a row is new
@@ -78,18 +78,21 @@ class UnitSeat:
         self.battles.give_orders()
 
     def judge(self, out: Step) -> None:
-        """Against the map's own enemy, SMAC's verdict after a whole step replaces the world's."""
+        """In one of SMAC's battles, SMAC's reward and verdict for the step replace the world's."""
         results, worlds = self._results, self.battles.worlds
         self._before[:] = results["score"]
         has_ended = self.battles.judge()
-        if not self._is_alone:
+        if not self.battles.is_smacs_to_judge:
             return
         out.reward[:], out.score[:] = results["score"] - self._before, results["score"]
         out.won[:], out.truncated[:] = results["won"], results["timed_out"]
         out.terminated[:] = results["terminated"] > out.truncated
         if has_ended:  # for the summary, which leaves out the loop before the first observation
             ended = results["terminated"]
-            worlds["wins"][out.won & worlds["endless"]] = 1
+            for_deaths = self._score.kill.other * results["dead_enemies"]
+            for_harm = results["score"] - for_deaths - self._score.win * out.won
+            worlds["wins"][out.won] = 1
+            worlds["tallies"]["harm"][ended, ENEMY] = for_harm[ended]
             worlds["loop"][ended] = results["steps"][ended] * self.battles.options.step_mul
 
     def observe(self, out: Observation[np.ndarray], chosen: np.ndarray) -> None:

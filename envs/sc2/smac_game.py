@@ -96,7 +96,7 @@ class SmacGame:
         if self._env.force_restarts != restarts:
             raise GameError("smac lost its connection to the game")
         self._steps, self._score = self._steps + 1, self._score + reward
-        result.reward[row], result.score[row] = reward, round(self._score)
+        result.reward[row], result.score[row] = reward, self._score
         result.truncated[row], result.won[row] = "episode_limit" in info, info["battle_won"]
         result.terminated[row] = is_over and not result.truncated[row]
         self._write(result.final_observation if is_over else result.observation, actions)

@@ -105,6 +105,9 @@ class Score(NamedTuple):
         return not (self.weights % 1).any()
 
 
+_SMACS_SCORE = Score(kill=Points(10), win=200, damage=1)
+
+
 class Goal(NamedTuple):
     """Any one that is given wins."""
 
@@ -186,6 +189,13 @@ class Scenario:
         """Everything is there from the start, and only clearing all of it wins."""
         has_events = any(group.comes_later or group.vital for group in self.groups)
         return not (has_events or self.respawns or any(self.goal))
+
+    @property
+    def is_smac_battle(self) -> bool:
+        """One plain fight between two armies, with SMAC's score. SMAC's rules then judge it."""
+        armies = {group.side for group in self.groups if group.data.heal_rate == 0}
+        is_a_fight = self.is_plain and armies >= {OWN, ENEMY} and not self.has_pickups
+        return is_a_fight and self.score == _SMACS_SCORE
 
     @property
     def offers_bunkers(self) -> bool:

@@ -94,7 +94,7 @@ def _clear(world: World) -> None:
     for side in range(len(world.tallies)):
         tally = world.tallies[side]
         tally.life_lost = tally.shield_lost = tally.life_healed = tally.deaths = 0
-        tally.vital_deaths = 0
+        tally.harm = tally.vital_deaths = 0
         tally.lost.fill(0)
     world.census_due = world.layout_changed = True
     world.living.fill(0)

@@ -266,6 +266,7 @@ class Tally:
     life_lost: Precise
     shield_lost: Precise
     life_healed: Precise
+    harm: Precise  # the life and shields that it has lost in any way, less what it has regained
     deaths: Whole
     vital_deaths: Whole
     lost: _ByKind

@@ -22,7 +22,7 @@ def summarise(worlds: Any, ended: np.ndarray, score: Score, step_loops: int) -> 
         "kill": theirs["lost"] @ score.kill.by_kind,
         "loss": ours["lost"] @ score.loss.by_kind,
         "win": score.win * worlds["wins"][ended],
-        "damage": score.damage * (theirs["life_lost"] + theirs["shield_lost"]),
+        "damage": score.damage * theirs["harm"],
         "pickup": score.pickup * worlds["pickups"][ended],
         "collected": score.collected * worlds["collected"][ended],
         "trained": produced @ score.trained.by_kind,

@@ -39,16 +39,18 @@ class Battles:
     ) -> None:
         """By default the limit is SMAC's, which is in steps whatever their length.
 
-        An arena gives its `worlds`, which it starts and advances. `rules` go to `make_worlds`.
+        An arena gives its `worlds`, which it starts and advances, and which judge themselves unless
+        one player plays one of SMAC's battles. `rules` go to `make_worlds`.
         """
         self.fight, self.count = fight, count
         self.options = options = options or fight.usual_options
         self.episode_limit = episode_limit or fight.episode_limit()
+        is_a_battle = fight.scenario.is_smac_battle or (worlds is None and fight.scenario.is_plain)
         if worlds is None:
             self.source = DrawnSource(fight) if fight.draw else Source(fight.scenario)
             worlds = self.source.make_worlds(count, **rules)
         self.worlds, self._is_alone = worlds, not fight.scenario.has_two_players
-        worlds["endless"] = self._is_alone and fight.scenario.is_plain  # SMAC judges whole steps
+        self.is_smacs_to_judge = worlds["endless"] = self._is_alone and is_a_battle
         self.records = allocate_records(fight, options, count, self.episode_limit)
         self.results, self.members = self.records.battles, self.records.members
         self.action_count = int(self.records.rules["action_count"][0])

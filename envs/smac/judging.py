@@ -35,14 +35,14 @@ def _judge_step(world: World, battle: Battle, members: list[Member], rules: Rule
     # A side with only healers has lost. Without healers, losing both armies at once is a draw.
     is_cleared = rules.can_be_won and their_fighters + world.living[SHARD] == 0
     is_beaten = our_fighters == 0
-    if not world.endless:  # the map has aims of its own
-        is_cleared, is_beaten = world.won, not world.won and (is_beaten or world.defeated)
+    if not world.endless:  # the map has rules of its own
+        is_cleared, is_beaten = world.won, world.defeated
     battle.won = is_cleared and not is_beaten
     is_lost = is_beaten and (rules.has_healers or not is_cleared)
     battle.timed_out = not (is_cleared or is_beaten) and battle.steps >= rules.episode_limit
     battle.terminated = is_cleared or is_beaten or battle.timed_out
 
-    battle.score = world.score + world.script.win * (battle.won and world.endless)
+    battle.score += _positive(dealt, rules) + rules.reward_win * battle.won
     battle.reward = _reward(dealt, taken, battle.won, is_lost, rules)
     if rules.reward_scale:
         battle.reward *= rules.reward_scale_rate / battle.best_return
@@ -72,5 +72,11 @@ def _reward(dealt: float, taken: float, won: bool, lost: bool, rules: Rules) -> 
         return 1.0 * won - lost
     points = dealt - rules.reward_negative_scale * taken
     if rules.reward_only_positive:
-        points = max(dealt, 0.0) if rules.floors_reward else abs(dealt)
+        points = _positive(dealt, rules)
     return points + rules.reward_win * won + rules.reward_defeat * lost
+
+
+@rule
+def _positive(dealt: float, rules: Rules) -> float:
+    """smac pays even for a step in which the enemy regains more than it loses."""
+    return max(dealt, 0.0) if rules.floors_reward else abs(dealt)

@@ -46,7 +46,7 @@ class Battle:
     spawned: Whole  # the serial up to which targets have been given their places
     best_return: Precise  # by which rewards are scaled; 0 until a first episode has set it
     reward: Precise
-    score: Precise  # the scenario's own
+    score: Precise  # the sum of SMAC's usual rewards, unscaled
     terminated: Flag
     timed_out: Flag
     won: Flag

@@ -66,6 +66,8 @@ class EpisodeLog(NamedTuple):
                 its = seat.battles.records.rules
                 its["move_amount"] = header.move_amount
                 its["episode_limit"] = max(seat.battles.episode_limit, len(self.steps))
+                reached = (len(self.steps) - 1) * header.step_loops + 1
+                arena.worlds["time_limit"] = max(source.time_limit, reached)
         arena.worlds["random_state"], arena.swapped[:] = header.seed, header.swapped
         arena.reset(None)
         yield arena
@@ -145,13 +147,16 @@ def check(replay: Replay) -> Check | None:
         again = EpisodeLog.of(replay).replay()
     except (UnknownNameError, ScenarioError):  # this version has no such map
         return Check(0, rules_changed(header))
-    ends_alike = header.outcome in (UNKNOWN, again.header.outcome)
-    paid_alike = [True, *(np.float32(again.rewards) == np.float32(replay.rewards))]
-    paid_alike[-1] &= ends_alike
-    pairs = zip(again.frames.unit_lists(), replay.frames.unit_lists(), paid_alike, strict=True)
-    differing = (i for i, (now, then, paid) in enumerate(pairs) if not (paid and _same(now, then)))
-    first = next(differing, None)
-    return Check(first, rules_changed(header), again.header.outcome if first is None else UNKNOWN)
+    pairs = zip(again.frames.unit_lists(), replay.frames.unit_lists(), strict=True)
+    alike = np.array([_same(now, then) for now, then in pairs])
+    if rules_changed(header):  # they may score the same play otherwise, and cut its last step
+        alike[-1] = True
+    else:
+        alike[1:] &= np.float32(again.rewards) == np.float32(replay.rewards)
+    alike[-1] &= header.outcome in (UNKNOWN, again.header.outcome)
+    if alike.all():
+        return Check(None, rules_changed(header), again.header.outcome)
+    return Check(int(alike.argmin()), rules_changed(header), UNKNOWN)
 
 
 def _same(now: np.ndarray, then: np.ndarray) -> bool:

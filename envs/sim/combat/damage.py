@@ -7,7 +7,7 @@ from sc2a2c.envs.sim.movement.geometry import distance_to_edge
 from sc2a2c.envs.sim.state import NOBODY, Unit, Weapon, World
 from sc2a2c.envs.sim.units.equipment import equip
 from sc2a2c.envs.sim.units.kinds import KINDS
-from sc2a2c.envs.sim.units.population import kill, remove
+from sc2a2c.envs.sim.units.population import kill, remove, set_vitals
 from sc2a2c.envs.sim.units.traits import AIR, SECOND
 from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN
 
@@ -37,8 +37,7 @@ def hit(world: World, victim: Unit, weapon: Weapon, share: float, attacker: int)
     tally = world.tallies[victim.side]
     tally.shield_lost += absorbed
     tally.life_lost += min(wound, victim.health)
-    victim.shield -= absorbed
-    victim.health -= wound
+    set_vitals(world, victim, max(0.0, victim.health - wound), victim.shield - absorbed)
     victim.last_hit = world.loop
     if victim.health <= 0:
         kill(world, victim, weapon.kind)
@@ -69,9 +68,9 @@ def regenerate(world: World, unit: Unit) -> None:
         unit.effect_until, unit.haste, unit.barrier = 0, 1.0, 0.0
         equip(world, unit)
     if unit.health < unit.max_health and at_peace >= data.regeneration_delay:
-        unit.health = min(unit.max_health, unit.health + data.regeneration)
+        set_vitals(world, unit, min(unit.max_health, unit.health + data.regeneration), unit.shield)
     if unit.shield < unit.max_shield and at_peace >= _SHIELD_DELAY:
-        unit.shield = min(unit.max_shield, unit.shield + _SHIELD_RATE)
+        set_vitals(world, unit, unit.health, min(unit.max_shield, unit.shield + _SHIELD_RATE))
     if unit.energy < data.max_energy:
         unit.energy = min(data.max_energy, unit.energy + _ENERGY_RATE)
 

@@ -7,6 +7,7 @@ from sc2a2c.envs.sim.movement.neighbours import side_of, units_near
 from sc2a2c.envs.sim.movement.walking import walk_to_unit
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
 from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.population import set_vitals
 from sc2a2c.envs.sim.units.traits import BIOLOGICAL
 
 _ENERGY_A_POINT = 0.33
@@ -53,7 +54,7 @@ def heal(world: World, healer: Unit, patient: Unit) -> bool:
         return False
     if patient.last_healed < world.loop:  # a patient takes one healer at a time
         patient.last_healed = world.loop
-        patient.health = min(patient.max_health, patient.health + life)
+        set_vitals(world, patient, min(patient.max_health, patient.health + life), patient.shield)
         healer.energy = max(0.0, healer.energy - life * _ENERGY_A_POINT)
         world.tallies[patient.side].life_healed += life
     return True

@@ -164,7 +164,7 @@ def _opponents_score(world: World) -> float:
 @rule
 def _points(world: World, for_units: float, foes: Tally, wins: int, collected: int) -> float:
     script = world.script
-    points = for_units + script.damage * (foes.life_lost + foes.shield_lost)
+    points = for_units + script.damage * foes.harm
     points += script.win * wins + script.pickup * world.pickups
     points += script.collected * collected + script.second * world.loop / SECOND
     return (

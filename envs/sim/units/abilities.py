@@ -11,7 +11,7 @@ from sc2a2c.envs.sim.units import kinds
 from sc2a2c.envs.sim.units.equipment import change_form, equip
 from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.sim.units.orders import finish_order
-from sc2a2c.envs.sim.units.population import has_room, jostle_everyone, remove, spawn
+from sc2a2c.envs.sim.units.population import has_room, jostle_everyone, remove, set_vitals, spawn
 from sc2a2c.envs.sim.units.traits import (
     AIR,
     BLINK,
@@ -62,7 +62,7 @@ def use_ability(world: World, unit: Unit, x: float, y: float) -> None:
     data = KINDS[unit.kind]
     x, y = into_playable(world, x, y, 0.0)
     if data.ability == STIM:
-        unit.health -= data.life_cost
+        set_vitals(world, unit, unit.health - data.life_cost, unit.shield)
         unit.haste, unit.effect_until = _STIM_HASTE, world.loop + _STIM_LOOPS
         unit.ability_ready_at = world.loop + _STIM_COOLDOWN
         equip(world, unit)

@@ -1,5 +1,7 @@
 """Units come and go here, and the census keeps the lists and totals that other rules read."""
 
+import numpy as np
+
 from sc2a2c.envs.sim import guesses as guess
 from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.geometry import FAR, distance_to, into_playable, is_structure
@@ -112,8 +114,16 @@ def remove(world: World, unit: Unit) -> None:
 @rule
 def kill(world: World, unit: Unit, killer_kind: int) -> None:
     """Mark a unit to be removed at the end of the loop."""
-    unit.health, unit.killer_kind = 0.0, killer_kind
-    world.deaths_due = True
+    set_vitals(world, unit, 0.0, 0.0)
+    unit.killer_kind, world.deaths_due = killer_kind, True
+
+
+@rule
+def set_vitals(world: World, unit: Unit, health: float, shield: float) -> None:
+    """Notes the change in its side's `harm`, as rounded, so that harm undone leaves no trace."""
+    before = np.float64(unit.health) + unit.shield
+    unit.health, unit.shield = health, shield
+    world.tallies[unit.side].harm += before - unit.health - unit.shield
 
 
 @rule

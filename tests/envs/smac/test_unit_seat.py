@@ -3,14 +3,16 @@ import pytest
 
 from sc2a2c.agents.baselines.scripted.team import NearestFirst
 from sc2a2c.envs.arena.arena import Arena
-from sc2a2c.envs.arena.sources import Source
-from sc2a2c.envs.interface import Action
+from sc2a2c.envs.arena.sources import DrawnSource, Source
+from sc2a2c.envs.interface import EVENTS, SCORE_PARTS, Action
 from sc2a2c.envs.scenario import ScenarioError, parse_scenario
+from sc2a2c.envs.smac.maps import find_fight
 from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.spec import OWN
 from sc2a2c.envs.team import FIRST_TARGET, STOP
 from sc2a2c.evaluation.play import play_episodes
-from tests.envs.sim.arena import dummy, own, scenario_of
+from sc2a2c.smac import StarCraft2Env
+from tests.envs.sim.arena import dummy, enemy, own, scenario_of
 
 MARINES = '[[units]]\nside = "own"\ntype = "Marine"\ncount = 4\nat = [4, 8]\npassive = true\n'
 ZERGLING = '[[units]]\nside = "enemy"\ntype = "Zergling"\nat = [14, 8]\nattack = "nearest"\n'
@@ -34,6 +36,41 @@ def test_rewards_add_up_to_the_score_and_the_dead_have_no_action():
         assert (observation.available.any(-1) == observation.units.any(-1)).all()
     assert total + step.reward[0] == step.score[0] > 500
     assert (step.final_observation.last_action >= 0).all() and (observation.last_action == -1).all()
+
+
+@pytest.mark.parametrize("name", ["MMM2", "2s3z", "so_many_baneling", "zerg_5_vs_5"])
+def test_on_smacs_maps_each_reward_is_smacs_own_and_the_parts_add_up(name):
+    fight, theirs = find_fight(name), StarCraft2Env(name, reward_scale=False, seed=3)
+    ours = Arena(DrawnSource(fight) if fight.draw else fight.scenario, team_spec(fight), 1)
+    seen, agent, total, is_over = ours.reset(3), NearestFirst(ours.spec), 0, False
+    theirs.reset()
+    while not is_over:
+        action = agent.act(seen, np.zeros(1))
+        is_alive = seen.available[0].any(-1)
+        reward, is_over, info = theirs.step(action.function[0] * is_alive)
+        step, total = ours.step(action), total + reward
+        assert (step.reward[0], step.done[0]) == (pytest.approx(reward, abs=1e-4), is_over)
+    assert (step.score[0], step.won[0]) == (pytest.approx(total), info["battle_won"])
+    parts = dict(zip(SCORE_PARTS, step.summary[0, len(EVENTS) :], strict=True))
+    assert parts["kill"] == 10 * info["dead_enemies"]
+    assert parts["kill"] + parts["damage"] + parts["win"] == pytest.approx(total)
+
+
+@pytest.mark.parametrize(
+    ("foes", "upgrades", "strength"),
+    [
+        ([enemy("Marine", 11, 12), enemy("Medivac", 14, 12)], [], 45 + 150),
+        ([enemy("Marauder", 11, 12)], ["Stimpack"], 125),
+        ([dummy("Roach", 11, 12)], [], 145),
+        ([enemy("Baneling", 9, 12, shield=20)], [], 30 + 20),
+    ],
+)
+def test_an_enemy_is_worth_its_life_however_it_heals_or_dies(foes, upgrades, strength):
+    marines = own("Marine", 7, 12, count=2, life=500)
+    text = scenario_of(marines, *foes, score={"damage": 0.5}, upgrades={"enemy": upgrades}).text
+    (episode,) = scripted(opened(text, 1), 1)
+    assert (episode.won, episode.score) == (True, strength / 2)
+    assert episode.summary["score/damage"] == strength / 2
 
 
 def test_an_action_that_is_not_available_stops_the_unit():
