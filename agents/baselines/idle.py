@@ -4,7 +4,7 @@ import numpy as np
 
 from sc2a2c.envs.interface import Action, Observation
 from sc2a2c.envs.spec import ARGUMENT
-from sc2a2c.envs.team import STOP
+from sc2a2c.envs.team import NO_OP
 
 
 class IdleAgent:
@@ -16,4 +16,4 @@ class IdleAgent:
 class IdleTeam:
     def act(self, observation: Observation[np.ndarray], starts: np.ndarray) -> Action[np.ndarray]:
         agents = observation.available.shape[:2]
-        return Action(np.full(agents, STOP), np.zeros((*agents, 0), np.int64))
+        return Action(np.full(agents, NO_OP), np.zeros((*agents, 0), np.int64))

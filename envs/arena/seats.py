@@ -69,7 +69,9 @@ class UnitSeat:
         self.battles.begin(chosen)
 
     def act(self, action: Action[np.ndarray]) -> None:
+        """A unit whose action is not available stops. With no_op, it goes on as it was."""
         self.battles.choose(action.function, forgiving=True)
+        self.orders[action.function == NO_OP] = NO_OP
         self.battles.give_orders()
 
     def repeat(self, rows: np.ndarray) -> None:

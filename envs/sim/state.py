@@ -325,6 +325,7 @@ class Script:
     """A scenario, as data, so that a new one compiles nothing."""
 
     when_cleared: Small
+    is_smac_battle: Flag
     has_vital_enemies: Flag
     wins_by_surviving: Flag
     wins_by_reaching: Flag

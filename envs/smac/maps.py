@@ -151,11 +151,12 @@ class Fight:
 
     def check_is_a_battle(self) -> None:
         """SMAC's own classes know of nothing but two armies."""
-        if self.pickups or not self.scenario.is_plain or not self.enemies:
+        fighters = (KINDS[kind].heal_rate == 0 for kind in self.enemy_kinds)
+        if self.pickups or not self.scenario.is_plain or not any(fighters):
             raise ScenarioError(
                 f"{self.name} is not one fight between two armies, so SMAC's reward and its end do"
-                " not fit it. Give it enemies, and no pick-ups, waves, goal or vital units, or"
-                " train on it with --control units."
+                " not fit it. Give it enemies that fight, and no pick-ups, waves, goal or vital"
+                " units, or train on it with --control units."
             )
 
 
@@ -194,7 +195,7 @@ def _check_playable(scenario: Scenario, own: list[Group]) -> None:
     elif not (scenario.has_enemies or scenario.has_pickups):
         reason = "has nothing to fight or to pick up, and SMAC's actions can do nothing else"
     elif all(group.data.heal_rate > 0 for group in own):
-        reason = "has only healers, and by SMAC's rules such a side has lost"
+        reason = "has only healers, and SMAC's actions need a unit that fights"
     if reason:
         raise _refusal(scenario.name, reason)
 

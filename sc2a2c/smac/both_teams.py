@@ -16,7 +16,7 @@ from sc2a2c.envs.scenario.two_players import for_two_players
 from sc2a2c.envs.smac.maps import Fight, find_fight
 from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.spec import ENEMY, OWN
-from sc2a2c.envs.team import NO_OP
+from sc2a2c.envs.team import NO_OP, STOP
 from sc2a2c.smac.opening import MapName
 from sc2a2c.smac.parallel import Observations, agent_names, box, masked_space
 
@@ -65,11 +65,11 @@ class BothTeamsEnv(ParallelEnv):
         return self._observe(), {name: {} for name in self.agents}
 
     def step(self, actions: Mapping[str, int]) -> tuple[dict[str, Any], ...]:
-        chosen = np.full((2, self._rows), NO_OP)
+        chosen = np.full((2, self._rows), STOP)
         for name in self.agents:
             if name not in actions or not 0 <= actions[name] < self._action_count:
                 raise ValueError(f"{name} needs an action from 0 to {self._action_count - 1}")
-            chosen[self._seats[name]] = actions[name]
+            chosen[self._seats[name]] = max(actions[name], STOP)  # the living have no no_op
         arena, step = self._arena, self._arena.both
         arena.step(*(Action(row[None], np.zeros((1, self._rows, 0))) for row in chosen))
         earned = [float(seat.state["results"]["reward"][0]) for seat in arena.seats]

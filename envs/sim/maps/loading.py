@@ -56,7 +56,7 @@ def load_map(worlds: Any, game: MiniGame) -> None:
 
 
 def _load_aims(scripts: Any, scenario: Scenario) -> None:
-    for name in ("when_cleared", "minerals", "gas"):
+    for name in ("when_cleared", "minerals", "gas", "is_smac_battle"):
         scripts[name] = getattr(scenario, name)
     for name, weight in scenario.score._asdict().items():
         scripts[name] = weight.by_kind if isinstance(weight, Points) else weight

@@ -16,7 +16,7 @@ from sc2a2c.envs.sim.units.population import take_census
 from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.spec import ENEMY, OWN
 
-_TACTICS_PERIOD = int(SECOND / 2)
+_TACTICS_PERIOD = _SMACS_STEP = int(SECOND / 2)
 # In armies that face each other exactly, rounding would break every tie for the same side.
 _SHUFFLE = 0.03
 _MAX_SCORE = 2e9  # the protocol has 32 bits for it
@@ -65,18 +65,26 @@ def update(world: World) -> None:
     if world.loop % _TACTICS_PERIOD == 0:
         tactics.hunt(world)
         tactics.use_enemy_abilities(world)
-    world.defeated = world.own.count == 0 or world.tallies[OWN].vital_deaths > 0
     world.score = _score(world)
-    if not (world.defeated or world.endless):
-        _judge(world)
+    if _is_verdict_due(world):
+        world.defeated = _is_beaten(world, OWN)
+        if not (world.defeated or world.endless):
+            _judge(world)
     if world.loop >= world.next_arrival and not (world.won or world.defeated):
         arrivals.bring_arrivals(world)
 
 
 @rule
+def _is_verdict_due(world: World) -> bool:
+    """SMAC looks only after each of its steps, which begin a loop into the game."""
+    is_after_a_step = world.loop % _SMACS_STEP == 1 or world.loop >= world.time_limit
+    return is_after_a_step or not world.script.is_smac_battle
+
+
+@rule
 def _judge(world: World) -> None:
     script = world.script
-    enemies = world.vital_enemies if script.has_vital_enemies else world.enemies.count
+    enemies = world.vital_enemies if script.has_vital_enemies else _has_units(world, ENEMY)
     if world.wave_is_on and enemies + world.living[SHARD] == 0:
         is_cleared = not arrivals.are_targets_to_come(world)
         world.wave_is_on, world.won = False, is_cleared and script.when_cleared == WIN
@@ -105,12 +113,19 @@ def _judge_match(world: World) -> None:
 
 @rule
 def _is_beaten(world: World, side: int) -> bool:
-    """As in SMAC, so is a side that has only healers."""
+    return world.tallies[side].vital_deaths > 0 or not _has_units(world, side)
+
+
+@rule
+def _has_units(world: World, side: int) -> bool:
+    """In SMAC's battles, healers do not count."""
     units = world.own if side == OWN else world.enemies
+    if not world.script.is_smac_battle:
+        return units.count > 0
     for index in range(units.count):
         if KINDS[world.units[units.slots[index]].kind].heal_rate == 0:
-            return world.tallies[side].vital_deaths > 0
-    return True
+            return True
+    return False
 
 
 @rule
