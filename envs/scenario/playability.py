@@ -9,8 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from sc2a2c.envs.scenario import layout
 from sc2a2c.envs.scenario.layout import place_of, refusal, touched_by
+from sc2a2c.envs.scenario.orientation import orientations_of, side_near
 from sc2a2c.envs.scenario.schema import Box, Group, Scenario, ScenarioError
 from sc2a2c.envs.scenario.terrain import label_regions
+from sc2a2c.envs.sim.movement.orientation import to_world
 from sc2a2c.envs.sim.state import BORDER, MAX_GROUPS
 from sc2a2c.envs.sim.units.kinds import KINDS, forms_of
 from sc2a2c.envs.sim.units.lattice import LATTICE
@@ -155,7 +157,9 @@ def _place_buildings(scenario: Scenario, home: np.ndarray, chance: random.Random
                     f"{place_of(group)} may have {placed} free sites of {width} by {height} cells,"
                     f" and it needs {group.number}",
                 )
-            row, column = _packed_site(group, sites) if group.packed else chance.choice(sites)
+            row, column = (
+                _packed_site(scenario, group, sites) if group.packed else chance.choice(sites)
+            )
             free[row : row + height, column : column + width] = False
     for group in scenario.groups:
         is_boxed = group.data.layer in (GROUND, PICKUP) and not (group.packed or group in buildings)
@@ -163,11 +167,12 @@ def _place_buildings(scenario: Scenario, home: np.ndarray, chance: random.Random
             raise refusal(group, f"buildings may cover all of {place_of(group)}")
 
 
-def _packed_site(group: Group, sites: list[list[int]]) -> list[int]:
+def _packed_site(scenario: Scenario, group: Group, sites: list[list[int]]) -> list[int]:
     """The first on the simulator's lattice, or else the nearest."""
     first = [cells.start + BORDER for cells in layout.footprint_of(group)]
     known = set(map(tuple, sites))
-    lattice = (first + LATTICE[:, ::-1] * np.int64(2 * group.data.half_width)).tolist()
+    steps = to_world(orientations_of(scenario)[side_near(scenario, group)], *LATTICE.T)
+    lattice = (first + np.transpose(steps[::-1]) * np.int64(2 * group.data.half_width)).tolist()
     corner = (
         np.subtract(group.area[1::-1], (group.data.half_height, group.data.half_width)) + BORDER
     )

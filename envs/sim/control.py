@@ -71,7 +71,9 @@ def create_unit(
     elif kind == REFINERY and not exactly:
         return NOBODY
     elif not exactly:
-        x, y = pack(world, kind, KINDS[kind].radius, x, y, 0, False)
+        x, y = pack(
+            world, kind, KINDS[kind].radius, x, y, 0, world.script.orientations[side], NEUTRAL
+        )
     if math.isnan(x) or not has_room(world):
         return NOBODY
     unit = spawn(world, kind, side, x, y)

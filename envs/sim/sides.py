@@ -23,6 +23,8 @@ def swap_sides(world: World) -> None:
     for to, source in ((_NO_SIDE, OWN), (OWN, ENEMY), (ENEMY, _NO_SIDE)):
         world.tallies[to] = world.tallies[source]
     _swap_values(world.script.levels[OWN], world.script.levels[ENEMY])
+    ways = world.script.orientations
+    ways[OWN], ways[ENEMY] = ways[ENEMY], ways[OWN]
     _swap_players(world)
     world.census_due = True
     take_census(world)
@@ -34,10 +36,15 @@ def as_seen(world: World, x: float, y: float) -> tuple[float, float]:
 
     So both start on the same side of it, and what one side has learned serves the other.
     """
+    return mirrored(world, x, y) if world.turned else (x, y)
+
+
+@rule
+def mirrored(world: World, x: float, y: float) -> tuple[float, float]:
     area = world.playable
-    if world.turned and world.mirrors_x:
+    if world.mirrors_x:
         x = area.left + area.right - x
-    if world.turned and world.mirrors_y:
+    if world.mirrors_y:
         y = area.bottom + area.top - y
     return x, y
 

@@ -153,6 +153,7 @@ class Unit:
     groups: Small  # a bit for each control group
     selected_by_opponent: Flag
     was_selected: Flag  # kept while a raw command borrows the selection
+    orientation: Small  # see movement/orientation.py
     has_burst: Flag
     vital: Flag
     was_powered: Flag
@@ -288,9 +289,11 @@ class Group:
     count: Small
     packed: Flag  # round the corner of `area`; otherwise at random within it
     area: _Box
+    orientation: Small  # of the pattern in which it is packed
     passive: Flag
     vital: Flag
     is_marker: Flag  # a beacon that stays, and shows the box to reach
+    has_twin: Flag  # the other player has its exact mirror image
     keeps_home: Flag  # it is placed only in `Script.home`
     is_target: Flag  # it is among what there is to clear
     respawns: Flag
@@ -334,6 +337,7 @@ class Script:
     minerals: Whole
     gas: Whole
     levels: Annotated[np.ndarray, (np.int8, (ENEMY + 1, LINE_COUNT))]  # by side
+    orientations: Annotated[np.ndarray, (np.int16, ENEMY + 1)]  # by side
     score_scale: Precise  # the score is rounded to 1 / this
     win: Precise
     damage: Precise

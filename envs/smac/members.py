@@ -32,8 +32,10 @@ def create_teams(worlds: list[World], line_up: np.ndarray, allies: int) -> None:
     for index in range(len(line_up)):
         kind, is_ally = int(line_up[index, 0]), index < allies
         place = np.float64(line_up[index, 1]), np.float64(line_up[index, 2])
-        x, y = pack(world, kind, KINDS[kind].radius, place[0], place[1], 0, False)
-        unit = spawn(world, kind, OWN if is_ally else ENEMY, x, y)
+        side = OWN if is_ally else ENEMY
+        orientation = world.script.orientations[side]
+        x, y = pack(world, kind, KINDS[kind].radius, place[0], place[1], 0, orientation, NEUTRAL)
+        unit = spawn(world, kind, side, x, y)
         unit.passive = is_ally or world.has_two_players
         unit.hunts = not unit.passive
         if unit.passive:

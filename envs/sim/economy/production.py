@@ -5,13 +5,12 @@ import math
 from sc2a2c.envs.sim.interface import results
 from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.collisions import find_space
+from sc2a2c.envs.sim.movement.orientation import south_of
 from sc2a2c.envs.sim.state import IDLE, QUEUE_SIZE, Unit, World
 from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.sim.units.orders import can_afford, give_order, pay_for, refund, work_of_a_loop
 from sc2a2c.envs.sim.units.population import count_as_made, has_room, spawn, take_census
 from sc2a2c.envs.spec import OWN
-
-_SOUTH = -math.pi / 2
 
 
 @rule
@@ -67,12 +66,12 @@ def _work_on_queue(world: World, building: Unit) -> None:
 @rare_rule
 def _release(world: World, building: Unit) -> None:
     kind, rally = building.queue[0], building.rally
-    angle = _SOUTH
+    angle = south_of(building.orientation)
     if rally.kind != IDLE:
         angle = math.atan2(rally.y - building.y, rally.x - building.x)
     radius = KINDS[kind].radius
     ring = KINDS[building.kind].radius + radius
-    x, y = find_space(world, building.x, building.y, ring, angle, radius)
+    x, y = find_space(world, building, ring, angle, radius)
     unit = spawn(world, kind, OWN, x, y)
     if rally.kind != IDLE:
         give_order(world, unit, rally.kind, rally.target, rally.x, rally.y, False)

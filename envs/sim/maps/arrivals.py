@@ -12,7 +12,7 @@ from sc2a2c.envs.sim.units.kinds import BEACON, GEYSER, KINDS, MINERAL_FIELD, RE
 from sc2a2c.envs.sim.units.placement import ANY_REGION, HOME, pack, scatter
 from sc2a2c.envs.sim.units.population import has_room, jostle_everyone, spawn, take_census
 from sc2a2c.envs.sim.units.traits import SECOND
-from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN
+from sc2a2c.envs.spec import NEUTRAL, OWN
 
 _RETRY_LOOPS = int(SECOND)  # for units that have found no room
 _MOST_OWED = 10**6
@@ -126,7 +126,8 @@ def _place(world: World, group: Group, member: int, geyser: int) -> tuple[float,
         return group.area.left, group.area.bottom
     if group.packed:
         x, y = group.area.left, group.area.bottom
-        return pack(world, group.kind, group.radius, x, y, member, group.side == ENEMY)
+        twinned = group.side if group.has_twin else NEUTRAL
+        return pack(world, group.kind, group.radius, x, y, member, group.orientation, twinned)
     apart = pickups.BEACON_APART * (group.kind == BEACON) + pickups.SHARD_APART * (
         group.kind == SHARD
     )

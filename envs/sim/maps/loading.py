@@ -6,6 +6,7 @@ import numpy as np
 
 from sc2a2c.envs.interface import SCORE_DECIMALS
 from sc2a2c.envs.scenario import Scenario
+from sc2a2c.envs.scenario.orientation import exact_mirror_of, orientations_of, side_near
 from sc2a2c.envs.scenario.playability import home_of, keeps_home
 from sc2a2c.envs.scenario.schema import Box, Points
 from sc2a2c.envs.scenario.terrain import label_regions
@@ -15,7 +16,7 @@ from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
 from sc2a2c.envs.sim.state import BORDER, CHARGE, HIGH, HUNT, SPREAD, WAIT
 from sc2a2c.envs.sim.units.traits import SECOND, WALL_MARGIN
-from sc2a2c.envs.spec import ENEMY, OWN, SCREEN_WIDTH
+from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN, SCREEN_WIDTH
 
 _CAMERA_SOUTH = 3.0  # of the playable area's centre
 _REVEALED = (22, 44, 20, 36)  # on every mini-game without fog, whatever its playable area
@@ -71,12 +72,17 @@ def _load_groups(scripts: Any, scenario: Scenario) -> None:
     home, has_vital = home_of(scenario), any(g.vital and g.side == ENEMY for g in scenario.groups)
     scripts["home"][:, BORDER : BORDER + len(home)] = _as_bits(home)
     scripts["group_count"], scripts["has_vital_enemies"] = len(scenario.groups), has_vital
+    orientations = orientations_of(scenario)
+    has_twins = scenario.has_two_players and bool(exact_mirror_of(scenario))
     for side in (OWN, ENEMY):
         scripts["levels"][:, side] = scenario.research(side)
+        scripts["orientations"][:, side] = orientations[side]
     for index, group in enumerate(scenario.groups):
         record = scripts["groups"][:, index]
         for name in _COPIED:
             record[name] = getattr(group, name)
+        record["orientation"] = orientations[side_near(scenario, group)]
+        record["has_twin"] = has_twins and group.side != NEUTRAL
         record["count"], record["speed"] = group.number, group.speed / SECOND
         record["after"], record["every"] = round(group.after * SECOND), round(group.every * SECOND)
         is_spared = has_vital and group.side == ENEMY and not group.vital

@@ -9,6 +9,7 @@ from sc2a2c.envs.sim.movement.geometry import (
     into_playable,
     nearest_face,
 )
+from sc2a2c.envs.sim.movement.orientation import handedness, south_of, to_world
 from sc2a2c.envs.sim.movement.terrain import is_wall, shift, touches_wall, wall_between
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
 from sc2a2c.envs.sim.units.traits import AIR, GROUND, WALL_MARGIN
@@ -30,7 +31,8 @@ def resolve_collisions(world: World) -> None:
 @rule
 def _leave_footprints(world: World, unit: Unit) -> None:
     radius = unit.radius
-    for dx, dy in ((-1, -1), (-1, 1), (1, -1), (1, 1)):
+    for across, up in ((-1.0, -1.0), (-1.0, 1.0), (1.0, -1.0), (1.0, 1.0)):
+        dx, dy = to_world(unit.orientation, across, up)
         slot = world.cells[int(unit.y + dy * radius), int(unit.x + dx * radius)]
         if slot == NOBODY:
             continue
@@ -44,23 +46,24 @@ def _leave_footprints(world: World, unit: Unit) -> None:
     slot = world.cells[int(unit.y), int(unit.x)]
     if slot != NOBODY and distance_to_edge(world.units[slot], unit.x, unit.y) < 0:
         # Wedged between buildings, or against the map's edge.
-        unit.x, unit.y = find_space(world, unit.x, unit.y, radius, -math.pi / 2, radius)
+        unit.x, unit.y = find_space(world, unit, radius, south_of(unit.orientation), radius)
 
 
 @rare_rule
 def find_space(
-    world: World, x: float, y: float, ring: float, angle: float, radius: float
+    world: World, centre: Unit, ring: float, angle: float, radius: float
 ) -> tuple[float, float]:
-    """A free place for a disc: round a ring both ways from an angle, then on wider rings.
+    """A free place for a disc: round a unit both ways from an angle, then on wider rings.
 
     It is not behind a wall. On a full map, it is the first place that is clear of buildings.
     """
+    x, y, hand = centre.x, centre.y, handedness(centre.orientation)
     fallback_x, fallback_y, has_fallback = x, y, False
     minds_walls = world.has_walls and not is_wall(world, x, y)
     for _ in range(_MOST_RINGS):
         turn = 2 * math.asin(min(1.0, radius / ring))
         for index in range(int(2 * math.pi / turn)):
-            bearing = angle + turn * ((index + 1) // 2) * (1 if index % 2 else -1)
+            bearing = angle + turn * ((index + 1) // 2) * (hand if index % 2 else -hand)
             place_x, place_y = x + ring * math.cos(bearing), y + ring * math.sin(bearing)
             if not is_open_ground(world, place_x, place_y, radius):
                 continue

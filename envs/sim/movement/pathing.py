@@ -2,11 +2,13 @@
 
 from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.geometry import FAR, crosses, distance_to, distance_to_edge, length
+from sc2a2c.envs.sim.movement.orientation import cell_at, from_world, to_world
 from sc2a2c.envs.sim.movement.terrain import minds_walls, wall_between
 from sc2a2c.envs.sim.state import CELL_COUNT, GRID, NOBODY, WALL, Search, Unit, World
 from sc2a2c.envs.sim.units.traits import AIR, WALL_MARGIN
 
 _UNREACHED = 30000
+_MIDDLE = (GRID - 1) / 2
 _STRAIGHT, _SLANTED = 5, 7
 _LOOK_AROUND = 4  # cells searched round a goal for the nearest open one
 _FARTHEST_WAYPOINT = 12.0  # among walls, where testing a long line is dear
@@ -67,6 +69,25 @@ def _centre(cell: int) -> tuple[float, float]:
 
 
 @rule
+def _cell_of(unit: Unit) -> int:
+    column, row = cell_at(unit.orientation, unit.x, unit.y)
+    return row * GRID + column
+
+
+@rule
+def _rank_of(unit: Unit, cell: int) -> int:
+    """Of cells that promise as much, the search takes the unit's southernmost, then westernmost."""
+    x, y = from_world(unit.orientation, cell % GRID - _MIDDLE, cell // GRID - _MIDDLE)
+    return int(y + _MIDDLE) * GRID + int(x + _MIDDLE)
+
+
+@rule
+def _cell_ranked(unit: Unit, rank: int) -> int:
+    x, y = to_world(unit.orientation, rank % GRID - _MIDDLE, rank // GRID - _MIDDLE)
+    return int(y + _MIDDLE) * GRID + int(x + _MIDDLE)
+
+
+@rule
 def _is_open(world: World, unit: Unit, column: int, row: int) -> bool:
     area = world.playable
     inside = area.left < column + 0.5 < area.right and area.bottom < row + 0.5 < area.top
@@ -79,7 +100,7 @@ def _is_open(world: World, unit: Unit, column: int, row: int) -> bool:
 def _plan_detour(world: World, unit: Unit, goal: int) -> None:
     """Head for the farthest cell in plain view on the way to the best cell that can be reached."""
     parent = world.search.parent
-    start = int(unit.y) * GRID + int(unit.x)
+    start = _cell_of(unit)
     cell = _search(world, unit, goal, start)
     if cell == start:
         return
@@ -104,7 +125,7 @@ def path_length(world: World, unit: Unit, x: float, y: float) -> float:
     if unit.layer == AIR or _line_is_clear(world, unit, x, y, NOBODY):
         return distance_to(unit, x, y)
     unit.route.planned, unit.route.goal_x, unit.route.goal_y = False, x, y
-    cell = _search(world, unit, NOBODY, int(unit.y) * GRID + int(unit.x))
+    cell = _search(world, unit, NOBODY, _cell_of(unit))
     return world.search.cost[cell] / _STRAIGHT if cell == int(y) * GRID + int(x) else 0.0
 
 
@@ -115,11 +136,11 @@ def _search(world: World, unit: Unit, goal: int, start: int) -> int:
     cost, parent = search.cost, search.parent
     cost.fill(_UNREACHED)
     cost[start], search.heap_size = 0, 0
-    _push(search, start)
+    _push(search, _rank_of(unit, start))
     least = _least_shortfall(world, unit, goal)
     best, best_shortfall = start, FAR
     while search.heap_size > 0:
-        cell = _pop(search) % CELL_COUNT
+        cell = _cell_ranked(unit, _pop(search) % CELL_COUNT)
         shortfall = _shortfall(world, unit, goal, cell)
         if shortfall <= least:
             return cell
@@ -132,14 +153,16 @@ def _search(world: World, unit: Unit, goal: int, start: int) -> int:
             if total < cost[neighbour] and _can_step(world, unit, column, row, dx, dy):
                 cost[neighbour], parent[neighbour] = total, cell
                 to_go = max(0.0, _shortfall(world, unit, goal, neighbour) - least)
-                _push(search, (total + int(to_go * _STRAIGHT)) * CELL_COUNT + neighbour)
+                estimate = total + int(to_go * _STRAIGHT)
+                _push(search, estimate * CELL_COUNT + _rank_of(unit, neighbour))
     return best
 
 
 @rule
 def _least_shortfall(world: World, unit: Unit, goal: int) -> float:
     """That of the best open cell near the goal. No search need go on once it has got that near."""
-    least, centre_column, centre_row = FAR, int(unit.route.goal_x), int(unit.route.goal_y)
+    centre_column, centre_row = cell_at(unit.orientation, unit.route.goal_x, unit.route.goal_y)
+    least = FAR
     for ring in (1, _LOOK_AROUND):
         for row in range(centre_row - ring, centre_row + ring + 1):
             for column in range(centre_column - ring, centre_column + ring + 1):

@@ -7,6 +7,7 @@ from sc2a2c.envs.sim.jit import rule
 from sc2a2c.envs.sim.movement.contact import shares_space, stands_firm, stands_on_goal
 from sc2a2c.envs.sim.movement.geometry import FAR, length
 from sc2a2c.envs.sim.movement.neighbours import MOBILE_UNITS, units_near
+from sc2a2c.envs.sim.movement.orientation import handedness
 from sc2a2c.envs.sim.movement.terrain import is_blocked
 from sc2a2c.envs.sim.state import NOBODY, Obstacle, Unit, World
 
@@ -62,8 +63,8 @@ def _choose_detour(world: World, unit: Unit, dx: float, dy: float, remaining: fl
     route.has_detour = first_at < remaining
     if not route.has_detour:
         return
-    best = -FAR
-    for side in (1.0, -1.0):
+    best, left = -FAR, handedness(unit.orientation)
+    for side in (left, -left):
         end, x, y = _end_of_wall(world, first, side)
         onward = x * unit.facing_x + y * unit.facing_y
         merit = x * dx + y * dy + world.guesses[guess.PERSISTENCE] * onward

@@ -4,6 +4,7 @@ import math
 
 from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.collisions import find_space
+from sc2a2c.envs.sim.movement.orientation import handedness, south_of
 from sc2a2c.envs.sim.movement.walking import ARRIVED, ON_THE_WAY, walk_to_unit
 from sc2a2c.envs.sim.state import NOBODY, Unit, World
 from sc2a2c.envs.sim.units.equipment import equip
@@ -75,8 +76,10 @@ def leave_bunker(world: World, unit: Unit) -> None:
     bunker = world.units[unit.carrier]
     unit.hidden = unit.concealed = unit.ghost = False
     _change_place(world, unit, NOBODY, bunker.x, bunker.y)
-    ring, angle = KINDS[bunker.kind].half_width + unit.radius, unit.slot - math.pi / 2
-    x, y = find_space(world, bunker.x, bunker.y, ring, angle, unit.radius)
+    ring = KINDS[bunker.kind].half_width + unit.radius
+    # Those that leave together do not yet see one another, so each starts at an angle of its own.
+    angle = south_of(bunker.orientation) + handedness(bunker.orientation) * cargo_of(world, bunker)
+    x, y = find_space(world, bunker, ring, angle, unit.radius)
     _change_place(world, unit, NOBODY, x, y)
     unit.jostled = True
 

@@ -7,11 +7,14 @@ from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.collisions import is_open_ground
 from sc2a2c.envs.sim.movement.contact import SQUEEZE
 from sc2a2c.envs.sim.movement.geometry import distance_to, into_playable
+from sc2a2c.envs.sim.movement.orientation import cell_at, to_world
 from sc2a2c.envs.sim.rng import point_in
-from sc2a2c.envs.sim.state import GRID, WALL, Box, World
+from sc2a2c.envs.sim.sides import mirrored
+from sc2a2c.envs.sim.state import GRID, WALL, Box, Unit, World
 from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.sim.units.lattice import LATTICE
 from sc2a2c.envs.sim.units.traits import GROUND, PICKUP
+from sc2a2c.envs.spec import NEUTRAL
 
 _OVERLAP = 0.07  # allowed between new neighbours
 _TRIES = 200
@@ -20,21 +23,30 @@ ANY_REGION, HOME = WALL, -1
 
 @rare_rule
 def pack(
-    world: World, kind: int, radius: float, x: float, y: float, taken: int, mirrored: bool
+    world: World,
+    kind: int,
+    radius: float,
+    x: float,
+    y: float,
+    taken: int,
+    orientation: int,
+    twinned: int,
 ) -> tuple[float, float]:
     """The first free place round a point, on ground that is joined to the point's.
 
-    The first `taken` places are known not to be free. A second player's pattern is `mirrored`.
+    The first `taken` places are known not to be free. If it is for a side that is `twinned`, it
+    leaves room for that side's mirror image, or whoever came first would take the middle.
     """
     data = KINDS[kind]
     x, y = into_playable(world, x, y, 0.0)
-    region = world.regions[int(y), int(x)]
+    region = world.regions[cell_at(orientation, x, y)[::-1]]
     pitch = 2 * (data.half_width if data.half_width > 0 else radius)
-    across, up = 1 - 2 * (mirrored and world.mirrors_x), 1 - 2 * (mirrored and world.mirrors_y)
     for index in range(taken, len(LATTICE)):
         step = pitch - SQUEEZE * (index <= 4 and data.half_width == 0)
-        column, row = LATTICE[index, 0] * across, LATTICE[index, 1] * up
+        column, row = to_world(orientation, float(LATTICE[index, 0]), float(LATTICE[index, 1]))
         near_x, near_y = _snapped(kind, x + column * step, y + row * step)
+        if twinned != NEUTRAL and _meets_a_twin(world, kind, radius, near_x, near_y, twinned):
+            continue
         if _can_stand(world, kind, near_x, near_y, region) and _is_vacant(
             world, kind, radius, near_x, near_y
         ):
@@ -107,13 +119,27 @@ def _is_in_region(world: World, column: int, row: int, region: int) -> bool:
 
 @rule
 def _is_vacant(world: World, kind: int, radius: float, x: float, y: float) -> bool:
-    data = KINDS[kind]
     for slot in range(world.slots_used):
-        other = world.units[slot]
-        is_rival = other.alive and other.layer == data.layer and KINDS[other.kind].half_width == 0
-        if is_rival and distance_to(other, x, y) < radius + other.radius - _OVERLAP:
+        if _is_in_the_way(world.units[slot], kind, radius, x, y):
             return False
     return True
+
+
+@rule
+def _meets_a_twin(world: World, kind: int, radius: float, x: float, y: float, side: int) -> bool:
+    """Whether the mirror image of that place touches the place itself, or a unit of that side."""
+    image_x, image_y = mirrored(world, x, y)
+    for slot in range(world.slots_used):
+        other = world.units[slot]
+        if other.side == side and _is_in_the_way(other, kind, radius, image_x, image_y):
+            return True
+    return math.hypot(image_x - x, image_y - y) < 2 * radius - _OVERLAP
+
+
+@rule
+def _is_in_the_way(other: Unit, kind: int, radius: float, x: float, y: float) -> bool:
+    is_rival = other.layer == KINDS[kind].layer and KINDS[other.kind].half_width == 0
+    return other.alive and is_rival and distance_to(other, x, y) < radius + other.radius - _OVERLAP
 
 
 @rule

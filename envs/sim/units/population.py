@@ -6,6 +6,7 @@ from sc2a2c.envs.sim import guesses as guess
 from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.geometry import FAR, distance_to, into_playable, is_structure
 from sc2a2c.envs.sim.movement.neighbours import index_units
+from sc2a2c.envs.sim.movement.orientation import to_world
 from sc2a2c.envs.sim.rng import scramble
 from sc2a2c.envs.sim.state import APPROACHING, IDLE, NEVER, NOBODY, NOTHING, Roster, Unit, World
 from sc2a2c.envs.sim.units.bunkers import unload_all
@@ -28,6 +29,7 @@ def spawn(world: World, kind: int, side: int, x: float, y: float) -> Unit:
     world.slots_used = max(world.slots_used, slot + 1)
     unit = world.units[slot]
     unit.slot, unit.kind, unit.side = slot, kind, side
+    unit.orientation = world.script.orientations[side]
     world.spawned = unit.serial = world.spawned + 1
     unit.tag = (slot + 1) << 32 | unit.serial  # pysc2 takes a small tag for a place in its list
     has_footprint = KINDS[kind].half_width > 0  # and so may stick out
@@ -56,7 +58,7 @@ def _set_up(unit: Unit) -> None:
     unit.last_hit = unit.last_healed = unit.ordered_at = _LONG_AGO
     unit.busy_until = unit.hits_left = unit.effect_until = unit.ability_ready_at = 0
     settle_here(unit)
-    unit.facing_x, unit.facing_y = 0.0, -1.0
+    unit.facing_x, unit.facing_y = to_world(unit.orientation, 0.0, -1.0)
     unit.speed = unit.cooldown = unit.windup = unit.standstill = unit.timer = 0.0
     unit.target = unit.engaged = unit.attacker = unit.resource = unit.worker = NOBODY
     unit.origin = unit.carrier = NOBODY
