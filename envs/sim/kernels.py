@@ -10,13 +10,13 @@ from sc2a2c.envs.sim.interface.cards import COMMAND_OF, update_offers
 from sc2a2c.envs.sim.jit import kernel, rule
 from sc2a2c.envs.sim.maps import start_map, update_map
 from sc2a2c.envs.sim.maps.scenario_rules import seat_player
-from sc2a2c.envs.sim.observation.display import Display, use_display
+from sc2a2c.envs.sim.observation.display import Display, minimap_corner, use_display
 from sc2a2c.envs.sim.observation.layers import draw_minimap, draw_screen, layer_codes
 from sc2a2c.envs.sim.observation.sight import update_concealment
 from sc2a2c.envs.sim.observation.unit_list import write_player, write_units
 from sc2a2c.envs.sim.observation.view import HALF_SCREEN, update_sight
 from sc2a2c.envs.sim.rng import draw_guesses
-from sc2a2c.envs.sim.sides import swap_sides
+from sc2a2c.envs.sim.sides import as_seen, swap_sides
 from sc2a2c.envs.sim.state import NOBODY, World
 from sc2a2c.envs.sim.units.behaviour import run_loop
 from sc2a2c.envs.sim.units.population import take_census
@@ -110,8 +110,8 @@ def _clear_player(world: World) -> None:
     world.failure.result = 0
     world.produced.fill(0)
     area = world.playable
-    world.camera_x = (area.left + area.right) / 2
-    world.camera_y = (area.bottom + area.top) / 2 - world.camera_south
+    middle_x, middle_y = (area.left + area.right) / 2, (area.bottom + area.top) / 2
+    world.camera_x, world.camera_y = as_seen(world, middle_x, middle_y - world.camera_south)
     world.last_idle_worker = NOBODY
     world.last_action.fill(-1)
     world.explored.fill(0)
@@ -209,8 +209,9 @@ def observe(
         write_player(world, out.player[index])
         for function, function_id in enumerate(spec.function_ids):
             out.available[index, function] = world.offered & COMMAND_OF[function_id] != 0
-        out.camera[index, 0] = (world.camera_x - HALF_SCREEN) / world.map_size
-        out.camera[index, 1] = 1 - (world.camera_y + HALF_SCREEN) / world.map_size
+        left, top = minimap_corner(world, spec.display)
+        out.camera[index, 0] = (world.camera_x - HALF_SCREEN - left) / world.map_size
+        out.camera[index, 1] = (top - world.camera_y - HALF_SCREEN) / world.map_size
         out.camera[index, 2] = out.camera[index, 3] = SCREEN_WIDTH / world.map_size
         out.clock[index] = world.loop / world.time_limit
         for column, value in enumerate(world.last_action):

@@ -259,6 +259,8 @@ class Projection:
     top: Precise
     width: Precise
     height: Precise
+    lean_x: Precise  # in a picture that will be flipped, ties round the other way by this much
+    lean_y: Precise
 
 
 class Tally:

@@ -73,9 +73,8 @@ def draw_minimap(world: World, code: int, plane: np.ndarray, cheats: bool) -> No
         _draw_units(world, code, plane, True)
     elif code == _CAMERA:
         u, v = to_pixels(minimap, screen.left, screen.top)
-        left, top = math.floor(u), math.floor(v)
-        columns = max(1, round(screen.width * (minimap.columns / minimap.width)))
-        rows = max(1, round(screen.height * (minimap.rows / minimap.height)))
+        left, columns = _span(u, screen.width * (minimap.columns / minimap.width), minimap.lean_x)
+        top, rows = _span(v, screen.height * (minimap.rows / minimap.height), minimap.lean_y)
         for row in range(max(0, top), min(minimap.rows, top + rows)):
             for column in range(max(0, left), min(minimap.columns, left + columns)):
                 plane[row, column] = 1
@@ -88,6 +87,13 @@ def draw_minimap(world: World, code: int, plane: np.ndarray, cheats: bool) -> No
             for column in range(minimap.columns):
                 x, y = pixel_centre(minimap, column, row)
                 plane[row, column] = _is_ground(world, x, y, True)
+
+
+@rule
+def _span(start: float, length: float, lean: float) -> tuple[int, int]:
+    """Its first pixel and their count. A picture that will be flipped counts from the far end."""
+    count = max(1, round(length))
+    return math.ceil(start + length) - count if lean else math.floor(start), count
 
 
 @rule
@@ -126,10 +132,10 @@ def _is_ground(world: World, x: float, y: float, minimap: bool) -> bool:
 
 @rule
 def _draw_units(world: World, code: int, plane: np.ndarray, minimap: bool) -> None:
-    for rank in range(DRAW_RANKS):
+    for rank in range(DRAW_RANKS * (1 + world.has_two_players)):
         for slot in range(world.slots_used):
             unit = world.units[slot]
-            if KINDS[unit.kind].draw_rank == rank and view.is_visible(world, unit):
+            if view.draw_rank(world, unit) == rank and view.is_visible(world, unit):
                 stamp = (
                     view.minimap_stamp(world, unit) if minimap else view.screen_stamp(world, unit)
                 )

@@ -81,7 +81,11 @@ def visibility(world: World, x: float, y: float) -> int:
 @rule
 def draw_visibility(world: World, view: Projection, plane: np.ndarray) -> None:
     """Write each pixel's `visibility` into a blank `plane[y, x]`, a row of bits at a time."""
-    left, pixel_width, origin = view.left, view.width / view.columns, world.sight_origin
+    left, pixel_width, origin = (
+        view.left - view.lean_x,
+        view.width / view.columns,
+        world.sight_origin,
+    )
     for row in range(view.rows):
         _, y = pixel_centre(view, 0, row)
         if not 0 <= y < world.map_size or world.explored[int(y)] == 0:
@@ -136,13 +140,20 @@ def in_disc(column: int, row: int, diameter: int) -> bool:
 
 
 @rule
+def draw_rank(world: World, unit: Unit) -> int:
+    """Higher ranks lie on top, and then later slots. Two players both have their foes on top."""
+    rank = KINDS[unit.kind].draw_rank
+    return 2 * rank + (unit.side == ENEMY) if world.has_two_players else rank
+
+
+@rule
 def unit_at_pixel(world: World, column: int, row: int) -> int:
     """The unit drawn on top there."""
     top, top_rank = NOBODY, -1
     for slot in range(world.slots_used):
         unit = world.units[slot]
-        if is_visible(world, unit) and KINDS[unit.kind].draw_rank >= top_rank:
+        if is_visible(world, unit) and draw_rank(world, unit) >= top_rank:
             left, upper, diameter = screen_stamp(world, unit)
             if in_disc(column - left, row - upper, diameter):
-                top, top_rank = slot, KINDS[unit.kind].draw_rank
+                top, top_rank = slot, draw_rank(world, unit)
     return top
