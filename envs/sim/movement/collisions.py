@@ -16,6 +16,7 @@ from sc2a2c.envs.sim.units.traits import AIR, GROUND, WALL_MARGIN
 
 _TOLERANCE = 0.01
 _MOST_RINGS = 40
+_BERTH = 0.15  # a thinner line could slip between two walls that meet at a corner
 
 
 @rule
@@ -67,7 +68,7 @@ def find_space(
             place_x, place_y = x + ring * math.cos(bearing), y + ring * math.sin(bearing)
             if not is_open_ground(world, place_x, place_y, radius):
                 continue
-            if minds_walls and wall_between(world, x, y, place_x, place_y, 0.0):
+            if minds_walls and wall_between(world, x, y, place_x, place_y, _BERTH):
                 continue
             if _is_vacant(world, place_x, place_y, radius):
                 return place_x, place_y

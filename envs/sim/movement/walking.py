@@ -3,13 +3,13 @@
 import math
 
 from sc2a2c.envs.sim import guesses as guess
-from sc2a2c.envs.sim.jit import rule
+from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.geometry import clamp, distance_to, gap, rotate
 from sc2a2c.envs.sim.movement.pathing import next_waypoint
 from sc2a2c.envs.sim.movement.steering import steer
 from sc2a2c.envs.sim.movement.terrain import shift, within_reach
 from sc2a2c.envs.sim.state import ATTACK_MOVE, NOBODY, Unit, World
-from sc2a2c.envs.sim.units.kinds import KINDS
+from sc2a2c.envs.sim.units.kinds import FORCE_FIELD, KINDS
 from sc2a2c.envs.sim.units.traits import AIR, TURN_PER_LOOP
 
 ON_THE_WAY, ARRIVED, STUCK = range(3)
@@ -17,6 +17,7 @@ ON_THE_WAY, ARRIVED, STUCK = range(3)
 _TURN_COSINE, _TURN_SINE = math.cos(TURN_PER_LOOP), math.sin(TURN_PER_LOOP)
 _CLOSE_ENOUGH = 0.01
 _PROGRESS = 0.02
+_LONGEST_QUEUE = 8.0
 # A disc that stands in for a cut corner has this many times the cut as its radius.
 _ROUNDING = 1.7
 
@@ -81,10 +82,20 @@ def walk(world: World, unit: Unit, x: float, y: float, goal: int, remaining: flo
     route.stalled += not (route.has_detour and unit.orders[0].kind == ATTACK_MOVE)
     if distance < route.closest - _PROGRESS:
         route.closest, route.stalled = distance, 0
-    if route.stalled > world.guesses[guess.PATIENCE]:
+    if route.stalled > world.guesses[guess.PATIENCE] and not _may_wait(world, unit, remaining):
         route.planned = False
         return STUCK
     return ON_THE_WAY
+
+
+@rare_rule
+def _may_wait(world: World, unit: Unit, remaining: float) -> bool:
+    """Whether a force field, which will soon be gone, may be what holds it up."""
+    for index in range(world.mobile_units.count if world.living[FORCE_FIELD] > 0 else 0):
+        other = world.units[world.mobile_units.slots[index]]
+        if other.kind == FORCE_FIELD and gap(unit, other) < max(remaining, _LONGEST_QUEUE):
+            return True
+    return False
 
 
 @rule

@@ -107,3 +107,4 @@ def end_force_fields(world: World) -> None:
             is_over |= is_heavy and gap(unit, field) <= _CRUSHING_GAP
         if is_over:
             remove(world, field)
+            world.layout_changed = True  # so those that have waited set out afresh
