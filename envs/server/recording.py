@@ -11,12 +11,13 @@ import json
 import zlib
 from typing import Any, Self
 
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.sc2.calls import write_action
 from sc2a2c.envs.sc2.protocol import api
-from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH
+from sc2a2c.envs.sim.units.population import tag_of
+from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, SCREEN_WIDTH
 
 SIGNATURE = b"sc2a2c simulator replay, not a StarCraft II one\n"
 FORMAT_VERSION = 4
@@ -131,7 +132,31 @@ def _read(fields: dict[str, Any]) -> dict[str, Any]:
         api.InterfaceOptions.FromString(serialised)
     events = [(k, base64.b64decode(v) if k in REQUESTS else v) for k, v in fields["events"]]
     setup = Setup(**fields["setup"] | options)
+    events = [(k, _retagged(k, v) if k in REQUESTS else v) for k, v in events]
     return _checked(fields | {"setup": setup, "events": events})
+
+
+def _retagged(kind: str, serialised: bytes) -> bytes:
+    """Earlier releases wrote a tag as `slot + 1 << 32 | serial`, with no index in bits 18 to 31."""
+    request = REQUESTS[kind].FromString(serialised)
+
+    def today(tag: int) -> int:
+        slot, serial = (tag >> 32) - 1, tag % 2**32
+        return tag_of(slot, serial) if 0 <= slot < MAX_UNITS and serial < 2**18 else tag
+
+    def visit(message: Any) -> None:
+        for field, value in message.ListFields():
+            is_one = isinstance(value, int | Message)
+            if field.message_type:
+                for part in [value] if is_one else value:
+                    visit(part)
+            elif field.name.endswith(("tag", "tags")) and is_one:
+                setattr(message, field.name, today(value))
+            elif field.name.endswith(("tag", "tags")):
+                value[:] = list(map(today, value))
+
+    visit(request)
+    return request.SerializeToString()
 
 
 def _read_format_1(fields: dict[str, Any]) -> dict[str, Any]:

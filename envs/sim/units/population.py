@@ -31,7 +31,7 @@ def spawn(world: World, kind: int, side: int, x: float, y: float) -> Unit:
     unit.slot, unit.kind, unit.side = slot, kind, side
     unit.orientation = world.script.orientations[side]
     world.spawned = unit.serial = world.spawned + 1
-    unit.tag = (slot + 1) << 32 | unit.serial  # pysc2 takes a small tag for a place in its list
+    unit.tag = tag_of(slot, unit.serial)
     has_footprint = KINDS[kind].half_width > 0  # and so may stick out
     unit.x, unit.y = (x, y) if has_footprint else into_playable(world, x, y, 0.0)
     unit.scan_in = scramble(world, slot) % int(world.guesses[guess.SCAN_PERIOD])
@@ -42,6 +42,12 @@ def spawn(world: World, kind: int, side: int, x: float, y: float) -> Unit:
     world.census_due = True
     world.layout_changed |= is_structure(unit)
     return unit
+
+
+@rule
+def tag_of(slot: int, serial: int) -> int:
+    """As in the game: bit 32, an index from bit 18 up, and then what tells its tenants apart."""
+    return 1 << 32 | (slot + 1) << 18 | serial % 2**18
 
 
 @rule
