@@ -52,8 +52,9 @@ class Arena:
         threads: int = 1,
         **rules: Any,
     ) -> None:
-        """With `swaps_sides`, the first player has the enemy's army in every other game. Without
-        `autoreset`, an episode that has ended stays so until `reset`. `rules` go to `make_worlds`.
+        """With `swaps_sides`, the players of a game change armies after each episode, and in odd
+        games the first player begins with the enemy's. Without `autoreset`, an episode that has
+        ended stays so until `reset`. `rules` go to `make_worlds`.
         """
         self.source = source if isinstance(source, Source) else Source(source)
         self.map, self.spec, self.count = self.source.map, spec, count
@@ -62,8 +63,9 @@ class Arena:
         self._options: dict[str, Any] = (
             options | rules | {"autoreset": autoreset, "threads": threads}
         )
-        self._staggers, self._autoreset = stagger, autoreset
-        self.swapped = (np.arange(count) % 2 == 1) & swaps_sides
+        self._staggers, self._autoreset, self._swaps_sides = stagger, autoreset, swaps_sides
+        self.swapped = np.zeros(count, np.bool_)  # in the present episode
+        self._swaps_next = np.arange(count) % 2 == 1
         self.worlds = worlds = self.source.make_worlds(count, **rules)
         self._threads = Threads(count, threads)
         self.seats = [
@@ -95,9 +97,10 @@ class Arena:
         if isinstance(seed, Sequence):
             for index, own in enumerate(seed):
                 if chosen[index] and own is not None:
-                    states[index] = game_seeds(own, 1)[0]
+                    states[index], self._swaps_next[index] = game_seeds(own, 1)[0], False
         elif seed is not None:
             states[chosen] = game_seeds(seed, self.count)[chosen]
+            self._swaps_next[chosen] = chosen.nonzero()[0] % 2
         self._start(chosen)
         return self.observe()
 
@@ -201,6 +204,9 @@ class Arena:
 
     def _start(self, chosen: np.ndarray) -> None:
         self.source.start(self.worlds, chosen)
+        if self._swaps_sides:
+            self.swapped[chosen] = self._swaps_next[chosen]
+            self._swaps_next ^= chosen
         if self.swapped.any():
             self._change_seats(self.worlds, chosen & self.swapped)
         for seat, _ in self._in_turn():
@@ -228,7 +234,8 @@ class Arena:
             out.adapted[:] = self.source.adapted
 
     def _state(self) -> dict[str, np.ndarray]:
-        arrays = {"worlds": self.worlds} | self.source.state
+        arrays = {"worlds": self.worlds, "swapped": self.swapped, "swaps_next": self._swaps_next}
+        arrays |= self.source.state
         for player, seat in enumerate(self.seats):
             arrays |= {f"{name}_{player}": array for name, array in seat.state.items()}
         return arrays
