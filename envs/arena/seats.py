@@ -10,6 +10,7 @@ from sc2a2c.envs.arena.threads import Threads
 from sc2a2c.envs.interface import Action, Observation, Step, allocate_observation
 from sc2a2c.envs.jit import specialised
 from sc2a2c.envs.sim import kernels
+from sc2a2c.envs.sim.observation.display import Display
 from sc2a2c.envs.smac.battles import Battles
 from sc2a2c.envs.smac.observations import Seen
 from sc2a2c.envs.spec import ENEMY, EnvSpec
@@ -19,7 +20,8 @@ from sc2a2c.envs.team import NO_OP
 class FunctionSeat:
     def __init__(self, worlds: Any, spec: EnvSpec, threads: Threads) -> None:
         self.spec, self.action_size = spec, 1 + len(spec.argument_names)
-        self._worlds, self._arrays = worlds, kernels.spec_arrays(spec)
+        display = Display.square(spec.resolution)._replace(mirrors=True)
+        self._worlds, self._arrays = worlds, kernels.spec_arrays(spec, display)
         self.mirror = Mirror(worlds, spec) if worlds["has_two_players"][0] else None
         self.state: dict[str, np.ndarray] = {}
         given, calls = (worlds, self._arrays), np.zeros((1, 1), np.int64)

@@ -82,14 +82,29 @@ def walk(world: World, unit: Unit, x: float, y: float, goal: int, remaining: flo
     route.stalled += not (route.has_detour and unit.orders[0].kind == ATTACK_MOVE)
     if distance < route.closest - _PROGRESS:
         route.closest, route.stalled = distance, 0
-    if route.stalled > world.guesses[guess.PATIENCE] and not _may_wait(world, unit, remaining):
+    if route.stalled > world.guesses[guess.PATIENCE]:
+        goes_on = _waits_for_a_field(world, unit, remaining) or _has_a_way_round(world, unit, goal)
         route.planned = False
-        return STUCK
+        return ON_THE_WAY if goes_on else STUCK
     return ON_THE_WAY
 
 
 @rare_rule
-def _may_wait(world: World, unit: Unit, remaining: float) -> bool:
+def _has_a_way_round(world: World, unit: Unit, goal: int) -> bool:
+    """At a gap, a crowd holds some up and pushes others off their line. Both should try again.
+
+    A worker among buildings does give up, which frees it for other work.
+    """
+    route, was_direct = unit.route, unit.route.direct
+    if KINDS[unit.kind].worker and not world.has_walls:
+        return False
+    route.planned = False
+    next_waypoint(world, unit, route.goal_x, route.goal_y, goal)
+    return not (was_direct and route.direct)
+
+
+@rare_rule
+def _waits_for_a_field(world: World, unit: Unit, remaining: float) -> bool:
     """Whether a force field, which will soon be gone, may be what holds it up."""
     for index in range(world.mobile_units.count if world.living[FORCE_FIELD] > 0 else 0):
         other = world.units[world.mobile_units.slots[index]]

@@ -23,7 +23,7 @@ class Display(NamedTuple):
 
     @staticmethod
     def square(resolution: int) -> "Display":
-        return Display(resolution, resolution, resolution, resolution, mirrors=True)
+        return Display(resolution, resolution, resolution, resolution)
 
 
 @rule
