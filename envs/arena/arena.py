@@ -203,6 +203,8 @@ class Arena:
         return broken
 
     def _start(self, chosen: np.ndarray) -> None:
+        if self.swapped.any():  # a source writes a new scenario as its first army has it
+            self._change_seats(self.worlds, chosen & self.worlds["turned"])
         self.source.start(self.worlds, chosen)
         if self._swaps_sides:
             self.swapped[chosen] = self._swaps_next[chosen]

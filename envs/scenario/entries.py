@@ -1,5 +1,6 @@
 """Reads a scenario's `[[units]]` entries."""
 
+import functools
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,7 +8,7 @@ from sc2a2c.envs.scenario.fields import Fields
 from sc2a2c.envs.scenario.schema import Box, Group
 from sc2a2c.envs.sim.state import MAX_GROUPS
 from sc2a2c.envs.sim.units.kinds import BEACON, FORCE_FIELD, KIND_NAMES, KINDS
-from sc2a2c.envs.sim.units.traits import SECOND, Kind
+from sc2a2c.envs.sim.units.traits import SECOND
 from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN
 
 MAX_UNITS = 300  # leaves room in the unit list for what is trained and built
@@ -59,7 +60,7 @@ def _entry(entry: Fields, label: str, size: tuple[int, int]) -> Iterator[Group]:
     side = SIDES[entry.choice("side", SIDES, None if data.sight else "neutral")]
     if data.invulnerable and side != NEUTRAL:
         raise entry.refuse("side", '"neutral" for this type')
-    _refuse_idle_keys(entry, data, side)
+    _refuse_idle_keys(entry, kind, side)
     if ("at" in entry.values) == ("within" in entry.values):
         raise entry.error("give either at = [x, y] or within = [left, bottom, right, top]")
     packed = "at" in entry.values
@@ -99,8 +100,16 @@ def _entry(entry: Fields, label: str, size: tuple[int, int]) -> Iterator[Group]:
         )
 
 
-def _refuse_idle_keys(entry: Fields, data: Kind, side: int) -> None:
-    """Those that would be accepted, and do nothing."""
+def _refuse_idle_keys(entry: Fields, kind: int, side: int) -> None:
+    for key, whom in _idle_keys(kind, side).items():
+        if entry.values.get(key, False) is not False:
+            raise entry.error(f"{key} is for {whom}")
+
+
+@functools.cache  # a generated map is read for each episode
+def _idle_keys(kind: int, side: int) -> dict[str, str]:
+    """Those that would be accepted and do nothing, each with whom it is for."""
+    data = KINDS[kind]
     is_for = {
         "speed": ("types that move", data.speed > 0),
         "attack": ("own and enemy units that can move", side != NEUTRAL and data.speed > 0),
@@ -112,9 +121,7 @@ def _refuse_idle_keys(entry: Fields, data: Kind, side: int) -> None:
         "vital": ("own and enemy units", side != NEUTRAL),
         "reinforcement": ("own units", side == OWN),
     }
-    for key, (whom, applies) in is_for.items():
-        if entry.values.get(key, False) is not False and not applies:
-            raise entry.error(f"{key} is for {whom}")
+    return {key: whom for key, (whom, applies) in is_for.items() if not applies}
 
 
 def _attack(entry: Fields, size: tuple[int, int]) -> Box | str | None:

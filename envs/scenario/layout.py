@@ -55,6 +55,14 @@ def footprint_of(group: Group) -> Cells:
     return slice(bottom, bottom + int(2 * up)), slice(left, left + int(2 * across))
 
 
+def area_as_placed(group: Group) -> Box:
+    """A building moves onto whole cells, and from a border always up or to the right."""
+    if not (group.packed and group.data.half_width):
+        return group.area
+    y, x = ((cells.start + cells.stop) / 2 for cells in footprint_of(group))
+    return x, y, x, y
+
+
 def _check_footprint(group: Group, walkable: np.ndarray, built_on: np.ndarray) -> Cells:
     across, up = float(group.data.half_width), float(group.data.half_height)
     cells = footprint_of(group)

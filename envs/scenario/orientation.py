@@ -1,17 +1,15 @@
 """Gives each army an orientation in which the map looks the same however its file is turned.
 
-The game faces new units south, packs them from the south, and so on. Here "south" is to the right
-of an army that looks at its foe, or to its left, so it favours neither army and no way of writing
-the map.
+The game faces new units south, packs them from the south, and so on. Here each army's foe is to its
+east, so that its south favours neither army and no way of writing the map.
 """
 
 import math
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
+from sc2a2c.envs.scenario.layout import area_as_placed
 from sc2a2c.envs.scenario.schema import Box, Group, Scenario
 from sc2a2c.envs.sim.movement.orientation import (
     FLIPS_X,
@@ -24,99 +22,88 @@ from sc2a2c.envs.sim.movement.orientation import (
 )
 from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN
 
-_DECIMALS = 4  # beyond which a reflection rounds
+_CLOSE = 1e-4  # more than a reflection rounds by
 _ASKEW = 2.0, 1.0  # each orientation takes it somewhere else
 _BY_IMAGE = {to_world(orientation, *_ASKEW): orientation for orientation in ORIENTATIONS}
+_AFTER = [  # [outer][inner]: the one that does both
+    [_BY_IMAGE[to_world(outer, *to_world(inner, *_ASKEW))] for inner in ORIENTATIONS]
+    for outer in ORIENTATIONS
+]
+
+Point = tuple[float, float]  # from the map's middle
 
 
-def orientations_of(scenario: Scenario) -> dict[int, int]:
-    """By side. One player has SMAC's battles as the game does, which is upright."""
-    if scenario.is_smac_battle and not scenario.has_two_players:
-        return {OWN: UPRIGHT, ENEMY: UPRIGHT}
-    ours = _choose(scenario, OWN, list(ORIENTATIONS))
-    if not scenario.has_enemies:
-        return {OWN: ours, ENEMY: ours}
-    # Where the map leaves a choice, the armies are each other's mirror image.
-    mirrored = _BY_IMAGE[to_world(mirror_of(scenario), *to_world(ours, *_ASKEW))]
-    others = [_BY_IMAGE[to_world(ours, *to_world(each, *_ASKEW))] for each in ORIENTATIONS]
-    return {OWN: ours, ENEMY: _choose(scenario, ENEMY, [mirrored, *others])}
+class Orientations:
+    """`mirror` is the flips that take each army to the other's half of the map.
 
-
-def side_near(scenario: Scenario, group: Group) -> int:
-    """Whose orientation it has: a neutral group takes that of the nearer army."""
-    if group.side != NEUTRAL:
-        return group.side
-    armies = (OWN, ENEMY) if scenario.has_enemies else (OWN,)
-    place = _offset(scenario, group.area)
-    return min(armies, key=lambda side: math.dist(place, _centre(scenario, side)))
-
-
-def mirror_of(scenario: Scenario) -> int:
-    """The flips of an exact mirror image, or else those that take an army to the other's half."""
-    (x, y), (other_x, other_y) = _centre(scenario, OWN), _centre(scenario, ENEMY)
-    return exact_mirror_of(scenario) or FLIPS_X * (x * other_x < -1) | FLIPS_Y * (y * other_y < -1)
-
-
-def exact_mirror_of(scenario: Scenario) -> int:
-    """The flips that give each army the other's map, or UPRIGHT if there are none."""
-    (x, y), (other_x, other_y) = _centre(scenario, OWN), _centre(scenario, ENEMY)
-    for flips in FLIPS_X, FLIPS_Y, FLIPS_X | FLIPS_Y:
-        is_opposite = math.dist(to_world(flips, x, y), (other_x, other_y)) < 10**-_DECIMALS
-        if is_opposite and _view(scenario, OWN, UPRIGHT) == _view(scenario, ENEMY, flips):
-            return flips
-    return UPRIGHT
-
-
-def _choose(scenario: Scenario, side: int, choices: list[int]) -> int:
-    """The first in which the foe is east, then north, and then the map comes first in some order.
-
-    SMAC's battles go by the first of these alone, and so stay as near to the game's as they can.
+    If it `is_exact`, they give each army the other's whole map.
     """
-    (x, y), (foe_x, foe_y) = _centre(scenario, side), _centre(scenario, OWN + ENEMY - side)
 
-    def behind(axis: int, orientation: int) -> float:
-        return round(from_world(orientation, x - foe_x, y - foe_y)[axis], _DECIMALS)
+    def __init__(self, scenario: Scenario) -> None:
+        self._scenario, self._is_smac_battle = scenario, scenario.is_smac_battle
+        self._placed = [(group, area_as_placed(group)) for group in scenario.groups]
+        self._centres = {side: self._centre(side) for side in (OWN, ENEMY)}
+        (x, y), (foe_x, foe_y) = self._centres.values()
+        exact = next(filter(self._is_exact, (FLIPS_X, FLIPS_Y, FLIPS_X | FLIPS_Y)), UPRIGHT)
+        self.is_exact = bool(exact)
+        self.mirror = exact or FLIPS_X * (x * foe_x < -1) | FLIPS_Y * (y * foe_y < -1)
+        self.by_side = {OWN: UPRIGHT, ENEMY: UPRIGHT}
+        if scenario.has_two_players or not self._is_smac_battle:  # which stays as the game has it
+            ours = self.by_side[OWN] = self._choose(OWN, list(ORIENTATIONS))
+            # Where the map leaves a choice, the armies are each other's mirror image.
+            self.by_side[ENEMY] = self._choose(ENEMY, [_AFTER[self.mirror][ours], *_AFTER[ours]])
 
-    keys: list[Callable[[int], Any]] = [partial(behind, 0)]
-    if not scenario.is_smac_battle:
-        keys += [partial(behind, 1), partial(_view, scenario, side)]
-    choices = list(dict.fromkeys(choices))
-    for key in keys:
-        if len(choices) > 1:
-            least = min(values := list(map(key, choices)))
-            choices = [each for each, value in zip(choices, values, strict=True) if value == least]
-    return choices[0]
+    def of(self, group: Group) -> int:
+        """A neutral group takes that of the nearer army."""
+        if group.side != NEUTRAL:
+            return self.by_side[group.side]
+        armies, place = (OWN, ENEMY)[: 1 + self._scenario.has_enemies], self._middle(group.area)
+        return self.by_side[min(armies, key=lambda side: math.dist(place, self._centres[side]))]
 
+    def _is_exact(self, flips: int) -> bool:
+        apart = math.dist(to_world(flips, *self._centres[OWN]), self._centres[ENEMY])
+        return apart < _CLOSE and self._view(OWN, UPRIGHT) == self._view(ENEMY, flips)
 
-def _view(scenario: Scenario, side: int, orientation: int) -> tuple[Any, ...]:
-    """The ground and the groups as that army has them, which can be compared and sorted."""
-    ground = np.where(scenario.walkable, scenario.levels + 1, 0)
-    ground = ground[:: -1 if orientation & FLIPS_Y else 1, :: -1 if orientation & FLIPS_X else 1]
-    ground = ground.T if orientation & TRANSPOSES else ground
-    groups, goals = [], []
-    for group in scenario.groups:
-        whose = 0 if group.side == side else 2 if group.side == NEUTRAL else 1
-        groups.append((whose, group.kind, group.number, _box(scenario, orientation, group.area)))
-        if isinstance(group.attack, tuple):
-            goals.append((whose, _box(scenario, orientation, group.attack)))
-    return ground.shape, sorted(groups), ground.tobytes(), sorted(goals)
+    def _choose(self, side: int, choices: list[int]) -> int:
+        """Of those with the foe most to the east, and then north, the one with the least view.
 
+        SMAC's battles ask only the first of these, and so stay as near to the game's as they can.
+        """
+        (x, y), (foe_x, foe_y) = self._centres[side], self._centres[OWN + ENEMY - side]
+        ways = {each: from_world(each, foe_x - x, foe_y - y) for each in choices}
+        for axis in (0,) if self._is_smac_battle else (0, 1):
+            most = max(way[axis] for way in ways.values())
+            ways = {each: way for each, way in ways.items() if way[axis] > most - _CLOSE}
+        if len(ways) == 1 or self._is_smac_battle:
+            return next(iter(ways))
+        return min(ways, key=lambda each: self._view(side, each))
 
-def _box(scenario: Scenario, orientation: int, box: Box) -> tuple[float, ...]:
-    """Its middle, from the map's, and its sides."""
-    middle = from_world(orientation, *_offset(scenario, box))
-    sides = map(abs, from_world(orientation, box[2] - box[0], box[3] - box[1]))
-    return tuple(round(value, _DECIMALS) for value in (*middle, *sides))
+    def _view(self, side: int, orientation: int) -> tuple[Any, ...]:
+        """The ground and the groups as that army has them, in a form that can be sorted."""
+        ground = np.where(self._scenario.walkable, self._scenario.levels + 1, 0)
+        ground = ground[:, ::-1] if orientation & FLIPS_X else ground
+        ground = ground[::-1] if orientation & FLIPS_Y else ground
+        ground = ground.T if orientation & TRANSPOSES else ground
+        groups, goals = [], []
+        for group, area in self._placed:
+            whose = 0 if group.side == side else 2 if group.side == NEUTRAL else 1
+            groups.append((whose, group.kind, group.number, self._turned(area, orientation)))
+            if isinstance(group.attack, tuple):
+                goals.append((whose, self._turned(group.attack, orientation)))
+        return ground.shape, sorted(groups), ground.tobytes(), sorted(goals)
 
+    def _turned(self, box: Box, orientation: int) -> tuple[int, ...]:
+        """Its middle and its sides, in units of _CLOSE."""
+        middle = from_world(orientation, *self._middle(box))
+        sides = map(abs, from_world(orientation, box[2] - box[0], box[3] - box[1]))
+        return tuple(round(value / _CLOSE) for value in (*middle, *sides))
 
-def _offset(scenario: Scenario, box: Box) -> tuple[float, float]:
-    """Of its middle, from the map's."""
-    left, bottom, right, top = box
-    return (left + right - scenario.size[0]) / 2, (bottom + top - scenario.size[1]) / 2
+    def _middle(self, box: Box) -> Point:
+        (left, bottom, right, top), (width, height) = box, self._scenario.size
+        return (left + right - width) / 2, (bottom + top - height) / 2
 
-
-def _centre(scenario: Scenario, side: int) -> tuple[float, float]:
-    """Of an army's groups, from the map's middle, which stands in for one that is not there."""
-    places = [_offset(scenario, group.area) for group in scenario.groups if group.side == side]
-    count = max(1, len(places))
-    return sum(x for x, _ in places) / count, sum(y for _, y in places) / count
+    def _centre(self, side: int) -> Point:
+        """Of an army's groups. The map's middle stands in for an army that is not there."""
+        places = [self._middle(area) for group, area in self._placed if group.side == side]
+        count = max(1, len(places))
+        return sum(x for x, _ in places) / count, sum(y for _, y in places) / count

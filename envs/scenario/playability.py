@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from sc2a2c.envs.scenario import layout
 from sc2a2c.envs.scenario.layout import place_of, refusal, touched_by
-from sc2a2c.envs.scenario.orientation import orientations_of, side_near
+from sc2a2c.envs.scenario.orientation import Orientations
 from sc2a2c.envs.scenario.schema import Box, Group, Scenario, ScenarioError
 from sc2a2c.envs.scenario.terrain import label_regions
 from sc2a2c.envs.sim.movement.orientation import to_world
@@ -171,7 +171,7 @@ def _packed_site(scenario: Scenario, group: Group, sites: list[list[int]]) -> li
     """The first on the simulator's lattice, or else the nearest."""
     first = [cells.start + BORDER for cells in layout.footprint_of(group)]
     known = set(map(tuple, sites))
-    steps = to_world(orientations_of(scenario)[side_near(scenario, group)], *LATTICE.T)
+    steps = to_world(Orientations(scenario).of(group), *LATTICE.T)
     lattice = (first + np.transpose(steps[::-1]) * np.int64(2 * group.data.half_width)).tolist()
     corner = (
         np.subtract(group.area[1::-1], (group.data.half_height, group.data.half_width)) + BORDER

@@ -193,9 +193,9 @@ class Scenario:
     @property
     def is_smac_battle(self) -> bool:
         """One plain fight between two armies, with SMAC's score. SMAC's rules then judge it."""
-        armies = {group.side for group in self.groups if group.data.heal_rate == 0}
-        is_a_fight = self.is_plain and armies >= {OWN, ENEMY} and not self.has_pickups
-        return is_a_fight and self.score == _SMACS_SCORE
+        if self.score != _SMACS_SCORE or not self.is_plain or self.has_pickups:
+            return False
+        return {group.side for group in self.groups if group.data.heal_rate == 0} >= {OWN, ENEMY}
 
     @property
     def offers_bunkers(self) -> bool:

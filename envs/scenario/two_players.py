@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-from sc2a2c.envs.scenario.layout import footprint_of
-from sc2a2c.envs.scenario.orientation import mirror_of
+from sc2a2c.envs.scenario.layout import area_as_placed
+from sc2a2c.envs.scenario.orientation import Orientations
 from sc2a2c.envs.scenario.schema import Box, Group, Scenario, ScenarioError
 from sc2a2c.envs.sim.movement.orientation import FLIPS_X, FLIPS_Y
 from sc2a2c.envs.sim.units.traits import SECOND
@@ -42,7 +42,7 @@ def has_an_economy(scenario: Scenario) -> bool:
 
 def mirror_axes(scenario: Scenario) -> tuple[bool, bool]:
     """Whether the second player's image of the map is flipped along x, and along y."""
-    flips = mirror_of(scenario)
+    flips = Orientations(scenario).mirror
     return bool(flips & FLIPS_X), bool(flips & FLIPS_Y)
 
 
@@ -75,20 +75,12 @@ def _mirrored_places(scenario: Scenario) -> dict[int, Box]:
         return {}
     places = {}
     for own, (index, enemy) in zip(ours, theirs.items(), strict=True):
-        area = _mirrored(_as_placed(own), scenario.size, axes)
+        area = _mirrored(area_as_placed(own), scenario.size, axes)
         is_near = math.dist(area[:2], enemy.area[:2]) <= _NEARLY and own.packed and enemy.packed
         if (own.kind, own.number) != (enemy.kind, enemy.number) or not is_near:
             return {}
         places[index] = area
     return places
-
-
-def _as_placed(group: Group) -> Box:
-    """A building moves onto whole cells, and from a border always up or to the right."""
-    if not (group.packed and group.data.half_width):
-        return group.area
-    y, x = ((cells.start + cells.stop) / 2 for cells in footprint_of(group))
-    return x, y, x, y
 
 
 def _mirrored(box: Box, size: tuple[int, int], axes: tuple[bool, bool]) -> Box:

@@ -295,7 +295,7 @@ class Group:
     passive: Flag
     vital: Flag
     is_marker: Flag  # a beacon that stays, and shows the box to reach
-    has_twin: Flag  # the other player has its exact mirror image
+    has_twin: Flag  # the other army has its exact mirror image
     keeps_home: Flag  # it is placed only in `Script.home`
     is_target: Flag  # it is among what there is to clear
     respawns: Flag
@@ -401,7 +401,7 @@ class World:
     has_high_ground: Flag
     has_two_players: Flag  # the enemy is a player too
     has_two_economies: Flag
-    mirrors_x: Flag  # the players start on opposite sides of the middle, along this axis
+    mirrors_x: Flag  # the armies are each other's mirror image, or nearly, along this axis
     mirrors_y: Flag
     endless: Flag  # its host decides when an episode ends
     leaky: Flag  # episodes share one match, as in the game: see maps/base.py

@@ -16,7 +16,7 @@ _ELO_A_LOGIT = 400 / math.log(10)
 @dataclasses.dataclass(frozen=True)
 class Record:
     opponent: str
-    swapped_sides: bool  # in every other game
+    swapped_sides: bool  # after each episode
     wins: int
     draws: int
     losses: int

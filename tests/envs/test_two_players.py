@@ -6,9 +6,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from sc2a2c.agents.baselines.idle import IdleAgent
 from sc2a2c.agents.baselines.random import RandomAgent
 from sc2a2c.agents.baselines.scripted.team import NearestFirst
+from sc2a2c.agents.experience.opponent import OpponentEnv
 from sc2a2c.envs.arena.arena import Arena
+from sc2a2c.envs.generated.source import GeneratedSource
 from sc2a2c.envs.interface import Action
 from sc2a2c.envs.scenario import ScenarioError, read_scenario, shipped_scenario
 from sc2a2c.envs.scenario.two_players import for_two_players, mirror_axes
@@ -20,6 +23,7 @@ from sc2a2c.envs.smac.spec import team_spec
 from sc2a2c.envs.spec import ARGUMENT, ENEMY, OWN, PLAYER, UNIT, point_to_index
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
 from sc2a2c.envs.team import FIRST_MOVE, STOP
+from sc2a2c.evaluation.play import play_episodes
 from tests.envs.sim.arena import enemy, own, scenario_of
 
 TWO_BASES = for_two_players(read_scenario(Path(__file__).parents[2] / "examples/two_bases.toml"))
@@ -93,14 +97,27 @@ def test_neither_side_is_favoured_and_one_players_win_is_the_others_loss():
     assert np.mean(list(winners.values()), 0)[0] == pytest.approx(0.5, abs=0.06)
 
 
-def test_unequal_armies_share_one_spec_and_swap_sides_in_every_other_game():
+def test_unequal_armies_share_one_spec_and_swap_sides_after_each_episode():
     arena = by_units("5m_vs_6m", 2, swaps_sides=True)
     living = [step.observation.available.any(-1).sum(1).tolist() for step in arena.steps]
     assert living == [[5, 6], [6, 5]]
     for _ in range(arena.specs[0].team.episode_limit):
         arena.step(everyone(arena, STOP), everyone(arena, STOP))
     assert arena.both.truncated.all() and not arena.both.won.any() and not arena.both.score.any()
-    assert [step.observation.available.any(-1).sum(1).tolist() for step in arena.steps] == living
+    now = [step.observation.available.any(-1).sum(1).tolist() for step in arena.steps]
+    assert now == living[::-1]
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 5])
+@pytest.mark.parametrize("episodes", [6, 8])
+def test_the_stronger_army_is_the_first_players_in_half_of_any_match(count, episodes):
+    armies = own("Marine", 10, 12, count=3), enemy("Marine", 14, 12)
+    arena = Arena(
+        for_two_players(scenario_of(*armies)), PIXELS, count, opponent=PIXELS, swaps_sides=True
+    )
+    match = OpponentEnv(arena, IdleAgent())
+    wins = [[one.won for one in play_episodes(match, IdleAgent(), episodes, 1)] for _ in range(2)]
+    assert wins[0] == wins[1] and sum(wins[0]) == episodes / 2
 
 
 def test_upgrades_stay_with_their_side_when_the_players_swap():
@@ -109,9 +126,22 @@ def test_upgrades_stay_with_their_side_when_the_players_swap():
     )
     arena = by_units(scenario, 2, swaps_sides=True)
     stim = arena.specs[0].team.first_ability
-    for _ in range(5):  # into later episodes
-        assert arena.both.observation.available[:, 0, stim].tolist() == [True, False, False, True]
+    for is_even in True, True, False, False, True:  # whether the episode's number is
+        expected = [is_even, not is_even, not is_even, is_even]
+        assert arena.both.observation.available[:, 0, stim].tolist() == expected
         arena.step(everyone(arena, STOP), everyone(arena, STOP))
+
+
+def test_a_generated_scenarios_upgrades_go_to_its_first_army_whoever_played_it_last():
+    source, researched = GeneratedSource(False, True), 0
+    arena = Arena(source, PIXELS, 20, opponent=PIXELS, swaps_sides=True)
+    for seed in 1, None, None:
+        arena.reset(seed)
+        for game, levels in enumerate(arena.worlds["script"]["levels"]):
+            first, second = levels[[ENEMY, OWN] if arena.swapped[game] else [OWN, ENEMY]]
+            assert (first == source.scenario_of(game).research(OWN)).all() and not second.any()
+            researched += first.any()
+    assert researched > 3
 
 
 def test_dying_together_is_a_draw():

@@ -177,7 +177,8 @@ def test_a_replay_opens(cli, name, units):
 def test_a_replay_of_a_fight_opens(cli, name, score, is_checked):
     report = json.loads(cli("replay", STORED / f"{name}.sc2a2c", "--json", "--render", "a.png").out)
     assert (report["score"], bool(report["check"])) == (score, is_checked)
-    assert not (is_checked and report["check"]["diverges_at"])
+    if is_checked:  # armies now start turned toward each other, except in SMAC's battles
+        assert report["check"]["diverges_at"] == (0 if name == "generated-v3" else None)
 
 
 def test_a_run_that_weakened_its_enemy_goes_on_without_and_keeps_its_curriculum(cli):

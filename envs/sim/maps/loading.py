@@ -6,14 +6,15 @@ import numpy as np
 
 from sc2a2c.envs.interface import SCORE_DECIMALS
 from sc2a2c.envs.scenario import Scenario
-from sc2a2c.envs.scenario.orientation import exact_mirror_of, orientations_of, side_near
+from sc2a2c.envs.scenario.orientation import Orientations
 from sc2a2c.envs.scenario.playability import home_of, keeps_home
 from sc2a2c.envs.scenario.schema import Box, Points
 from sc2a2c.envs.scenario.terrain import label_regions
-from sc2a2c.envs.scenario.two_players import has_an_economy, mirror_axes
+from sc2a2c.envs.scenario.two_players import has_an_economy
 from sc2a2c.envs.sim.interface import cards
 from sc2a2c.envs.sim.maps import MAPS
 from sc2a2c.envs.sim.maps.mini_game import MiniGame
+from sc2a2c.envs.sim.movement.orientation import FLIPS_X, FLIPS_Y
 from sc2a2c.envs.sim.state import BORDER, CHARGE, HIGH, HUNT, SPREAD, WAIT
 from sc2a2c.envs.sim.units.traits import SECOND, WALL_MARGIN
 from sc2a2c.envs.spec import ENEMY, NEUTRAL, OWN, SCREEN_WIDTH
@@ -51,9 +52,11 @@ def load_map(worlds: Any, game: MiniGame) -> None:
         worlds["high_cells"][:, rows] = _as_bits(levels == HIGH)
     if game.scenario.has_two_players:
         worlds["has_two_players"], worlds["has_two_economies"] = True, has_an_economy(game.scenario)
-        worlds["mirrors_x"], worlds["mirrors_y"] = mirror_axes(game.scenario)
+    orientations = Orientations(game.scenario)
+    worlds["mirrors_x"] = orientations.mirror & FLIPS_X
+    worlds["mirrors_y"] = orientations.mirror & FLIPS_Y
     _load_aims(worlds["script"], game.scenario)
-    _load_groups(worlds["script"], game.scenario)
+    _load_groups(worlds["script"], game.scenario, orientations)
 
 
 def _load_aims(scripts: Any, scenario: Scenario) -> None:
@@ -68,21 +71,20 @@ def _load_aims(scripts: Any, scenario: Scenario) -> None:
         scripts["wins_by_reaching"], scripts["box_to_reach"] = True, _in_the_world(goal.reach)
 
 
-def _load_groups(scripts: Any, scenario: Scenario) -> None:
+def _load_groups(scripts: Any, scenario: Scenario, orientations: Orientations) -> None:
     home, has_vital = home_of(scenario), any(g.vital and g.side == ENEMY for g in scenario.groups)
     scripts["home"][:, BORDER : BORDER + len(home)] = _as_bits(home)
     scripts["group_count"], scripts["has_vital_enemies"] = len(scenario.groups), has_vital
-    orientations = orientations_of(scenario)
-    has_twins = scenario.has_two_players and bool(exact_mirror_of(scenario))
     for side in (OWN, ENEMY):
         scripts["levels"][:, side] = scenario.research(side)
-        scripts["orientations"][:, side] = orientations[side]
+        scripts["orientations"][:, side] = orientations.by_side[side]
+    records = scripts["groups"][:, : len(scenario.groups)]
+    for name in _COPIED:
+        records[name] = [getattr(group, name) for group in scenario.groups]
     for index, group in enumerate(scenario.groups):
-        record = scripts["groups"][:, index]
-        for name in _COPIED:
-            record[name] = getattr(group, name)
-        record["orientation"] = orientations[side_near(scenario, group)]
-        record["has_twin"] = has_twins and group.side != NEUTRAL
+        record = records[:, index]
+        record["orientation"] = orientations.of(group)
+        record["has_twin"] = orientations.is_exact and group.side != NEUTRAL
         record["count"], record["speed"] = group.number, group.speed / SECOND
         record["after"], record["every"] = round(group.after * SECOND), round(group.every * SECOND)
         is_spared = has_vital and group.side == ENEMY and not group.vital

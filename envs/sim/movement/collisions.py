@@ -32,8 +32,8 @@ def resolve_collisions(world: World) -> None:
 @rule
 def _leave_footprints(world: World, unit: Unit) -> None:
     radius = unit.radius
-    for across, up in ((-1.0, -1.0), (-1.0, 1.0), (1.0, -1.0), (1.0, 1.0)):
-        dx, dy = to_world(unit.orientation, across, up)
+    (x, y), (u, v) = to_world(unit.orientation, -1.0, -1.0), to_world(unit.orientation, -1.0, 1.0)
+    for dx, dy in ((x, y), (u, v), (-u, -v), (-x, -y)):
         slot = world.cells[int(unit.y + dy * radius), int(unit.x + dx * radius)]
         if slot == NOBODY:
             continue

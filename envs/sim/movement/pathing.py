@@ -2,7 +2,7 @@
 
 from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.geometry import FAR, crosses, distance_to, distance_to_edge, length
-from sc2a2c.envs.sim.movement.orientation import cell_at, from_world, to_world
+from sc2a2c.envs.sim.movement.orientation import UPRIGHT, cell_at, from_world, to_world
 from sc2a2c.envs.sim.movement.terrain import minds_walls, wall_between
 from sc2a2c.envs.sim.state import CELL_COUNT, GRID, NOBODY, WALL, Search, Unit, World
 from sc2a2c.envs.sim.units.traits import AIR, WALL_MARGIN
@@ -34,7 +34,7 @@ def next_waypoint(world: World, unit: Unit, x: float, y: float, goal: int) -> tu
         route.layout, route.goal_x, route.goal_y = world.layout, x, y
         route.closest, route.stalled, route.steered_until = FAR, 0, 0
         route.goal_is_taken = route.has_detour = False
-        if unit.layer != AIR and not _line_is_clear(world, unit, x, y, goal):
+        if unit.layer != AIR and not line_is_clear(world, unit, x, y, goal):
             _plan_detour(world, unit, goal)
     if route.direct:
         return x, y
@@ -50,7 +50,7 @@ def _has_reached_waypoint(unit: Unit) -> bool:
 
 
 @rule
-def _line_is_clear(world: World, unit: Unit, x: float, y: float, goal: int) -> bool:
+def line_is_clear(world: World, unit: Unit, x: float, y: float, goal: int) -> bool:
     berth = WALL_MARGIN - _GRAZE
     if minds_walls(world, unit) and wall_between(world, unit.x, unit.y, x, y, berth):
         return False
@@ -77,12 +77,16 @@ def _cell_of(unit: Unit) -> int:
 @rule
 def _rank_of(unit: Unit, cell: int) -> int:
     """Of cells that promise as much, the search takes the unit's southernmost, then westernmost."""
+    if unit.orientation == UPRIGHT:  # the same, and quicker
+        return cell
     x, y = from_world(unit.orientation, cell % GRID - _MIDDLE, cell // GRID - _MIDDLE)
     return int(y + _MIDDLE) * GRID + int(x + _MIDDLE)
 
 
 @rule
 def _cell_ranked(unit: Unit, rank: int) -> int:
+    if unit.orientation == UPRIGHT:
+        return rank
     x, y = to_world(unit.orientation, rank % GRID - _MIDDLE, rank // GRID - _MIDDLE)
     return int(y + _MIDDLE) * GRID + int(x + _MIDDLE)
 
@@ -116,13 +120,13 @@ def _plan_detour(world: World, unit: Unit, goal: int) -> None:
 @rule
 def _is_in_view(world: World, unit: Unit, x: float, y: float) -> bool:
     is_too_far = minds_walls(world, unit) and distance_to(unit, x, y) > _FARTHEST_WAYPOINT
-    return not is_too_far and _line_is_clear(world, unit, x, y, NOBODY)
+    return not is_too_far and line_is_clear(world, unit, x, y, NOBODY)
 
 
 @rule
 def path_length(world: World, unit: Unit, x: float, y: float) -> float:
     """How far the unit would walk to a point; 0 if it cannot get there."""
-    if unit.layer == AIR or _line_is_clear(world, unit, x, y, NOBODY):
+    if unit.layer == AIR or line_is_clear(world, unit, x, y, NOBODY):
         return distance_to(unit, x, y)
     unit.route.planned, unit.route.goal_x, unit.route.goal_y = False, x, y
     cell = _search(world, unit, NOBODY, _cell_of(unit))

@@ -5,7 +5,7 @@ import math
 from sc2a2c.envs.sim import guesses as guess
 from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.geometry import clamp, distance_to, gap, rotate
-from sc2a2c.envs.sim.movement.pathing import next_waypoint
+from sc2a2c.envs.sim.movement.pathing import line_is_clear, next_waypoint
 from sc2a2c.envs.sim.movement.steering import steer
 from sc2a2c.envs.sim.movement.terrain import shift, within_reach
 from sc2a2c.envs.sim.state import ATTACK_MOVE, NOBODY, Unit, World
@@ -17,7 +17,7 @@ ON_THE_WAY, ARRIVED, STUCK = range(3)
 _TURN_COSINE, _TURN_SINE = math.cos(TURN_PER_LOOP), math.sin(TURN_PER_LOOP)
 _CLOSE_ENOUGH = 0.01
 _PROGRESS = 0.02
-_LONGEST_QUEUE = 8.0
+_LONGEST_QUEUE = 8.0  # nearer than this, what stands at a goal or a field may be the hindrance
 # A disc that stands in for a cut corner has this many times the cut as its radius.
 _ROUNDING = 1.7
 
@@ -83,7 +83,7 @@ def walk(world: World, unit: Unit, x: float, y: float, goal: int, remaining: flo
     if distance < route.closest - _PROGRESS:
         route.closest, route.stalled = distance, 0
     if route.stalled > world.guesses[guess.PATIENCE]:
-        goes_on = _waits_for_a_field(world, unit, remaining) or _has_a_way_round(world, unit, goal)
+        goes_on = _is_queueing(world, unit, goal, remaining) or _has_a_way_round(world, unit, goal)
         route.planned = False
         return ON_THE_WAY if goes_on else STUCK
     return ON_THE_WAY
@@ -104,13 +104,15 @@ def _has_a_way_round(world: World, unit: Unit, goal: int) -> bool:
 
 
 @rare_rule
-def _waits_for_a_field(world: World, unit: Unit, remaining: float) -> bool:
-    """Whether a force field, which will soon be gone, may be what holds it up."""
+def _is_queueing(world: World, unit: Unit, goal: int, remaining: float) -> bool:
+    """Whether it is held up by what will pass: a force field, or a crowd between walls."""
     for index in range(world.mobile_units.count if world.living[FORCE_FIELD] > 0 else 0):
         other = world.units[world.mobile_units.slots[index]]
         if other.kind == FORCE_FIELD and gap(unit, other) < max(remaining, _LONGEST_QUEUE):
             return True
-    return False
+    route = unit.route
+    is_in_a_crowd = world.has_walls and remaining > _LONGEST_QUEUE and not route.has_detour
+    return is_in_a_crowd and line_is_clear(world, unit, route.goal_x, route.goal_y, goal)
 
 
 @rule

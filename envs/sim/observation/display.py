@@ -7,6 +7,7 @@ from sc2a2c.envs.sim.state import Projection, World
 from sc2a2c.envs.spec import SCREEN_WIDTH
 
 _HAIR = 1e-5
+_IN_PIXELS = 50  # enough to outweigh the lean of the click that placed the camera
 
 
 class Display(NamedTuple):
@@ -76,4 +77,4 @@ def pixel_centre(view: Projection, column: int, row: int) -> tuple[float, float]
 def to_pixels(view: Projection, x: float, y: float) -> tuple[float, float]:
     """From world coordinates, and not yet rounded."""
     u, v = (x - view.left) * (view.columns / view.width), (view.top - y) * (view.rows / view.height)
-    return u - view.lean_x, v - view.lean_y
+    return u - _IN_PIXELS * view.lean_x, v - _IN_PIXELS * view.lean_y

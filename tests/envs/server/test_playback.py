@@ -342,3 +342,25 @@ def test_smacs_verdict_outlasts_its_reset_even_between_two_frames(client):
         kill()
     outcomes = [read_episode(saved(client), Path("a"), n).header.outcome for n in (1, 2, 3)]
     assert outcomes == ["win", "loss", "unfinished"]
+
+
+def test_tags_are_laid_out_as_the_games_and_a_replay_with_the_earlier_layout_plays(client):
+    _, data = play(client)
+    tags = sorted(unit.tag for unit in client.units())
+    assert [tag >> 18 for tag in tags] == list(range(2**14 + 1, 2**14 + 14))
+    recording, events = Recording.from_bytes(data), []
+
+    def earlier(tag):
+        return (tag >> 18) - 2**14 << 32 | tag % 2**18
+
+    for kind, detail in recording.events:
+        if kind == "action":
+            request = api.RequestAction.FromString(detail)
+            for action in (each for each in request.actions if each.HasField("action_raw")):
+                order = action.action_raw.unit_command
+                order.unit_tags[:] = list(map(earlier, order.unit_tags))
+                order.target_unit_tag = earlier(order.target_unit_tag)
+            detail = request.SerializeToString()
+        events.append((kind, detail))
+    assert events != recording.events
+    assert Recording.from_bytes(edited(data, events=events)) == recording
