@@ -7,7 +7,7 @@ import numpy as np
 
 from sc2a2c.envs.arena.seats import FunctionSeat, Seat, UnitSeat
 from sc2a2c.envs.server.game import Game
-from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH, index_to_point
+from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH, index_to_point, point_to_index
 from sc2a2c.envs.team import FIRST_MOVE, NO_OP
 from sc2a2c.replays.choices import choices_of
 from sc2a2c.replays.file import Header, Replay
@@ -69,7 +69,18 @@ class ReplayWriter:
         if isinstance(self._own, UnitSeat):
             return self._orders(self._own, bool(world["turned"]))
         function, *arguments = world["last_action"].tolist()
+        if (index := arguments[ARGUMENT.minimap]) >= 0 and world["turned"]:
+            size = self._own.spec.resolution
+            shift = self._minimap_corner(True) * size / self._game.map.size
+            x, y = np.clip(np.rint(index_to_point(index, size) + shift), 0, size - 1)
+            arguments[ARGUMENT.minimap] = point_to_index(int(x), int(y), size)
         return [max(function, 0), *arguments]  # with every function, an index is the id
+
+    def _minimap_corner(self, is_second: bool) -> np.ndarray:
+        """From the first army's, rightward and downward: a mirror image's lies elsewhere."""
+        world, (left, right, bottom, top) = self._game.world, self._game.map.playable
+        spare = np.subtract(self._game.map.size, (left + right, bottom + top))
+        return spare * (-int(world["mirrors_x"]), int(world["mirrors_y"])) * is_second
 
     def _note_the_opponents_action(self) -> None:
         seat, world = self._opponent, self._game.world
@@ -84,7 +95,8 @@ class ReplayWriter:
         elif isinstance(seat, FunctionSeat):
             second, span = world["opponent"], self._game.map.size
             screen = np.subtract((second["camera_x"], span - second["camera_y"]), SCREEN_WIDTH / 2)
-            views = (ARGUMENT.screen, screen, SCREEN_WIDTH), (ARGUMENT.minimap, np.zeros(2), span)
+            minimap = self._minimap_corner(not world["turned"])
+            views = (ARGUMENT.screen, screen, SCREEN_WIDTH), (ARGUMENT.minimap, minimap, span)
             for argument, corner, width in views:
                 if (index := int(second["last_action"][1 + argument])) >= 0:
                     pixel = np.add(index_to_point(index, seat.spec.resolution), 0.5)

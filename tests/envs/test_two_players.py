@@ -24,6 +24,8 @@ from sc2a2c.envs.spec import ARGUMENT, ENEMY, OWN, PLAYER, UNIT, point_to_index
 from sc2a2c.envs.tables import FUNCTION_IDS, make_spec
 from sc2a2c.envs.team import FIRST_MOVE, STOP
 from sc2a2c.evaluation.play import play_episodes
+from sc2a2c.replays.episode_log import EpisodeLog
+from sc2a2c.replays.file import Header
 from tests.envs.sim.arena import enemy, own, scenario_of
 
 TWO_BASES = for_two_players(read_scenario(Path(__file__).parents[2] / "examples/two_bases.toml"))
@@ -244,3 +246,17 @@ def test_random_play_goes_on_alike_from_a_snapshot_and_rewards_add_up():
 def test_a_map_for_one_player_is_refused(units, keys, reason):
     with pytest.raises(ScenarioError, match=f"is for one player: it has {reason}"):
         for_two_players(scenario_of(own("Marine", 4, 4), *units, **keys))
+
+
+@pytest.mark.parametrize("is_swapped", [False, True])
+def test_a_replay_has_minimap_clicks_where_they_fell_on_a_map_that_is_not_square(is_swapped):
+    text = scenario_of(own("SCV", 10, 3), enemy("SCV", 10, 17), size=[44, 20]).text
+    about = {"opponent": "self", "opponent_control": "functions", "opponent_resolution": 48}
+    about |= {"agent": "idle", "step_loops": 8, "seed": 0, "rules": ""}
+    header = Header(map="wide", scenario=text, resolution=48, swapped=is_swapped, **about)
+    (function,), (arguments,) = call("Move_minimap", minimap=point_to_index(30, 40, 48))
+    row = np.r_[PIXELS.function_ids[function], arguments]
+    replay = EpisodeLog(header, [[row, row]]).replay()
+    rows = [40, 31][:: -1 if is_swapped else 1]
+    assert replay.actions[0, 1 + ARGUMENT.minimap] == point_to_index(30, rows[0], 48)
+    assert replay.rival_clicks[0, 1:].tolist() == [30.5, rows[1] + 0.5]
