@@ -69,7 +69,7 @@ class ReplayWriter:
         if isinstance(self._own, UnitSeat):
             return self._orders(self._own, bool(world["turned"]))
         function, *arguments = world["last_action"].tolist()
-        if (index := arguments[ARGUMENT.minimap]) >= 0 and world["turned"]:
+        if self._own and (index := arguments[ARGUMENT.minimap]) >= 0 and world["turned"]:
             size = self._own.spec.resolution
             shift = self._minimap_corner(True) * size / self._game.map.size
             x, y = np.clip(np.rint(index_to_point(index, size) + shift), 0, size - 1)
