@@ -103,8 +103,6 @@ class SelfPlayEnv(OpponentEnv):
         self._against_pool = arena.steps[0].rows(slice(shared, None))
         self._is_rated = np.ones(arena.count - shared, np.bool_)  # it has had one opponent only
         self._results: list[float] = []
-        # As many on each side of the map, or the stronger army would move the rating.
-        self._counts = np.arange(len(self._is_rated)) < max(1, len(self._is_rated) // 2 * 2)
 
     def reset(self, seed: int) -> Observation[np.ndarray]:
         self._is_rated[:] = True
@@ -114,7 +112,7 @@ class SelfPlayEnv(OpponentEnv):
         step, ours = super().step(action), self._against_pool
         if (ended := ours.scored).any():
             points = (1.0 + ours.won - self.theirs.won) / 2
-            self._results += points[ended & self._is_rated & self._counts].tolist()
+            self._results += points[ended & self._is_rated].tolist()
         self._is_rated |= ours.done
         return step
 

@@ -66,7 +66,7 @@ def analyse(replay: Replay, policy: Policy, config: Config, can_simulate: bool) 
         returns=discount_rewards(replay.rewards[None].copy(), [steps], discount)[0].numpy(),
         function_names=names,
         function_probs=probs,
-        heat=np.flip(heat.reshape(steps, math.isqrt(heat.shape[1]), -1), episode.mirrored),
+        heat=episode.unmirrored(heat.reshape(steps, math.isqrt(heat.shape[1]), -1), on_minimap),
         heat_on_minimap=on_minimap,
         heat_functions=[names[f] if f else "" for f in clicking],
         taken=[max(its, key=its.count, default="") for its in replay.action_names],

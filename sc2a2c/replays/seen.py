@@ -13,12 +13,20 @@ from sc2a2c.envs.translation import places, rescale_points
 from sc2a2c.errors import UserError
 from sc2a2c.replays.episode_log import EpisodeLog
 from sc2a2c.replays.file import Header, Replay
+from sc2a2c.replays.writer import second_armys_minimap
 
 
 class SeenEpisode(NamedTuple):
     observations: Observation[np.ndarray]  # [T]
     actions: np.ndarray  # [T, A, 1 + K], in the policy's terms
     mirrored: tuple[int, ...]  # the axes of a picture along which its player saw a mirror image
+    minimap_shift: tuple[int, ...] = (0, 0)  # in pixels down and to the right, once flipped back
+
+    def unmirrored(self, pictures: np.ndarray, on_minimap: np.ndarray) -> np.ndarray:
+        """`pictures[T, y, x]` as its player saw them -> as the replay is drawn."""
+        flipped = np.flip(pictures, self.mirrored)
+        shifted = np.roll(flipped, self.minimap_shift, (1, 2))
+        return np.where(on_minimap[:, None, None], shifted, flipped)
 
 
 def played_again(replay: Replay, spec: EnvSpec) -> SeenEpisode:
@@ -36,7 +44,10 @@ def played_again(replay: Replay, spec: EnvSpec) -> SeenEpisode:
         return SeenEpisode(observations, np.where(taken == NO_OP, UNUSED, taken)[..., None], ())
     mirrors = (arena.worlds[f"mirrors_{axis}"][0] and replay.header.swapped for axis in "xy")
     axes = tuple(-1 - axis for axis, is_mirrored in enumerate(mirrors) if is_mirrored)
-    return SeenEpisode(observations, _in_terms_of(spec, taken, replay.header)[:, None], axes)
+    corner = second_armys_minimap(arena.worlds[0], arena.map) * replay.header.swapped
+    shift = np.rint(corner * spec.resolution / arena.map.size).astype(int)[::-1]
+    actions = _in_terms_of(spec, taken, replay.header)[:, None]
+    return SeenEpisode(observations, actions, axes, tuple(shift))
 
 
 def _with_rows(units: np.ndarray, rows: int) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 
 from sc2a2c.envs.arena.seats import FunctionSeat, Seat, UnitSeat
 from sc2a2c.envs.server.game import Game
+from sc2a2c.envs.sim.maps.mini_game import MiniGame
 from sc2a2c.envs.spec import ARGUMENT, SCREEN_WIDTH, index_to_point, point_to_index
 from sc2a2c.envs.team import FIRST_MOVE, NO_OP
 from sc2a2c.replays.choices import choices_of
@@ -69,18 +70,12 @@ class ReplayWriter:
         if isinstance(self._own, UnitSeat):
             return self._orders(self._own, bool(world["turned"]))
         function, *arguments = world["last_action"].tolist()
-        if self._own and (index := arguments[ARGUMENT.minimap]) >= 0 and world["turned"]:
-            size = self._own.spec.resolution
-            shift = self._minimap_corner(True) * size / self._game.map.size
+        if (index := arguments[ARGUMENT.minimap]) >= 0 and world["turned"]:
+            size = self._game.display.minimap_columns
+            shift = second_armys_minimap(world, self._game.map) * size / self._game.map.size
             x, y = np.clip(np.rint(index_to_point(index, size) + shift), 0, size - 1)
             arguments[ARGUMENT.minimap] = point_to_index(int(x), int(y), size)
         return [max(function, 0), *arguments]  # with every function, an index is the id
-
-    def _minimap_corner(self, is_second: bool) -> np.ndarray:
-        """From the first army's, rightward and downward: a mirror image's lies elsewhere."""
-        world, (left, right, bottom, top) = self._game.world, self._game.map.playable
-        spare = np.subtract(self._game.map.size, (left + right, bottom + top))
-        return spare * (-int(world["mirrors_x"]), int(world["mirrors_y"])) * is_second
 
     def _note_the_opponents_action(self) -> None:
         seat, world = self._opponent, self._game.world
@@ -95,7 +90,7 @@ class ReplayWriter:
         elif isinstance(seat, FunctionSeat):
             second, span = world["opponent"], self._game.map.size
             screen = np.subtract((second["camera_x"], span - second["camera_y"]), SCREEN_WIDTH / 2)
-            minimap = self._minimap_corner(not world["turned"])
+            minimap = second_armys_minimap(world, self._game.map) * (not world["turned"])
             views = (ARGUMENT.screen, screen, SCREEN_WIDTH), (ARGUMENT.minimap, minimap, span)
             for argument, corner, width in views:
                 if (index := int(second["last_action"][1 + argument])) >= 0:
@@ -112,3 +107,10 @@ class ReplayWriter:
                     [orders == first, orders == first + 1], [first + 1, first], orders
                 )
         return orders
+
+
+def second_armys_minimap(world: Any, game: MiniGame) -> np.ndarray:
+    """Its corner from the first army's, rightward and downward: a mirror image's lies elsewhere."""
+    left, right, bottom, top = game.playable
+    spare = np.subtract(game.size, (left + right, bottom + top))
+    return spare * (-int(world["mirrors_x"]), int(world["mirrors_y"]))

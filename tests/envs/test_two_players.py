@@ -26,6 +26,7 @@ from sc2a2c.envs.team import FIRST_MOVE, STOP
 from sc2a2c.evaluation.play import play_episodes
 from sc2a2c.replays.episode_log import EpisodeLog
 from sc2a2c.replays.file import Header
+from sc2a2c.replays.seen import played_again
 from tests.envs.sim.arena import enemy, own, scenario_of
 
 TWO_BASES = for_two_players(read_scenario(Path(__file__).parents[2] / "examples/two_bases.toml"))
@@ -256,7 +257,11 @@ def test_a_replay_has_minimap_clicks_where_they_fell_on_a_map_that_is_not_square
     header = Header(map="wide", scenario=text, resolution=48, swapped=is_swapped, **about)
     (function,), (arguments,) = call("Move_minimap", minimap=point_to_index(30, 40, 48))
     row = np.r_[PIXELS.function_ids[function], arguments]
-    replay = EpisodeLog(header, [[row, row]]).replay()
+    replay = EpisodeLog(header, [[row, row]] * 2).replay()
     rows = [40, 31][:: -1 if is_swapped else 1]
-    assert replay.actions[0, 1 + ARGUMENT.minimap] == point_to_index(30, rows[0], 48)
-    assert replay.rival_clicks[0, 1:].tolist() == [30.5, rows[1] + 0.5]
+    assert replay.actions[1, 1 + ARGUMENT.minimap] == point_to_index(30, rows[0], 48)
+    assert replay.rival_clicks[-1, 1:].tolist() == [30.5, rows[1] + 0.5]
+    heat = np.zeros((1, 48, 48))
+    heat[0, 40, 30] = 1
+    drawn = played_again(replay, make_spec(resolution=48)).unmirrored(heat, np.ones(1, bool))
+    assert drawn[0, rows[0], 30] == 1

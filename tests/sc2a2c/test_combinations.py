@@ -22,7 +22,7 @@ from tests.sc2a2c.test_training import latest, rows, same_weights
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SMALL = {"envs": 4, "rollout": 8, "width": 4, "threads": 1, "eval_seconds": 0}
-SMALL |= {"anneal_steps": 100_000, "log_steps": 64}
+SMALL |= {"anneal_steps": 100_000, "teacher_steps": 100_000, "log_steps": 64}
 CONTROLS = "functions", "units"
 
 

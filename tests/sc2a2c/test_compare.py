@@ -28,7 +28,7 @@ def fake_run(finished_run):
         run.path.mkdir(parents=True)
         config = saved.config.replace(**settings)
         counters = dataclasses.replace(saved.counters, recent_scores=[curve[-1]])
-        run.save(dataclasses.replace(saved, config=config, counters=counters), 1, is_best=False)
+        run.save(dataclasses.replace(saved, config=config, counters=counters))
         run.config.write_text(to_toml(config))
         rows = [{"steps": 100 * i, "seconds": 10 * i, tag: y} for i, y in enumerate(curve)]
         run.metrics.write_text("".join(f"{json.dumps(row)}\n" for row in rows))
@@ -78,7 +78,9 @@ def test_a_bad_row_and_an_unfinished_run_get_a_notice(cli, fake_run):
 
 def seeds_of(*settings):
     configs = [resolve({"map": "MoveToBeacon"}, one) for one in settings]
-    return group_by_settings([SavedRun(Path(), c, Counters(), Provenance(), []) for c in configs])
+    return group_by_settings(
+        [SavedRun(Path(), c, Counters(), Provenance(), [], "auto") for c in configs]
+    )
 
 
 def test_a_setting_that_was_chosen_is_named_in_every_group():

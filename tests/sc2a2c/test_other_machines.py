@@ -62,7 +62,7 @@ def test_a_sweep_gives_each_gpu_one_run(gpus, monkeypatch, network, at_once):
     monkeypatch.setattr(plan, "usable_cores", lambda: 8)
     monkeypatch.setattr(plan, "_LEAST_BYTES_A_RUN", 1)
     grid = {f"seed={seed}": {"seed": seed} for seed in range(4)}
-    jobs = plan.plan_jobs(grid, {}, {"map": "MoveToBeacon", "network": network, "threads": 1}, None)
+    jobs = plan.plan_jobs(grid, {"map": "MoveToBeacon", "network": network, "threads": 1})
     assert plan.default_parallel_runs(jobs) == at_once
 
 

@@ -116,7 +116,7 @@ def test_runs_share_the_cores(threads, runs, monkeypatch):
     monkeypatch.setattr(plan, "usable_cores", lambda: 8)
     monkeypatch.setattr(plan, "_LEAST_BYTES_A_RUN", 1)
     flags = {"map": "MoveToBeacon", "threads": threads, "steps": 1000}
-    jobs = plan.plan_jobs(read_grid(["seed=1,2,3,4,5"], {}), {}, flags, None)
+    jobs = plan.plan_jobs(read_grid(["seed=1,2,3,4,5"], {}), flags)
     assert plan.default_parallel_runs(jobs) == runs
 
 
