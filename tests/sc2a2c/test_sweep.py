@@ -123,7 +123,7 @@ def test_runs_share_the_cores(threads, runs, monkeypatch):
 def test_a_sweeps_curves_have_enough_points_unless_the_user_says_otherwise():
     def gaps(**flags):
         grid = read_grid(["steps=8k,100k,10M"], {})
-        jobs = plan.plan_jobs(grid, {"map": "MoveToBeacon"}, flags, None)
+        jobs = plan.plan_jobs(grid, {"map": "MoveToBeacon"} | flags)
         return [job.config.reporting.eval_steps for job in jobs]
 
     assert gaps() == [1000, 8192, 400_000]
