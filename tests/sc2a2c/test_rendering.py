@@ -14,7 +14,7 @@ from sc2a2c.config.game import MAP_NAMES
 from sc2a2c.envs.sc2 import frames
 from sc2a2c.envs.scenario import parse_scenario
 from sc2a2c.envs.spec import ARGUMENT, ENEMY, NEUTRAL, OWN, UNIT
-from sc2a2c.envs.tables import UNIT_TYPES
+from sc2a2c.envs.tables import FUNCTION_IDS, UNIT_TYPES
 from sc2a2c.pretrained import pretrained_path
 from sc2a2c.rendering.field import Field, paint_icon
 from sc2a2c.rendering.looks import look_of
@@ -283,7 +283,9 @@ def test_the_page_plays_in_a_browser_and_names_stay_text(cli, run, browse, tmp_p
     assert seen["legend"] == "Marine9Roach4"
     assert ({"step", "0"} < set(seen["labels"]), len(seen["labels"]) > 5) == (True, True)
     assert seen["score"] == f"score {replay.header.score}"
-    assert ("Move_screen" in seen["functions"], "undefined" in seen["value"]) == (True, False)
+    listed = re.findall(r"([A-Za-z_]+)[\d.]+%", seen["functions"])
+    assert (len(listed) > 1, {*listed} <= {*FUNCTION_IDS}) == (True, True)
+    assert "undefined" not in seen["value"]
 
 
 def test_training_logs_a_clip_and_a_heat_map_and_learns_the_same(cli, tiny, run, monkeypatch):
