@@ -22,7 +22,7 @@ STAGES = {
         " --steps 12M",
         # With the longer horizon it dawdles, and SMAC's time limits are short.
         "--map generated --envs 256 --learning_rate 4e-3 --function_entropy 0.01 --discount 0.99"
-        " --trace_decay 0.9 --reward_scale 3 --steps 8M",
+        " --trace_decay 0.9 --steps 8M",
     ],
 }
 _SCENARIOS = sorted(Path(__file__).with_name("scenarios").glob("*.toml"))
@@ -31,7 +31,7 @@ ADAPTING = {
     game: f"--map {game} --init_from generalist --minutes 1"
     for game in (*_MAPS, *(f"benchmarks/scenarios/{file.name}" for file in _SCENARIOS))
 }
-_GOING_ON = " --init_from PREVIOUS"
+_GOING_ON = " --init_from PREVIOUS --anneal_from 1"
 _QUIET = "--eval_seconds=0", "--checkpoint_steps=1M"
 _EPISODES = 100
 
@@ -47,7 +47,7 @@ def make(control: str, folder: Path) -> None:
     for number, flags in enumerate(stages_of(control), 1):
         run = folder / f"{control}-{number}"
         train(run, flags.removesuffix(_GOING_ON), number, "--resume", *_QUIET, *start)
-        start = [f"--init_from={run}"]
+        start = [f"--init_from={run}", "--anneal_from=1"]
         stages.append(work_of(run))
     work = {name: sum(stage[name] for stage in stages) for name in stages[0]}
     figures = {"case": "generalist", "control": control, **work}

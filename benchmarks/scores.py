@@ -24,7 +24,7 @@ CASES |= {
 }
 CASES["DefeatRoaches-further"] = (
     f"{CASES['DefeatRoaches-tuned']} --init_from pretrained --steps 3M"
-    " --late_steps 0 --exploration 1 --learning_rate 1e-3"
+    " --late_steps 0 --exploration 1 --learning_rate 1e-3 --anneal_from 1"
 )
 
 
@@ -67,7 +67,7 @@ def shipped_rows() -> Iterator[tuple[str, ...]]:
 
 
 if __name__ == "__main__":
-    parser = parser_for(__doc__, CASES, [1, 2, 3, 4, 5], usual=MAP_NAMES)
+    parser = parser_for(__doc__, CASES, [1, 2], usual=MAP_NAMES)
     parser.add_argument("--shipped", action="store_true", help="only score the shipped agents")
     flags = parser.parse_args()
     if flags.shipped:

@@ -50,5 +50,5 @@ def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
 
 
 if __name__ == "__main__":
-    flags = parser_for(__doc__, CASES, [3, 4], usual=PUBLISHED).parse_args()
+    flags = parser_for(__doc__, CASES, [4], usual=PUBLISHED).parse_args()
     measure_each(flags, measure, "Steps", "CPU minutes", "Simulator wins")

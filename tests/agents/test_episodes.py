@@ -25,7 +25,8 @@ def rollouts(lengths, staggered):
         age += 1
         scored = age == length
         broken = (cuts == step) & ~scored
-        steps.append((age * 0, age.copy(), scored, broken, scored, np.zeros((ENVS, 12)), age < 0))
+        ends = scored, scored, broken, scored
+        steps.append((age * 0, age.copy(), *ends, np.zeros((ENVS, 12)), age < 0))
         length = np.where(scored | broken, random.choice(lengths, ENVS), length)
         age[scored | broken] = 0
         if len(steps) == 4:
