@@ -27,7 +27,7 @@ SMALL = QUICK | {"envs": 8, "width": 8, "anneal_steps": "100k"}
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    return sc2a2c.train("3m", steps="200k", out=tmp_path_factory.mktemp("units") / "run", **QUICK)
+    return sc2a2c.train("3m", steps="300k", out=tmp_path_factory.mktemp("units") / "run", **QUICK)
 
 
 def test_it_learns_3m_and_plays_a_map_that_it_never_saw(trained):
@@ -66,11 +66,12 @@ def test_the_default_control(given, control):
 
 
 def test_the_recipe_is_the_same_on_every_map():
-    first, *others = (
+    first, *others, unpaid = (
         resolve({"map": name, "control": "units"}).values | {"map": "", "scenario_text": ""}
         for name in ("3m", "corridor", "protoss_5_vs_5", str(ROOT / "examples/maze.toml"))
     )
     assert all(other == first for other in others)
+    assert unpaid == first | {"advantage_floor": 0.1}  # as the maze pays for no damage
 
 
 @pytest.mark.parametrize(
