@@ -92,7 +92,7 @@ class PolicyAgent:
     """Plays a policy without learning."""
 
     def __init__(self, policy: Policy, count: int, seed: int, *, greedy: bool = False) -> None:
-        self._policy, self._greedy, self.spec = policy, greedy, policy.network.spec
+        self._policy, self._greedy = policy, greedy
         self._state = policy.initial_state(count)
         self._generator = torch.Generator(policy.device).manual_seed(seed)
 

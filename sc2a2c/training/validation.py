@@ -4,13 +4,11 @@ import math
 
 import numpy as np
 
-from sc2a2c.agents.policy.policy import PolicyAgent
 from sc2a2c.config.game import SELF, GameSettings
 from sc2a2c.config.settings import Config
 from sc2a2c.config.user_code import NetworkFactory
-from sc2a2c.evaluation.opponents import opponent_of
+from sc2a2c.evaluation.opponents import Opponent, opponent_of, playing
 from sc2a2c.evaluation.play import play_episodes
-from sc2a2c.factories.controls import control_of
 from sc2a2c.factories.environments import episodes_within, open_env
 from sc2a2c.factories.seeds import validation_seed
 from sc2a2c.storage.checkpoint import Checkpoint
@@ -55,25 +53,25 @@ class Validator:
         if game.has_two_players and game.opponent != SELF:
             results, scores = self._match(checkpoint, self._opponent, game)
             return scores + _WORTH_OF_A_WIN * results
-        agent, count = self._agent(checkpoint, game.alone)
-        with open_env(game.alone, agent.spec, count) as env:
-            episodes = play_episodes(env, agent, count, self._seed)
+        player, count = self._player(checkpoint, game.alone)
+        with open_env(game.alone, player.spec, count) as env:
+            episodes = play_episodes(env, player.make_agent(count, self._seed), count, self._seed)
         return np.array([one.score + _WORTH_OF_A_WIN * one.won * game.by_units for one in episodes])
 
     def _match(
         self, checkpoint: Checkpoint, other: Checkpoint | None, game: GameSettings
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each `[episodes]`: 1 for a win, 0 for a draw and -1 for a loss, and the score."""
-        agent, count = self._agent(checkpoint, game)
-        opponent = opponent_of(game, other, self._own)
-        episodes, results = opponent.play(game, agent.spec, agent, count, self._seed)
+        player, count = self._player(checkpoint, game)
+        agent, opponent = player.make_agent(count, self._seed), opponent_of(game, other, self._own)
+        episodes, results = opponent.play(game, player.spec, agent, count, self._seed)
         return np.array(results, float), np.array([one.score for one in episodes])
 
-    def _agent(self, checkpoint: Checkpoint, game: GameSettings) -> tuple[PolicyAgent, int]:
+    def _player(self, checkpoint: Checkpoint, game: GameSettings) -> tuple[Opponent, int]:
         """As `eval` would play it, and the number of its games."""
         policy = policy_on(game, checkpoint, self._config.hardware.device, self._own)
         count = validation_episodes(self._config.on(game), len(self._config.games))
-        return PolicyAgent(policy, count, self._seed, greedy=control_of(game).is_greedy), count
+        return playing(policy, game), count
 
 
 def validation_episodes(config: Config, maps: int = 1) -> int:
