@@ -10,7 +10,7 @@ from tables import with_margin
 from user_commands import evaluate, mean_and_margin, stand_in, train, work_of
 
 _EPISODES = 200
-_TAUGHT = "--network unet --teacher pretrained --randomize"
+_TAUGHT = "--network unet --teacher pretrained"
 _FULLYCONV = "--network fullyconv --res 16 --envs 16 --steps 240k --argument_entropy 0.002"
 # FullyConv cannot copy the shipped fighters, whose click depends on the function that they chose.
 ATTACKER = "--preset tuned --functions select_army,Attack_screen --late_steps 0 --steps 1M"
@@ -63,7 +63,9 @@ def shipped_rows() -> Iterator[tuple[str, ...]]:
         for name in MAP_NAMES:
             agent = "--agent=pretrained-unet", 1, 4, f"--map={name}", "--envs=4"
             results = evaluate(*agent), evaluate(*agent, "--env=sc2", environment=environment)
-            yield name, *(", ".join(map(str, result["scores"])) for result in results)
+            whole = evaluate("--agent=pretrained-unet", 1, _EPISODES, f"--map={name}")
+            means = with_margin(*mean_and_margin(whole)), f"{whole['drawn_rules']['mean']:,.1f}"
+            yield name, *means, *(", ".join(map(str, result["scores"])) for result in results)
 
 
 if __name__ == "__main__":
@@ -71,7 +73,8 @@ if __name__ == "__main__":
     parser.add_argument("--shipped", action="store_true", help="only play the shipped agents")
     flags = parser.parse_args()
     if flags.shipped:
-        header = "Shipped `unet`, taught", "Simulator scores", "The same, through pysc2"
+        header: tuple[str, ...] = "Shipped `unet`, taught", "Simulator score", "Drawn rules"
+        header += "Four episodes", "The same, through pysc2"
         command = "python benchmarks/feature_layers.py --shipped"
         record_table("shipped_unets", header, shipped_rows(), command)
     else:

@@ -34,7 +34,6 @@ _RULE_AGENTS = {"CollectMineralsAndGas": "4,802", "BuildMarines": "127"}
 _EPISODES = 1000
 _REPEATS = 4  # of each recorded fight, as its starting places are known only to a cell
 _BANELING_REPEATS = 16  # few marines die of each cause, so those counts are noisier
-_INCOME_LOOPS = (6400, 14400)
 
 
 def agent_rows(env: str = "sim", episodes: int = _EPISODES) -> Iterator[Row]:
@@ -109,19 +108,15 @@ def shard_rows(
     games = [recorded.shard_pickups(events, seed, None) for seed, events in enumerate(episodes)]
     real, ours = (sum(len(game[side]) for game in games) for side in (0, 1))
     yield f"{title}: picked up", f"{real:,}", f"{ours:,} ({ours / real - 1:+.0%})"
-    late = np.array(
-        [sim[tag] - loop for seen, sim in games for tag, loop in seen.items() if tag in sim]
-    )
+    late = recorded.lateness(games)
     errors = f"{np.median(late):+.0f}; {np.median(abs(late)):.0f}"
     yield "... loops late, median; either way, median", "", errors
 
 
 def economy_rows(folder: Path) -> Iterator[Row]:
     (events,) = recorded.load_episodes(folder, "BuildMarines_2018")
-    real_bank = {event["loop"]: event["minerals"] for event in events if event["ev"] == "stats"}
     bank, marines = recorded.build_marines(events, 0, None)
-    first, last = _INCOME_LOOPS
-    real, ours = (f"{(b[last] - b[first]) / (last - first):.3f}" for b in (real_bank, bank))
+    real, ours = (f"{recorded.income(one):.3f}" for one in (recorded.real_bank(events), bank))
     yield "Recorded BuildMarines: minerals a loop", real, ours
     born = sum(event["ev"] == "born" and event["type"] == "Marine" for event in events)
     yield "... marines", str(born), str(marines)

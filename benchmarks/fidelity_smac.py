@@ -1,10 +1,12 @@
 """fidelity.py's tables for SMAC's maps."""
 
+import collections
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
+import evidence
 import recorded_smac as smac
 from recorded_steps import ALLIES, Marines, one_step_ahead
 from results import record_table
@@ -13,28 +15,35 @@ from tables import mean_of
 Row = tuple[str, ...]
 
 _COMMAND = "python benchmarks/fidelity.py RECORDINGS --tables smac"
-_EPISODES = 512
+_EPISODES, _POLICY_EPISODES = 512, 256
 _SEED = 2026  # the rules were fitted on other seeds
-_POLICIES = ("8m_qmix", "8m_relaxed", "2s3z_qmix", "2s3z_relaxed", "2c_vs_64zg_qmix")
-# Wins in per cent on the 14 standard maps, from the SMAC paper.
-_HEURISTIC = {
-    "2s_vs_1sc": 0, "2s3z": 90, "3s5z": 42, "1c3s5z": 81, "10m_vs_11m": 12, "2c_vs_64zg": 0,
-    "bane_vs_bane": 43, "5m_vs_6m": 0, "3s_vs_5z": 0, "3s5z_vs_3s6z": 0, "6h_vs_8z": 0,
-    "27m_vs_30m": 0, "MMM2": 0, "corridor": 0,
-}  # fmt: skip
-# The return and the steps in the first episodes of public training logs.
-_RANDOM = {
-    "8m": ("1.89 ± 0.12", 34),
-    "2s3z": ("3.86 ± 0.24", 52),
-    "5m_vs_6m": ("1.39 ± 0.37", 33),
-    "2c_vs_64zg": ("8.6", 32),
-}
+_FEWEST_REAL_EPISODES = 15  # of random play
+
+
+def map_rows(folder: Path) -> Iterator[Row]:
+    """Of every real policy. Steps and losses are of those whose real ones are known."""
+    by_map, apart = collections.defaultdict(list), collections.defaultdict(list)
+    for name, policy in smac.real_policies(folder).items():
+        ours, drawn = (
+            smac.Means.of(policy.play(_POLICY_EPISODES, _SEED, randomize=draws).outcomes)
+            for draws in (False, True)
+        )
+        by_map[policy.map].append((policy.real, ours, drawn))
+        apart[name in evidence.FITTED_POLICIES].append(100 * abs(ours.wins - policy.real.wins))
+    for map_name, policies in sorted(by_map.items()):
+        wins = (f"{share:.0%}" for share in np.mean(policies, 0)[:, 0])
+        others = ["", ""]
+        if known := [(real, ours) for real, ours, _ in policies if real.steps > 0]:
+            others = [f"{real:.1f}; {ours:.1f}" for real, ours in np.mean(known, 0).T[1:]]
+        yield map_name, str(len(policies)), *wins, *others
+    for title, points in (("fitted", apart[True]), ("left out", apart[False])):
+        figures = f"{np.mean(points):.1f}, at most {max(points):.0f}"
+        yield f"Mean points apart, {title}", str(len(points)), "", figures, "", "", ""
 
 
 def policy_rows(folder: Path) -> Iterator[Row]:
-    for name in _POLICIES:
-        policy = smac.RecordedPolicy(folder / f"smac/policies/{name}.npz")
-        ours = smac.play(name.rpartition("_")[0], policy, _EPISODES, _SEED)
+    for name in smac.REPLAYED:
+        ours = smac.real_policies(folder)[name].play(_EPISODES, _SEED)
         yield name, "Real game", *_cells(smac.real_outcomes(folder, name)), ""
         yield "", "Simulator", *_cells(ours.outcomes), f"{ours.stalled:.1%}"
 
@@ -68,26 +77,41 @@ def step_rows(folder: Path) -> Iterator[Row]:
     yield from zip(titles, errors(ours), errors(cooled), strict=True)
 
 
-def simple_player_rows() -> Iterator[Row]:
+def heuristic_rows() -> Iterator[Row]:
     errors = []
-    for name, real in _HEURISTIC.items():
+    for name, real in smac.HEURISTIC.items():
         wins = 100 * smac.play(name, None, _EPISODES, _SEED).outcomes.won.mean()
         errors.append(abs(wins - real))
-        yield f"The heuristic's wins on {name}", f"{real}%", f"{wins:.0f}%"
-    yield "... points apart: the mean; the most", "", f"{np.mean(errors):.1f}; {max(errors):.0f}"
-    for name, (real_return, real_steps) in _RANDOM.items():
-        played = smac.play(name, smac.random_player(_SEED), _EPISODES, _SEED)
-        ours = f"{mean_of(played.returns, 2)} ({played.outcomes.steps.mean():.0f})"
-        yield f"Random play on {name}: return (steps)", f"{real_return} ({real_steps})", ours
+        yield name + " (fitted)" * (name in evidence.FITTED_HEURISTIC), f"{real}%", f"{wins:.0f}%"
+    yield "Mean points apart", "", f"{np.mean(errors):.1f}, at most {max(errors):.0f}"
+
+
+def random_rows(folder: Path) -> Iterator[Row]:
+    for name, real in sorted(smac.real_random_play(folder).items()):
+        if real["episodes"] >= _FEWEST_REAL_EPISODES:
+            played = smac.play(name, smac.random_player(_SEED), _EPISODES, _SEED)
+            steps = played.outcomes.steps
+            median = real.get("median_steps")
+            yield (
+                name + " (fitted)" * (name in evidence.FITTED_RANDOM_PLAY),
+                str(real["episodes"]),
+                f"{real['mean_return']:.2f}; {played.returns.mean():.2f}",
+                f"{real['mean_steps']:.1f}; {steps.mean():.1f}",
+                f"{median:.0f}; {np.median(steps):.0f}" if median else "",
+            )
 
 
 def print_tables(folder: Path | None) -> None:
     if folder:
+        wins = "Real wins", "Simulator", "Drawn rules"
+        titles: Row = "Map", "Policies", *wins, "Steps", "Allies lost"
+        record_table("smac_maps", titles, map_rows(folder), _COMMAND)
         firsts = "First ally dies", "First enemy dies"
         titles = "Policy", "Played in", "Wins", "Steps", "Allies lost", *firsts, "Stalled moves"
         record_table("smac_policies", titles, policy_rows(folder), _COMMAND)
         header = "Mean error after one step", "Simulator", "If nothing happened"
         record_table("smac_steps", header, step_rows(folder), _COMMAND)
-    record_table(
-        "smac_players", ("Check", "Real game", "Simulator"), simple_player_rows(), _COMMAND
-    )
+        titles = "Random play", "Real episodes", "Return", "Mean steps", "Median steps"
+        record_table("smac_random", titles, random_rows(folder), _COMMAND)
+    header = "The heuristic's wins", "Real game", "Simulator"
+    record_table("smac_players", header, heuristic_rows(), _COMMAND)

@@ -51,7 +51,7 @@ def _table(name: str) -> Table:
 
 def _default_runs() -> Table:
     header = "Map", "Steps", "Minutes", "Simulator score, each seed", "±", "Mean"
-    table = [[*header, "Randomised", "Untrained"]]
+    table = [[*header, "Drawn rules", "Untrained"]]
     for name in MAP_NAMES:
         first, *_ = runs = _runs(name)
         scores, margins = zip(*(run["scores"][0] for run in runs), strict=True)
@@ -67,7 +67,10 @@ def _span(figures: list[float], digits: int) -> str:
 
 
 def _headline() -> Table:
-    shipped = {name: score.split()[0] for name, score, *_ in _table("shipped")}
+    shipped, taught = (
+        {name: score.split()[0] for name, score, *_ in _table(table)}
+        for table in ("shipped", "shipped_unets")
+    )
     header = (
         "Map",
         "Default: mean and range (simulator)",
@@ -80,9 +83,8 @@ def _headline() -> Table:
         digits = int(max(seeds) < 100)
         ours = f"{np.mean(seeds):,.{digits}f} ({_span(seeds, digits)})"
         theirs = published_scores(name)
-        taught = ", ".join(run["score"].split()[0] for run in _runs(f"unet-{name}"))
         others = (f"{theirs[agent]:,}" for agent in ("best SC2LE agent", "relational agent"))
-        table.append([name, ours, shipped[name], taught, *others])
+        table.append([name, ours, shipped[name], taught[name], *others])
     return table
 
 
@@ -144,10 +146,13 @@ def _minutes(case: str) -> str:
 
 
 def _smac_runs() -> Table:
-    table = [["Map", "Steps", "CPU minutes", "Wins, each seed (simulator)", "QMIX (real game)"]]
+    wins = "Wins, each seed (simulator)", "Under drawn rules", "Steps of an episode"
+    table = [["Map", "Steps", "CPU minutes", *wins, "QMIX (real game)"]]
     for name, theirs in PUBLISHED.items():
         steps = f"{_runs(name)[0]['steps'] / 1e6:.1f}M"
-        table.append([name, steps, _minutes(name), _wins(name), f"{theirs}%"])
+        drawn = ", ".join(f"{run['drawn_wins']:.1%}" for run in _runs(name))
+        lengths = ", ".join(f"{run['length']:.0f}" for run in _runs(name))
+        table.append([name, steps, _minutes(name), _wins(name), drawn, lengths, f"{theirs}%"])
     return table
 
 

@@ -29,7 +29,7 @@ _PLAIN = "--map MoveToBeacon"
 
 
 def read_flags(flags: str) -> dict[str, str]:
-    """From flags such as `--map 3m --randomize`."""
+    """From flags such as `--map 3m --recurrent`."""
     pairs = (flag.partition(" ") for flag in f" {flags}".split(" --")[1:])
     return {name: value or "on" for name, _, value in pairs}
 

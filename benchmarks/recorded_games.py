@@ -1,6 +1,7 @@
 """Plays the commands of recorded real games in the simulator. docs/simulator.md has the format."""
 
 import collections
+import functools
 import gzip
 import json
 from collections.abc import Mapping
@@ -40,10 +41,12 @@ _FUNCTIONS = {
 }
 _SPEC = make_spec(functions=[], unit_list=False)
 _EPISODE_LOOPS = 1920
+_INCOME_LOOPS = (6400, 14400)
 _SET_GROUP, _RECALL_GROUP = 0, 2
 _GRACE = 8  # loops for which a wave outlives its last real shard, which may be picked up late
 
 
+@functools.cache
 def load_episodes(folder: Path, prefix: str) -> list[list[Event]]:
     """The complete episodes of a recording, with loops counted from each one's start."""
     paths = sorted((folder / "games").glob(f"{prefix}*.json.gz"))
@@ -243,6 +246,23 @@ def shard_pickups(
                 game.remove(playback.slots.pop(tag) for tag in missed)
         playback.apply(event)
     return {event["tag"]: event["loop"] for event in _of(events, "killed")}, playback.deaths
+
+
+def lateness(games: list[tuple[dict[int, int], dict[int, int]]]) -> np.ndarray:
+    """In loops, of each shard that was picked up in both of the games of a `shard_pickups`."""
+    return np.array(
+        [ours[tag] - loop for real, ours in games for tag, loop in real.items() if tag in ours]
+    )
+
+
+def real_bank(events: list[Event]) -> dict[int, int]:
+    return {event["loop"]: event["minerals"] for event in _of(events, "stats")}
+
+
+def income(bank: dict[int, int]) -> float:
+    """Minerals a loop, while the recorded player of BuildMarines spent none."""
+    first, last = _INCOME_LOOPS
+    return (bank[last] - bank[first]) / (last - first)
 
 
 def build_marines(events: list[Event], seed: int, guesses: Guesses) -> tuple[dict[int, int], int]:

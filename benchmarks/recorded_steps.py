@@ -1,5 +1,6 @@
 """Sets the simulator to each state of 2,000 real episodes of 3m, and takes the real actions."""
 
+import functools
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ class Marines(NamedTuple):
 
 
 class Steps(NamedTuple):
-    """Each is `[steps, 6]`."""
+    """Each is `[steps, episodes, 6]`, and NaN once an episode has been left."""
 
     before: Marines
     real: Marines
@@ -47,14 +48,23 @@ def _marines(state: np.ndarray) -> Marines:
     )
 
 
-def one_step_ahead(folder: Path, seed: int, guesses: Guesses = None) -> Steps:
+@functools.cache
+def _trajectories(folder: Path) -> tuple[Marines, np.ndarray, np.ndarray]:
+    recorded = np.load(folder / "smac/3m_trajectories.npz")
+    lengths = recorded["filled"].sum((1, 2)) - 1
+    return _marines(recorded["state"]), recorded["actions"][..., 0], lengths
+
+
+def one_step_ahead(
+    folder: Path, seed: int, guesses: Guesses = None, episodes: slice | np.ndarray = slice(None)
+) -> Steps:
     """What the state does not show, such as an enemy's target, carries over from our last step.
 
     An episode is left at the first step in which a unit dies on one side and not on the other.
     """
-    recorded = np.load(folder / "smac/3m_trajectories.npz")
-    real, actions = _marines(recorded["state"]), recorded["actions"][..., 0]
-    lengths = recorded["filled"].sum((1, 2)) - 1
+    marines, *others = _trajectories(folder)
+    real = Marines(*(field[episodes] for field in marines))
+    actions, lengths = (array[episodes] for array in others)
     env = Battles(find_fight("3m"), len(lengths), guesses=guesses)
     env.seed(seed)
     env.start(env.everyone)
@@ -63,7 +73,8 @@ def one_step_ahead(folder: Path, seed: int, guesses: Guesses = None) -> Steps:
     is_kept, steps = np.ones(len(lengths), np.bool_), []
     for step in range(lengths.max()):
         before, after = (Marines(*(field[:, at] for field in real)) for at in (step, step + 1))
-        is_kept &= step < lengths
+        if not (is_kept := is_kept & (step < lengths)).any():
+            break
         is_set = is_kept[:, None] & (before.health > 0)
         for name, values in before._asdict().items():
             field = env.worlds["units"][name]
@@ -74,9 +85,9 @@ def one_step_ahead(folder: Path, seed: int, guesses: Guesses = None) -> Steps:
         env.results["terminated"] |= ~is_kept
         env.play(actions[:, step], forgiving=True)
         ours = _marines(env.observe().state)
-        steps.append(np.array([before, after, ours])[:, :, is_kept])
+        steps.append(np.where(is_kept[:, None], [before, after, ours], np.nan))
         is_kept &= ((ours.health > 0) == (after.health > 0)).all(1)
-    return Steps(*(Marines(*fields) for fields in np.concatenate(steps, 2)))
+    return Steps(*(Marines(*fields) for fields in np.stack(steps, 2)))
 
 
 def _number_enemies_as(env: Battles, first: Marines) -> None:

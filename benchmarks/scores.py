@@ -18,7 +18,7 @@ _EPISODES, _CURVE_POINTS = 200, 25
 CASES = {name: f"--map {name}" for name in MAP_NAMES}
 # These made the shipped agents, apart from the banelings', which is a default one.
 CASES |= {
-    f"{name}-tuned": f"--map {name} --preset tuned --randomize"
+    f"{name}-tuned": f"--map {name} --preset tuned"
     for name in MAP_NAMES
     if name != "DefeatZerglingsAndBanelings"
 }
@@ -71,7 +71,7 @@ if __name__ == "__main__":
     parser.add_argument("--shipped", action="store_true", help="only score the shipped agents")
     flags = parser.parse_args()
     if flags.shipped:
-        header = "Shipped agent", "Simulator score", "Randomised"
+        header = "Shipped agent", "Simulator score", "Drawn rules"
         record_table("shipped", header, shipped_rows(), "python benchmarks/scores.py --shipped")
     else:
         measure_each(flags, measure, "Steps", "Seconds", "Simulator score")

@@ -33,22 +33,19 @@ CASES |= {
 }
 
 
-def record(case: str, seed: int, steps: int, seconds: float, wins: float) -> None:
-    """Under this checkout's rules and recipe. The `seconds` are the training's CPU time."""
-    figures = {"case": case, "seed": seed, "steps": steps, "seconds": round(seconds), "wins": wins}
-    command = f"python benchmarks/smac_wins.py {case} --seeds {seed}"
-    record_run(f"{case}-{seed}", figures, command, [CASES[case]])
-
-
 def measure(case: str, seed: int, folder: Path) -> tuple[object, ...]:
     run, before = folder / f"{case}-{seed}", os.times().children_user
     train(run, CASES[case], seed, "--eval_seconds=0")
-    seconds = os.times().children_user - before
-    steps, wins = work_of(run)["steps"], evaluate(run, seed, _EPISODES)["win_rate"]
-    record(case, seed, steps, seconds, wins)
-    return steps, f"{seconds / 60:.1f}", wins
+    seconds, steps = os.times().children_user - before, work_of(run)["steps"]
+    plain, drawn = (evaluate(run, seed, _EPISODES, *flags) for flags in ([], ["--randomize"]))
+    results = {"wins": plain["win_rate"], "drawn_wins": drawn["win_rate"]}
+    results["length"] = round(plain["summary"]["episode/length"], 1)
+    figures = {"case": case, "seed": seed, "steps": steps, "seconds": round(seconds), **results}
+    command = f"python benchmarks/smac_wins.py {case} --seeds {seed}"
+    record_run(run.name, figures, command, [CASES[case]])
+    return steps, f"{seconds / 60:.1f}", *results.values()
 
 
 if __name__ == "__main__":
-    flags = parser_for(__doc__, CASES, [4], usual=PUBLISHED).parse_args()
-    measure_each(flags, measure, "Steps", "CPU minutes", "Simulator wins")
+    flags = parser_for(__doc__, CASES, [5], usual=PUBLISHED).parse_args()
+    measure_each(flags, measure, "Steps", "CPU minutes", "Simulator wins", "Drawn rules", "Length")

@@ -71,10 +71,9 @@ def test_every_entry_says_how_it_was_measured(results):
 
 def test_a_new_entry_is_not_stale_until_something_changes(results):
     import rules
-    import smac_wins
     import stale
 
-    smac_wins.record("2s3z", 9, steps=600_000, seconds=50.2, wins=1.0)
+    results.record_run("2s3z-9", {"wins": 1.0}, "a command", ["--map 2s3z --steps 600k"])
     entry, now = results.read()["runs"]["2s3z-9"], rules.fingerprint()  # played a second time
     assert stale.changes(entry, now) == []
     assert stale.changes(entry, now | {"a new probe": "1"}) == []
@@ -115,7 +114,7 @@ def test_the_fingerprint_follows_a_rules_constant(constant, probe, monkeypatch):
         ("DefeatRoaches", {"old_switch": True}, None, "old_switch"),
         ("DefeatRoaches", {"old_switch": False, "old_number": 3}, None, None),
         ("DefeatRoaches", {}, "credit_wounds", "credit_wounds"),
-        ("DefeatRoaches", {}, "randomize", None),
+        ("DefeatRoaches", {}, "recurrent", None),
         ("DefeatRoaches", {}, "step_loops", None),
         ("BuildMarines", {}, "step_loops", "step_loops"),
     ],

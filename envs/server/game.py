@@ -62,11 +62,11 @@ class Game:
         seed: int,
         screen_size: int,
         minimap_size: int,
-        randomize: bool = False,
         *,
         balance: str = DEFAULT_BALANCE,
+        guesses: Mapping[str, float] | None = None,
     ) -> None:
-        env = Arena(map_name, _all_layers(), 1, randomize=randomize, balance=balance)
+        env = Arena(map_name, _all_layers(), 1, balance=balance, guesses=guesses)
         self.map, self.worlds, self.world = env.map, env.worlds, env.worlds[0]
         self.display = Display(screen_size, screen_size, minimap_size, minimap_size)
         self._balance, self._views = BALANCES[balance], dict[Display, View]()

@@ -17,6 +17,7 @@ from sc2a2c.envs.server.interface import Interface
 from sc2a2c.envs.server.observed import PIXELS
 from sc2a2c.envs.server.raw_units import PLAYER_ID
 from sc2a2c.envs.server.recording import ACTION, DEBUG, RIVAL_ACTION, STEP, Setup
+from sc2a2c.envs.sim.guesses import as_recorded
 from sc2a2c.envs.spec import OWN
 
 _HIGHEST_LEVEL = 3
@@ -44,7 +45,8 @@ def _cheats(game: Game) -> dict[str, tuple[Any, Any]]:
 def _start(setup: Setup) -> Game:
     if setup.balance not in BALANCES:
         raise GameError(f"the replay is damaged, or the balance {setup.balance!r:.20} is no more")
-    game = Game(map_of(setup), setup.seed, PIXELS, PIXELS, balance=setup.balance)
+    guesses = as_recorded(setup.guesses)
+    game = Game(map_of(setup), setup.seed, PIXELS, PIXELS, balance=setup.balance, guesses=guesses)
     game.world["leaky"] = True
     if setup.smac:
         smac.prepare(game)

@@ -16,11 +16,12 @@ from google.protobuf.message import DecodeError, Message
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.sc2.calls import write_action
 from sc2a2c.envs.sc2.protocol import api
+from sc2a2c.envs.sim.guesses import best_fit, can_be_guesses
 from sc2a2c.envs.sim.units.population import tag_of
 from sc2a2c.envs.spec import ARGUMENT, MAX_UNITS, SCREEN_WIDTH
 
 SIGNATURE = b"sc2a2c simulator replay, not a StarCraft II one\n"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MAX_UNPACKED_BYTES = 2**26
 MAX_LOOPS = 2**24
 STEP, RESTART, ACTION, DEBUG = "step", "restart", "action", "debug"
@@ -48,6 +49,7 @@ class Setup:
     has_rival: bool = False  # a second player commands the enemy
     rival_options: bytes = b""
     stock_rival: bool = False  # its units are as the map has them, as on SMAC-Hard's maps
+    guesses: dict = dataclasses.field(default_factory=best_fit)  # none before format 5
     # If the replay leaves out earlier episodes, what the world has kept of them.
     carried: dict = dataclasses.field(default_factory=dict)
 
@@ -131,7 +133,7 @@ def _read(fields: dict[str, Any]) -> dict[str, Any]:
     for serialised in options.values():
         api.InterfaceOptions.FromString(serialised)
     events = [(k, base64.b64decode(v) if k in REQUESTS else v) for k, v in fields["events"]]
-    setup = Setup(**fields["setup"] | options)
+    setup = Setup(**{"guesses": {}} | fields["setup"] | options)
     events = [(k, _retagged(k, v) if k in REQUESTS else v) for k, v in events]
     return _checked(fields | {"setup": setup, "events": events})
 
@@ -176,7 +178,7 @@ def _read_format_1(fields: dict[str, Any]) -> dict[str, Any]:
             events.append((ACTION, request.SerializeToString()))
         else:
             events.append((kind, details[0] if kind == STEP else 0))
-    setup = Setup(fields["map"], fields["seed"], options=options.SerializeToString())
+    setup = Setup(fields["map"], fields["seed"], options=options.SerializeToString(), guesses={})
     return _checked({"setup": setup, "events": events, "score": fields["score"]})
 
 
@@ -186,7 +188,7 @@ def _checked(fields: dict[str, Any]) -> dict[str, Any]:
     for record in (recording, setup):
         require(all(type(getattr(record, f.name)) is f.type for f in dataclasses.fields(record)))
     require(setup.has_rival or all(kind != RIVAL_ACTION for kind, _ in recording.events))
-    require(0 <= setup.seed < 2**32)
+    require(0 <= setup.seed < 2**32 and can_be_guesses(setup.guesses))
     require(setup.balance in BALANCES or bool(recording.observed))  # it may outlive its balance
     require(0 <= setup.bot_race <= 4 and 0 <= setup.bot_difficulty <= api.CheatInsane)
     require(all(type(value) is int and 0 <= value < 2**64 for value in setup.carried.values()))

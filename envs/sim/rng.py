@@ -1,5 +1,7 @@
 """Random numbers. Each world has a stream of its own, so threads cannot change a game."""
 
+import math
+
 import numpy as np
 
 from sc2a2c.envs.sim.jit import rule
@@ -27,6 +29,12 @@ def uniform(world: World, low: float, high: float) -> float:
 
 
 @rule
+def _triangular(world: World, low: float, mode: float, high: float) -> float:
+    edge = low if uniform(world, low, high) < mode else high
+    return edge + (mode - edge) * math.sqrt(uniform(world, 0.0, 1.0))
+
+
+@rule
 def scramble(world: World, key: int) -> int:
     """64 random bits for each key, which leave the stream where it is."""
     return int(np.int64(_mix(world.random_state ^ _SECOND_MIX * np.uint64(key + 1))))
@@ -43,7 +51,8 @@ def draw_guesses(world: World) -> None:
     state = world.random_state
     world.random_state ^= _FIRST_MIX
     for index in range(len(world.guesses)):
-        world.guesses[index] = uniform(world, world.guess_low[index], world.guess_high[index])
+        low, best, high = world.guess_low[index], world.guess_best[index], world.guess_high[index]
+        world.guesses[index] = _triangular(world, low, best, high)
     world.random_state = state + _GUESSES_STRIDE
 
 

@@ -388,6 +388,7 @@ class World:
     script: Annotated[Script, dtype_of(Script)]
     high_cells: _CellBits
     guess_low: _Guesses
+    guess_best: _Guesses
     guess_high: _Guesses
     map_index: Small
     map_size: Small

@@ -20,12 +20,14 @@ def make_worlds(
     randomize: bool = False,
     guesses: Mapping[str, float] | None = None,
 ) -> Any:
-    """`randomize` redraws the guessed constants for each episode; `guesses` fixes some, by name."""
+    """`randomize` redraws the guesses for each episode; `guesses` fixes some, by name."""
     worlds = untouched_zeros(count, WORLD)
     load_map(worlds, game_map)
     worlds["balance"] = BALANCES[match_name(balance, BALANCES, "balance")]
-    ranges = {g.name: (g.low, g.high) if randomize else (g.value, g.value) for g in GUESSES}
+    ranges = {g.name: (g.low, g.value, g.high) if randomize else (g.value,) * 3 for g in GUESSES}
     for name, value in (guesses or {}).items():
-        ranges[match_name(name, ranges, "guessed constant")] = (value, value)
-    worlds["guess_low"], worlds["guess_high"] = zip(*ranges.values(), strict=True)
+        ranges[match_name(name, ranges, "guessed constant")] = (value,) * 3
+    worlds["guess_low"], worlds["guess_best"], worlds["guess_high"] = zip(
+        *ranges.values(), strict=True
+    )
     return worlds

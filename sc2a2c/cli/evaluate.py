@@ -44,6 +44,8 @@ def run(arguments: Sequence[str]) -> int:
             print(f"  {name:14}{count}, {share}")
     elif result.win_rate is not None:
         print(f"  win rate      {result.win_rate:.0%}")
+    if drawn := result.drawn_rules:
+        print(f"  drawn rules   {score_and_wins(drawn.mean, drawn.win_rate)}")
     for title, prefix in (("an episode", "episode/"), ("score from", "score/")):
         parts = {t.removeprefix(prefix): v for t, v in result.summary.items() if prefix in t}
         if shown := [f"{name.replace('_', ' ')} {v:,.1f}" for name, v in parts.items() if v]:

@@ -48,7 +48,8 @@ class GameSettings:
         " units on the maps of SMAC and SMACv2.", choices=("auto", "functions", "units"))
     env: str = option("sim", "The simulator, or the game through pysc2.", choices=("sim", "sc2"))
     randomize: bool = option(
-        False, "Draw the simulator's guessed constants afresh for each episode.")
+        False, "Draw the simulator's guessed rules afresh for each episode. It is on in training,"
+        " and `eval` plays the best-fitting rules unless you give it.")
     balance: str = option(
         DEFAULT_BALANCE, "The game version whose costs and supply the simulator uses.",
         choices=BALANCES)
@@ -191,8 +192,6 @@ class GameSettings:
                 f" opponent is that bot's race, one of {', '.join(RACES)}, and not"
                 f" {self.opponent!r}. Agents play each other on the simulator."
             )
-        if self.env == "sc2" and self.randomize:
-            raise UserError("randomize is for the simulator's guessed constants: use --env sim")
 
 
 def usual_control(*map_names: str) -> str:

@@ -256,6 +256,7 @@ class Config:
         whole_episodes = experience.whole_episodes or algo == "reinforce" or is_monte_carlo
         is_built_in = not self.run.algo_class
         reasons = [
+            ("randomize", self.game.env != "sim", "only the simulator has guessed rules"),
             ("stagger", self.game.env != "sim", "only the simulator can cut an episode short"),
             ("stagger", whole_episodes, "every update has whole episodes"),
             ("stagger", all(game.is_generated for game in games), "its episodes differ in length"),

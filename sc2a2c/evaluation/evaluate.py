@@ -25,7 +25,7 @@ from sc2a2c.evaluation.matches import Record
 from sc2a2c.evaluation.opponents import Opponent, opponent_of, read_opponent
 from sc2a2c.evaluation.play import play_episodes
 from sc2a2c.evaluation.published import published_scores
-from sc2a2c.evaluation.verdict import Standing, verdict, what_to_try
+from sc2a2c.evaluation.verdict import Standing, caution, verdict, what_to_try
 from sc2a2c.factories import environments
 from sc2a2c.factories.controls import BASELINE_RESOLUTION, BASELINES, control_of
 from sc2a2c.factories.seeds import evaluation_seed
@@ -43,6 +43,7 @@ from sc2a2c.system.devices import use_threads
 
 _MATCH_SETTINGS = ("race", "opponent", "difficulty")
 _USUAL_ENVS = {"sim": 100, "sc2": 4}
+_MOST_STEPS_UNDER_DRAWN_RULES = 50_000
 _BY_UNITS = (
     "Each unit had its own action, so this score cannot be compared with the published ones, whose"
     " agents make one pysc2 call a step."
@@ -103,8 +104,9 @@ class Evaluation:
     published: dict[str, int]  # others' means on this map, from the real game
     win_rate: float | None = None  # from 0 to 1; None on a map that cannot be won
     summary: dict[str, float] = dataclasses.field(default_factory=dict)  # of an episode, by tag
-    # Only for a trained agent on the simulator: how simple agents do, and what that says of it.
+    # Only for a trained agent on the simulator: what its score is worth, and in words.
     baselines: dict[str, Standing] = dataclasses.field(default_factory=dict)
+    drawn_rules: Standing | None = None  # how it does when the simulator's guesses are drawn
     verdict: str = ""
     record: Record | None = None  # against an opponent
     taught_by: str = ""  # the map, step and digest of a teacher that helped to train it
@@ -142,6 +144,8 @@ def evaluate(
         name, game = options.agent or str(trained.path), _game_for(trained, given)
         spec, greedy = trained.policy.network.spec, given.get("greedy", control_of(game).is_greedy)
         agent = PolicyAgent(trained.policy, count, seed, greedy=greedy)
+    if game.env == "sc2" and game.randomize:
+        raise UserError("randomize is for the simulator's guessed rules: use --env sim")
     if game.env == "sc2" and game.by_units and (options.replays or options.render):
         raise UserError(
             "smac asks the game for too little to draw, so leave out --replays and --render. For"
@@ -175,11 +179,34 @@ def evaluate(
     if game.has_two_players:
         summary["record"] = Record.of(game.opponent, game.has_even_armies, results)
     elif with_baselines and trained and game.env == "sim":
-        summary["baselines"] = baselines = play_baselines(game, options.episodes, seed)
-        advice = "" if options.agent else what_to_try(trained.checkpoint.config, game)
-        summary["verdict"] = verdict(Standing.of(episodes, game), baselines, advice)
+        summary |= _worth(Standing.of(episodes, game), trained, greedy, game, options, count)
     shown = game.map_name if game.scenario else game.map
     return Evaluation(shown, game.env, env.simulated, name, options.seed, **summary)
+
+
+def _worth(
+    standing: Standing,
+    trained: Trained,
+    greedy: bool,
+    game: GameSettings,
+    options: EvalOptions,
+    envs: int,
+) -> dict[str, Any]:
+    """An `Evaluation`'s `baselines`, `drawn_rules` and `verdict`."""
+    config, seed = trained.checkpoint.config, evaluation_seed(options.seed)
+    baselines, is_users = play_baselines(game, options.episodes, seed), not options.agent
+    words = verdict(standing, baselines, what_to_try(config, game) * is_users)
+    if game.randomize:
+        return {"baselines": baselines, "verdict": words}
+    spec, drawn = trained.policy.network.spec, dataclasses.replace(game, randomize=True)
+    most = environments.episodes_within(_MOST_STEPS_UNDER_DRAWN_RULES, game, spec.step_loops)
+    count, envs = min(options.episodes, most), min(envs, most)
+    with _open(drawn, spec, None, envs, seed, False) as env:
+        agent = PolicyAgent(trained.policy, envs, seed, greedy=greedy)
+        under_drawn = Standing.of(play_episodes(env, agent, count, seed), game)
+    advice = "Train it with --randomize." * (is_users and not config.game.randomize)
+    words = f"{words} {caution(standing, under_drawn, advice)}".strip()
+    return {"baselines": baselines, "drawn_rules": under_drawn, "verdict": words}
 
 
 def _opponent(

@@ -49,7 +49,11 @@ class Opponent(NamedTuple):
     def play(
         self, game: GameSettings, spec: EnvSpec, agent: Agent, count: int, seed: int
     ) -> tuple[list[Episode], list[int]]:
-        """An agent's episodes against it, one in each of that many games, and their results."""
+        """An agent's episodes against it, one in each of that many games, and their results.
+
+        They are for judging it, and so have the best-fitting rules.
+        """
+        game = dataclasses.replace(game, randomize=False)
         results, swaps_sides = [0] * count, game.has_even_armies or game.opponent == SELF
         with contextlib.closing(self.face(game, spec, count, seed, swaps_sides=swaps_sides)) as env:
 

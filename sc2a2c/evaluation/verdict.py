@@ -51,6 +51,17 @@ def verdict(agent: Standing, baselines: Mapping[str, Standing], advice: str = ""
     return " ".join(sentences + [advice] * bool(advice and (falls_short or ahead)))
 
 
+def caution(agent: Standing, under_drawn_rules: Standing, advice: str = "") -> str:
+    """Empty unless the agent does clearly worse when the simulator's guesses are drawn afresh."""
+    lead, figures = _lead(under_drawn_rules, agent)
+    if lead > -_STANDARD_ERRORS:
+        return ""
+    return (
+        f"The score does not hold under drawn rules ({figures}), so it leans on the simulator's"
+        f" guesses and may not carry over to the game. {advice}"
+    ).rstrip()
+
+
 def what_to_try(config: Config, game: GameSettings) -> str:
     """For an agent that was trained with that config, and that falls short on this map."""
     if not any(map(game.has_the_map_of, config.games)):

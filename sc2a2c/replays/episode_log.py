@@ -18,6 +18,7 @@ from sc2a2c.envs.sc2.frames import IDENTITY
 from sc2a2c.envs.scenario import ScenarioError, parse_scenario
 from sc2a2c.envs.scenario.two_players import for_two_players
 from sc2a2c.envs.server.game import Game
+from sc2a2c.envs.sim.guesses import GUESSES, as_recorded
 from sc2a2c.envs.sim.jit import SOURCE_HASH
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES
 from sc2a2c.envs.smac.draws import Draw, Recruit, race_of
@@ -55,7 +56,7 @@ class EpisodeLog(NamedTuple):
             else make_spec(resolution=resolution, step_loops=header.step_loops, unit_list=False)
             for control, resolution in players
         )
-        rules: dict[str, Any] = {"randomize": header.randomize, "balance": header.balance}
+        rules: dict[str, Any] = {"guesses": as_recorded(header.guesses), "balance": header.balance}
         arena = Arena(
             source, spec, 1, opponent=second[0] if second else None, autoreset=False, **rules
         )
@@ -114,9 +115,11 @@ class EpisodeLog(NamedTuple):
 def header_of(source: Source, worlds: Any, game: int, **fields: Any) -> Header:
     """For the episode that has just started in that game."""
     scenario, line_up = source.scenario_of(game), source.line_up_of(game)
+    drawn = worlds["guesses"][game]
     return Header(
         map=source.map.name,
         seed=int(worlds["episode_seed"][game]),
+        guesses={one.name: float(value) for one, value in zip(GUESSES, drawn, strict=True)},
         rules=SOURCE_HASH,
         scenario=scenario.text if scenario else "",
         generated=source.is_generated,

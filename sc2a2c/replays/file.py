@@ -13,6 +13,7 @@ from sc2a2c.config.settings import RESOLUTIONS
 from sc2a2c.envs.balance import BALANCES, DEFAULT_BALANCE
 from sc2a2c.envs.interface import plain_score
 from sc2a2c.envs.sc2.frames import COLUMNS, Frames
+from sc2a2c.envs.sim.guesses import can_be_guesses
 from sc2a2c.envs.sim.units.kinds import KIND_NAMES
 from sc2a2c.envs.smac.draws import RACES
 from sc2a2c.envs.smac.options import LONGEST_MOVE
@@ -66,6 +67,7 @@ class Header:
     step_loops: int
     seed: int  # for `sim`, the episode's own; for `sc2`, the evaluation's
     randomize: bool = False
+    guesses: dict = dataclasses.field(default_factory=dict)  # of this episode, from format 6 on
     rules: str  # a hash of the simulator's code; empty for the real game
     screen_layers: list = dataclasses.field(default_factory=list)
     minimap_layers: list = dataclasses.field(default_factory=list)
@@ -240,6 +242,7 @@ def _find_header_fault(header: Header) -> str:
         "resolution": RESOLUTIONS[0] <= header.resolution <= RESOLUTIONS[1],
         "step_loops": 1 <= header.step_loops <= 256,
         "balance": header.balance in BALANCES,
+        "guesses": can_be_guesses(header.guesses),
         "score": abs(header.score) < 2**32,
         "seed": 0 <= header.seed < 2**64,
         "control": header.control == "functions" or (header.by_units and header.env == "sim"),

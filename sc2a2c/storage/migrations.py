@@ -15,7 +15,7 @@ from sc2a2c.envs.spec import BASIC_UNIT_FEATURES, UNIT
 from sc2a2c.errors import UserError
 
 RUN_VERSION = 9  # of configs and checkpoints
-REPLAY_VERSION = 5
+REPLAY_VERSION = 6
 _MOST_BYTES = 2**16  # of a curriculum's array
 
 # Settings whose defaults are not what runs did before they existed: what they did, by the first

@@ -6,6 +6,7 @@ from sc2a2c.config.game import SCRIPTED, SELF, GameSettings
 from sc2a2c.config.user_code import NetworkFactory
 from sc2a2c.evaluation.evaluate import Evaluation, evaluate
 from sc2a2c.evaluation.matches import Record
+from sc2a2c.evaluation.verdict import Standing
 from sc2a2c.storage.checkpoint import read_checkpoint
 from sc2a2c.storage.events import EventFile
 from sc2a2c.storage.run_folder import RunFolder, find_checkpoint
@@ -48,11 +49,12 @@ def _conclude_on(game: GameSettings, outcome: Finish, own: NetworkFactory | None
     lines = [f"Simulator score{where}: {score}, for the best checkpoint on {count} new episodes."]
     if result.taught_by:
         lines.append(f"A teacher helped to train it: {result.taught_by}.")
-    others = {name: (one.mean, one.win_rate) for name, one in result.baselines.items()}
+    assert result.drawn_rules
+    others: dict[str, Standing | Evaluation] = {"drawn rules": result.drawn_rules}
     if (first := run.copy_of("init_from")).exists():
-        start = evaluate(first, options, own, with_baselines=False)
-        others = {"first weights": (start.mean, start.win_rate)} | others
-    lines += [f"  {name + ':':15}{score_and_wins(*its)}" for name, its in others.items()]
+        others["first weights"] = evaluate(first, options, own, with_baselines=False)
+    for name, its in (others | result.baselines).items():
+        lines.append(f"  {name + ':':15}{score_and_wins(its.mean, its.win_rate)}")
     lines += filter(None, (result.caveat, result.verdict))
     if game.has_two_players:
         is_trained = game.opponent not in (SELF, SCRIPTED)

@@ -213,4 +213,4 @@ def test_eval_takes_from_the_checkpoint_only_what_is_not_given(cli, tiny, monkey
         lambda game, *a, **k: opened.append(game) or open_env(game, *a, **k),
     )
     cli("eval", "a", "--episodes", 1, *flags)
-    assert [game.race for game in opened] == [race]
+    assert [(game.race, game.randomize) for game in opened] == [(race, False), (race, True)]

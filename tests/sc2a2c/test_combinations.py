@@ -80,7 +80,7 @@ def test_each_map_of_a_list_has_its_own_pretrained_teacher_and_keeps_it(cli):
 @pytest.mark.slow
 def test_a_teacher_and_a_list_of_maps_work_on_the_game_as_on_the_simulator(stand_in):
     settings = SMALL | {"envs": 1, "network": "unet", "res": 32, "steps": 32, "stagger": False}
-    settings |= {"teacher": "pretrained", "minibatches": 1}
+    settings |= {"teacher": "pretrained", "minibatches": 1, "randomize": False}
     for env in ("sim", "sc2"):
         sc2a2c.train("MoveToBeacon,FindAndDefeatZerglings", env=env, out=env, **settings)
     assert same_weights("sim", "sc2")
@@ -163,7 +163,7 @@ def test_a_users_network_changes_no_other_setting(name):
 
 
 def test_the_recipe_is_in_the_dataclasses():
-    assert settled(map="DefeatRoaches") == Config.of({"map": "DefeatRoaches"})
+    assert settled(map="DefeatRoaches") == Config.of({"map": "DefeatRoaches", "randomize": True})
 
 
 @pytest.mark.parametrize("name", ["3m", "BuildMarines", "MoveToBeacon,DefeatRoaches"])

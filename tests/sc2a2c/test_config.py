@@ -100,12 +100,12 @@ def test_a_run_with_few_games_takes_smaller_steps(chosen):
     ],
 )
 def test_a_default_changes_nothing_and_a_setting_changes_no_other(chosen):
-    usual, bound = resolve(chosen), ("minutes", "randomize")
+    usual = resolve(chosen)
     for field in flag_fields(Config):
         name, value = field.name, usual.values[field.name]
         typed = ",".join(value) if isinstance(value, tuple) else str(value)
         assert resolve(chosen, read_options(Config, {name: typed})) == usual
-        if isinstance(value, bool | int | float) and name not in (*TRAITS, *bound):
+        if isinstance(value, bool | int | float) and name not in (*TRAITS, "minutes"):
             other = not value if isinstance(value, bool) else value + 1
             changed = resolve(chosen, {name: other})
             idle = dict.fromkeys(changed.idle_switches, False)

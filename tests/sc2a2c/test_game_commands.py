@@ -21,7 +21,8 @@ ONE_GAME = ["--env", "sc2", "--envs", 1, "--rollout", 4, "--step_loops", 240, "-
 def as_on_the_game(result):
     """A result of the simulator's, without what only it can tell."""
     length = {"episode/length": result["summary"]["episode/length"]}
-    return result | {"env": "sc2", "summary": length, "baselines": {}, "verdict": ""}
+    unjudged = {"baselines": {}, "drawn_rules": None, "verdict": ""}
+    return result | {"env": "sc2", "summary": length} | unjudged
 
 
 @pytest.mark.slow
@@ -138,7 +139,6 @@ def test_a_balance_that_differs_is_warned_of(cli, stand_in, run):
         (["--map", "Simple64", "--env", "sc2"], "Simple64.SC2Map is missing"),
         (["--map", "absent.SC2Map", "--env", "sc2"], "absent.SC2Map is missing"),
         (["--map", "MoveToBeacon", "--env", "sc2", "--opponent", "zerg"], "for one player"),
-        (["--map", "MoveToBeacon", "--env", "sc2", "--randomize"], "use --env sim"),
     ],
 )
 def test_a_mistake_leaves_no_run_folder(cli, stand_in, flags, message):

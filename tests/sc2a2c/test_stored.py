@@ -172,6 +172,7 @@ def test_a_replay_opens(cli, name, units):
         ("terran_5_vs_5-v3", 361, True),
         ("3m-v3", 365, False),  # a match, without the opponent's actions
         ("3m-v4", 365, True),
+        ("5m_vs_6m-v6", 238, True),  # under drawn rules
     ],
 )
 def test_a_replay_of_a_fight_opens(cli, name, score, is_checked):

@@ -94,16 +94,17 @@ def test_a_fight_that_is_not_learned_is_said_to_be_everywhere(cli):
     lines = cli("train", "--map=fight.toml", "--steps=2000", "--envs=8", "--out=a").out.splitlines()
     said = "won none of its episodes. The agent is little or no better than doing nothing"
     assert said in lines[-4]
-    assert [line.split()[0] for line in lines[-8:-4]] == [
+    assert [line.split()[0] for line in lines[-9:-4]] == [
         "Simulator",
+        "drawn",
         "idle:",
         "random:",
         "scripted:",
     ]
-    assert ("with 0% wins" in lines[-8], "wins 0%" in lines[-10]) == (True, True)
+    assert ("with 0% wins" in lines[-9], "wins 0%" in lines[-11]) == (True, True)
     assert said in cli("eval", "a").out
     result = json.loads(cli("eval", "a", "--json").out)
-    assert f"score: {result['mean']:.2f}" in lines[-8]
+    assert f"score: {result['mean']:.2f}" in lines[-9]
     assert (
         result["baselines"]["idle"]["mean"] == sc2a2c.evaluate(agent="idle", map="fight.toml").mean
     )

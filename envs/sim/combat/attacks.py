@@ -2,11 +2,13 @@
 
 import math
 
+from sc2a2c.envs.sim import guesses as guess
 from sc2a2c.envs.sim.combat.splash import strike
 from sc2a2c.envs.sim.combat.targeting import (
     foes_of,
     has_clear_shot,
     in_range,
+    is_melee,
     reach,
     scan_for_target,
 )
@@ -31,7 +33,8 @@ def fight(world: World, unit: Unit) -> None:
     """Close in on `unit.target`, face it, and attack when the weapon is ready."""
     target, data = world.units[unit.target], KINDS[unit.kind]
     is_reloading = unit.engaged == target.slot and unit.cooldown > 0
-    if gap(unit, target) > reach(world, unit) + data.range_slop * is_reloading:
+    slop = data.range_slop * world.guesses[guess.MELEE_SLOP] if is_melee(unit) else data.range_slop
+    if gap(unit, target) > reach(world, unit) + slop * is_reloading:
         unit.engaged = NOBODY
         if unit.standstill <= 0 and unit.top_speed > 0:
             walk_to_unit(world, unit, target, max(0.0, reach(world, unit) - 0.05))
@@ -80,7 +83,8 @@ def _release_attack(world: World, unit: Unit) -> None:
     if unit.hits_left == data.hits:  # only now, so that a cancelled wind-up costs nothing
         period = data.melee_period if distance <= _MELEE_GAP else data.period
         unit.cooldown += period / unit.haste + uniform(world, *_COOLDOWN_JITTER)
-        unit.standstill = data.backswing + 1
+        pause = world.guesses[guess.MELEE_PAUSE] if is_melee(unit) else 1.0
+        unit.standstill = data.backswing * pause + 1
     unit.hits_left -= 1
     unit.windup = data.hit_interval if unit.hits_left > 0 else 0.0
     if data.blast_radius > 0:
@@ -108,7 +112,7 @@ def _sweep(world: World, unit: Unit, target: Unit) -> None:
         along = (victim.x - target.x) * across_x + (victim.y - target.y) * across_y
         along = clamp(along, -half, half)
         x, y = target.x + along * across_x, target.y + along * across_y
-        if distance_to_edge(victim, x, y) <= _BEAM_RADIUS:
+        if distance_to_edge(victim, x, y) <= _BEAM_RADIUS + world.guesses[guess.BEAM_EXTRA]:
             for beam in range(data.hits):
                 travel = max(0.0, half + (along if beam % 2 else -along) - victim.radius)
                 _launch(world, unit, victim, _BEAM_DELAY + _BEAM_SWEEP * travel / data.beam_length)

@@ -37,8 +37,14 @@ def can_target(unit: Unit, target: Unit) -> bool:
 
 
 @rule
+def is_melee(unit: Unit) -> bool:
+    return unit.weapon_range < 1
+
+
+@rule
 def reach(world: World, unit: Unit) -> float:
-    return unit.weapon_range + world.guesses[guess.RANGE_EXTRA]
+    extra = world.guesses[guess.MELEE_EXTRA] if is_melee(unit) else world.guesses[guess.RANGE_EXTRA]
+    return unit.weapon_range + extra
 
 
 @rule
@@ -112,22 +118,27 @@ def _rank_of_target(world: World, unit: Unit) -> float:
 
 @rule
 def _rank(world: World, unit: Unit, other: Unit) -> float:
-    """The lowest is taken: threats first, then its target if in range, those in range, the near."""
-    distance = distance_to(unit, other.x, other.y)
+    """The lowest is taken: threats first, then those in range, then the near.
+
+    It keeps a threat that is in range, but leaves any other target for one that is much nearer.
+    """
+    distance, disregard = distance_to(unit, other.x, other.y), _disregard(world, unit, other)
     if not in_range(world, unit, other.slot):
         distance += _OUT_OF_RANGE
     elif other.slot == unit.target:
-        distance = 0.0
-    return distance + _disregard(unit, other)
+        loyalty = world.guesses[guess.LOYALTY_TO_IDLE if other.target == NOBODY else guess.LOYALTY]
+        distance = max(0.0, distance - loyalty) if disregard > 0 else 0.0
+    return distance + disregard
 
 
 @rule
-def _disregard(unit: Unit, other: Unit) -> float:
-    """A passive unit threatens only the unit that it is attacking, unless it is a healer."""
+def _disregard(world: World, unit: Unit, other: Unit) -> float:
+    """A passive unit threatens only the one that it attacks, unless it heals or has a turret."""
     data = KINDS[other.kind]
     if data.damage == 0 and data.heal_rate == 0 and data.cargo_room == 0:
         return _UNARMED_BUILDING if data.building else _NO_THREAT
     is_threat = not other.passive or other.target == unit.slot or data.heal_rate > 0
+    is_threat |= data.turret and world.guesses[guess.TURRETS_THREATEN] > guess.YES
     return 0.0 if is_threat else _NO_THREAT
 
 
@@ -136,7 +147,7 @@ def respond_to_hit(world: World, victim: Unit, attacker: Unit) -> None:
     """The victim turns on its attacker, and may call its neighbours to do so too."""
     if attacker.concealed:
         _flee(world, victim, attacker)
-    _provoke(world, victim, attacker)
+    _provoke(world, victim, attacker, world.guesses[guess.TURNS_WHEN_HIT] > guess.YES)
     if not _calls_for_help(world, victim, attacker):
         return
     radius = _HELP_RADIUS + world.guesses[guess.HELP_EXTRA]
@@ -144,7 +155,7 @@ def respond_to_hit(world: World, victim: Unit, attacker: Unit) -> None:
     for index in range(friends.count):
         friend = world.units[friends.slots[index]]
         if gap(friend, victim) <= radius:
-            _provoke(world, friend, attacker)
+            _provoke(world, friend, attacker, True)
 
 
 @rare_rule
@@ -168,13 +179,13 @@ def _calls_for_help(world: World, victim: Unit, attacker: Unit) -> bool:
 
 
 @rule
-def _provoke(world: World, unit: Unit, attacker: Unit) -> None:
+def _provoke(world: World, unit: Unit, attacker: Unit, may_switch: bool) -> None:
     if unit.passive or not _is_fair_game(unit, attacker):
         return
     unit.attacker, unit.provoked_at = attacker.slot, world.loop
     order = unit.orders[0].kind
     if unit.target != NOBODY:
-        if order != ATTACK and unit.windup <= 0:
+        if may_switch and order != ATTACK and unit.windup <= 0:
             _consider(world, unit, attacker)
     elif order == ATTACK_MOVE:
         unit.target = attacker.slot

@@ -75,14 +75,16 @@ def hunt(world: World) -> None:
         unit = world.units[world.mobile_units.slots[index]]
         if not unit.hunts or unit.order_count > 0 or unit.target != NOBODY:
             continue
+        is_smacv2s = unit.origin == NOBODY  # a scenario's hunters belong to a group
+        can_fail = is_smacv2s and world.guesses[guess.HUNT_CAN_FAIL] > guess.YES
         foes, prey, nearest = foes_of(world, unit), NOBODY, FAR
         for member in range(foes.count):
             foe = world.units[foes.slots[member]]
             distance = distance_to(unit, foe.x, foe.y)
-            is_prey = can_hit(unit, foe) or KINDS[unit.kind].damage == 0
+            is_prey = can_fail or can_hit(unit, foe) or KINDS[unit.kind].damage == 0
             if distance < nearest and is_prey and foe.carrier == NOBODY:
                 prey, nearest = foe.slot, distance
-        if prey != NOBODY:
+        if prey != NOBODY and (can_hit(unit, world.units[prey]) or not can_fail):
             _send_against(world, unit, world.units[prey])
 
 

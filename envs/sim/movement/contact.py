@@ -28,9 +28,9 @@ def stands_firm(other: Unit, pusher: Unit) -> bool:
 
 
 @rule
-def stands_on_goal(other: Unit, walker: Unit) -> bool:
+def stands_on_goal(other: Unit, walker: Unit, graze: float) -> bool:
     x, y = walker.route.goal_x - other.x, walker.route.goal_y - other.y
-    return x * x + y * y < (other.radius + walker.radius) ** 2
+    return x * x + y * y < (other.radius + walker.radius - graze) ** 2
 
 
 @rule
@@ -113,15 +113,23 @@ def _push_apart(world: World, unit: Unit, other: Unit) -> bool:
 @rule
 def _share_yielded(world: World, unit: Unit, other: Unit, dx: float, dy: float) -> float:
     """How much of a push along (dx, dy) `other` takes."""
-    if unit.side != other.side:  # each gives back what it has gained on the other
-        mine, theirs = _gain(unit, dx, dy), _gain(other, -dx, -dy)
-        return theirs / (mine + theirs)
+    if unit.side != other.side:
+        return _share_caused(unit, other, dx, dy)
     if unit.planted != other.planted:
         return 1.0 if unit.planted else 0.0
-    if unit.walking == other.walking:
+    if unit.walking and other.walking:
+        return 0.5 + world.guesses[guess.WALKER_BLAME] * (_share_caused(unit, other, dx, dy) - 0.5)
+    if not unit.walking and not other.walking:
         return 0.5
     idle_takes = world.guesses[guess.IDLE_YIELD]
     return idle_takes if unit.walking else 1.0 - idle_takes
+
+
+@rule
+def _share_caused(unit: Unit, other: Unit, dx: float, dy: float) -> float:
+    """How much of their overlap is what `other` has gained on the unit."""
+    mine, theirs = _gain(unit, dx, dy), _gain(other, -dx, -dy)
+    return theirs / (mine + theirs)
 
 
 @rule
@@ -144,7 +152,7 @@ def _nudge(unit: Unit, dx: float, dy: float) -> None:
 def _note_bump(unit: Unit, other: Unit) -> None:
     """A walker has arrived if it meets a unit that stands firm on its goal."""
     is_stopped = unit.walking & (not other.walking) & stands_firm(other, unit)
-    unit.route.goal_is_taken |= is_stopped & stands_on_goal(other, unit)
+    unit.route.goal_is_taken |= is_stopped & stands_on_goal(other, unit, 0.0)
 
 
 @rule

@@ -9,7 +9,7 @@ from sc2a2c.envs.sim.movement.geometry import FAR, length
 from sc2a2c.envs.sim.movement.neighbours import MOBILE_UNITS, units_near
 from sc2a2c.envs.sim.movement.orientation import handedness
 from sc2a2c.envs.sim.movement.terrain import is_blocked
-from sc2a2c.envs.sim.state import NOBODY, Obstacle, Unit, World
+from sc2a2c.envs.sim.state import MOVE, NOBODY, Obstacle, Unit, World
 
 _LONGEST_WALL = 3  # units
 _DEAD_END = 10.0  # outweighs any turn
@@ -39,18 +39,25 @@ def _loops_to_hold(world: World, unit: Unit) -> int:
 @rule
 def _find_obstacles(world: World, unit: Unit, dx: float, dy: float, goal: int) -> None:
     """Of the units ahead, the enemies, and the friends that stand firm or come toward it."""
-    look = unit.radius + world.guesses[guess.LOOK_AHEAD]
+    look, graze = unit.radius + world.guesses[guess.LOOK_AHEAD], world.guesses[guess.GRAZE]
     near, count = units_near(world, MOBILE_UNITS, unit.x, unit.y, look), 0
     for index in range(near.count):
         other, obstacle = world.units[near.slots[index]], world.obstacles[count]
         x, y = other.x - unit.x, other.y - unit.y
-        obstacle.x, obstacle.y, obstacle.radius = x, y, unit.radius + other.radius
+        obstacle.x, obstacle.y, obstacle.radius = x, y, unit.radius + other.radius - graze
         is_ahead = (x * dx + y * dy > 0) & (x * x + y * y <= (look + other.radius) ** 2)
-        is_oncoming = other.walking & (other.facing_x * dx + other.facing_y * dy < 0)
-        is_goal = stands_on_goal(other, unit) if goal == NOBODY else other.slot == goal
-        is_firm = stands_firm(other, unit) | is_oncoming
+        is_goal = stands_on_goal(other, unit, graze) if goal == NOBODY else other.slot == goal
+        is_firm = stands_firm(other, unit) | _is_oncoming(world, other, dx, dy)
         count += is_ahead & is_firm & shares_space(unit, other) & (not is_goal)
     world.obstacle_count = count
+
+
+@rule
+def _is_oncoming(world: World, other: Unit, dx: float, dy: float) -> bool:
+    order = other.orders[0]
+    if order.kind == MOVE and world.guesses[guess.KNOWS_ORDERS] > guess.YES:
+        return (order.x - other.x) * dx + (order.y - other.y) * dy < 0
+    return other.walking & (other.facing_x * dx + other.facing_y * dy < 0)
 
 
 @rule
@@ -64,10 +71,14 @@ def _choose_detour(world: World, unit: Unit, dx: float, dy: float, remaining: fl
     if not route.has_detour:
         return
     best, left = -FAR, handedness(unit.orientation)
+    longest, persistence = _LONGEST_WALL, world.guesses[guess.PERSISTENCE]
+    if unit.target != NOBODY:
+        longest = round(world.guesses[guess.CHASE_WALL])
+        persistence = world.guesses[guess.CHASE_PERSISTENCE]
     for side in (left, -left):
-        end, x, y = _end_of_wall(world, first, side)
+        end, x, y = _end_of_wall(world, first, side, longest)
         onward = x * unit.facing_x + y * unit.facing_y
-        merit = x * dx + y * dy + world.guesses[guess.PERSISTENCE] * onward
+        merit = x * dx + y * dy + persistence * onward
         merit -= _DEAD_END * _is_dead_end(world, unit, world.obstacles[end], side * x, side * y)
         if merit > best:
             route.detour_x, route.detour_y, best = x, y, merit
@@ -83,10 +94,10 @@ def _meets_at(obstacle: Obstacle, dx: float, dy: float) -> float:
 
 
 @rule
-def _end_of_wall(world: World, last: int, side: float) -> tuple[int, float, float]:
+def _end_of_wall(world: World, last: int, side: float, longest: int) -> tuple[int, float, float]:
     """From one obstacle on, the last to the left (`side` 1) or right (-1), and the way past it."""
     x = y = 0.0
-    for links_left in range(_LONGEST_WALL - 1, -1, -1):
+    for links_left in range(longest - 1, -1, -1):
         end = world.obstacles[last]
         berth = side * (end.radius + world.guesses[guess.CLEARANCE]) / length(end.x, end.y)
         x, y = end.x - berth * end.y, end.y + berth * end.x

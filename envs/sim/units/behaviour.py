@@ -161,7 +161,7 @@ def _stay_alert(world: World, unit: Unit) -> None:
     order = unit.orders[0]
     heals = KINDS[unit.kind].heal_rate > 0
     is_passive = unit.passive and not unit.hidden  # in a bunker it fires at will
-    if is_passive or (unit.homing and world.guesses[guess.HOME_ALERTNESS] < 0.5):
+    if is_passive or (unit.homing and world.guesses[guess.HOME_ALERTNESS] < guess.YES):
         unit.target = NOBODY
     elif heals:
         find_patient(world, unit)

@@ -9,14 +9,11 @@ import numpy as np
 import pytest
 
 from sc2a2c.cli import replay as command
-from sc2a2c.envs.errors import GameError
 from sc2a2c.envs.sc2.decoding import by_tag
 from sc2a2c.envs.sc2.protocol import api, debug
-from sc2a2c.envs.server import history, observer, saving
+from sc2a2c.envs.server import history, hosting, observer, saving
 from sc2a2c.envs.server.observed import Observed
 from sc2a2c.envs.server.recording import SIGNATURE, Recording, inflate
-from sc2a2c.envs.sim import worlds
-from sc2a2c.envs.sim.guesses import GUESSES
 from sc2a2c.envs.spec import UNIT
 from sc2a2c.errors import UserError
 from sc2a2c.replays.stand_in import read_episode
@@ -63,9 +60,9 @@ def drawn(data, folder, episode):
     return (folder / "a.html").read_bytes()
 
 
-def change_guess(monkeypatch, name, value):
-    changed = [one._replace(value=value) if one.name == name else one for one in GUESSES]
-    monkeypatch.setattr(worlds, "GUESSES", changed)
+def change_a_rule(monkeypatch, name, value):
+    """As a change to the code would, which no replay can undo."""
+    monkeypatch.setattr(hosting, "as_recorded", lambda stored: {**stored, name: value})
 
 
 def limit(monkeypatch, name, **cost):
@@ -120,14 +117,20 @@ def test_a_replay_of_format_1_plays_to_its_score_or_is_refused(client, capsys, f
     assert "rules have changed" in "".join([*refusal, capsys.readouterr().err])
 
 
-def test_a_replay_of_format_3_is_drawn_as_it_was_or_is_refused():
+def test_a_replay_of_format_3_plays_under_the_guesses_of_its_release():
     old = Recording.from_bytes((STORED / "DefeatRoaches-v3-simulator.SC2Replay").read_bytes())
     assert (old.score, old.loops, old.outcomes) == (0, 224, [1636235144, 31355962])
-    try:
-        outcome = lives_in(read_episode(old, Path("a"), 1))
-    except GameError as refusal:
-        outcome = "scored 0 then. Play it with the version" in str(refusal)
-    assert outcome in (True, [45, 45, 13, 45, 45, 45, 29, 45, 29, 21, 121, 145, 145])
+    lives = lives_in(read_episode(old, Path("a"), 1))
+    assert lives == [45, 45, 13, 45, 45, 45, 29, 45, 29, 21, 121, 145, 145]
+
+
+@pytest.mark.parametrize("version", [3, 4, 5])
+def test_a_stored_fight_is_played_back_to_pysc2(client, version):
+    data = (STORED / f"DefeatRoaches-v{version}-simulator.SC2Replay").read_bytes()
+    assert not client.start_replay(data).error
+    setup = Recording.from_bytes(data).setup
+    others = dataclasses.replace(setup, guesses={"clearance": 0.0, "scan_period": 10.0})
+    assert "no longer plays out" in client.start_replay(edited(data, setup=others)).error[0]
 
 
 def test_a_replay_of_format_4_holds_its_units_for_good():
@@ -148,7 +151,7 @@ def test_new_rules_change_no_picture_and_pysc2_is_told_how_to_draw(client, monke
     data = play(client)[1]
     requests = edited(data, observed=[])
     pages = [drawn(requests, tmp_path, episode) for episode in (1, 2)]
-    change_guess(monkeypatch, "range_extra", 2.0)
+    change_a_rule(monkeypatch, "range_extra", 2.0)
     with pytest.raises(UserError, match="no longer plays out"):
         drawn(requests, tmp_path, 1)
     assert [drawn(data, tmp_path, episode) for episode in (1, 2)] == pages
@@ -161,7 +164,7 @@ def test_another_way_to_the_same_end_is_not_played_back(client, monkeypatch):
     client.command(16, [unit.tag for unit in client.units(48)][1:], at=(30, 22))
     client.observe(80)
     data = client.ask(save_replay={}).data
-    change_guess(monkeypatch, "formation_keep", 0.1)
+    change_a_rule(monkeypatch, "formation_keep", 0.1)
     assert not client.start_replay(edited(data, observed=[])).error  # the checksum is the same
     assert "--render" in client.start_replay(data).error[0]
 
@@ -345,8 +348,8 @@ def test_smacs_verdict_outlasts_its_reset_even_between_two_frames(client):
 
 
 def test_tags_are_laid_out_as_the_games_and_a_replay_with_the_earlier_layout_plays(client):
-    _, data = play(client)
-    tags = sorted(unit.tag for unit in client.units())
+    messages, data = play(client)
+    tags = sorted(unit.tag for unit in messages[0].observation.raw_data.units)
     assert [tag >> 18 for tag in tags] == list(range(2**14 + 1, 2**14 + 14))
     recording, events = Recording.from_bytes(data), []
 

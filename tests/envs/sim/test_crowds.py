@@ -64,6 +64,20 @@ def test_friends_that_meet_head_on_pass(field):
     assert places(field, pair) == pytest.approx([32 + 28j, 28.6885 + 28j], abs=0.02)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_marine_beside_two_that_meet_head_on_is_hardly_pushed(field, seed):
+    """The first step of 2,000 real episodes of 3m, in 98% of which it keeps its line."""
+    field.world["random_state"] = seed
+    starts = 30 + 28j + np.array([-0.6885j, 0, 0.6885])
+    marines = [field.add(MARINE, OWN, start.real, start.imag) for start in starts]
+    for marine, goal in zip(marines, starts + np.array([2, 2, -2]), strict=True):
+        field.order([marine], "Move_screen", goal.real, goal.imag)
+    field.run(8)
+    beside, east, west = places(field, marines) - starts
+    assert beside == pytest.approx(1.125, abs=0.07)
+    assert (east.imag < -0.2, west.imag > 0.2) == (True, True)  # both keep to the right
+
+
 def test_units_touch_inside_their_radii_and_no_push_outruns_them(field):
     pair = [field.add(MARINE, OWN, x, 28) for x in (30, 30.1)]
     assert abs(np.diff(path_of(field, pair[0], 5))).max() == pytest.approx(STRIDE, abs=1e-4)

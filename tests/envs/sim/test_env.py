@@ -82,14 +82,17 @@ def test_what_is_not_allowed_counts_as_no_op(call):
 
 
 def test_randomize_draws_each_guess_within_its_range():
-    env = Arena("MoveToBeacon", SPEC, 50, randomize=True)
+    env = Arena("MoveToBeacon", SPEC, 200, randomize=True)
     env.reset(0)
     first = env.worlds["guesses"].copy()
     for guess, drawn in zip(GUESSES, first.T, strict=True):
         assert guess.low <= guess.value <= guess.high
-        assert guess.low - 1e-6 <= drawn.min() < drawn.max() <= guess.high + 1e-6
+        assert guess.low - 1e-6 <= drawn.min() <= drawn.max() <= guess.high + 1e-6
+        width, middle = guess.high - guess.low, (guess.low + guess.value + guess.high) / 3
+        assert drawn.max() - drawn.min() >= 0.75 * width
+        assert drawn.mean() == pytest.approx(middle, abs=0.06 * width + 1e-6)  # of a triangle
     trace(env, env.observe(), 240)
-    assert (env.worlds["guesses"] != first).all()
+    assert ((env.worlds["guesses"] != first) == [one.low < one.high for one in GUESSES]).all()
 
     plain = Arena("MoveToBeacon", SPEC, 1)
     plain.reset(0)

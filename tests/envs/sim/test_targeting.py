@@ -1,6 +1,14 @@
 import pytest
 
-from sc2a2c.envs.sim.units.kinds import MARAUDER, MARINE, MEDIVAC, ROACH, STALKER, ZERGLING
+from sc2a2c.envs.sim.units.kinds import (
+    COLOSSUS,
+    MARAUDER,
+    MARINE,
+    MEDIVAC,
+    ROACH,
+    STALKER,
+    ZERGLING,
+)
 from sc2a2c.envs.spec import ENEMY, OWN
 
 
@@ -40,11 +48,28 @@ def test_a_passive_unit_is_a_threat_only_to_the_one_that_it_attacks(field):
     assert (target_after(field, victim, 16), target_after(field, bystander)) == (far, near)
 
 
-def test_a_passive_medivac_is_always_a_threat(field):
+@pytest.mark.parametrize("kind", [MEDIVAC, COLOSSUS])
+def test_a_passive_unit_that_heals_or_has_a_turret_is_always_a_threat(field, kind):
     marine = frozen(field, MARINE, ENEMY, 30, 28)
     passive(field, ROACH, 32, 28)
-    medivac = passive(field, MEDIVAC, 25, 28)
-    assert target_after(field, marine) == medivac
+    threat = passive(field, kind, 25, 28)
+    field.units["cooldown"][threat] = 1000
+    assert target_after(field, marine) == threat
+
+
+@pytest.mark.parametrize(
+    ("is_busy", "nearer_by", "stays"),
+    [(False, -0.1, True), (False, 0.2, False), (True, 0.2, True), (True, 2, False)],
+)
+def test_a_target_that_is_no_threat_is_left_for_a_nearer_one(field, is_busy, nearer_by, stays):
+    marine, friend = (frozen(field, MARINE, ENEMY, 30, y) for y in (28, 30))
+    first = passive(field, MARINE, 34, 28)
+    field.units["cooldown"][first] = 1000
+    if is_busy:
+        field.order([first], "Attack_screen", target=friend)
+    assert target_after(field, marine) == first
+    second = passive(field, MARINE, 26 + nearer_by, 28)
+    assert target_after(field, marine) == (first if stays else second)
 
 
 @pytest.mark.parametrize(("gap", "comes"), [(3.95, True), (4.05, False)])

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sc2a2c.envs.sim.units.kinds import BANELING, MARINE, MEDIVAC, ZEALOT
+from sc2a2c.envs.sim.units.kinds import BANELING, MARAUDER, MARINE, MEDIVAC, ZEALOT
 from sc2a2c.envs.smac.battles import Battles
 from sc2a2c.envs.smac.draws import Draw, Recruit
 from sc2a2c.envs.smac.judging import judge
@@ -209,3 +209,12 @@ def test_real_states_of_3m_give_the_real_observations_masks_and_rewards():
         seen = battles.observe()
         assert abs(seen.observations - recorded["obs"][:, step])[is_played].max() < 1e-5
         assert (seen.available == recorded["avail_actions"][:, step])[is_played].all()
+
+
+@pytest.mark.parametrize(("nearest", "comes"), [(MARINE, True), (MEDIVAC, False)])
+def test_an_enemy_of_smacv2s_stays_put_if_it_cannot_hit_the_nearest_ally(nearest, comes):
+    line_up = [Recruit(nearest, 10, 16), Recruit(MARINE, 5, 16), Recruit(MARAUDER, 28, 16)]
+    battles = started(Fight.drawn(Draw("terran", 2, 1)), line_up=line_up)
+    for _ in range(4):
+        battles.play(np.full((1, 2), STOP))
+    assert (battles.members["x"][0, 2] < 27) == comes
