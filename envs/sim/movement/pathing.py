@@ -1,5 +1,7 @@
 """Finds the way round buildings and walls, on the grid of build cells."""
 
+import numpy as np
+
 from sc2a2c.envs.sim.jit import rare_rule, rule
 from sc2a2c.envs.sim.movement.geometry import FAR, crosses, distance_to, distance_to_edge, length
 from sc2a2c.envs.sim.movement.orientation import UPRIGHT, cell_at, from_world, to_world
@@ -7,7 +9,7 @@ from sc2a2c.envs.sim.movement.terrain import minds_walls, wall_between
 from sc2a2c.envs.sim.state import CELL_COUNT, GRID, NOBODY, WALL, Search, Unit, World
 from sc2a2c.envs.sim.units.traits import AIR, WALL_MARGIN
 
-_UNREACHED = 30000
+_UNREACHED, _CLOSED = 30000, -1  # as the cost of a cell
 _MIDDLE = (GRID - 1) / 2
 _STRAIGHT, _SLANTED = 5, 7
 _LOOK_AROUND = 4  # cells searched round a goal for the nearest open one
@@ -144,22 +146,39 @@ def _search(world: World, unit: Unit, goal: int, start: int) -> int:
     least = _least_shortfall(world, unit, goal)
     best, best_shortfall = start, FAR
     while search.heap_size > 0:
-        cell = _cell_ranked(unit, _pop(search) % CELL_COUNT)
-        shortfall = _shortfall(world, unit, goal, cell)
+        promised, rank = divmod(_pop(search), CELL_COUNT)
+        cell = _cell_ranked(unit, rank)
+        row, column = divmod(cell, GRID)
+        shortfall = _shortfall(world, unit, goal, column, row)
         if shortfall <= least:
             return cell
+        if promised > _estimate(cost[cell], shortfall - least):
+            continue  # it has been reached more cheaply since
         if shortfall < best_shortfall:
             best, best_shortfall = cell, shortfall
-        column, row = cell % GRID, cell // GRID
         for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (1, -1), (-1, 1), (-1, -1)):
             neighbour = cell + dy * GRID + dx
             total = cost[cell] + (_SLANTED if dx != 0 and dy != 0 else _STRAIGHT)
-            if total < cost[neighbour] and _can_step(world, unit, column, row, dx, dy):
+            if total >= cost[neighbour]:
+                continue
+            if cost[neighbour] == _UNREACHED and not _is_open(world, unit, column + dx, row + dy):
+                cost[neighbour] = _CLOSED
+            elif dx == 0 or dy == 0 or _can_cut_corner(cost, cell, dx, dy):
                 cost[neighbour], parent[neighbour] = total, cell
-                to_go = max(0.0, _shortfall(world, unit, goal, neighbour) - least)
-                estimate = total + int(to_go * _STRAIGHT)
-                _push(search, estimate * CELL_COUNT + _rank_of(unit, neighbour))
+                to_go = _shortfall(world, unit, goal, column + dx, row + dy) - least
+                _push(search, _estimate(total, to_go) * CELL_COUNT + _rank_of(unit, neighbour))
     return best
+
+
+@rule
+def _estimate(cost: int, to_go: float) -> int:
+    return cost + int(max(0.0, to_go) * _STRAIGHT)
+
+
+@rule
+def _can_cut_corner(cost: np.ndarray, cell: int, dx: int, dy: int) -> bool:
+    """The straight steps from a cell come first, so both sides of the corner are known."""
+    return cost[cell + dx] != _CLOSED and cost[cell + dy * GRID] != _CLOSED
 
 
 @rule
@@ -171,7 +190,7 @@ def _least_shortfall(world: World, unit: Unit, goal: int) -> float:
         for row in range(centre_row - ring, centre_row + ring + 1):
             for column in range(centre_column - ring, centre_column + ring + 1):
                 if _is_open(world, unit, column, row):
-                    least = min(least, _shortfall(world, unit, goal, row * GRID + column))
+                    least = min(least, _shortfall(world, unit, goal, column, row))
         if least <= (0.0 if goal != NOBODY else ring):
             return least
     return least if least < FAR else 0.0
@@ -205,17 +224,8 @@ def _pop(search: Search) -> int:
 
 
 @rule
-def _can_step(world: World, unit: Unit, column: int, row: int, dx: int, dy: int) -> bool:
-    if not _is_open(world, unit, column + dx, row + dy):
-        return False
-    if dx == 0 or dy == 0:
-        return True
-    return _is_open(world, unit, column + dx, row) and _is_open(world, unit, column, row + dy)
-
-
-@rule
-def _shortfall(world: World, unit: Unit, goal: int, cell: int) -> float:
-    x, y = _centre(cell)
+def _shortfall(world: World, unit: Unit, goal: int, column: int, row: int) -> float:
+    x, y = column + 0.5, row + 0.5
     if goal == NOBODY:
         return length(x - unit.route.goal_x, y - unit.route.goal_y)
     return max(0.0, distance_to_edge(world.units[goal], x, y) - _BESIDE)
