@@ -48,8 +48,7 @@ def gaps(folder: Path, guesses: Guesses, seed: int) -> dict[str, float]:
 def _policy_gaps(folder: Path, guesses: Guesses, seed: int) -> Findings:
     for group, (episodes, names) in _GROUPS.items():
         policies = [smac.real_policies(folder)[name] for name in names]
-        played = [one.play(episodes, seed, guesses=guesses).outcomes for one in policies]
-        ours = np.mean(list(map(smac.Means.of, played)), 0)
+        ours = np.mean([one.play(episodes, seed, guesses=guesses) for one in policies], 0)
         real = smac.Means(*np.mean([one.real for one in policies], 0))
         units = _UNSTEADY.get(group, 1) * np.array([0.05, 0.04 * real.steps, 0.22])
         for figure, gap in zip(real._fields, (ours - real) / units, strict=True):
@@ -61,14 +60,14 @@ def _simple_player_gaps(folder: Path, guesses: Guesses, seed: int) -> Findings:
     for name, episodes in FITTED_RANDOM_PLAY.items():
         real = random_play[name]
         played = smac.play(name, smac.random_player(seed), episodes, seed, guesses=guesses)
-        length = np.median(played.outcomes.steps) / real["median_steps"]
+        length = np.median(played.steps) / real["median_steps"]
         yield f"random play on {name}: steps", (length - 1) / 0.04
         yield (
             f"random play on {name}: return",
             (played.returns.mean() / real["mean_return"] - 1) / 0.12,
         )
     for name, episodes in FITTED_HEURISTIC.items():
-        wins = smac.play(name, None, episodes, seed, guesses=guesses).outcomes.won.mean()
+        wins = smac.play(name, None, episodes, seed, guesses=guesses).won.mean()
         yield f"the heuristic on {name}", (wins - smac.HEURISTIC[name] / 100) / 0.15
 
 

@@ -10,7 +10,6 @@ import evidence
 import recorded_smac as smac
 from recorded_steps import ALLIES, Marines, one_step_ahead
 from results import record_table
-from tables import mean_of
 
 Row = tuple[str, ...]
 
@@ -24,10 +23,7 @@ def map_rows(folder: Path) -> Iterator[Row]:
     """Of every real policy. Steps and losses are of those whose real ones are known."""
     by_map, apart = collections.defaultdict(list), collections.defaultdict(list)
     for name, policy in smac.real_policies(folder).items():
-        ours, drawn = (
-            smac.Means.of(policy.play(_POLICY_EPISODES, _SEED, randomize=draws).outcomes)
-            for draws in (False, True)
-        )
+        ours, drawn = (policy.play(_POLICY_EPISODES, _SEED, randomize=on) for on in (False, True))
         by_map[policy.map].append((policy.real, ours, drawn))
         apart[name in evidence.FITTED_POLICIES].append(100 * abs(ours.wins - policy.real.wins))
     for map_name, policies in sorted(by_map.items()):
@@ -39,18 +35,6 @@ def map_rows(folder: Path) -> Iterator[Row]:
     for title, points in (("fitted", apart[True]), ("left out", apart[False])):
         figures = f"{np.mean(points):.1f}, at most {max(points):.0f}"
         yield f"Mean points apart, {title}", str(len(points)), "", figures, "", "", ""
-
-
-def policy_rows(folder: Path) -> Iterator[Row]:
-    for name in smac.REPLAYED:
-        ours = smac.real_policies(folder)[name].play(_EPISODES, _SEED)
-        yield name, "Real game", *_cells(smac.real_outcomes(folder, name)), ""
-        yield "", "Simulator", *_cells(ours.outcomes), f"{ours.stalled:.1%}"
-
-
-def _cells(outcomes: smac.Outcomes) -> Row:
-    won, *others = outcomes
-    return f"{won.mean():.0%}", *map(mean_of, others)
 
 
 def step_rows(folder: Path) -> Iterator[Row]:
@@ -80,7 +64,7 @@ def step_rows(folder: Path) -> Iterator[Row]:
 def heuristic_rows() -> Iterator[Row]:
     errors = []
     for name, real in smac.HEURISTIC.items():
-        wins = 100 * smac.play(name, None, _EPISODES, _SEED).outcomes.won.mean()
+        wins = 100 * smac.play(name, None, _EPISODES, _SEED).won.mean()
         errors.append(abs(wins - real))
         yield name + " (fitted)" * (name in evidence.FITTED_HEURISTIC), f"{real}%", f"{wins:.0f}%"
     yield "Mean points apart", "", f"{np.mean(errors):.1f}, at most {max(errors):.0f}"
@@ -90,7 +74,7 @@ def random_rows(folder: Path) -> Iterator[Row]:
     for name, real in sorted(smac.real_random_play(folder).items()):
         if real["episodes"] >= _FEWEST_REAL_EPISODES:
             played = smac.play(name, smac.random_player(_SEED), _EPISODES, _SEED)
-            steps = played.outcomes.steps
+            steps = played.steps
             median = real.get("median_steps")
             yield (
                 name + " (fitted)" * (name in evidence.FITTED_RANDOM_PLAY),
@@ -106,9 +90,6 @@ def print_tables(folder: Path | None) -> None:
         wins = "Real wins", "Simulator", "Drawn rules"
         titles: Row = "Map", "Policies", *wins, "Steps", "Allies lost"
         record_table("smac_maps", titles, map_rows(folder), _COMMAND)
-        firsts = "First ally dies", "First enemy dies"
-        titles = "Policy", "Played in", "Wins", "Steps", "Allies lost", *firsts, "Stalled moves"
-        record_table("smac_policies", titles, policy_rows(folder), _COMMAND)
         header = "Mean error after one step", "Simulator", "If nothing happened"
         record_table("smac_steps", header, step_rows(folder), _COMMAND)
         titles = "Random play", "Real episodes", "Return", "Mean steps", "Median steps"

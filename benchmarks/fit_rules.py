@@ -49,11 +49,11 @@ class Effects(NamedTuple):
     errors: np.ndarray
 
     def misfit(self, guesses: dict[str, float]) -> float:
-        changes = _changes_in(guesses)
+        changes = changes_in(guesses)
         return float(((changes @ self.gaps) ** 2).sum() + (changes @ self.errors).sum())
 
 
-def _changes_in(guesses: dict[str, float]) -> np.ndarray:
+def changes_in(guesses: dict[str, float]) -> np.ndarray:
     return np.array([True, *(guesses[name] == value for name, value in _CHANGES)], float)
 
 
@@ -62,7 +62,7 @@ def _trial(folder: Path, seed: int) -> tuple[np.ndarray, list[float], list[float
     order = random.permutation(len(_CHANGES))
     guesses = PRESENT | dict(_CHANGES[n] for n in order if random.random() < _CHANCE_OF_A_CHANGE)
     gaps, errors = (find(folder, guesses, seed) for find in (evidence.gaps, evidence.errors))
-    return _changes_in(guesses), list(gaps.values()), list(errors.values())
+    return changes_in(guesses), list(gaps.values()), list(errors.values())
 
 
 def regress(changes: np.ndarray, findings: np.ndarray) -> np.ndarray:

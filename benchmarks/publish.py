@@ -32,6 +32,11 @@ from whole_runs import ROOT
 _DOCS = ROOT / "docs"
 _CLIP_FRAMES = 160  # a whole episode takes 3 MB
 _MARKED = re.compile(r"(?<=<!-- generated: )(\S+) -->\n.*?(?=<!-- end -->)", re.DOTALL)
+_HARDEST = "5m_vs_6m", "MMM2", "3s5z_vs_3s6z", "6h_vs_8z", "corridor"
+_CORRIDOR = (
+    "It wins by a brawl of {} steps, where real winners take 94 or more. Nothing shows that this"
+    " would [work in the game](docs/smac.md#results)."
+)
 _KINDS_OF_MAP = {
     "A plain map": {"map": "DefeatRoaches"},
     "Fog or a free camera": {"map": "FindAndDefeatZerglings"},
@@ -63,7 +68,7 @@ def _default_runs() -> Table:
 
 
 def _span(figures: list[float], digits: int) -> str:
-    return f"{min(figures):,.{digits}f} to {max(figures):,.{digits}f}"
+    return " to ".join(f"{figure:,.{digits}f}" for figure in sorted({min(figures), max(figures)}))
 
 
 def _headline() -> Table:
@@ -73,7 +78,7 @@ def _headline() -> Table:
     )
     header = (
         "Map",
-        "Default: mean and range (simulator)",
+        "Default (simulator)",
         "Shipped (simulator)",
         "`unet`, taught (simulator)",
     )
@@ -81,7 +86,7 @@ def _headline() -> Table:
     for name in MAP_NAMES:
         seeds = [run["scores"][0][0] for run in _runs(name)]
         digits = int(max(seeds) < 100)
-        ours = f"{np.mean(seeds):,.{digits}f} ({_span(seeds, digits)})"
+        ours = f"{np.mean(seeds):,.{digits}f}" + f" ({_span(seeds, digits)})" * (len(seeds) > 1)
         theirs = published_scores(name)
         others = (f"{theirs[agent]:,}" for agent in ("best SC2LE agent", "relational agent"))
         table.append([name, ours, shipped[name], taught[name], *others])
@@ -137,8 +142,12 @@ def _examples() -> Table:
     return table
 
 
-def _wins(case: str, digits: int = 1) -> str:
-    return ", ".join(f"{run['wins']:.{digits}%}" for run in _runs(case))
+def _wins(case: str, digits: int = 1, key: str = "wins") -> str:
+    return ", ".join(f"{run[key]:.{digits}%}" for run in _runs(case))
+
+
+def _lengths(case: str) -> str:
+    return ", ".join(f"{run['length']:.0f}" for run in _runs(case))
 
 
 def _minutes(case: str) -> str:
@@ -146,13 +155,21 @@ def _minutes(case: str) -> str:
 
 
 def _smac_runs() -> Table:
-    wins = "Wins, each seed (simulator)", "Under drawn rules", "Steps of an episode"
+    wins = "Wins (simulator)", "Under drawn rules", "Steps of an episode"
     table = [["Map", "Steps", "CPU minutes", *wins, "QMIX (real game)"]]
     for name, theirs in PUBLISHED.items():
         steps = f"{_runs(name)[0]['steps'] / 1e6:.1f}M"
-        drawn = ", ".join(f"{run['drawn_wins']:.1%}" for run in _runs(name))
-        lengths = ", ".join(f"{run['length']:.0f}" for run in _runs(name))
-        table.append([name, steps, _minutes(name), _wins(name), drawn, lengths, f"{theirs}%"])
+        ours = _wins(name), _wins(name, key="drawn_wins"), _lengths(name)
+        table.append([name, steps, _minutes(name), *ours, f"{theirs}%"])
+    return table
+
+
+def _smac_headline() -> Table:
+    table = [["Map", "Wins (simulator)", "Under drawn rules", "QMIX (real game)", "Doubt"]]
+    for name in _HARDEST:
+        ours = _wins(name, 0), _wins(name, 0, "drawn_wins")
+        doubt = _CORRIDOR.format(_lengths(name)) * (name == "corridor")
+        table.append([name, *ours, f"{PUBLISHED[name]}%", doubt])
     return table
 
 
@@ -161,6 +178,20 @@ def _smac_ablations() -> Table:
     for ablation, flags in ABLATIONS.items():
         table.append([f"`{flags}`", *(_wins(f"{name}-{ablation}") for name in ABLATED)])
     return table
+
+
+def _heuristic() -> Table:
+    """The maps on which it never wins, there or here, share a row."""
+    *rows, last = _table("smac_players")
+    lost = [row for row in rows if row[1:] == ["0%", "0%"]]
+    together = [", ".join(name for name, *_ in lost), "0%", "0%"]
+    return [*(row for row in rows if row not in lost), together, last]
+
+
+def _shipped_unets() -> Table:
+    header, *rows = _table("shipped_unets")
+    alike = ([*row[:3], "yes" if row[3] == row[4] else "no"] for row in rows)
+    return [[*header[:3], "The same through pysc2"], *alike]
 
 
 def _smac_agreement() -> Table:
@@ -204,7 +235,10 @@ def _generated(name: str) -> str:
         "examples": _examples,
         "generalist_training": _generalist_training,
         "feature_layers": _feature_layers,
+        "shipped_unets": _shipped_unets,
+        "smac_players": _heuristic,
         "smac_runs": _smac_runs,
+        "smac_headline": _smac_headline,
         "smac_ablations": _smac_ablations,
         "smac_agreement": _smac_agreement,
     }

@@ -10,41 +10,32 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from recorded_games import Event
-from sc2a2c.envs.sim.units.kinds import KINDS
 from sc2a2c.envs.smac.battles import Battles
 from sc2a2c.envs.smac.maps import find_fight
 from sc2a2c.envs.smac.observations import Seen
 from sc2a2c.envs.smac.options import SMAC
-from sc2a2c.envs.team import FIRST_MOVE, FIRST_TARGET, NO_OP, STOP
+from sc2a2c.envs.team import NO_OP, STOP
 
 Player = Callable[[Seen], np.ndarray]  # gives actions `[B, A]`
 
 STEP_LOOPS = SMAC.step_mul
 # Each has a replay of 32 real episodes.
-REPLAYED = "8m_qmix", "8m_relaxed", "2s3z_qmix", "2s3z_relaxed", "2c_vs_64zg_qmix"
+_REPLAYED = "8m_qmix", "8m_relaxed", "2s3z_qmix", "2s3z_relaxed", "2c_vs_64zg_qmix"
 # The heuristic's wins in per cent on the 14 standard maps, from the SMAC paper.
 HEURISTIC = {
     "2s_vs_1sc": 0, "2s3z": 90, "3s5z": 42, "1c3s5z": 81, "10m_vs_11m": 12, "2c_vs_64zg": 0,
     "bane_vs_bane": 43, "5m_vs_6m": 0, "3s_vs_5z": 0, "3s5z_vs_3s6z": 0, "6h_vs_8z": 0,
     "27m_vs_30m": 0, "MMM2": 0, "corridor": 0,
 }  # fmt: skip
-_STALL = 0.3  # of a full step
 
 
-class Outcomes(NamedTuple):
-    """Each is `[episodes]`. A death is dated by its step, and is NaN if there was none."""
+class Played(NamedTuple):
+    """Each is `[episodes]`."""
 
     won: np.ndarray
     steps: np.ndarray
     allies_lost: np.ndarray
-    first_allied_death: np.ndarray
-    first_enemy_death: np.ndarray
-
-
-class Played(NamedTuple):
-    outcomes: Outcomes
-    returns: np.ndarray  # [episodes]
-    stalled: float  # the share of move steps
+    returns: np.ndarray
 
 
 class Means(NamedTuple):
@@ -54,18 +45,15 @@ class Means(NamedTuple):
     steps: float
     allies_lost: float
 
-    @classmethod
-    def of(cls, outcomes: Outcomes) -> "Means":
-        return cls(*(values.mean() for values in outcomes[:3]))
-
 
 class RealPolicy(NamedTuple):
     map: str
     weights: Path
     real: Means
 
-    def play(self, episodes: int, seed: int, **rules: Any) -> Played:
-        return play(self.map, RecordedPolicy(self.weights), episodes, seed, **rules)
+    def play(self, episodes: int, seed: int, **rules: Any) -> Means:
+        played = play(self.map, RecordedPolicy(self.weights), episodes, seed, **rules)
+        return Means(played.won.mean(), played.steps.mean(), played.allies_lost.mean())
 
 
 class RecordedPolicy:
@@ -115,36 +103,26 @@ def play(map_name: str, player: Player | None, episodes: int, seed: int, **rules
     games = Battles(fight, episodes, options, **rules)
     games.seed(seed)
     games.start(games.everyone)
-    results, teams = games.results, np.hsplit(games.members, [games.fight.allies])
-    allies = teams[0]
-    returns, first_deaths = np.zeros(episodes), np.full((2, episodes), np.nan)
-    full_step = STEP_LOOPS * np.take([kind.speed for kind in KINDS], allies["kind"])
-    moves = stalls = 0
+    results, returns, nothing = (
+        games.results,
+        np.zeros(episodes),
+        np.zeros((episodes, fight.allies)),
+    )
     while (playing := ~results["terminated"]).any():
         games.worlds["endless"][~playing], games.worlds["time_limit"][~playing] = False, 0
         games.seen.available[~playing] = False  # both save the time of the games that have ended
-        actions = player(games.observe(playing)) if player else np.zeros(allies.shape, int)
-        before = allies["x"] + 1j * allies["y"]
-        games.play(actions)
-        is_move = (actions >= FIRST_MOVE) & (actions < FIRST_TARGET)
-        is_move &= playing[:, None] & allies["alive"]
-        moves += is_move.sum()
-        walked = abs(allies["x"] + 1j * allies["y"] - before)
-        stalls += (is_move & (walked < _STALL * full_step)).sum()
+        games.play(player(games.observe(playing)) if player else nothing)
         returns += results["reward"]
-        for team, first in zip(teams, first_deaths, strict=True):
-            is_first = playing & np.isnan(first) & ~team["alive"].all(1)
-            first[is_first] = results["steps"][is_first]
-    outcomes = Outcomes(results["won"], results["steps"], results["dead_allies"], *first_deaths)
-    return Played(outcomes, returns, stalls / max(moves, 1))
+    return Played(results["won"], results["steps"], results["dead_allies"], returns)
 
 
 @functools.cache
 def real_policies(folder: Path) -> dict[str, RealPolicy]:
     policies = folder / "smac/policies"
-    maps, means = {name: name.rpartition("_")[0] for name in REPLAYED}, {}
-    for name in REPLAYED:
-        means[name] = Means.of(real_outcomes(folder, name))
+    maps, means = {name: name.rpartition("_")[0] for name in _REPLAYED}, {}
+    for name in _REPLAYED:
+        outcomes = [_real_outcome(episode["events"]) for episode in real_episodes(folder, name)]
+        means[name] = Means(*np.mean(outcomes, 0))
     for name, entry in json.loads((policies / "real.json").read_text("utf-8")).items():
         known = (
             entry["real"].get(key, np.nan) for key in ("win_rate", "mean_steps", "allies_lost")
@@ -166,21 +144,11 @@ def real_episodes(folder: Path, name: str) -> list[dict[str, Any]]:
         return json.load(file)["episodes"]
 
 
-def real_outcomes(folder: Path, name: str) -> Outcomes:
-    episodes = real_episodes(folder, name)
-    outcomes = (_real_outcome(one["events"], one["start_loop"]) for one in episodes)
-    return Outcomes(*map(np.array, zip(*outcomes, strict=True)))
-
-
-def _real_outcome(events: list[Event], start: int) -> tuple[float, ...]:
+def _real_outcome(events: list[Event]) -> Means:
     owners = {event["tag"]: event["owner"] for event in events if event["ev"] == "born"}
     killed = [event for event in events if event["ev"] == "killed"]
     # The reset comes last and has no killer. Nor has the shot of a unit that is already dead.
     killed = [e for e in killed if e["killer"] is not None or e["loop"] < killed[-1]["loop"]]
-    allied, enemy = (
-        [np.ceil((e["loop"] - start) / STEP_LOOPS) for e in killed if owners[e["tag"]] == owner]
-        for owner in (1, 2)
-    )
+    losers = [owners[event["tag"]] for event in killed]
     steps = len({event["loop"] for event in events if event["ev"] == "cmd"})
-    firsts = (min(deaths, default=np.nan) for deaths in (allied, enemy))
-    return len(enemy) == list(owners.values()).count(2), steps, len(allied), *firsts
+    return Means(losers.count(2) == list(owners.values()).count(2), steps, losers.count(1))

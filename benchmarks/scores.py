@@ -67,7 +67,7 @@ def shipped_rows() -> Iterator[tuple[str, ...]]:
 
 
 if __name__ == "__main__":
-    parser = parser_for(__doc__, CASES, [1, 2], usual=MAP_NAMES)
+    parser = parser_for(__doc__, CASES, [1], usual=MAP_NAMES)
     parser.add_argument("--shipped", action="store_true", help="only score the shipped agents")
     flags = parser.parse_args()
     if flags.shipped:

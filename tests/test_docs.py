@@ -2,6 +2,7 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -89,7 +90,7 @@ def test_a_new_entry_is_not_stale_until_something_changes(results):
     ("constant", "probe"),
     [
         ("shard_reach", "pick-ups"),
-        ("range_extra", "ranged fights"),
+        ("scan_period", "ranged fights"),
         ("look_ahead", "shields by units"),
         ("work_gap", "mining"),
     ],
@@ -125,3 +126,16 @@ def test_a_recipe_is_stale_only_by_what_affects_learning(game, differing, lackin
     then = recipes.recipe_of(flags := f"--map {game}") | differing
     then.pop(lacking, None)
     assert [change.split()[0] for change in recipes.changes(flags, then)] == [named] * bool(named)
+
+
+def test_the_search_finds_the_guesses_behind_noisy_findings():
+    import fit_rules
+
+    random, count = np.random.default_rng(0), 1 + sum(len(v) - 1 for v in fit_rules.LEVELS.values())
+    truth = fit_rules.PRESENT | {"chase_persistence": 0.65, "loyalty": 1.2}
+    changes = np.c_[np.ones(600), random.random((600, count - 1)) < 0.1]
+    slopes = random.normal(0, 1.5, (count, 60))
+    slopes[0] = 0
+    gaps = (changes - fit_rules.changes_in(truth)) @ slopes + random.normal(size=(600, 60))
+    effects = fit_rules.Effects(fit_rules.regress(changes, gaps), np.zeros((count, 1)))
+    assert fit_rules.best_guesses(effects) == truth

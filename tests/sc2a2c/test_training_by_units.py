@@ -39,7 +39,7 @@ def test_it_learns_3m_and_plays_a_map_that_it_never_saw(trained):
 
 
 def test_episodes_that_a_curriculum_chose_are_left_out_of_the_training_scores():
-    settings = SMALL | {"control": "units", "lr": 0, "log_steps": 12_000}
+    settings = SMALL | {"control": "units", "lr": 0, "log_steps": 12_000, "seed": 1}
     run = sc2a2c.train("generated", steps=12_000, **settings)
     row = read_metrics(run.path / "metrics.jsonl")[-1]
     scored = len(RunFolder(run.path).read_latest().counters.recent_scores)
@@ -104,11 +104,10 @@ def test_a_run_goes_on_from_another_maps_weights_and_draws_a_clip(trained, cli):
 def test_an_agent_goes_to_a_map_with_abilities_and_back(trained):
     blink = str(ROOT / "examples" / "blink.toml")
     run = sc2a2c.train(blink, control="units", init_from=trained.path, steps=500, envs=8, **QUICK)
-    sc2a2c.evaluate(run, episodes=1, greedy=False, replays="replays", render="blink.png")
-    (file,) = Path("replays").iterdir()
-    replay = read_replay(file)
-    assert "ability" in {name for step in replay.action_names for name in step}
-    assert check(replay).diverges_at is None
+    sc2a2c.evaluate(run, episodes=6, greedy=False, replays="replays", render="blink.png")
+    replays = map(read_replay, sorted(Path("replays").iterdir()))
+    blinks = [one for one in replays if any("ability" in step for step in one.action_names)]
+    assert check(blinks[0]).diverges_at is None
     assert sc2a2c.evaluate(run, map="3m", episodes=2).episodes == 2
 
 

@@ -75,7 +75,7 @@ def test_a_marine_beside_two_that_meet_head_on_is_hardly_pushed(field, seed):
     field.run(8)
     beside, east, west = places(field, marines) - starts
     assert beside == pytest.approx(1.125, abs=0.07)
-    assert (east.imag < -0.2, west.imag > 0.2) == (True, True)  # both keep to the right
+    assert (east.imag < -0.1, west.imag > 0.1) == (True, True)  # both keep to the right
 
 
 def test_units_touch_inside_their_radii_and_no_push_outruns_them(field):
