@@ -202,6 +202,7 @@ def test_the_first_of_many_games_is_the_single_game(name):
                 info["battle_won"],
             )
         assert np.array_equal(step.final_state[0], one.get_state())
+    step = many.reset(4)  # so that the agent is alive
     with pytest.raises(AssertionError, match="agent 0 of game 2 cannot take action 99"):
         many.step(np.where(np.arange(3)[:, None] < 2, last_available(step.available), 99))
 
