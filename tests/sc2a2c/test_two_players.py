@@ -36,7 +36,8 @@ BRAWL = """seconds = 8\nsize = [12, 12]\nunits = [
 @pytest.fixture(scope="module")
 def champion(tmp_path_factory):
     out = tmp_path_factory.mktemp("rivals") / "champion"
-    return sc2a2c.train("3m", opponent="self", steps="120k", out=out, log_steps=4096, **QUICK).path
+    settings = QUICK | {"steps": "120k", "log_steps": 4096, "seed": 1}
+    return sc2a2c.train("3m", opponent="self", out=out, **settings).path
 
 
 @pytest.fixture(scope="module")
