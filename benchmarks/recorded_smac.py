@@ -103,15 +103,12 @@ def play(map_name: str, player: Player | None, episodes: int, seed: int, **rules
     games = Battles(fight, episodes, options, **rules)
     games.seed(seed)
     games.start(games.everyone)
-    results, returns, nothing = (
-        games.results,
-        np.zeros(episodes),
-        np.zeros((episodes, fight.allies)),
-    )
+    results, returns = games.results, np.zeros(episodes)
+    ignored = np.zeros((episodes, fight.allies))  # the heuristic chooses for itself
     while (playing := ~results["terminated"]).any():
         games.worlds["endless"][~playing], games.worlds["time_limit"][~playing] = False, 0
         games.seen.available[~playing] = False  # both save the time of the games that have ended
-        games.play(player(games.observe(playing)) if player else nothing)
+        games.play(player(games.observe(playing)) if player else ignored)
         returns += results["reward"]
     return Played(results["won"], results["steps"], results["dead_allies"], returns)
 
